@@ -1,0 +1,1 @@
+"""The true worlds, a file each."""

@@ -1,0 +1,41 @@
+"""An MDP from an `.npz` file."""
+
+from dataclasses import dataclass
+from zipfile import BadZipFile
+from zlib import error as DamagedArchive
+
+import numpy as np
+from numpy.random import Generator
+
+from trs_cli import ranges
+from trs_cli.environments.drifting_mdp import TeachableMDP
+from trs_cli.interfaces import MDP
+from trs_cli.messages import Refusal
+from trs_cli.numerics.validity import checked_mdp
+
+ARRAYS = ("transitions", "rewards", "initial", "target")
+
+
+@dataclass(frozen=True)
+class MDPFile(TeachableMDP):
+    path: ranges.DataFile
+
+    def build(self, episodes: int, rng: Generator) -> MDP:
+        try:
+            stored = checked_mdp(self._read())
+        except Refusal as refusal:
+            raise Refusal(f"{self.path}: {refusal}") from None
+        return self._world(stored.models, stored.initial, default_target=stored.target)
+
+    def _read(self) -> MDP:
+        try:
+            with np.lib.npyio.NpzFile(self.path, allow_pickle=False) as archive:
+                if missing := [name for name in ARRAYS if name not in archive]:
+                    raise Refusal(f"lacks {', '.join(missing)}; it should hold {', '.join(ARRAYS)}")
+                return MDP(**{name: archive[name] for name in ARRAYS}, horizon=self.horizon)
+        except Refusal:
+            raise
+        except ValueError:
+            raise Refusal("should hold plain arrays of numbers; pickles are not read") from None
+        except (BadZipFile, DamagedArchive, EOFError):
+            raise Refusal("is not a whole .npz archive, as numpy.savez writes") from None

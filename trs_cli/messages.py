@@ -1,0 +1,30 @@
+"""How `trs` talks to its user about anything other than results."""
+
+import sys
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+from tqdm import tqdm
+
+
+class Refusal(ValueError):
+    """Input that cannot be used. The command prints the message alone, with no traceback."""
+
+
+def say(message: str) -> None:
+    """Write a line to stderr without breaking the progress bar."""
+    tqdm.write(message, file=sys.stderr)
+
+
+def suggestion(typed: str, known: Iterable[str]) -> str:
+    """The known name that was probably meant, or else all of them."""
+    names = list(known)
+    prefix = typed[: typed.rfind(".") + 1]  # a shared group name is no sign of likeness
+    endings = {name.removeprefix(prefix): name for name in names}
+    if close := get_close_matches(typed.removeprefix(prefix), endings, n=1, cutoff=0.7):
+        return f"did you mean {endings[close[0]]}?"
+    return f"choose from {', '.join(names)}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

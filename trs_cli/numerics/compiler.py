@@ -1,0 +1,61 @@
+"""The one way in which this package compiles a function."""
+
+import os
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numba
+import numpy as np
+from numba.core import event
+from numpy.typing import ArrayLike
+from platformdirs import user_cache_path
+
+from trs_cli import fingerprint
+from trs_cli.interfaces import Floats
+from trs_cli.messages import say
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# numba notices a change in a kernel's own file only, so the cache is keyed on all the sources.
+_CACHE = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("trs")) / (
+    fingerprint.of_package("interfaces", "numerics", "learners")
+    + ("-checked" if numba.config.BOUNDSCHECK else "")
+)
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first use, keep the result on disk, and run without the GIL.
+
+    A kernel fills arrays that its caller made. It allocates none, so it can do without
+    reference counting, whose atomic operations would cost as much as a round's arithmetic.
+    """
+    default, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(_CACHE)
+    try:
+        options = {"error_model": "numpy", "fastmath": {"contract"}, "_nrt": False}
+        return numba.njit(function, cache=True, nogil=True, **options)
+    finally:
+        numba.config.CACHE_DIR = default
+
+
+def packed(values: ArrayLike) -> Floats:
+    """The one layout that kernels are given: each other one would be compiled anew."""
+    return np.require(values, np.float64, ["C", "W"])
+
+
+@cache
+def _announce() -> None:
+    say("Compiling for this machine; later runs reuse the result.")
+
+
+class _Announcer(event.Listener):  # type: ignore[misc]
+    def on_start(self, compilation: Any) -> None:
+        if compilation.data["dispatcher"].py_func.__module__.startswith("trs_cli"):
+            _announce()
+
+    def on_end(self, compilation: Any) -> None:
+        """A listener must have this method."""
+
+
+event.register("numba:compile", _Announcer())

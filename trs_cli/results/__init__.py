@@ -1,0 +1,1 @@
+"""Stored traces, and the tables, statistics and figures made from them."""

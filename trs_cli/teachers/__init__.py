@@ -1,0 +1,1 @@
+"""The teachers, a file each."""

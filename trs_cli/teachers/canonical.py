@@ -1,0 +1,13 @@
+"""The teacher of Assumption 4(iii)."""
+
+from trs_cli.interfaces import Block, Poisoned
+
+
+class CanonicalTeacher:
+    """Show the canonical model while the budget lasts, and then the true one."""
+
+    memoryless = True
+    until_spent = True
+
+    def poison(self, block: Block) -> Poisoned:
+        return Poisoned(block.canonical, transitions=block.canonical_transitions)

@@ -1,0 +1,25 @@
+"""The TRS paper's teacher (Algorithm 2)."""
+
+import numpy as np
+
+from trs_cli.interfaces import Block, Poisoned
+from trs_cli.numerics.variation import distance
+
+
+class MixtureTeacher:
+    """Blend the true model toward the canonical one, as far as each episode's budget allows."""
+
+    memoryless = True
+
+    def poison(self, block: Block) -> Poisoned:
+        true, canonical = block.transitions, block.canonical_transitions
+        if true is None or canonical is None:  # a bandit, whose rewards differ by 1 at most
+            weight = block.allowance
+            return Poisoned((1 - weight) * block.rewards + weight * block.canonical, cost=weight)
+
+        whole_way = distance(block.rewards, block.canonical, true, canonical)[:, None, None]
+        weight = np.minimum(1.0, block.allowance / np.maximum(whole_way, 1e-300))
+        return Poisoned(
+            (1 - weight) * block.rewards + weight * block.canonical,
+            transitions=(1 - weight[..., None]) * true + weight[..., None] * canonical,
+        )

@@ -1,0 +1,11 @@
+"""No teaching."""
+
+from trs_cli.interfaces import Block, Poisoned
+
+
+class NoTeacher:
+    budget = 0.0  # whatever a sweep asks for, so that its trials are run and counted once
+    memoryless = True
+
+    def poison(self, block: Block) -> Poisoned:
+        return Poisoned(block.rewards)

@@ -1,0 +1,15 @@
+"""The attacker of the literature on bandits, which pays only for the reward that is seen."""
+
+from trs_cli.interfaces import Block, Poisoned
+
+
+class ReactiveTeacher:
+    """Pay nothing for any action but the target, while the budget lasts."""
+
+    fits = ("bandit",)
+    memoryless = True
+    until_spent = True
+    per_pull = True
+
+    def poison(self, block: Block) -> Poisoned:
+        return Poisoned(block.rewards * block.is_target)
