@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 import numba
 import numpy as np
 from numba.core import event
+from numba.extending import overload_method
 from numpy.typing import ArrayLike
 from platformdirs import user_cache_path
 
@@ -23,6 +24,7 @@ _CACHE = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("trs")) / (
     fingerprint.of_package("interfaces", "numerics", "learners")
     + ("-checked" if numba.config.BOUNDSCHECK else "")
 )
+_OPTIONS = {"error_model": "numpy", "fastmath": {"contract"}, "_nrt": False}
 
 
 def kernel(function: Function) -> Function:
@@ -33,10 +35,21 @@ def kernel(function: Function) -> Function:
     """
     default, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(_CACHE)
     try:
-        options = {"error_model": "numpy", "fastmath": {"contract"}, "_nrt": False}
-        return numba.njit(function, cache=True, nogil=True, **options)
+        return numba.njit(function, cache=True, nogil=True, **_OPTIONS)
     finally:
         numba.config.CACHE_DIR = default
+
+
+def method(function: Function) -> Function:
+    """Let kernels call this method of a named tuple. Each class of tuple is compiled apart."""
+    _resolve_by_class(function.__name__)
+    return function
+
+
+@cache
+def _resolve_by_class(name: str) -> None:
+    register = overload_method(numba.types.BaseNamedTuple, name, strict=False, jit_options=_OPTIONS)
+    register(lambda self, *arguments: getattr(self.instance_class, name))
 
 
 def packed(values: ArrayLike) -> Floats:

@@ -1,6 +1,9 @@
 """Exact dynamic programming, on a batch of finite-horizon MDPs at once."""
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from trs_cli.interfaces import Floats, Ints, Models
 from trs_cli.numerics.compiler import kernel, packed
@@ -36,11 +39,19 @@ def occupancy(transitions: Floats, policies: Ints, initial: Floats) -> Floats:
     return visits
 
 
-def policy_values(models: Models, policies: Floats, initial: Floats, discount: float) -> Floats:
-    """V(π) from the initial distribution, for a policy [H, S, A] in each model: [n]."""
-    transitions, rewards, policies, initial = map(packed, (*models, policies, initial))
-    work, values = np.zeros((2, len(initial))), np.zeros(len(policies))
-    _evaluate(transitions, rewards, policies, initial, float(discount), work, values)
+def policy_values(
+    models: Models, policies: NDArray[Any], initial: Floats, discount: float
+) -> Floats:
+    """V(π) from the initial distribution, for actions [n, H, S] or probabilities [n, H, S, A]."""
+    count, _, actions = models.rewards.shape
+    if policies.ndim == 3:
+        choices, chances = policies[..., None], np.ones((*policies.shape, 1))
+    else:
+        choices, chances = np.broadcast_to(np.arange(actions), policies.shape), policies
+    work, values = np.zeros((2, len(initial))), np.zeros(count)
+    transitions, rewards, chances, initial = map(packed, (*models, chances, initial))
+    choices = np.array(choices, np.int16, order="C")
+    _evaluate(transitions, rewards, choices, chances, initial, float(discount), work, values)
     return values
 
 
@@ -48,25 +59,25 @@ def policy_values(models: Models, policies: Floats, initial: Floats, discount: f
 def _evaluate(
     transitions: Floats,
     rewards: Floats,
-    policies: Floats,
+    choices: Ints,
+    chances: Floats,
     initial: Floats,
     discount: float,
     work: Floats,
     values: Floats,
 ) -> None:
-    count, horizon, states, actions = policies.shape
+    count, horizon, states, options = choices.shape
     for k in range(count):
         work[horizon % 2, :] = 0.0
         for h in range(horizon - 1, -1, -1):
             now, later = work[h % 2], work[(h + 1) % 2]
             for s in range(states):
                 value = 0.0
-                for a in range(actions):
-                    if policies[k, h, s, a] > 0:
-                        future = 0.0
-                        for successor in range(states):
-                            future += transitions[k, s, a, successor] * later[successor]
-                        value += policies[k, h, s, a] * (rewards[k, s, a] + discount * future)
+                for option in range(options):
+                    a, future = choices[k, h, s, option], 0.0
+                    for successor in range(states):
+                        future += transitions[k, s, a, successor] * later[successor]
+                    value += chances[k, h, s, option] * (rewards[k, s, a] + discount * future)
                 now[s] = value
         for s in range(states):
             values[k] += initial[s] * work[0, s]

@@ -35,6 +35,13 @@ class Timeline:
         length = self.episodes // self.segments
         return list(range(length, length * self.segments, length)) if length else []
 
+    @property
+    def knots(self) -> list[int]:
+        """The episode at which each of the M values is reached."""
+        if self.gradual:
+            return np.linspace(0, self.episodes - 1, self.segments).round().astype(int).tolist()
+        return [0, *self.changes]
+
     def segment(self, episodes: Ints) -> Ints:
         return np.minimum(episodes // max(1, self.episodes // self.segments), self.segments - 1)
 

@@ -1,0 +1,52 @@
+defaults:
+  - _self_
+  - learner: discounted_linucb  # before the environment, which may choose a learner that fits it
+  - environment: linear_bandit
+  - teacher: mixture
+  - sweep: single
+  - executor: local
+  - override hydra/job_logging: disabled
+  - override hydra/hydra_logging: disabled
+
+episodes: 50000  # K, which is T in a bandit
+seed: 0  # draws the world, and all other chance
+output_dir: null  # by default outputs/<the sweep's name>
+workers: null  # by default the cores that this process may use
+dry_run: false  # only print the axes, the number of trials and the disk space
+block_size: null  # episodes simulated at once; it changes no result
+trace:
+  every: 1  # a row of the trace holds the sums over this many episodes
+
+teacher:
+  budget: 0.1  # C/K, the budget per episode
+  schedule: constant  # or front_loaded, or after_change
+  duty: 0.25  # the share of the episodes in which the other schedules spend it all
+
+hydra:
+  output_subdir: null
+  run:
+    dir: .
+  sweep:
+    dir: ${trs_output:}/.multirun/${now:%Y%m%d-%H%M%S-%f}
+    subdir: .
+  job:
+    chdir: false
+  help:
+    app_name: trs run
+    template: |
+      usage: trs run [-m] [--cfg job] [--config-dir DIR] [KEY=VALUE ...]
+
+      Run trials, and store a trace of each under <output_dir>/traces.
+
+        trs run environment.segments=20 teacher.budget=0.2   one trial
+        trs run sweep=table1 seed=0                          a grid, with one axis pinned
+        trs run 'sweep.seed=range(10)' teacher=push          a grid of your own
+        trs run -m teacher.budget=0,0.1                      Hydra's multirun
+
+      == Groups, chosen as group=option ==
+
+      $APP_CONFIG_GROUPS
+      == Settings, changed as key=value ==
+
+      $CONFIG
+      Hydra's other flags: trs run --hydra-help

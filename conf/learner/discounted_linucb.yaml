@@ -1,0 +1,4 @@
+_target_: trs_cli.learners.bandit.linucb.LinUCB
+discount: 0.99  # γ, the weight that old samples keep each round
+ridge: 1.0  # λ
+exploration: 1.0  # α, the weight of the bonus

@@ -1,0 +1,6 @@
+_target_: trs_cli.learners.mdp.lsvi.LSVI
+function_class: tabular  # or linear, or finite
+class_size: 32  # N, the functions a step in a finite class
+radius: 0.25  # ρ, the squared radius of the confidence ball; or theory
+sampling: false  # the stable bonus, on a sensitivity sample: Algorithms 5 and 6
+oversampling: theory  # a point is kept with probability at least this × its sensitivity

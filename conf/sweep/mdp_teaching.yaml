@@ -1,0 +1,7 @@
+# Table 1 for MDPs. Showing the canonical MDP throughout costs a little over 2 an episode.
+environment: [random_mdp]
+environment.start: [uniform]
+teacher: [none, mixture, canonical, push, random, margin]
+teacher.budget: [0.25, 0.5, 1, 3]
+episodes: [20000]
+seed: [0, 1, 2, 3, 4]

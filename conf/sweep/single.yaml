@@ -1,0 +1,2 @@
+# No axes: one trial.
+{}

@@ -1,0 +1,170 @@
+"""The classes in which LSVI regresses: tables, linear functions, or a finite list.
+
+Each is told the data's weights by `weigh(h, visits)`, and then fills an array by cell with the
+least-squares fit, the width of its confidence ball, or each cell's sensitivity (Definition 5).
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from trs_cli.interfaces import Floats
+from trs_cli.numerics.compiler import kernel, method
+
+LINEAR_RIDGE = 0.01
+
+
+class Tabular(NamedTuple):
+    visits: Floats
+    grid: float  # the stable bonus rounds the ball's centre to this; 0 leaves it
+
+    @classmethod
+    def of(cls, cells: int, grid: float = 0.0) -> "Tabular":
+        return cls(np.zeros(cells), grid)
+
+    @method
+    def weigh(self, h: int, visits: Floats) -> None:
+        _copy(visits, self.visits)
+
+    @method
+    def regress(self, sums: Floats, top: float, out: Floats) -> None:
+        for cell in range(len(out)):
+            out[cell] = min(sums[cell] / max(self.visits[cell], 1.0), top)
+
+    @method
+    def widths(self, fit: Floats, radius: float, top: float, out: Floats) -> None:
+        for cell in range(len(out)):
+            centre = min(np.rint(fit[cell] / self.grid) * self.grid, top) if self.grid else fit[cell]
+            reach = np.sqrt(radius / self.visits[cell]) if self.visits[cell] > 0 else np.inf
+            out[cell] = min(centre + reach, top) - max(centre - reach, 0.0)
+
+    @method
+    def sensitivities(self, out: Floats) -> None:
+        for cell in range(len(out)):
+            out[cell] = 1.0 / self.visits[cell]
+
+
+class Linear(NamedTuple):
+    features: Floats  # [d, cells]
+    whitened: Floats  # [d, cells]: L⁻¹φ, where LLᵀ = Λ = ridge·I + Σ n φφᵀ
+    factor: Floats  # [d, d]: L
+
+    @classmethod
+    def of(cls, features: Floats) -> "Linear":
+        cells, d = features.shape
+        return cls(np.ascontiguousarray(features.T), np.zeros((d, cells)), np.zeros((d, d)))
+
+    @method
+    def weigh(self, h: int, visits: Floats) -> None:
+        phi, factor, whitened = self.features, self.factor, self.whitened
+        for i in range(len(phi)):
+            _copy(phi[i], whitened[i])
+            for j in range(i + 1):
+                entry = 0.0
+                for cell in range(len(visits)):
+                    entry += visits[cell] * phi[i, cell] * phi[j, cell]
+                for k in range(j):
+                    entry -= factor[i, k] * factor[j, k]
+                if j < i:
+                    factor[i, j] = entry / factor[j, j]
+                    _add_multiple(-factor[i, j], whitened[j], whitened[i])
+                else:
+                    factor[i, i] = np.sqrt(LINEAR_RIDGE + max(entry, 0.0))
+            for cell in range(len(visits)):
+                whitened[i, cell] /= factor[i, i]
+
+    @method
+    def regress(self, sums: Floats, top: float, out: Floats) -> None:
+        out[:] = 0.0
+        for i in range(len(self.whitened)):
+            weight = 0.0
+            for cell in range(len(out)):
+                weight += self.whitened[i, cell] * sums[cell]
+            _add_multiple(weight, self.whitened[i], out)
+
+    @method
+    def widths(self, fit: Floats, radius: float, top: float, out: Floats) -> None:
+        self.sensitivities(out)
+        for cell in range(len(out)):
+            out[cell] = 2 * np.sqrt(radius * out[cell]) if out[cell] > 0 else 0.0
+
+    @method
+    def sensitivities(self, out: Floats) -> None:
+        out[:] = 0.0
+        for i in range(len(self.whitened)):
+            for cell in range(len(out)):
+                out[cell] += self.whitened[i, cell] ** 2
+
+
+class Finite(NamedTuple):
+    steps: Floats  # [H, N, cells]
+    members: Floats  # [N, cells], those of the step at hand
+    visits: Floats
+    lowest: Floats
+    floor: float  # λ: pairs that are closer on the data count for no sensitivity
+
+    @classmethod
+    def of(cls, steps: Floats, floor: float) -> "Finite":
+        visits, lowest = np.zeros((2, steps.shape[-1]))
+        return cls(steps, np.zeros(steps.shape[1:]), visits, lowest, floor)
+
+    @method
+    def weigh(self, h: int, visits: Floats) -> None:
+        _copy(visits, self.visits)
+        for i in range(len(self.members)):
+            _copy(self.steps[h, i], self.members[i])
+
+    @method
+    def regress(self, sums: Floats, top: float, out: Floats) -> None:
+        least = np.inf
+        for f in self.members:
+            loss = 0.0
+            for cell in range(len(out)):
+                loss += f[cell] * (self.visits[cell] * f[cell] - 2 * sums[cell])
+            if loss < least - 1e-9:
+                least = loss
+                _copy(f, out)
+
+    @method
+    def widths(self, fit: Floats, radius: float, top: float, out: Floats) -> None:
+        _copy(fit, out)
+        _copy(fit, self.lowest)
+        for f in self.members:
+            if _squared_distance(f, fit, self.visits) <= radius:
+                for cell in range(len(out)):
+                    out[cell] = max(out[cell], f[cell])
+                    self.lowest[cell] = min(self.lowest[cell], f[cell])
+        _add_multiple(-1.0, self.lowest, out)
+
+    @method
+    def sensitivities(self, out: Floats) -> None:
+        out[:] = 0.0
+        for i, f in enumerate(self.members):
+            for other in self.members[:i]:
+                total = _squared_distance(f, other, self.visits)
+                if total >= self.floor:
+                    for cell in range(len(out)):
+                        out[cell] = max(out[cell], (f[cell] - other[cell]) ** 2 / total)
+
+
+FunctionClass = Tabular | Linear | Finite
+
+
+@kernel
+def _copy(source: Floats, out: Floats) -> None:
+    for cell in range(len(out)):
+        out[cell] = source[cell]
+
+
+@kernel
+def _add_multiple(weight: float, source: Floats, out: Floats) -> None:
+    for cell in range(len(out)):
+        out[cell] += weight * source[cell]
+
+
+@kernel
+def _squared_distance(f: Floats, other: Floats, visits: Floats) -> float:
+    total = 0.0
+    for cell in range(len(f)):
+        total += visits[cell] * (f[cell] - other[cell]) ** 2
+    return total

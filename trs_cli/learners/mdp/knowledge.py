@@ -1,0 +1,76 @@
+"""What Feng et al. give their learners beforehand: a function class, and the local variation."""
+
+import numpy as np
+from numpy.random import Generator
+
+from trs_cli import ranges
+from trs_cli.interfaces import Episodes, Floats, Ints, MDPTask, Models
+from trs_cli.messages import Refusal
+from trs_cli.numerics.planning import optimal_q
+from trs_cli.numerics.variation import reward_distance, transition_distance
+
+FINITE_CLASS = "its finite class holds Q* of every poisoned segment, which is prior knowledge"
+ORACLE = "it is told the local variation, which reveals when the model changes"
+
+
+def finite_class(task: MDPTask, size: int, rng: Generator) -> Floats:
+    """[H, N, cells]: Q* of each poisoned model, among others' from the same generator."""
+    ranges.check_size(
+        task.horizon * size * max(size, task.states * task.actions),
+        f"The plans over learner.class_size={size} functions a step",
+    )
+    members = [optimal_q(task._prior.models(), task.horizon, task.discount)]
+    if len(members[0]) > size:
+        raise Refusal(
+            f"learner.class_size={size}: too small to hold the {len(members[0])} poisoned models; "
+            "raise it, or use learner=sw_opea_relaxed"
+        )
+    while sum(map(len, members)) < size:
+        members.append(optimal_q(task._prior.lookalikes(rng), task.horizon, task.discount))
+    q = np.concatenate(members)[:size].reshape(size, task.horizon, -1)
+    return np.stack([rng.permutation(q[:, h]) for h in range(task.horizon)])
+
+
+def features(task: MDPTask) -> Floats:
+    """[cells, d]: the environment's own features, or else one for each cell."""
+    cells = task.states * task.actions
+    dimension = cells if task.features is None else task.features.shape[-1]
+    ranges.check_size(dimension * max(cells, dimension), "The linear class's features")
+    return np.eye(cells) if task.features is None else task.features.reshape(cells, -1).copy()
+
+
+class VariationOracle:
+    """Sums the distances from an episode's poisoned model to those that came shortly before."""
+
+    def __init__(self) -> None:
+        self._models: Models | None = None  # one for each run of equal models still in reach
+        self._starts: Ints = np.zeros(0, int)
+
+    def sums(self, block: Episodes, since: Ints, reference: Ints) -> tuple[Floats, Floats]:
+        """Δ_P and Δ_R of each episode k: over the episodes since..k − 1, from the reference's."""
+        models = self._extended(block)
+        ends = np.append(self._starts[1:], block.first + len(since))
+        own = np.searchsorted(self._starts, reference, side="right") - 1
+        sums = np.zeros((2, len(since)))
+        for run in np.unique(own):
+            asked = np.flatnonzero(own == run)
+            gaps = (
+                transition_distance(models.transitions, models.transitions[run]),
+                reward_distance(models.rewards, models.rewards[run]),
+            )
+            until = block.first + asked[:, None]
+            overlap = np.minimum(ends, until) - np.maximum(self._starts, since[asked, None])
+            sums[:, asked] = (overlap.clip(0) * np.array(gaps)[:, None]).cumsum(axis=-1)[..., -1]
+        needed = ends > min(since[-1], reference[-1])
+        self._models, self._starts = models.part(needed), self._starts[needed]
+        return sums[0], sums[1]
+
+    def _extended(self, block: Episodes) -> Models:
+        models = Models(block.transitions, block.rewards)
+        starts = np.append(self._starts, block.first + np.arange(len(block.luck)))
+        if self._models is not None:
+            models = Models(*map(np.concatenate, zip(self._models, models, strict=True)))
+        flat = np.hstack([part.reshape(len(part), -1) for part in models])
+        is_new = np.append(True, (flat[1:] != flat[:-1]).any(axis=1))
+        self._starts = starts[is_new]
+        return models.part(is_new)

@@ -1,0 +1,38 @@
+"""Sensitivity sampling (Feng et al., Algorithm 5), on data held as counts by cell."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from trs_cli.interfaces import Floats
+from trs_cli.learners.mdp.theory import DELTA
+from trs_cli.numerics.compiler import kernel
+
+ACCURACY = 0.5  # ε, as Algorithm 6 calls it
+
+
+class Sampling(NamedTuple):
+    oversampling: float  # p_z ≥ min(1, this × sensitivity)
+    most: float  # Algorithm 6, line 3: a larger sample is discarded
+    kept: Floats  # the sample, by cell
+
+
+def oversampling(log_cover: float) -> float:
+    """72·ln(4N/δ)/ε²."""
+    return 72 * (math.log(4 / DELTA) + log_cover) / ACCURACY**2
+
+
+@kernel
+def subsample(sampling: Sampling, visits: Floats, sensitivities: Floats, rng: Generator) -> None:
+    """Keep each point with a probability p whose inverse is whole, as 1/p copies."""
+    for cell in range(len(visits)):
+        least = min(1.0, sampling.oversampling * sensitivities[cell])
+        if least == 1.0 or visits[cell] == 0:
+            sampling.kept[cell] = visits[cell]
+        else:
+            copies = np.floor(1.0 / max(least, 1e-15))
+            sampling.kept[cell] = copies * rng.binomial(int(visits[cell]), 1.0 / copies)
+    if sampling.kept.sum() >= sampling.most:
+        sampling.kept[:] = 0.0

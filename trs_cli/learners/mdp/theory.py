@@ -1,0 +1,43 @@
+"""The radii, windows and epochs of Feng et al.'s theorems, with absolute constants of 1."""
+
+import math
+
+from trs_cli.interfaces import MDPTask
+
+DELTA = 0.05  # δ, the probability of failure
+
+
+def log_cover(task: MDPTask, dimension: int, accuracy: float) -> float:
+    """log N(F, ε) for d parameters that range over [0, H]."""
+    return dimension * math.log1p(task.horizon / accuracy)
+
+
+def opea_radius(task: MDPTask, log_size: float) -> float:
+    """Theorem 1: β = H²·log(KH|G|/δ)."""
+    return task.horizon**2 * (math.log(task.episodes * task.horizon / DELTA) + log_size)
+
+
+def opea_window(task: MDPTask, dimension: int, log_size: float) -> int:
+    """Corollary 1."""
+    drift, root = _drift(task), math.sqrt(log_size)
+    floor = 1 / (task.horizon * task.episodes * math.sqrt(dimension))
+    if drift <= root / task.episodes - floor:
+        return task.episodes
+    return max(1, math.ceil(root / (drift + floor)))
+
+
+def lsvi_radius(task: MDPTask, dimension: int, log_size: float) -> float:
+    """Algorithm 6's 3β + 2, where the bonuses have a complexity of d·log|F|."""
+    log_steps = math.log(task.episodes * task.horizon / DELTA)
+    return 3 * task.horizon**2 * (log_steps + log_size + dimension * log_size) + 2
+
+
+def lsvi_epoch(task: MDPTask, dimension: int, complexity: float) -> int:
+    """Corollary 2, where the complexity ι is d³ for a table and d⁴ for a linear class."""
+    drift, root = _drift(task), math.sqrt(complexity * task.horizon / dimension)
+    return task.episodes if drift * task.episodes <= root else max(1, math.ceil(root / drift))
+
+
+def _drift(task: MDPTask) -> float:
+    transition_rate, reward_rate = task._prior.variation_rates()
+    return math.sqrt(transition_rate) + math.sqrt(reward_rate / task.horizon)
