@@ -24,10 +24,7 @@ teacher:
 
 hydra:
   output_subdir: null
-  run:
-    dir: .
   sweep:
-    dir: ${trs_output:}/.multirun/${now:%Y%m%d-%H%M%S-%f}
     subdir: .
   job:
     chdir: false

@@ -25,6 +25,10 @@ def _name(value: object) -> object:
     return str(value) if isinstance(value, int | float) else value
 
 
+def _path(value: object) -> object:
+    return Path(value).expanduser() if isinstance(value, str) else value
+
+
 def _listed(value: object) -> object:
     return value if isinstance(value, list) else [value]
 
@@ -33,7 +37,7 @@ Whole = Annotated[int, BeforeValidator(_whole)]
 Number = Annotated[float, Field(allow_inf_nan=False)]
 Name = Annotated[str, BeforeValidator(_name)]
 Names = Annotated[list[Name], BeforeValidator(_listed)]
-DataFile = Annotated[Path, Field(strict=False)]  # its contents are part of a trial's fingerprint
+DataFile = Annotated[Path, BeforeValidator(_path)]
 
 Seed = Annotated[Whole, Field(ge=0)]
 Count = Annotated[Whole, Field(ge=1, le=10**10)]

@@ -1,0 +1,77 @@
+"""Running trials on this machine."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Iterator, Sequence
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, ThreadPoolExecutor, as_completed
+from contextlib import ExitStack
+from typing import Protocol
+
+from trs_cli.results.folder import Folder
+from trs_cli.sweep.components import explain
+from trs_cli.sweep.spec import Spec
+
+Outcome = tuple[Spec, str | None]  # with what went wrong, if anything did
+
+
+class Executor(Protocol):
+    def run(self, specs: Sequence[Spec], folder: Folder, workers: int) -> Iterator[Outcome]:
+        """Store a trace of each trial, and yield each as it ends."""
+
+
+class Local:
+    """The kernels release the GIL, so threads suffice. A plug-in's thread drives a process."""
+
+    def run(self, specs: Sequence[Spec], folder: Folder, workers: int) -> Iterator[Outcome]:
+        if min(workers, len(specs)) == 1:  # in the main thread, where a debugger works
+            yield from (attempt(spec, folder) for spec in specs)
+            return
+        own, processes = threading.local(), ExitStack()
+
+        def work(spec: Spec) -> Outcome:
+            if not spec.uses_plugins:
+                return attempt(spec, folder)
+            if not hasattr(own, "process"):
+                spawn = multiprocessing.get_context("spawn")
+                own.process = processes.enter_context(ProcessPoolExecutor(1, spawn, follow_parent))
+            try:
+                return own.process.submit(attempt, spec, folder).result()
+            except BrokenExecutor:
+                del own.process
+                return spec, "its process died"
+
+        threads = ThreadPoolExecutor(workers)
+        try:
+            futures = [threads.submit(work, spec) for spec in specs]
+            yield from (future.result() for future in as_completed(futures))
+            processes.close()
+        finally:
+            threads.shutdown(wait=False, cancel_futures=True)
+
+
+def attempt(spec: Spec, folder: Folder) -> Outcome:
+    try:
+        with folder.new_trace(spec.id) as file:
+            spec.run(file)
+    except (Exception, SystemExit) as error:
+        return spec, explain(error)
+    return spec, None
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def follow_parent() -> None:
+    """However the sweep ends, its workers end with it."""
+
+    def wait_and_exit() -> None:
+        parent = multiprocessing.parent_process()
+        assert parent is not None
+        parent.join()
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=wait_and_exit, daemon=True).start()

@@ -1,0 +1,110 @@
+"""From overrides and a sweep's axes to the list of distinct trials."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+from trs_cli import ranges
+from trs_cli.messages import Refusal
+from trs_cli.sweep import components, overrides
+from trs_cli.sweep.composer import GROUPS, ROLES, Composer, Settings
+from trs_cli.sweep.settings import RunOptions, Template, unknown_key
+from trs_cli.sweep.spec import Spec
+from trs_cli.sweep.validation import parameters
+
+Axes = dict[str, list[Any]]
+STRUCTURAL = (*GROUPS, *(f"{role}._target_" for role in ROLES))  # they decide which keys exist
+
+
+@dataclass
+class Plan:
+    """What a command asks for. Only Hydra's multirun has more than one job."""
+
+    options: RunOptions
+    folder: Path
+    executor: Any
+    axes: Axes = field(default_factory=dict)
+    jobs: list[list[Spec]] = field(default_factory=list)
+
+    @property
+    def specs(self) -> list[Spec]:
+        return [spec for job in self.jobs for spec in job]
+
+
+class Grid:
+    def __init__(self, composer: Composer) -> None:
+        self.composer = composer
+        self._templates: dict[str, Template] = {}
+
+    def plan(self, *jobs: Sequence[str]) -> Plan:
+        """Every setting of every trial is checked here."""
+        grids = [self._read(words) for words in jobs]
+        count = sum(math.prod(map(len, axes.values())) for _, axes in grids)
+        if count > ranges.MAX_TRIALS:
+            raise Refusal(f"the sweep has {count:,} trials; the limit is {ranges.MAX_TRIALS:,}")
+
+        templates = [t for fixed, axes in grids for t, _ in self._structures(fixed, axes)]
+        for key in dict.fromkeys(key for fixed, axes in grids for key in (*fixed, *axes)):
+            if not any(template.takes(key) for template in templates):
+                raise unknown_key(key, set().union(*(template.keys for template in templates)))
+
+        plan, seen = self._empty_plan(templates[0], grids[0][0]), set()
+        for fixed, axes in grids:
+            plan.axes |= axes
+            job = {spec.id: spec for spec in self._specs(fixed, axes) if spec.id not in seen}
+            seen |= job.keys()
+            plan.jobs.append(list(job.values()))
+        return plan
+
+    def _read(self, words: Sequence[str]) -> tuple[Settings, Axes]:
+        """The keys with one value, and the axes that they leave unpinned."""
+        given = overrides.given(words, self.composer)
+        composed = self.composer.compose({k: v for k, v in given.items() if k in GROUPS})
+        fixed = {key: value for key, value in given.items() if not key.startswith("sweep.")}
+        axes = {
+            key.removeprefix("sweep."): self._axis(key, values)
+            for key, values in (composed | given).items()
+            if key.startswith("sweep.") and key.removeprefix("sweep.") not in fixed
+        }
+        for role in ROLES:
+            if f"{role}._target_" in axes and role not in axes:
+                fixed.setdefault(role, "plugin")
+        return fixed, axes
+
+    def _axis(self, key: str, values: Any) -> list[Any]:
+        if key.split(".")[1] in (*parameters(RunOptions), "executor", "sweep"):
+            raise Refusal(f"{key}: holds for a whole run, and cannot be swept")
+        if isinstance(values, str) and values.startswith(("range(", "glob(")):
+            word = f"{key.removeprefix('sweep.')}={values}"
+            return overrides.values(overrides.parse(word), self.composer)
+        if values == []:
+            raise Refusal(f"{key}: the axis is empty; list at least one value")
+        return values if isinstance(values, list) else [values]
+
+    def _structures(self, fixed: Settings, axes: Axes) -> Iterator[tuple[Template, Settings]]:
+        for point in _points({key: axes[key] for key in axes if key in STRUCTURAL}):
+            chosen = {key: value for key, value in (fixed | point).items() if key in STRUCTURAL}
+            if (name := repr(chosen)) not in self._templates:
+                composed = self.composer.compose({k: v for k, v in chosen.items() if k in GROUPS})
+                self._templates[name] = Template(composed | chosen)
+            yield self._templates[name], fixed | point
+
+    def _specs(self, fixed: Settings, axes: Axes) -> Iterator[Spec]:
+        for template, values in self._structures(fixed, axes):
+            own = {key: axes[key] for key in axes if key not in STRUCTURAL and template.takes(key)}
+            yield from (template.spec(values | point) for point in _points(own))
+
+    @staticmethod
+    def _empty_plan(template: Template, fixed: Settings) -> Plan:
+        config = template.fill(fixed)
+        options = RunOptions(**components.arguments(RunOptions, "", config))
+        folder = Path(options.output_dir or Path("outputs", config["sweep"])).expanduser()
+        executor = components.construct("executor", template.targets["executor"], config, set())
+        return Plan(options, folder, executor)
+
+
+def _points(axes: Axes) -> Iterator[Settings]:
+    return (dict(zip(axes, values, strict=True)) for values in product(*axes.values()))

@@ -1,0 +1,88 @@
+"""A trial as plain data: all that a worker anywhere needs in order to run it."""
+
+import platform
+from dataclasses import dataclass
+from functools import cache, cached_property
+from importlib import metadata
+from os.path import isfile
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from trs_cli import fingerprint
+from trs_cli.results.trace import write_trace
+from trs_cli.simulation.budget import Budget
+from trs_cli.simulation.trial import Trial
+from trs_cli.sweep import components
+from trs_cli.sweep.composer import ROLES, Settings
+
+BUDGET_KEYS = ("teacher.budget", "teacher.schedule", "teacher.duty")
+RESERVED = {*BUDGET_KEYS, *(f"{role}.{name}" for role in ROLES for name in ("_target_", "name"))}
+
+
+@dataclass(frozen=True)
+class Spec:
+    settings: Settings  # those that decide the result
+    targets: dict[str, str]  # by role
+    every: int
+    block_size: int | None
+    file_keys: list[str]  # the settings that name a data file
+    sources: dict[str, str]  # by role, the fingerprint of its code and data
+
+    @classmethod
+    def of(
+        cls, settings: Settings, targets: dict[str, str], every: int, block_size: int | None
+    ) -> "Spec":
+        files = {role: _file_keys(role, target, settings) for role, target in targets.items()}
+        sources = {
+            role: _combined(components.source(role, targets[role]), *map(settings.get, keys))
+            for role, keys in files.items()
+        }
+        file_keys = [key for keys in files.values() for key in keys]
+        return cls(settings, targets, every, block_size, file_keys, sources)
+
+    @cached_property
+    def id(self) -> str:
+        whole = {k: int(v) for k, v in self.settings.items() if type(v) is float and v.is_integer()}
+        return fingerprint.of_value(self.settings | whole)
+
+    @property
+    def uses_plugins(self) -> bool:
+        return not all(map(components.is_built_in, self.targets.values()))
+
+    def moved(self, paths: dict[str, str]) -> "Spec":
+        """The same trial, for a machine that has the data files in other places."""
+        return Spec.of(self.settings | paths, self.targets, self.every, self.block_size)
+
+    def component(self, role: str) -> Any:
+        return components.construct(role, self.targets[role], self.settings, RESERVED)
+
+    def build(self, **objects: Any) -> Trial:
+        """Any object given by role takes the place of the configured one."""
+        parts = [objects[role] if role in objects else self.component(role) for role in ROLES]
+        terms = Budget(*(self.settings[key] for key in BUDGET_KEYS))
+        return Trial(*parts, terms, self.settings["episodes"], self.settings["seed"])  # type: ignore[call-arg]
+
+    def run(self, sink: BinaryIO, **objects: Any) -> None:
+        trial = self.build(**objects)
+        description = {"config": self.settings, "sources": self.sources, "versions": _versions()}
+        blocks = trial.blocks(self.block_size)
+        write_trace(sink, self.id, self.every, description, blocks, trial.findings)
+
+
+def _file_keys(role: str, target: str, settings: Settings) -> list[str]:
+    """Any setting of a plug-in that names a file counts as its data."""
+    if components.is_built_in(target):
+        return [key for key in [f"{role}.path"] if key in settings]
+    own = (key for key in settings if key.startswith(f"{role}.") and key not in RESERVED)
+    return [key for key in own if isinstance(settings[key], str) and isfile(settings[key])]  # noqa: PTH113
+
+
+@cache
+def _combined(code: str, *data: str) -> str:
+    return fingerprint.of_value([code, *(fingerprint.of_file(Path(file)) for file in data)])
+
+
+@cache
+def _versions() -> dict[str, str]:
+    libraries = ("trs-cli", "numpy", "numba", "scipy", "pyarrow", "hydra-core")
+    return {"python": platform.python_version()} | {n: metadata.version(n) for n in libraries}
