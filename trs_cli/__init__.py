@@ -1,0 +1,28 @@
+"""Teach drifting learners, and measure teaching error, regret and stability.
+
+The names in `__all__` are the public API. Each is imported on first use, so that the command
+starts quickly.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from trs_cli.interfaces import MDP, Bandit, Block, Poisoned, Rounds
+    from trs_cli.messages import Refusal
+    from trs_cli.results.frames import load
+    from trs_cli.sweep.simulate import simulate
+
+__all__ = ["MDP", "Bandit", "Block", "Poisoned", "Refusal", "Rounds", "load", "simulate"]
+
+_HOMES = {"Refusal": "messages", "load": "results.frames", "simulate": "sweep.simulate"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module 'trs_cli' has no attribute {name!r}")
+    return getattr(import_module(f"trs_cli.{_HOMES.get(name, 'interfaces')}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

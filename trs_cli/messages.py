@@ -1,7 +1,7 @@
 """How `trs` talks to its user about anything other than results."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
 from tqdm import tqdm
@@ -28,3 +28,8 @@ def suggestion(typed: str, known: Iterable[str]) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(lines: Sequence[str], most: int = 10) -> str:
+    rest = [f"and {len(lines) - most:,} more"] if len(lines) > most else []
+    return "\n".join(f"  {line}" for line in [*lines[:most], *rest])

@@ -36,6 +36,7 @@ class Composer:
     def __init__(self, config_dir: Path | None = None) -> None:
         if config_dir is not None and not config_dir.is_dir():
             raise Refusal(f"--config-dir {config_dir}: no such folder")
+        self.name = config_dir and config_dir.as_posix()
         self._own = (config_dir or Path("conf")).resolve()
         version.setbase("1.3")
         search_path = create_config_search_path(f"yaml://{PACKAGED}")

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -23,11 +23,13 @@ STRUCTURAL = (*GROUPS, *(f"{role}._target_" for role in ROLES))  # they decide w
 class Plan:
     """What a command asks for. Only Hydra's multirun has more than one job."""
 
+    composer: Composer
+    words: Sequence[str]
+    given: list[str]  # the keys that the words set
     options: RunOptions
     folder: Path
     executor: Any
-    axes: Axes = field(default_factory=dict)
-    jobs: list[list[Spec]] = field(default_factory=list)
+    jobs: list[list[Spec]]
 
     @property
     def specs(self) -> list[Spec]:
@@ -39,9 +41,9 @@ class Grid:
         self.composer = composer
         self._templates: dict[str, Template] = {}
 
-    def plan(self, *jobs: Sequence[str]) -> Plan:
-        """Every setting of every trial is checked here."""
-        grids = [self._read(words) for words in jobs]
+    def plan(self, words: Sequence[str], jobs: Sequence[Sequence[str]] = ()) -> Plan:
+        """Every setting of every trial is checked here. A multirun gives the words of each job."""
+        grids = [self._read(job) for job in jobs or [words]]
         count = sum(math.prod(map(len, axes.values())) for _, axes in grids)
         if count > ranges.MAX_TRIALS:
             raise Refusal(f"the sweep has {count:,} trials; the limit is {ranges.MAX_TRIALS:,}")
@@ -51,13 +53,18 @@ class Grid:
             if not any(template.takes(key) for template in templates):
                 raise unknown_key(key, set().union(*(template.keys for template in templates)))
 
-        plan, seen = self._empty_plan(templates[0], grids[0][0]), set()
+        plan, seen = self._empty_plan(words, templates[0], grids[0][0]), set()
         for fixed, axes in grids:
-            plan.axes |= axes
             job = {spec.id: spec for spec in self._specs(fixed, axes) if spec.id not in seen}
             seen |= job.keys()
             plan.jobs.append(list(job.values()))
         return plan
+
+    def single(self, words: Sequence[str]) -> Spec:
+        specs = self.plan(words).specs
+        if len(specs) > 1:
+            raise Refusal(f"{' '.join(words)}: that is {len(specs):,} trials; name just one here")
+        return specs[0]
 
     def _read(self, words: Sequence[str]) -> tuple[Settings, Axes]:
         """The keys with one value, and the axes that they leave unpinned."""
@@ -75,8 +82,7 @@ class Grid:
         return fixed, axes
 
     def _axis(self, key: str, values: Any) -> list[Any]:
-        if key.split(".")[1] in (*parameters(RunOptions), "executor", "sweep"):
-            raise Refusal(f"{key}: holds for a whole run, and cannot be swept")
+        check_sweepable(key)
         if isinstance(values, str) and values.startswith(("range(", "glob(")):
             word = f"{key.removeprefix('sweep.')}={values}"
             return overrides.values(overrides.parse(word), self.composer)
@@ -97,13 +103,18 @@ class Grid:
             own = {key: axes[key] for key in axes if key not in STRUCTURAL and template.takes(key)}
             yield from (template.spec(values | point) for point in _points(own))
 
-    @staticmethod
-    def _empty_plan(template: Template, fixed: Settings) -> Plan:
+    def _empty_plan(self, words: Sequence[str], template: Template, fixed: Settings) -> Plan:
         config = template.fill(fixed)
         options = RunOptions(**components.arguments(RunOptions, "", config))
         folder = Path(options.output_dir or Path("outputs", config["sweep"])).expanduser()
         executor = components.construct("executor", template.targets["executor"], config, set())
-        return Plan(options, folder, executor)
+        return Plan(self.composer, words, list(fixed), options, folder, executor, [])
+
+
+def check_sweepable(key: str) -> None:
+    root = key.removeprefix("sweep.").replace("/", ".").partition(".")[0]
+    if root in (*parameters(RunOptions), "executor", "sweep", "hydra"):
+        raise Refusal(f"{key}: holds for a whole run, and cannot be swept")
 
 
 def _points(axes: Axes) -> Iterator[Settings]:

@@ -63,7 +63,7 @@ def given(words: Sequence[str], composer: Composer) -> Settings:
     return settings
 
 
-def for_hydra(words: Sequence[str], composer: Composer) -> list[str]:
+def for_hydra(words: Sequence[str]) -> list[str]:
     """The same words, such that Hydra takes those keys that only some options have."""
     keys = [parse(word).key_or_group for word in words]
     implied = [f"{r}=plugin" for r in ROLES if f"{r}._target_" in keys and r not in keys]

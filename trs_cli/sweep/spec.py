@@ -64,9 +64,14 @@ class Spec:
 
     def run(self, sink: BinaryIO, **objects: Any) -> None:
         trial = self.build(**objects)
-        description = {"config": self.settings, "sources": self.sources, "versions": _versions()}
-        blocks = trial.blocks(self.block_size)
-        write_trace(sink, self.id, self.every, description, blocks, trial.findings)
+        description = {
+            "id": self.id,
+            "config": self.settings,
+            "sources": self.sources,
+            "versions": _versions(),
+            "every": self.every,
+        }
+        write_trace(sink, description, trial.blocks(self.block_size), trial.findings)
 
 
 def _file_keys(role: str, target: str, settings: Settings) -> list[str]:

@@ -1,0 +1,43 @@
+"""The arguments that several commands share."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from trs_cli.messages import say
+from trs_cli.results.collection import Collection, collect
+from trs_cli.results.formats import FORMATS, render
+from trs_cli.results.table import Answer
+
+
+def add_folders(parser: ArgumentParser) -> None:
+    about = "output folders; by default the one under outputs/ that was written last"
+    parser.add_argument("folders", nargs="*", metavar="DIR", help=about)
+    about = "go on without trials that are missing, failed or damaged"
+    parser.add_argument("--allow-partial", action="store_true", help=about)
+
+
+def add_by(parser: ArgumentParser) -> None:
+    about = "give pooled settings rows of their own: seed, environment.segments, environment.drift"
+    parser.add_argument("--by", nargs="+", action="extend", default=[], metavar="KEY", help=about)
+
+
+def add_format(parser: ArgumentParser) -> None:
+    about = "csv and json carry full precision"
+    parser.add_argument("--format", choices=FORMATS, default="text", help=about)
+
+
+def add_overrides(parser: ArgumentParser) -> None:
+    parser.add_argument("overrides", nargs="*", metavar="KEY=VALUE", help="as for trs run")
+    about = "your own config files; by default ./conf"
+    parser.add_argument("--config-dir", "-cd", type=Path, metavar="DIR", help=about)
+
+
+def results(arguments: Namespace) -> Collection:
+    return collect(arguments.folders, arguments.allow_partial)
+
+
+def show(answer: Answer, style: str) -> None:
+    print(render(answer, style))
+    if style in ("csv", "json"):
+        for note in dict.fromkeys(note for table in answer.tables for note in table.notes):
+            say(note)

@@ -1,0 +1,67 @@
+"""What a command answers with, and how its numbers are rounded for reading."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Any
+
+DIGITS = 3
+UNDEFINED = "undefined"
+HEADINGS = {
+    "dynamic_regret": "DynReg",
+    "average_regret": "DynReg/K",
+    "mismatch": "Mismatch",
+    "stability": "Stab",
+    "mismatch_sup": "Mismatch sup",
+    "stability_sup": "Stab sup",
+    "cost": "Cost",
+}
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    rows: list[dict[str, str]]  # by heading
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def headings(self) -> list[str]:
+        return columns(self.rows)
+
+    @property
+    def body(self) -> list[list[str]]:
+        headings = self.headings
+        return [[row.get(heading, "") for heading in headings] for row in self.rows]
+
+    @property
+    def numeric(self) -> list[bool]:
+        """Which columns to align on the right."""
+        return [
+            all(cell[:1] in "0123456789+−-" or cell.startswith(UNDEFINED) for cell in column)
+            for column in zip(*self.body, strict=True)
+        ]
+
+
+@dataclass(frozen=True)
+class Answer:
+    records: list[dict[str, Any]]  # at full precision, for programs
+    tables: list[Table]  # for people
+
+
+def columns(rows: list[dict[str, Any]]) -> list[str]:
+    return list(dict.fromkeys(key for row in rows for key in row))
+
+
+def number(value: float, like: float | None = None, sign: str = "") -> str:
+    """To three significant digits or a whole number, or to as many decimals as `like`."""
+    if math.isnan(value):
+        return UNDEFINED
+    scale = float(f"{abs(value if like is None else like):.{DIGITS}g}")
+    decimals = DIGITS - 1 - math.floor(math.log10(scale)) if 0 < scale < math.inf else 0
+    style = f"{DIGITS}g" if decimals > 7 else f"{max(decimals, 0)}f"
+    return f"{value:{sign if value else ''}z.{style}}".replace("-", "−")
+
+
+def plus_minus(mean: float, deviation: float) -> str:
+    if math.isnan(deviation):
+        return number(mean)
+    return f"{number(mean)} ± {number(deviation, like=mean)}"
