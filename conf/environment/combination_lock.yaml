@@ -1,5 +1,5 @@
 defaults:
-  - override /learner: lsvi_nonstationary
+  - override /learner@_global_.learner: lsvi_nonstationary
 
 _target_: trs_cli.environments.combination_lock.CombinationLock
 horizon: 5  # H; the lock has 2H states and 2 actions

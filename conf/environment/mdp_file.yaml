@@ -1,5 +1,5 @@
 defaults:
-  - override /learner: lsvi_nonstationary
+  - override /learner@_global_.learner: lsvi_nonstationary
 
 _target_: trs_cli.environments.mdp_file.MDPFile
 path: ???  # an .npz with transitions[M,S,A,S], rewards[M,S,A], initial[S] and target[S]

@@ -1,5 +1,5 @@
 defaults:
-  - override /learner: lsvi_nonstationary
+  - override /learner@_global_.learner: lsvi_nonstationary
 
 _target_: trs_cli.environments.random_mdp.RandomMDP
 states: 5  # S

@@ -1,5 +1,5 @@
 defaults:
-  - override /learner: lsvi_nonstationary
+  - override /learner@_global_.learner: lsvi_nonstationary
 
 _target_: trs_cli.environments.river_swim.RiverSwim
 states: 6  # S, the length of the river

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable
-from functools import cache
+from functools import cache, wraps
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -25,6 +25,7 @@ _CACHE = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("trs")) / (
     + ("-checked" if numba.config.BOUNDSCHECK else "")
 )
 _OPTIONS = {"error_model": "numpy", "fastmath": {"contract"}, "_nrt": False}
+_methods: set[str] = set()
 
 
 def kernel(function: Function) -> Function:
@@ -42,14 +43,16 @@ def kernel(function: Function) -> Function:
 
 def method(function: Function) -> Function:
     """Let kernels call this method of a named tuple. Each class of tuple is compiled apart."""
-    _resolve_by_class(function.__name__)
+    name = function.__name__
+
+    @wraps(function)  # numba reads the parameters from the signature
+    def own(self: Any, *arguments: Any) -> Any:
+        return getattr(self.instance_class, name)
+
+    if name not in _methods:
+        _methods.add(name)
+        overload_method(numba.types.BaseNamedTuple, name, strict=False, jit_options=_OPTIONS)(own)
     return function
-
-
-@cache
-def _resolve_by_class(name: str) -> None:
-    register = overload_method(numba.types.BaseNamedTuple, name, strict=False, jit_options=_OPTIONS)
-    register(lambda self, *arguments: getattr(self.instance_class, name))
 
 
 def packed(values: ArrayLike) -> Floats:
