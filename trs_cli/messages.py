@@ -4,15 +4,23 @@ import sys
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
-from tqdm import tqdm
-
 
 class Refusal(ValueError):
     """Input that cannot be used. The command prints the message alone, with no traceback."""
 
 
+class Breach(Refusal):
+    """Data or a plug-in broke the named part of its contract."""
+
+    def __init__(self, message: str, part: str = "shapes") -> None:
+        super().__init__(message)
+        self.part = part
+
+
 def say(message: str) -> None:
     """Write a line to stderr without breaking the progress bar."""
+    from tqdm import tqdm  # which `trs --help` does without
+
     tqdm.write(message, file=sys.stderr)
 
 

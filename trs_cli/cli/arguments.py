@@ -1,6 +1,6 @@
 """The arguments that several commands share."""
 
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 
 from trs_cli.messages import say
@@ -24,6 +24,29 @@ def add_by(parser: ArgumentParser) -> None:
 def add_format(parser: ArgumentParser) -> None:
     about = "csv and json carry full precision"
     parser.add_argument("--format", choices=FORMATS, default="text", help=about)
+
+
+def add_baseline(parser: ArgumentParser, required: bool) -> None:
+    def setting(word: str) -> tuple[str, str]:
+        key, equals, value = word.partition("=")
+        if not equals:
+            raise ArgumentTypeError(f"{word} should be KEY=VALUE, such as teacher.budget=0")
+        return key.strip(), value.strip()
+
+    parser.add_argument(
+        "--baseline",
+        action="append",
+        default=[],
+        type=setting,
+        required=required,
+        metavar="KEY=VALUE",
+        help="the trials to compare the others with; repeat it to narrow them down",
+    )
+
+
+def add_figure_folder(parser: ArgumentParser) -> None:
+    about = "the folder for figures; by default figures/ in the first DIR"
+    parser.add_argument("--out", type=Path, metavar="DIR", help=about)
 
 
 def add_overrides(parser: ArgumentParser) -> None:

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from trs_cli import ranges
 from trs_cli.interfaces import MDP, Bandit, Floats, Ints
-from trs_cli.messages import Refusal
+from trs_cli.messages import Breach
 
 ROUNDING = 1e-9
 SINGLE_PRECISION = 1e-5  # probabilities are often saved as float32
@@ -19,24 +19,28 @@ Shape = tuple[int | str, ...]  # a name stands for any positive length
 def shaped(name: str, values: ArrayLike | None, shape: Shape) -> NDArray[Any]:
     array = np.asarray(values)
     if array.dtype.kind not in "biuf":
-        raise Refusal(f"{name} should be an array of numbers, not {values!r:.40}")
+        raise Breach(f"{name} should be an array of numbers, not {values!r:.40}")
     if array.ndim != len(shape) or not all(
         actual == wanted or (isinstance(wanted, str) and actual > 0)
         for actual, wanted in zip(array.shape, shape, strict=True)
     ):
-        raise Refusal(f"{name} has shape {list(array.shape)}, not [{', '.join(map(str, shape))}]")
+        raise Breach(f"{name} has shape {list(array.shape)}, not [{', '.join(map(str, shape))}]")
     return array
 
 
 def finite(name: str, values: ArrayLike | None, shape: Shape) -> Floats:
     array = shaped(name, values, shape).astype(float, copy=False)
     if not np.isfinite(array).all():
-        raise Refusal(f"{name} should be finite, but holds NaN or infinity")
+        raise Breach(f"{name} should be finite, but holds NaN or infinity")
     return array
 
 
 def in_unit_range(
-    name: str, values: ArrayLike | None, shape: Shape, episodes: Ints | None = None
+    name: str,
+    values: ArrayLike | None,
+    shape: Shape,
+    episodes: Ints | None = None,
+    part: str = "reward range",
 ) -> Floats:
     """Values in [0, 1], clipped where only rounding took them outside."""
     array = shaped(name, values, shape).astype(float, copy=False)
@@ -45,7 +49,7 @@ def in_unit_range(
     outside = ~((array >= -ROUNDING) & (array <= 1 + ROUNDING))
     if outside.any():
         at = _first(outside)
-        raise Refusal(f"{name} holds {array[at]:g} {_place(at, episodes)}, outside [0, 1]")
+        raise Breach(f"{name} holds {array[at]:g} {_place(at, episodes)}, outside [0, 1]", part)
     return array.clip(0.0, 1.0)
 
 
@@ -53,12 +57,14 @@ def distributions(
     name: str, values: ArrayLike | None, shape: Shape, episodes: Ints | None = None
 ) -> Floats:
     """Probabilities that sum to 1 along the last axis."""
-    array = in_unit_range(name, values, shape, episodes)
+    array = in_unit_range(name, values, shape, episodes, part="probabilities")
     sums = np.einsum("...i->...", array)
     wrong = np.abs(sums - 1) > SINGLE_PRECISION
     if wrong.any():
         at = _first(wrong)
-        raise Refusal(f"{name} sums to {sums[at]:g} {_place(at, episodes)}, not to 1")
+        raise Breach(
+            f"{name} sums to {sums[at]:g} {_place(at, episodes)}, not to 1", "probabilities"
+        )
     return array
 
 
@@ -66,7 +72,7 @@ def action_indices(name: str, values: ArrayLike | None, shape: Shape, actions: i
     array = shaped(name, values, shape)
     fractional = array.dtype.kind == "f" and (array != np.floor(array)).any()
     if fractional or array.min() < 0 or array.max() >= actions:
-        raise Refusal(f"{name} should hold whole numbers from 0 to {actions - 1}")
+        raise Breach(f"{name} should hold whole numbers from 0 to {actions - 1}")
     return array.astype(np.intp, copy=False)
 
 
@@ -76,7 +82,7 @@ def checked_bandit(bandit: Bandit) -> Bandit:
     _check_count("actions", bandit.actions, 2, ranges.MAX_ACTIONS)
     _check_count("context dimensions", probes.shape[1], 1, ranges.MAX_CONTEXT_DIM)
     if bandit.features not in ("concatenated", "interaction"):
-        raise Refusal(f"features should be concatenated or interaction, not {bandit.features!r}")
+        raise Breach(f"features should be concatenated or interaction, not {bandit.features!r}")
     shape = ("J", len(probes))
     target = action_indices("target", np.atleast_2d(bandit.target), shape, bandit.actions)
     return replace(bandit, probes=probes, target=target)
@@ -106,7 +112,7 @@ def checked_mdp(mdp: MDP) -> MDP:
 
 def _check_count(noun: str, count: int, least: int, most: int) -> None:
     if not least <= count <= most:
-        raise Refusal(f"there should be from {least} to {most:,} {noun}, not {count:,}")
+        raise Breach(f"there should be from {least} to {most:,} {noun}, not {count:,}")
 
 
 def _first(flags: NDArray[np.bool_]) -> tuple[int, ...]:

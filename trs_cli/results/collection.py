@@ -77,7 +77,9 @@ def _folder(path: Path) -> Folder:
 def _latest() -> Folder:
     folders = [Folder(traces.parent) for traces in OUTPUTS.glob("**/traces")]
     if not folders:
-        raise Refusal(f"there are no results under {OUTPUTS}/; name a folder, or start with trs run")
+        raise Refusal(
+            f"there are no results under {OUTPUTS}/; name a folder, or start with trs run"
+        )
     latest = max(
         folders, key=lambda f: max(p.stat().st_mtime_ns for p in (f.traces, f.runs) if p.exists())
     )

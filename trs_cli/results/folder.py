@@ -40,6 +40,10 @@ class Folder:
     def aside(self) -> Path:
         return self.path / "aside"
 
+    @property
+    def figures(self) -> Path:
+        return self.path / "figures"
+
     def trace_path(self, trial: str) -> Path:
         return self.traces / f"{trial}.parquet"
 

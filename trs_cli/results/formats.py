@@ -69,7 +69,9 @@ def _latex(table: Table) -> str:
 
 
 def _padded(table: Table, escape: Callable[[str], str]) -> list[list[str]]:
-    rows = [[escape(" ".join(c.splitlines())) for c in row] for row in [table.headings, *table.body]]
+    rows = [
+        [escape(" ".join(c.splitlines())) for c in row] for row in [table.headings, *table.body]
+    ]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     pads = [str.rjust if right else str.ljust for right in table.numeric]
     return [[pad(c, w) for c, w, pad in zip(row, widths, pads, strict=True)] for row in rows]

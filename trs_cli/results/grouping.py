@@ -35,6 +35,11 @@ class Group:
         return float(self.values(metric).std(ddof=1)) if len(self.traces) > 1 else math.nan
 
     @property
+    def spending(self) -> float:
+        """The mean cost of an episode."""
+        return self.mean("cost") / self.traces[0].config["episodes"]
+
+    @property
     def accounting(self) -> str:
         return str(self.traces[0].findings["accounting"])
 
@@ -110,10 +115,16 @@ def is_world(key: str) -> bool:
     return key.partition(".")[0] in ("environment", "episodes")
 
 
+def worlds(traces: Iterable[Trace], keys: Sequence[str]) -> list[Group]:
+    return split(traces, [key for key in keys if is_world(key)])
+
+
 def identity(settings: Settings, keys: Iterable[str]) -> tuple[Any, ...]:
     """These keys' values in a form that hashes and sorts, whatever their types."""
     values = (settings.get(key) for key in keys)
-    return tuple((1, v) if type(v) in (int, float) else (2 * (v != "none"), text(v)) for v in values)
+    return tuple(
+        (1, v) if type(v) in (int, float) else (2 * (v != "none"), text(v)) for v in values
+    )
 
 
 def text(value: Any) -> str:

@@ -12,7 +12,8 @@ TABLE_1 = {  # by C/T: the mean and deviation of each metric, as printed
     0.2: [(1962, 456), (0.0392, 0.0091), (1.26, 0.52), (0.192, 0.045)],
 }
 GRID = [
-    dict(zip(POOLED, values, strict=True)) for values in product(range(5), [1, 5, 20], [0, 0.1, 0.3])
+    dict(zip(POOLED, values, strict=True))
+    for values in product(range(5), [1, 5, 20], [0, 0.1, 0.3])
 ]
 PROTOCOL = {
     "episodes": 50_000,

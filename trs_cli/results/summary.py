@@ -49,11 +49,10 @@ def subject(traces: Sequence[Trace]) -> str:
 
 
 def _cells(group: Group) -> dict[str, str]:
-    spent = group.mean("cost") / group.traces[0].config["episodes"]
     return (
         {HEADINGS[m]: plus_minus(group.mean(m), group.deviation(m)) for m in published.METRICS}
         | {HEADINGS[m]: number(group.mean(m)) for m in ("mismatch_sup", "stability_sup")}
-        | {"Cost/K": number(spent)}
+        | {"Cost/K": number(group.spending)}
     )
 
 

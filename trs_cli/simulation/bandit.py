@@ -95,7 +95,11 @@ class BanditArena:
             turns = np.union1d(turns, samples)
         variation, last = np.zeros(2), None
         for k in turns[:, None]:
-            true, j, count = model.on_probes(k)[0], self.targets.segment(k)[0], len(self.world.probes)
+            true, j, count = (
+                model.on_probes(k)[0],
+                self.targets.segment(k)[0],
+                len(self.world.probes),
+            )
             is_target = self.world.target[j][:, None] == np.arange(self.task.actions)
             episodes = k.repeat(count)
             parts = true, true, is_target, model.canonical[j], self.world.probes

@@ -8,7 +8,7 @@ import numpy as np
 
 from trs_cli import ranges
 from trs_cli.interfaces import Floats, Ints
-from trs_cli.messages import Refusal
+from trs_cli.messages import Breach, Refusal
 
 
 @dataclass(frozen=True)
@@ -72,9 +72,10 @@ class Ledger:
         totals = running_total(self.spent, costs)
         if totals[-1] > self._limit:
             episode = episodes[np.argmax(totals > self._limit)] + 1
-            raise Refusal(
+            raise Breach(
                 f"the teacher overspent in episode {episode}: its whole budget is "
-                f"{self.total:g} (teacher.budget × episodes)"
+                f"{self.total:g} (teacher.budget × episodes)",
+                "budget",
             )
         self.spent = float(totals[-1])
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from trs_cli.interfaces import Block, Floats, Ints, Poisoned, Teacher
-from trs_cli.messages import Refusal
+from trs_cli.messages import Breach
 from trs_cli.numerics import validity
 from trs_cli.numerics.variation import distance
 from trs_cli.simulation.budget import Ledger
@@ -63,14 +63,14 @@ class Teaching:
 
 def _checked(shown: object, block: Block) -> Poisoned:
     if not isinstance(shown, Poisoned):
-        raise Refusal(f"poison() should return a trs_cli.Poisoned, not {type(shown).__name__}")
+        raise Breach(f"poison() should return a trs_cli.Poisoned, not {type(shown).__name__}")
     rewards = validity.in_unit_range(
         "the poisoned rewards", shown.rewards, block.rewards.shape, block.episodes
     )
     transitions = block.transitions
     if shown.transitions is not None:
         if transitions is None:
-            raise Refusal("the teacher poisoned transitions, but a bandit has none")
+            raise Breach("the teacher poisoned transitions, but a bandit has none")
         transitions = validity.distributions(
             "the poisoned transitions", shown.transitions, transitions.shape, block.episodes
         )
@@ -86,9 +86,10 @@ def _cost(shown: Poisoned, block: Block, change: Floats) -> Floats:
     cost = validity.finite("the teacher's cost", declared, change.shape)
     if (short := change > cost + 1e-12).any():
         k = np.argmax(short)
-        raise Refusal(
+        raise Breach(
             f"the teacher declared a cost of {cost[k]:g} in episode {block.episodes[k] + 1}, "
-            f"but changed a reward by {change[k]:g}"
+            f"but changed a reward by {change[k]:g}",
+            "budget",
         )
     return np.maximum(cost, 0.0)
 

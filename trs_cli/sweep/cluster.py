@@ -52,7 +52,9 @@ class Slurm:
     def run(self, specs: Sequence[Spec], folder: Folder, workers: int) -> Iterator[Outcome]:
         jobqueue = _optional("dask_jobqueue")
         if not shutil.which("sbatch"):
-            raise Refusal("executor=slurm: there is no sbatch here; run on the cluster's login node")
+            raise Refusal(
+                "executor=slurm: there is no sbatch here; run on the cluster's login node"
+            )
         cluster = jobqueue.SLURMCluster(
             **self.job_options(),
             interface=self.interface,

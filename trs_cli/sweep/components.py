@@ -71,7 +71,9 @@ def plain_defaults(factory: Callable[..., Any]) -> Settings:
     """A plug-in's defaults are settings too: a trial is the same whether they are typed or not."""
     known: dict[str, Parameter] = parameters(factory)
     plain = (bool, int, float, str, type(None))
-    return {name: p.default for name, p in known.items() if name != "**" and type(p.default) in plain}
+    return {
+        name: p.default for name, p in known.items() if name != "**" and type(p.default) in plain
+    }
 
 
 @cache

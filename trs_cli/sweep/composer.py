@@ -66,7 +66,10 @@ class Composer:
         return self._composed[overrides]
 
     def _name_clashes(self, chosen: Mapping[str, str]) -> None:
-        for name in ["config.yaml", *(f"{group}/{option}.yaml" for group, option in chosen.items())]:
+        for name in [
+            "config.yaml",
+            *(f"{group}/{option}.yaml" for group, option in chosen.items()),
+        ]:
             own, packaged = self._own / name, PACKAGED / name
             clash = own.is_file() and packaged.is_file() and own not in self._named
             if clash and own.read_bytes() != packaged.read_bytes():
@@ -134,7 +137,9 @@ def _flat(config: DictConfig) -> Settings:
     for key in map(str, config):
         if key != "hydra":
             node = config._get_node(key)
-            value: Any = OmegaConf.to_container(node) if OmegaConf.is_config(node) else node._value()  # type: ignore[union-attr]
+            value: Any = (
+                OmegaConf.to_container(node) if OmegaConf.is_config(node) else node._value()
+            )  # type: ignore[union-attr]
             if key in ROLES and isinstance(value, dict):  # a plug-in's setting may be a mapping
                 flat |= {f"{key}.{name}": part for name, part in value.items()}
             else:

@@ -21,7 +21,9 @@ def parse(word: str) -> Override:
     except HydraException:
         key, equals, value = word.partition("=")
         hint = f"""quote the value, as in "{key}='{value}'\"""" if equals and key else None
-        raise Refusal(f"{word}: cannot be read; {hint or 'write KEY=VALUE, with no spaces'}") from None
+        raise Refusal(
+            f"{word}: cannot be read; {hint or 'write KEY=VALUE, with no spaces'}"
+        ) from None
     if override.is_delete() and not override.is_hydra_override():
         raise Refusal(f"{word}: settings cannot be deleted; to pin an axis, give its key a value")
     return override

@@ -116,5 +116,3 @@ def _target(group: str, composed: Settings) -> str:
     if target == UNSET or not isinstance(target, str):
         raise Refusal(f"{group}={composed[group]} needs {group}._target_, such as module.Class")
     return target
-
-

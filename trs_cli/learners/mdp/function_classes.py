@@ -34,7 +34,9 @@ class Tabular(NamedTuple):
     @method
     def widths(self, fit: Floats, radius: float, top: float, out: Floats) -> None:
         for cell in range(len(out)):
-            centre = min(np.rint(fit[cell] / self.grid) * self.grid, top) if self.grid else fit[cell]
+            centre = (
+                min(np.rint(fit[cell] / self.grid) * self.grid, top) if self.grid else fit[cell]
+            )
             reach = np.sqrt(radius / self.visits[cell]) if self.visits[cell] > 0 else np.inf
             out[cell] = min(centre + reach, top) - max(centre - reach, 0.0)
 

@@ -48,7 +48,9 @@ class LSVI:
             return math.log(self.class_size) if finite else theory.log_cover(task, d, accuracy)
 
         floor = theory.DELTA / (16 * length)  # λ
-        self.rho = theory.lsvi_radius(task, d, log_cover(1 / length)) if radius == "theory" else radius
+        self.rho = (
+            theory.lsvi_radius(task, d, log_cover(1 / length)) if radius == "theory" else radius
+        )
         if factor == "theory":
             factor = oversampling(log_cover(math.sqrt(floor * theory.DELTA / length) / 144))
         most = 4 * task.episodes * task.horizon / theory.DELTA
