@@ -1,0 +1,1 @@
+"""A CSV or Parquet file as a contextual bandit."""
