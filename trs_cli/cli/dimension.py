@@ -68,7 +68,7 @@ def execute(arguments: Namespace) -> None:
     ]
     steps, size, cells = held.functions.shape
     notes = [
-        f"{size} functions on {cells} state–action pairs; each value is the largest of {steps} steps.",
+        f"{size} functions on {cells} state–action pairs; the largest value of {steps} steps.",
         f"bellman_eluder is the largest for any one of the {len(held.models.rewards)} poisoned "
         "models; the dynamic one takes all their residuals together.",
     ]

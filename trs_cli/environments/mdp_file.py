@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from zipfile import BadZipFile
 from zlib import error as DamagedArchive
 
-import numpy as np
+from numpy.lib.npyio import NpzFile
 from numpy.random import Generator
 
 from trs_cli import ranges
@@ -29,10 +29,11 @@ class MDPFile(TeachableMDP):
 
     def _read(self) -> MDP:
         try:
-            with np.lib.npyio.NpzFile(self.path, allow_pickle=False) as archive:
+            with self.path.open("rb") as file, NpzFile(file, allow_pickle=False) as archive:
                 if missing := [name for name in ARRAYS if name not in archive]:
                     raise Refusal(f"lacks {', '.join(missing)}; it should hold {', '.join(ARRAYS)}")
-                return MDP(**{name: archive[name] for name in ARRAYS}, horizon=self.horizon)
+                transitions, rewards, initial, target = (archive[name] for name in ARRAYS)
+                return MDP(transitions, rewards, initial, target, self.horizon)
         except Refusal:
             raise
         except ValueError:

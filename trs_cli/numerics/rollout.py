@@ -51,8 +51,10 @@ def outcome(block: Episodes, play: Play, k: int, h: int) -> tuple[int, int, floa
 @kernel
 def pick(probabilities: Floats, luck: float) -> int:
     """Invert a distribution function at a uniform draw."""
+    picked = 0
     for index in range(len(probabilities)):
-        luck -= probabilities[index]
-        if luck < 0:
-            return index
-    return int(np.argmax(probabilities))  # rounding left the sum just short of the draw
+        if probabilities[index] > 0:  # rounding may leave the whole sum just short of the draw
+            picked, luck = index, luck - probabilities[index]
+            if luck < 0:
+                break
+    return picked

@@ -32,7 +32,8 @@ def compare(traces: Sequence[Trace], baseline: Baseline, by: Sequence[str] = ())
     if not partners:
         raise Refusal(f"nothing to pair: no other trial has the seed and world of one with {named}")
 
-    records, rows = [], []
+    records: list[dict[str, Any]] = []
+    rows = []
     keys = list(dict.fromkeys([*row_keys(traces, by), *baseline]))
     for group in split([trace for trace in traces if trace.id in partners], keys):
         row = group.cells

@@ -158,7 +158,7 @@ def _open(path: Path) -> Any:
     return pq.ParquetFile(path, page_checksum_verification=True)
 
 
-def _read_groups(file: Any) -> Iterator[Series]:
+def _read_groups(file: Any) -> Iterator[dict[str, Any]]:
     for batch in file.iter_batches(ROWS_IN_A_GROUP, use_threads=False):
         yield {name: np.from_dlpack(batch[name]) for name in ("episode", *MEASURES)}
 

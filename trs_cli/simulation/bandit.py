@@ -64,8 +64,8 @@ class BanditArena:
 
     def play(self, learner: BlockLearner, block: Block, shown: Poisoned, luck: Generator) -> Play:
         assert block.contexts is not None
-        arrays = map(packed, (block.contexts, shown.rewards, self.world.probes))
-        return learner.play_block(Pulls(*arrays, int(block.episodes[0])))  # type: ignore[call-arg]
+        arrays = packed(block.contexts), packed(shown.rewards), packed(self.world.probes)
+        return learner.play_block(Pulls(*arrays, int(block.episodes[0])))
 
     def score(self, block: Block, shown: Poisoned, play: Play) -> dict[str, NDArray[Any]]:
         played = np.arange(len(play.actions)), play.actions

@@ -21,7 +21,7 @@ class PlainBanditLearner:
     def play_block(self, pulls: Pulls) -> Play:
         count, actions = pulls.rewards.shape
         contexts, probes = read_only(pulls.contexts), read_only(pulls.probes)
-        played, draws = np.empty(count, np.intp), self.luck.random(count)
+        played, draws = np.empty(count, np.intp), self.luck.random((count,))
         chances = np.empty((count, 1, actions))
         policies = np.empty((count, len(probes), actions))
         for t in range(count):

@@ -136,10 +136,10 @@ def _flat(config: DictConfig) -> Settings:
     flat: Settings = {}
     for key in map(str, config):
         if key != "hydra":
-            node = config._get_node(key)
+            node: Any = config._get_node(key)
             value: Any = (
                 OmegaConf.to_container(node) if OmegaConf.is_config(node) else node._value()
-            )  # type: ignore[union-attr]
+            )
             if key in ROLES and isinstance(value, dict):  # a plug-in's setting may be a mapping
                 flat |= {f"{key}.{name}": part for name, part in value.items()}
             else:

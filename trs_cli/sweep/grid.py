@@ -53,7 +53,7 @@ class Grid:
             if not any(template.takes(key) for template in templates):
                 raise unknown_key(key, set().union(*(template.keys for template in templates)))
 
-        plan, seen = self._empty_plan(words, templates[0], grids[0][0]), set()
+        plan, seen = self._empty_plan(words, templates[0], grids[0][0]), set[str]()
         for fixed, axes in grids:
             job = {spec.id: spec for spec in self._specs(fixed, axes) if spec.id not in seen}
             seen |= job.keys()

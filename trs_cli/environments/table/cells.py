@@ -17,13 +17,10 @@ Mark = Literal["point", "comma"]
 
 _SPACES = " '\u00a0\u202f’"  # between thousands
 _DECORATED = rf"[-+−(]?[$€£]? ?[-+−]?[.,]?\d[\d.,{_SPACES}]*([eE][-+]?\d+)?[%$€£)]?|[-+]?[Ii]nf"
+_DAYS = ["%d/%m/", "%m/%d/", "%d-%m-", "%m-%d-", "%d.%m.", "%d-%b-", "%d %b ", "%d %B "]
 _DATES = [
     *("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%y-%m-%d", "%b %d, %Y", "%B %d, %Y"),
-    *(
-        f"{day_and_month}{year}"
-        for day_and_month in "%d/%m/|%m/%d/|%d-%m-|%m-%d-|%d.%m.|%d-%b-|%d %b |%d %B ".split("|")
-        for year in ("%Y", "%y")
-    ),
+    *(day_and_month + year for day_and_month in _DAYS for year in ("%Y", "%y")),
 ]
 _CLOCKS = ["", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p"]
 

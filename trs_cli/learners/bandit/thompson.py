@@ -50,7 +50,7 @@ def _play(
 
 @kernel
 def _perturb(model: Regression, noise: Floats) -> None:
-    """In the fit's own coordinates the posterior is white: β ~ N(·, I), each level ~ N(·, 1/D_a)."""
+    """In the fit's coordinates the posterior is white: β ~ N(·, I), each level ~ N(·, 1/D_a)."""
     (groups, members), p = model.counts.shape, model.factor.shape[1]
     for g in range(groups):
         for i in range(p):

@@ -34,5 +34,5 @@ def subsample(sampling: Sampling, visits: Floats, sensitivities: Floats, rng: Ge
         else:
             copies = np.floor(1.0 / max(least, 1e-15))
             sampling.kept[cell] = copies * rng.binomial(int(visits[cell]), 1.0 / copies)
-    if sampling.kept.sum() >= sampling.most:
+    if sum(sampling.kept) >= sampling.most:
         sampling.kept[:] = 0.0

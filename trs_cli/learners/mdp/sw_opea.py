@@ -140,7 +140,7 @@ def plan(pool: Candidates, limit: float, policy: Ints) -> float:
     for h in range(horizon - 1, -1, -1):
         for i in range(size):
             pool.excess[h, i] = _best_successor(pool, limit, h, i)[1]
-    slack = max(0.0, pool.excess[0].min())
+    slack = max(0.0, min(pool.excess[0]))
 
     chosen = -1
     for i in range(size):

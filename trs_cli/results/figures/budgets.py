@@ -61,7 +61,9 @@ def trade_off(traces: Sequence[Trace], keys: Sequence[str]) -> Iterator[Picture]
                 panel.scatter(*_plane(points), sizes, look["color"], marker=look["marker"])
                 for point in points:
                     _ellipse(panel, point, look["color"])
-                entries[curve.label or "mean"] = Line2D([], [], **look | {"linestyle": "-"})
+                entries[curve.label or "mean"] = Line2D(
+                    [], [], c=look["color"], marker=look["marker"]
+                )
             best = min(split(group.traces, [DRIFT, BUDGET]), key=lambda p: p.mean(PLANE[1]))
             (star,) = panel.plot(*_plane([best]), "k*", markersize=10, fillstyle="none", mew=0.7)
         sizes_note = f"size: C/K from {text(budgets[0])} to {text(budgets[-1])}"
