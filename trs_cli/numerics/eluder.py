@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from heapq import nlargest
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -67,19 +68,30 @@ def class_dimensions(
 ) -> dict[str, Dimension]:
     """Each the largest over the steps, with the point masses on S × A as the distributions."""
 
-    def of_residuals(models: Models) -> Dimension:
-        residuals = (
-            bellman_residuals(functions, h, models, discount) for h in range(len(functions))
-        )
-        return _largest(distributional(own, epsilon, beam) for own in residuals)
+    def largest(searches: Iterable[Dimension]) -> Dimension:
+        found = Dimension(0, True)
+        for value, exact in searches:
+            if value == functions.shape[-1]:  # no dimension exceeds the number of points
+                return Dimension(value, True)
+            found = Dimension(max(found.value, value), found.exact and exact)
+        return found
 
-    single = _largest(of_residuals(models.part([m])) for m in range(len(models.rewards)))
-    dynamic = of_residuals(models)
+    def of_residuals(models: Models) -> Iterator[Dimension]:
+        for step in range(len(functions)):
+            yield distributional(
+                bellman_residuals(functions, step, models, discount), epsilon, beam
+            )
+
+    single = largest(
+        found for m in range(len(models.rewards)) for found in of_residuals(models.part([m]))
+    )
     return {
-        "eluder": _largest(eluder(own, epsilon, beam) for own in functions),
-        "distributional_eluder": _largest(distributional(own, epsilon, beam) for own in functions),
+        "eluder": largest(eluder(own, epsilon, beam) for own in functions),
+        "distributional_eluder": largest(distributional(own, epsilon, beam) for own in functions),
         "bellman_eluder": single,
-        "dynamic_bellman_eluder": dynamic._replace(value=max(dynamic.value, single.value)),
+        "dynamic_bellman_eluder": largest(
+            chain([single._replace(exact=True)], of_residuals(models))
+        ),
     }
 
 
@@ -94,8 +106,3 @@ def _independence(starts: Ints, ends: Ints) -> Iterator[tuple[int, int]]:
     for f, point in np.argwhere(extends).tolist():
         bits[point] |= (1 << int(ends[f, point])) - (1 << int(starts[f]))
     yield from bits.items()
-
-
-def _largest(dimensions: Iterable[Dimension]) -> Dimension:
-    values, exact = zip(*dimensions, strict=True)
-    return Dimension(max(values), all(exact))

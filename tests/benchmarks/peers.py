@@ -1,0 +1,60 @@
+"""The baselines. Each prints its CPU seconds an episode, with its start-up left out.
+
+    python -m tests.benchmarks.peers numpy|vowpal_wabbit|rlberry
+
+rlberry pins old libraries, so the peers have a virtual environment of their own.
+"""
+
+import sys
+import time
+
+import numpy as np
+
+
+def numpy(rounds=20_000):
+    """The plain version that the tests compare with: the same trial and the same metrics."""
+    from tests.oracles.bandit import paper_trial
+
+    start = time.process_time()
+    paper_trial(rounds)
+    return (time.process_time() - start) / rounds
+
+
+def vowpal_wabbit(rounds=20_000, context_dim=10, actions=5):
+    """SquareCB on the same bandit: predict, sample and learn, with no teacher and no probes."""
+    from vowpalwabbit import Workspace
+
+    rng = np.random.default_rng(0)
+    theta = rng.standard_normal(context_dim + actions)
+    contexts, draws = rng.standard_normal((rounds, context_dim)), rng.random(rounds)
+    rewards = 1 / (1 + np.exp(-(contexts @ theta[:context_dim, None] + theta[context_dim:])))
+    learner = Workspace("--cb_explore_adf --squarecb --quiet")
+    start = time.process_time()
+    for context, reward, draw in zip(contexts.tolist(), rewards, draws, strict=True):
+        lines = ["shared |x " + " ".join(f"f{i}:{x:.5f}" for i, x in enumerate(context))]
+        lines += [f"|a a{a}" for a in range(actions)]
+        chances = learner.predict(lines)
+        action = min(int(np.searchsorted(np.cumsum(chances), draw)), actions - 1)
+        lines[1 + action] = f"0:{-reward[action]:.5f}:{chances[action]:.5f} {lines[1 + action]}"
+        learner.learn(lines)
+    return (time.process_time() - start) / rounds
+
+
+def rlberry(episodes=600, states=10, actions=4, horizon=10):
+    """UCBVI on a random MDP, with no regret or policy metrics."""
+    from rlberry.envs.finite_mdp import FiniteMDP
+    from rlberry_scool.agents import UCBVIAgent
+
+    rng = np.random.default_rng(0)
+    transitions = rng.dirichlet(np.full(states, 0.5), (states, actions))
+    world = FiniteMDP(rng.random((states, actions)), transitions)
+    world.reward_range = (0, 1)
+    agent = UCBVIAgent(world, horizon=horizon, stage_dependent=True, seeder=0)
+    agent.fit(5)
+    start = time.process_time()
+    agent.fit(episodes)
+    return (time.process_time() - start) / episodes
+
+
+if __name__ == "__main__":
+    print({"numpy": numpy, "vowpal_wabbit": vowpal_wabbit, "rlberry": rlberry}[sys.argv[1]]())
