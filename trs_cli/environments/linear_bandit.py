@@ -10,6 +10,7 @@ from numpy.random import Generator
 from trs_cli import ranges
 from trs_cli.interfaces import Bandit, BanditTask, FeatureMap, Floats, Ints, RewardModel, Rounds
 from trs_cli.messages import Refusal
+from trs_cli.numerics.normals import stream
 from trs_cli.numerics.timeline import Timeline
 
 
@@ -48,9 +49,11 @@ class LinearBandit:
             target_rng, self.target_segments, task.dimension, 1.0, self.target_drift
         )
 
+        normals_of = stream(rng, episodes, self.context_dim + self.actions)
+
         def draw(rounds: Ints) -> Rounds:
             # Rounds run along the last axis here, which makes every operation a long one.
-            normals = rng.standard_normal((len(rounds), self.context_dim + self.actions)).T.copy()
+            normals = normals_of(rounds)
             contexts = _correlate(normals[: self.context_dim], root)
             means = self._squash(self._scores(timeline.at(path, rounds).T, contexts))
             preference = self._scores(target_timeline.at(targets, rounds).T, contexts)

@@ -36,8 +36,8 @@ METRICS = (
 ROWS_IN_A_GROUP = 2**16
 
 _SCHEMA = pa.schema(
-    [("trial", pa.dictionary(pa.int32(), pa.string())), ("episode", pa.int64())]
-    + [(name, pa.float64()) for name in MEASURES]
+    [("trial", pa.dictionary(pa.int32(), pa.string()), False), ("episode", pa.int64(), False)]
+    + [(name, pa.float64(), False) for name in MEASURES]  # no nulls
 )
 _CONTINUOUS = ("regret", "perturbation")
 _ENCODING = {
@@ -148,7 +148,11 @@ def _row_groups(blocks: Iterable[Series], episodes: int, every: int) -> Iterator
             count = min(end - done, span - offset)
             rows = np.arange(offset, offset + count) // every
             for sums, name in zip(group, MEASURES, strict=True):
-                np.add.at(sums, rows, block[name][done - first :][:count])
+                values = block[name][done - first :][:count]
+                if every == 1:
+                    sums[offset : offset + count] = values
+                else:
+                    np.add.at(sums, rows, values)
             done += count
             if done % span == 0 or done == episodes:
                 yield group

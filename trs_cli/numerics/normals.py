@@ -1,0 +1,29 @@
+"""A world's standard normals, drawn once for all the trials of a sweep that meet it."""
+
+import json
+from collections.abc import Callable
+from functools import lru_cache
+
+import numpy as np
+from numpy.random import Generator
+
+from trs_cli.interfaces import Floats, Ints
+
+MOST_SHARED = 2**20  # numbers; a longer trial draws block by block, so that memory stays flat
+
+
+def stream(rng: Generator, episodes: int, width: int) -> Callable[[Ints], Floats]:
+    """Consecutive episodes -> their `width` normals each, as [width, n]."""
+    if episodes * width > MOST_SHARED:
+        return lambda block: rng.standard_normal((len(block), width)).T.copy()
+    state = json.dumps(rng.bit_generator.state)
+    return lambda block: _whole(state, episodes, width)[:, block[0] : block[-1] + 1]
+
+
+@lru_cache(maxsize=6)
+def _whole(state: str, episodes: int, width: int) -> Floats:
+    rng = np.random.default_rng(0)
+    rng.bit_generator.state = json.loads(state)
+    normals = rng.standard_normal((episodes, width)).T.copy()
+    normals.flags.writeable = False
+    return normals
