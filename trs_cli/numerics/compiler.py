@@ -24,7 +24,7 @@ _CACHE = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("trs")) / (
     fingerprint.of_package("interfaces", "numerics", "learners")
     + ("-checked" if numba.config.BOUNDSCHECK else "")
 )
-_OPTIONS = {"error_model": "numpy", "fastmath": {"contract"}, "_nrt": False}
+_OPTIONS = {"error_model": "numpy", "fastmath": {"contract"}, "_nrt": False, "forceinline": True}
 _methods: set[str] = set()
 
 
