@@ -1,3 +1,3 @@
 _target_: trs_cli.learners.bandit.bandit_over_bandit.BanditOverBandit
 ridge: 1.0  # λ
-exploration: 1.0  # α, the weight of the bonus
+exploration: 0.5  # α, the weight of the bonus

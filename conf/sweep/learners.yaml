@@ -9,9 +9,10 @@ learner:
   - thompson
   - bandit_over_bandit
   - uniform
+learner.discount: [0.999]  # the paper's 0.99 remembers too little for 55 weights
 teacher: [push]
 teacher.budget: [0, 0.2]
-environment.segments: [5]
-environment.drift: [1.0]
+environment.segments: [20]
+environment.drift: [3.0]
 seed: [0, 1, 2, 3, 4]
 trace.every: [10]

@@ -142,9 +142,10 @@ class BanditOverBandit(Refitting):
     def start(self, task, rng):
         super().start(task, rng)
         self.period = int(task.dimension ** (2 / 3) * task.episodes**0.5)
-        arms = int(np.ceil(np.log(self.period / task.dimension))) + 1
-        ratio = (self.period / task.dimension) ** (1 / (arms - 1))
-        self.windows = [round(task.dimension * ratio**j) for j in range(arms)]
+        shortest = int(task.dimension ** (2 / 3) * task.episodes ** (1 / 3))
+        arms = int(np.ceil(np.log(self.period / shortest))) + 1
+        ratio = (self.period / shortest) ** (1 / (arms - 1))
+        self.windows = [round(shortest * ratio**j) for j in range(arms)]
         blocks = np.ceil(task.episodes / self.period)
         self.gamma = min(1, np.sqrt(arms * np.log(arms) / ((np.e - 1) * blocks)))
         self.weights = np.ones(arms)

@@ -17,7 +17,8 @@ from trs_cli.numerics.ridge import Queries
 class BanditOverBandit(LinearLearner):
     """Restart sliding-window LinUCB every d^(2/3)·sqrt(T) rounds, with a window picked by EXP3.
 
-    The geometric grid of windows begins at d and not at 1: a shorter one cannot identify θ.
+    The geometric grid of windows begins not at 1 but at d^(2/3)·T^(1/3), the best for a path
+    length of sqrt(T). EXP3 has too few periods to learn that shorter ones cannot identify θ.
     """
 
     exploration: ranges.Scale
@@ -25,7 +26,7 @@ class BanditOverBandit(LinearLearner):
     def start(self, task: BanditTask, rng: Generator) -> None:
         super().start(task, rng)
         self.period = max(1, int(task.dimension ** (2 / 3) * math.sqrt(task.episodes)))
-        shortest = min(task.dimension, self.period)
+        shortest = max(1, int(task.dimension ** (2 / 3) * task.episodes ** (1 / 3)))
         arms = math.ceil(math.log(self.period / shortest)) + 1
         self.windows = np.geomspace(shortest, self.period, arms).round().astype(int)
         periods = math.ceil(task.episodes / self.period)
