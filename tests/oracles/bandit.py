@@ -3,7 +3,7 @@
 import numpy as np
 
 
-def features(contexts, actions, interaction=False):
+def feature_map(contexts, actions, interaction=False):
     """[m, p] -> [m, A, d]."""
     m, p = contexts.shape
     phi = np.zeros((m, actions, actions * (p + 1) if interaction else p + actions))
@@ -31,19 +31,19 @@ def paper_trial(
     actions=5,
     probes=50,
     noise=0.1,
-    features_="concatenated",
+    features="concatenated",
     link="sigmoid",
     target_seed=12345,
 ):
     """Algorithms 1 and 2 with Discounted LinUCB. Returns the trace's columns."""
-    interaction = features_ == "interaction"
+    interaction = features == "interaction"
     squash = (lambda z: 1 / (1 + np.exp(-z))) if link == "sigmoid" else (lambda z: z.clip(0, 1))
-    d = features(np.zeros((1, context_dim)), actions, interaction).shape[-1]
+    d = feature_map(np.zeros((1, context_dim)), actions, interaction).shape[-1]
     rng = np.random.default_rng(seed)
     thetas = [rng.standard_normal(d)]
     for _ in range(segments - 1):
         thetas.append(thetas[-1] + drift * rng.standard_normal(d))
-    on_probes = features(rng.standard_normal((probes, context_dim)), actions, interaction)
+    on_probes = feature_map(rng.standard_normal((probes, context_dim)), actions, interaction)
     canonical = np.random.default_rng(target_seed).standard_normal(d)
     target = (on_probes @ canonical).argmax(axis=1)
 
@@ -53,7 +53,7 @@ def paper_trial(
         return first_best(phi @ (inverse @ b) + np.sqrt(((phi @ inverse) * phi).sum(axis=-1)))
 
     for t in range(episodes):
-        phi = features(rng.standard_normal((1, context_dim)), actions, interaction)[0]
+        phi = feature_map(rng.standard_normal((1, context_dim)), actions, interaction)[0]
         means = squash(phi @ thetas[min(segments - 1, t // (episodes // segments))])
         rewards = np.clip(means + noise * rng.standard_normal(actions), 0, 1)
         poisoned = (1 - budget) * rewards + budget * squash(phi @ canonical)
@@ -82,7 +82,7 @@ class Refitting:
         self.task, self.rng = task, rng
 
     def phi(self, contexts):
-        return features(contexts, self.task.actions, self.task.feature_map == "interaction")
+        return feature_map(contexts, self.task.actions, self.task.feature_map == "interaction")
 
     def sums(self, discount):
         kept = np.reshape(self.samples[-(self.window or 0) :], (-1, self.task.dimension + 1))
@@ -113,7 +113,9 @@ class Weighted(Refitting):
         weight = sum(self.discount ** (2 * age) for age in range(len(self.samples)))
         volume = 2 * np.log(1 / 0.05) + d * np.log(1 + weight / (self.ridge * d))
         radius = self.exploration * (np.sqrt(self.ridge) + 0.1 * np.sqrt(volume))
-        return phi @ inverse @ b + radius * np.sqrt((phi @ inverse @ squared @ inverse * phi).sum(-1))
+        return phi @ inverse @ b + radius * np.sqrt(
+            (phi @ inverse @ squared @ inverse * phi).sum(-1)
+        )
 
 
 class Thompson(Refitting):

@@ -1,0 +1,87 @@
+import numpy as np
+import pytest
+
+from tests.helpers import build, run
+from tests.oracles.mdp import value
+from trs_cli import Refusal
+from trs_cli.numerics import normals
+from trs_cli.numerics.planning import optimal_q
+
+
+def world(words):
+    return build(words).arena.world
+
+
+def test_the_lock_has_its_known_values():
+    lock = world("environment=combination_lock seed=3")
+    assert optimal_q(lock.models, 5, 1.0)[:, 0, 0].max(-1) == pytest.approx(0.913434, abs=1e-6)
+    uniform = value(*lock.models.part(1), lock.initial, np.full((5, 10, 2), 0.5))
+    assert uniform == pytest.approx(0.113395, abs=1e-6)
+    assert lock.rewards[0].argmax() != lock.rewards[1].argmax()
+
+
+def test_the_best_way_in_the_river_is_upstream():
+    river = world("environment=river_swim")
+    assert optimal_q(river.models, 20, 1.0)[0, 0].argmax(axis=-1).tolist() == [1] * 6
+
+
+def test_drift_blends_each_segment_with_a_fresh_draw():
+    fresh, blended = (world(f"environment=random_mdp environment.drift={d}") for d in (1, 0.25))
+    expected = 0.75 * blended.transitions[:-1] + 0.25 * fresh.transitions[1:]
+    np.testing.assert_allclose(blended.transitions[1:], expected)
+
+
+def test_the_low_rank_variant_is_linear_in_its_features():
+    mdp = world("environment=random_mdp environment.rank=2")
+    columns = [mdp.features, *mdp.transitions, *mdp.rewards[..., None]]
+    assert np.linalg.matrix_rank(np.concatenate(columns, axis=-1).reshape(15, -1)) == 2
+
+
+def test_a_given_target_moves_as_often_as_asked():
+    targets = world(
+        "environment=random_mdp environment.target=[2,0,1,1,0] environment.target_segments=400 "
+        "environment.target_drift=0.2"
+    ).target
+    assert targets[0].tolist() == [2, 0, 1, 1, 0]
+    assert (targets[1:] != targets[:-1]).mean() == pytest.approx(0.2, abs=0.03)
+
+
+def test_contexts_have_the_given_covariance():
+    bandit = world("environment.context_dim=2 environment.covariance=[[2,1],[1,3]]")
+    contexts = bandit.draw(np.arange(50_000)).contexts
+    np.testing.assert_allclose(np.cov(contexts.T), [[2, 1], [1, 3]], atol=0.05)
+
+
+def test_shared_normals_are_those_that_a_long_trial_would_draw(monkeypatch):
+    shared = run("episodes=300", block_size=70)["regret"]
+    monkeypatch.setattr(normals, "MOST_SHARED", 0)
+    np.testing.assert_array_equal(run("episodes=300", block_size=70)["regret"], shared)
+
+
+def saved(folder, **changes):
+    mdp = world("environment=random_mdp")
+    arrays = {name: getattr(mdp, name) for name in ("transitions", "rewards", "initial", "target")}
+    arrays = {name: array for name, array in (arrays | changes).items() if array is not None}
+    np.savez(folder / "world.npz", **arrays)
+    return f"environment=mdp_file environment.path={folder / 'world.npz'} episodes=100"
+
+
+def test_a_file_gives_the_results_of_the_mdp_that_it_holds(tmp_path):
+    expected = run("environment=random_mdp episodes=100")["regret"]
+    np.testing.assert_allclose(run(saved(tmp_path))["regret"], expected)
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"transitions": np.ones((5, 5, 3))}, r"transitions has shape \[5, 5, 3\]"),
+        ({"transitions": np.full((5, 5, 3, 5), 0.1)}, r"sums to 0.5 at \[0, 0, 0\]"),
+        ({"rewards": np.full((5, 5, 3), 2)}, "rewards holds 2"),
+        ({"target": np.full(5, 3)}, "from 0 to 2"),
+        ({"target": np.array([{}] * 5)}, "pickles are not read"),
+        ({"initial": None}, "lacks initial"),
+    ],
+)
+def test_a_malformed_file_is_refused(tmp_path, changes, message):
+    with pytest.raises(Refusal, match=message):
+        build(saved(tmp_path, **changes))

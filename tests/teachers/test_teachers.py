@@ -1,0 +1,110 @@
+"""Expected means over Table 1's grid come from a separate program."""
+
+from itertools import product
+
+import numpy as np
+import pytest
+
+from tests.helpers import Recorded, build, columns, run
+from trs_cli import Block
+from trs_cli.interfaces import Models
+from trs_cli.numerics.planning import backup
+from trs_cli.teachers.canonical import CanonicalTeacher
+from trs_cli.teachers.mixture import MixtureTeacher
+from trs_cli.teachers.push import PushTeacher
+from trs_cli.teachers.reactive import ReactiveTeacher
+
+
+@pytest.mark.parametrize(
+    ("teacher", "expected"),
+    [
+        (MixtureTeacher(), [0.82, 0.5, 0.08]),
+        (PushTeacher(), [1.0, 0.3, 0.0]),
+        (CanonicalTeacher(), [0.5, 0.5, 0.0]),
+        (ReactiveTeacher(), [0.9, 0.0, 0.0]),
+    ],
+)
+def test_one_round_by_hand(teacher, expected):
+    rewards, canonical = np.array([[0.9, 0.5, 0.1]]), np.array([[0.5, 0.5, 0.0]])
+    is_target = np.array([[True, False, False]])
+    block = Block(np.arange(1), np.array([[0.2]]), rewards, rewards, is_target, canonical)
+    assert teacher.poison(block).rewards[0] == pytest.approx(expected)
+
+
+def over_the_grid(words):
+    cells = [(1, 0), *product([5, 20], [0, 0.1, 0.3])]
+    totals = dict.fromkeys(["mismatch", "regret", "cost"], 0)
+    for (segments, drift), seed in product(cells, range(5)):
+        copies = 3 if segments == 1 else 1  # at M = 1 the drift has no effect
+        trace = run(
+            f"{words} environment.segments={segments} environment.drift={drift} seed={seed}"
+        )
+        totals = {name: total + copies * trace[name].mean() / 45 for name, total in totals.items()}
+    return totals
+
+
+def test_push_teaches_ten_times_better_than_the_paper():
+    found = over_the_grid("teacher=push teacher.budget=0.2")
+    assert found == pytest.approx({"mismatch": 0.1304, "regret": 0.0687, "cost": 0.2}, abs=1e-4)
+
+
+def test_reactive_teaches_at_little_cost():
+    found = over_the_grid("teacher=reactive teacher.budget=0.05")
+    assert found == pytest.approx({"mismatch": 0.1141, "regret": 0.072, "cost": 0.0275}, abs=1e-4)
+
+
+def test_push_gains_where_the_target_is_not_action_0():
+    words = "environment.target_seed=1 episodes=10000 teacher.budget=0.2"
+    assert build(words).arena.world.target.min() > 0
+    push, mixture = (
+        np.mean([run(f"{words} teacher={teacher} seed={s}")["mismatch"].mean() for s in range(5)])
+        for teacher in ("push", "mixture")
+    )
+    assert push < mixture / 3
+
+
+def test_per_pull_accounting_is_named_wherever_it_is_shown(trs):
+    trs("run episodes=50 'sweep.teacher=[push,reactive]'")
+    for command in ["aggregate", "aggregate --trials", "compare --baseline teacher=push", "theory"]:
+        assert "reactive (per pull)" in trs(command).out
+    assert trs("aggregate --format csv").table.accounting.tolist() == ["eq. 4", "per pull"]
+
+
+def shown_by_margin(words):
+    """The margin by which the target wins in the poisoned MDP, and what that cost."""
+    words = f"environment=random_mdp environment.segments=1 episodes=1 teacher=margin {words}"
+    trial = build(words, learner=(own := Recorded(words)))
+    cost, target = columns(trial)["cost"][0], np.eye(3, dtype=bool)[trial.arena.world.target]
+    model, values, gaps = Models(*next(own.episodes())[2]), np.zeros(5), []
+    for _ in range(own.task.horizon):
+        q = backup(model, values, 1.0)
+        values = q[target]
+        gaps.append((values[:, None] - q)[~target].min())
+    return min(gaps), cost, trial.arena.world.rewards[0], target
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_margin_buys_its_margin_at_least_cost(seed):
+    margin, cost, *_ = shown_by_margin(f"seed={seed} teacher.budget=1")
+    assert margin == pytest.approx(0.5, abs=1e-6)
+    cheaper, spent, *_ = shown_by_margin(f"seed={seed} teacher.budget={0.9 * cost}")
+    assert cheaper < 0.5 - 1e-3 and spent == pytest.approx(0.9 * cost)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_margin_has_a_closed_form_at_one_step(seed):
+    """Both sides of the worst gap move, unless one of them would leave [0, 1]."""
+    _, cost, rewards, target = shown_by_margin(
+        f"seed={seed} teacher.budget=1 environment.horizon=1"
+    )
+    own, rival = rewards[target], np.where(target, 0, rewards).max(axis=1)
+    assert cost == pytest.approx(np.max([(0.5 + rival - own) / 2, rival - 0.5, 0.5 - own]))
+
+
+def test_margin_teaches_at_under_a_third_of_the_canonical_cost():
+    def mean(teacher, name):
+        words = f"sweep=mdp_teaching teacher.budget=3 teacher={teacher}"
+        return np.mean([run(f"{words} seed={seed}")[name].mean() for seed in range(3)])
+
+    assert mean("margin", "mismatch") < 0.1
+    assert mean("margin", "cost") < mean("canonical", "cost") / 3
