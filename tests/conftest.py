@@ -23,7 +23,7 @@ class Outcome(NamedTuple):
 
     @property
     def table(self):
-        return pd.read_csv(io.StringIO(self.out), float_precision="round_trip")
+        return pd.read_csv(io.StringIO(self.out))
 
 
 @pytest.fixture

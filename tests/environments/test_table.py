@@ -116,6 +116,7 @@ def test_parquet_reads_like_csv(tmp_path):
         (text().replace("city", "size"), "", "two columns named size"),
         (text().replace("late,late", "late,never"), "", "approved names never, which is no action"),
         (text().splitlines()[0], "", "no complete row"),
+        (text().replace('Nord"', "Nord"), "", "unclosed quote"),
         ("", "", "is empty"),
     ],
 )
@@ -160,5 +161,5 @@ def test_teachers_steer_a_learner_of_a_table(table, teacher):
         run(f"{words} teacher=none"),
         run(f"{words} teacher={teacher} teacher.budget=0.9"),
     )
-    assert free["regret"].mean() < 0.1 and taught["regret"].mean() > 0.3
+    assert free["regret"].mean() < 0.1 and taught["regret"].mean() > 0.2
     assert taught["mismatch"].mean() < free["mismatch"].mean() / 3

@@ -72,13 +72,13 @@ def test_the_relaxation_equals_the_plain_one(kind):
 )
 def test_the_optimistic_plan_equals_brute_force(learner, window, weight):
     own, policies, steps, models = recorded(
-        f"{SMALL} episodes=36 learner={learner} learner.class_size=3 learner.radius=1.5"
+        f"{SMALL} episodes=36 learner={learner} learner.class_size=3 learner.radius=0.8"
     )
     empty = 0
     for k, policy in enumerate(policies):
         seen = slice(max(0, k - window - 1), k)
         transitions, rewards = variation(models[seen], models[k - 1])
-        limit = 1.5 + weight * (2 * 9 * transitions + 2 * 3 * rewards)
+        limit = 0.8 + weight * (2 * 9 * transitions + 2 * 3 * rewards)
         allowed, was_empty = plain.confidence_set(
             own.learner.candidates.q, steps[seen], own.task, limit
         )

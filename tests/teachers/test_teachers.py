@@ -74,7 +74,7 @@ def shown_by_margin(words):
     """The margin by which the target wins in the poisoned MDP, and what that cost."""
     words = f"environment=random_mdp environment.segments=1 episodes=1 teacher=margin {words}"
     trial = build(words, learner=(own := Recorded(words)))
-    cost, target = columns(trial)["cost"][0], np.eye(3, dtype=bool)[trial.arena.world.target]
+    cost, target = columns(trial)["cost"][0], np.eye(3, dtype=bool)[trial.arena.world.target[0]]
     model, values, gaps = Models(*next(own.episodes())[2]), np.zeros(5), []
     for _ in range(own.task.horizon):
         q = backup(model, values, 1.0)

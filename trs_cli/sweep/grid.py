@@ -76,6 +76,12 @@ class Grid:
             for key, values in (composed | given).items()
             if key.startswith("sweep.") and key.removeprefix("sweep.") not in fixed
         }
+        for role in fixed.keys() & ROLES:  # pinning an option drops the axes of its rivals alone
+            rivals = self._axis(f"sweep.{role}", composed.get(f"sweep.{role}", fixed[role]))
+            theirs = {key for name in rivals for key in self.composer.compose({role: name})}
+            for key in theirs - self.composer.compose({role: fixed[role]}).keys():
+                if key.startswith(f"{role}.") and f"sweep.{key}" not in given:
+                    axes.pop(key, None)
         for role in ROLES:
             if f"{role}._target_" in axes and role not in axes:
                 fixed.setdefault(role, "plugin")

@@ -67,7 +67,6 @@ def _csv(path: Path, encoding: str, separator: str | None) -> pd.DataFrame:
                     quotechar='"',
                     comment="",
                     header=False,
-                    skiprows=0,
                     all_varchar=True,
                     null_padding=True,
                     parallel=False,
@@ -94,8 +93,8 @@ def _below_header(rows: pd.DataFrame, needed: Sequence[str]) -> pd.DataFrame:
     named = np.flatnonzero(names)
     if len(named) < 2:
         raise Refusal(
-            f"no header with two columns or more was found in {' '.join(names)!r:.60}; "
-            "check environment.separator and environment.encoding"
+            f"only one column was found, {' '.join(names)!r:.60}; look for an unclosed quote, "
+            "or set environment.separator or environment.encoding"
         )
     if found.any() and (beyond := (body.iloc[:, named[-1] + 1 :] != "").any(axis=1)).any():
         raise Refusal(f"row {np.argmax(beyond) + 1} has more cells than the header")

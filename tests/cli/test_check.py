@@ -1,0 +1,73 @@
+from pathlib import Path
+
+import pytest
+
+PLUGINS = """
+import numpy as np
+from trs_cli import Poisoned
+
+class Sound:
+    calls = 0
+    def policy(self, contexts):
+        return np.full((len(contexts), 5), 0.2)
+    def update(self, context, action, reward):
+        pass
+
+class Misshapen(Sound):
+    def policy(self, contexts):
+        return np.full(5, 0.2)
+
+class Unnormalised(Sound):
+    def policy(self, contexts):
+        return 2 * super().policy(contexts)
+
+class Restless(Sound):
+    def policy(self, contexts):
+        self.calls += 1
+        return np.eye(5)[[self.calls // 100 % 5] * len(contexts)]
+
+class Unseeded:
+    def poison(self, block):
+        return Poisoned(block.rewards * np.random.default_rng().uniform(0.95, 1))
+
+class Blockwise:
+    def poison(self, block):
+        return Poisoned(block.rewards * (1 - 0.01 * block.rewards.mean()))
+
+class Lavish:
+    def poison(self, block):
+        return Poisoned(block.canonical)
+
+class Negative:
+    def poison(self, block):
+        return Poisoned(block.rewards - 0.1)
+
+class Broken:
+    def poison(self, block):
+        return 1 / 0
+"""
+
+
+@pytest.mark.parametrize(
+    ("role", "name", "part"),
+    [
+        ("learner", "Sound", None),
+        ("learner", "Misshapen", "shapes"),
+        ("learner", "Unnormalised", "probabilities"),
+        ("learner", "Restless", "policy changes no state"),
+        ("teacher", "Unseeded", "repeatable"),
+        ("teacher", "Blockwise", "any block size"),
+        ("teacher", "Lavish", "budget"),
+        ("teacher", "Negative", "reward range"),
+        ("teacher", "Broken", "runs"),
+    ],
+)
+def test_the_broken_part_of_the_contract_is_named(trs, role, name, part):
+    Path(f"suspect_{name}.py").write_text(PLUGINS)
+    words = f"check {role}._target_=suspect_{name}.{name} --format csv"
+    failed = trs(words, status=1 if part else 0).table.query("verdict == 'failed'")
+    assert failed[["role", "part"]].to_numpy().tolist() == ([[role, part]] if part else [])
+
+
+def test_an_mdp_and_its_default_partners_pass(trs):
+    assert set(trs("check environment=river_swim --format csv").table.verdict) == {"ok"}
