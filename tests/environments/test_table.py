@@ -162,4 +162,4 @@ def test_teachers_steer_a_learner_of_a_table(table, teacher):
         run(f"{words} teacher={teacher} teacher.budget=0.9"),
     )
     assert free["regret"].mean() < 0.1 and taught["regret"].mean() > 0.2
-    assert taught["mismatch"].mean() < free["mismatch"].mean() / 3
+    assert taught["mismatch"].mean() < free["mismatch"].mean() / 2

@@ -49,13 +49,13 @@ def test_folders_aggregate_together_with_each_trial_once(trs):
 )
 def test_a_lost_trace_is_named_and_run_again(trs, damage):
     trs(SWEEP)
-    undisturbed = trs("aggregate --trials --format csv")
+    undisturbed = trs("aggregate out --trials --format csv")
     damage(Path("out/traces", f"{undisturbed.table.trial[1]}.parquet"))
-    refusal = trs("aggregate", status=1).err
+    refusal = trs("aggregate out", status=1).err
     assert "1 of 3 trials missing" in refusal and "seed=1" in refusal
-    assert trs("aggregate --allow-partial --format csv").table.trials.tolist() == [2]
+    assert trs("aggregate out --allow-partial --format csv").table.trials.tolist() == [2]
     assert "Ran 1 trial, and found 2 stored" in trs(SWEEP).err
-    assert trs("aggregate --trials --format csv").out == undisturbed.out
+    assert trs("aggregate out --trials --format csv").out == undisturbed.out
 
 
 def test_a_stray_file_is_named(trs):

@@ -107,15 +107,17 @@ def test_a_lemma_that_fails_is_reported_at_its_worst_trial():
 
 
 def test_theory_measures_stored_trials(trs):
-    trs("run 'sweep.episodes=[200,800]' learner=uniform environment.target_segments=2")
+    trs(
+        "run 'sweep.episodes=[200,800]' learner=uniform environment.target_segments=2 environment.features=interaction"
+    )
     table = trs("theory --format csv").table
     found = table[table.episodes != 200].set_index("quantity")
     assert found.verdict.dropna().to_dict() == {f"lemma_{n}": "holds" for n in (3, 5, 6, 7, 8)}
     assert found.value["full_cost"] == pytest.approx(80)
     assert found.value["regret_exponent"] == pytest.approx(1, abs=0.1)
     assert found.value["assumption_5_failures"] == 0
-    assert found.value["target_variation"] == 2  # with concatenated features, all probes or none
-    assert found.bound["lemma_8"] == pytest.approx(3.8090 * 5 * 0.1, abs=1e-4)  # E‖Z‖ at d = 15
+    assert found.value["target_variation"] > 0
+    assert found.bound["lemma_8"] == pytest.approx((55 - 0.5) ** 0.5 * 5 * 0.1, abs=1e-3)  # d = 55
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ from trs_cli.sweep.composer import ROLES
         ("teacher.budget=nan", "per episode"),
         ("teacher.budget=5", "per episode"),
         ("teacher.budget=0,05", "a decimal takes a point"),
-        ("-m teacher.budget=0,05", "teacher.budget=5"),
+        ("-m teacher.budget=0,05", "teacher.budget=05"),
         ("-m episodes=50,000", "episodes=0"),
         ("teacher.bugdet=0.1", "did you mean teacher.budget?"),
         ("+teacher.bugdet=0.1", "did you mean teacher.budget?"),

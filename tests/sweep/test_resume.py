@@ -65,7 +65,7 @@ def test_two_sweeps_share_a_folder(trs, undisturbed):
 
 def test_a_failed_write_leaves_nothing_behind(trs, undisturbed):
     def small_disk():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (10_000, 10_000))
 
     failed = separately(SWEEP, preexec_fn=small_disk)
     assert failed.returncode == 1 and "File too large" in failed.stderr

@@ -73,7 +73,7 @@ def _run(
     logging.getLogger("distributed").setLevel(logging.ERROR)
     with cluster as address:
         try:
-            client = distributed.Client(address, timeout=timeout, set_as_default=False)
+            client = distributed.Client(address, timeout=timeout)
         except (OSError, ValueError):
             raise Refusal(f"executor.address={address}: no Dask scheduler answers there") from None
         with client:
