@@ -50,6 +50,8 @@ def run_parcel(spec: Spec, parcel: Parcel) -> bytes | str:
             file = Path(_own.folder.name, place)
             file.parent.mkdir(parents=True, exist_ok=True)
             file.write_bytes(content)
+        # Dask's workers are daemons, which may start no process lest it outlive them. Ours won't.
+        multiprocessing.current_process().daemon = False
         _own.process = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), follow_parent)
         _own.process.submit(os.chdir, _own.folder.name)
         _own.id = parcel.id

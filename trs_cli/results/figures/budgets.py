@@ -1,5 +1,6 @@
 """The TRS paper's Figures 1–5: what the budget buys."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -9,15 +10,28 @@ from matplotlib.lines import Line2D
 
 from trs_cli.results.figures import style
 from trs_cli.results.figures.style import GREY, LABELS, Picture
-from trs_cli.results.grouping import BUDGET, DRIFT, SEGMENTS, Group, identity, split, text, varying
+from trs_cli.results.grouping import (
+    BUDGET,
+    DRIFT,
+    POOLED,
+    SEGMENTS,
+    Group,
+    identity,
+    is_world,
+    split,
+    text,
+    varying,
+)
 from trs_cli.results.trace import Trace
 
 PANELS = 9  # on a page
 PLANE = ("mismatch", "average_regret")
+PLANE_LABELS = LABELS["mismatch"], LABELS["average_regret"]
 
 
 def against_budget(traces: Sequence[Trace], keys: Sequence[str]) -> Iterator[Picture]:
     drifts, segments = (_values(traces, key) for key in (DRIFT, SEGMENTS))
+    curve_keys = _present(traces, SEGMENTS, DRIFT)
     for number, metric in enumerate(("average_regret", "mismatch", "stability"), 1):
         caption = (
             f"{LABELS[metric]} against the budget, a curve for each M and η. "
@@ -27,7 +41,8 @@ def against_budget(traces: Sequence[Trace], keys: Sequence[str]) -> Iterator[Pic
             figure, axes = style.panels([p.label for p in page], "Budget, C/K", LABELS[metric])
             entries = {}
             for panel, group in zip(axes, page, strict=True):
-                for curve in split(group.traces, _present(traces, SEGMENTS, DRIFT)):
+                curves = split(group.traces, curve_keys)
+                for curve in curves:
                     config, points = curve.traces[0].config, split(curve.traces, [BUDGET])
                     look = style.look(
                         drifts.index(config.get(DRIFT)), segments.index(config.get(SEGMENTS))
@@ -36,7 +51,9 @@ def against_budget(traces: Sequence[Trace], keys: Sequence[str]) -> Iterator[Pic
                     means = np.array([point.mean(metric) for point in points])
                     spread = np.array([point.deviation(metric) for point in points])
                     band = budgets, means - spread, means + spread
-                    panel.fill_between(*band, color=look["color"], alpha=0.09, linewidth=0)
+                    panel.fill_between(
+                        *band, color=look["color"], alpha=0.2 / len(curves), linewidth=0
+                    )
                     (entries[curve.label],) = panel.plot(budgets, means, **look)
             style.legend(figure, entries)
             yield Picture(name, caption, figure)
@@ -48,11 +65,12 @@ def trade_off(traces: Sequence[Trace], keys: Sequence[str]) -> Iterator[Picture]
         "deviation over the seeds. Larger markers have larger budgets."
     )
     drifts, budgets = (_values(traces, key) for key in (DRIFT, BUDGET))
+    curve_keys = _present(traces, DRIFT)
     for name, page in _pages("figure4_trade_off", traces, [*keys, *_present(traces, SEGMENTS)]):
-        figure, axes = style.panels([group.label for group in page], *map(LABELS.get, PLANE))  # type: ignore[arg-type]
+        figure, axes = style.panels([group.label for group in page], *PLANE_LABELS)
         entries: dict[str, Any] = {}
         for panel, group in zip(axes, page, strict=True):
-            for curve in split(group.traces, _present(traces, DRIFT)):
+            for curve in split(group.traces, curve_keys):
                 look = style.look(drifts.index(curve.traces[0].config.get(DRIFT)))
                 points = split(curve.traces, [BUDGET])
                 ranks = np.array([budgets.index(point.settings[BUDGET]) for point in points])
@@ -67,7 +85,7 @@ def trade_off(traces: Sequence[Trace], keys: Sequence[str]) -> Iterator[Picture]
             best = min(split(group.traces, [DRIFT, BUDGET]), key=lambda p: p.mean(PLANE[1]))
             (star,) = panel.plot(*_plane([best]), "k*", markersize=10, fillstyle="none", mew=0.7)
         sizes_note = f"size: C/K from {text(budgets[0])} to {text(budgets[-1])}"
-        entries |= {"least regret": star, sizes_note: Line2D([], [], c=GREY, marker="o", ls="")}
+        entries |= {"least regret": star, sizes_note: Line2D([], [], ls="")}
         style.legend(figure, entries)
         yield Picture(name, caption, figure)
 
@@ -79,10 +97,11 @@ def seed_paths(traces: Sequence[Trace], keys: Sequence[str]) -> Iterator[Picture
     )
     split_by = [*keys, *_present(traces, DRIFT, SEGMENTS)]
     for name, page in _pages("figure5_seed_paths", traces, split_by):
-        figure, axes = style.panels([group.label for group in page], *map(LABELS.get, PLANE))  # type: ignore[arg-type]
+        figure, axes = style.panels([group.label for group in page], *PLANE_LABELS)
         for panel, group in zip(axes, page, strict=True):
             for seed in split(group.traces, ["seed"]):
-                x, y = _plane(split(seed.traces, [BUDGET]))
+                places = zip(*_plane(split(seed.traces, [BUDGET])), strict=True)
+                x, y = zip(*dict.fromkeys(places), strict=True)  # unspent budgets coincide
                 (path,) = panel.plot(x[:-1], y[:-1], color=GREY, linewidth=0.7)
                 (taught,) = panel.plot(x[1:], y[1:], "o", c=style.COLOURS[1], mfc="none", mew=0.7)
                 (baseline,) = panel.plot(x[0], y[0], "o", color=style.COLOURS[0])
@@ -101,15 +120,18 @@ def _pages(
     """A panel for each setting tried at several budgets. Trials with no teacher join each."""
     keys = [key for key in dict.fromkeys(keys) if key not in (BUDGET, "seed")]
     shared = [key for key in keys if not key.startswith("teacher")]
+    world_keys = [key for key in keys if is_world(key) and key not in POOLED]
     untaught = [trace for trace in traces if trace.config["teacher"] == "none"]
     origins = {identity(group.settings, shared): group.traces for group in split(untaught, shared)}
-    found = []
+    found = defaultdict(list)
     for group in split([trace for trace in traces if trace.config["teacher"] != "none"], keys):
         budgets = _values(group.traces, BUDGET)
         origin = [] if 0 in budgets else origins.get(identity(group.settings, shared), [])
         if len(budgets) + bool(origin) > 1:
-            found.append(Group(group.settings, group.traces + origin))
-    return style.numbered(name, style.chunks(found, PANELS))
+            world = identity(group.settings, world_keys)
+            found[world].append(Group(group.settings, group.traces + origin))
+    pages = [page for panels in found.values() for page in style.chunks(panels, PANELS)]
+    return style.numbered(name, pages)
 
 
 def _values(traces: Sequence[Trace], key: str) -> list[Any]:

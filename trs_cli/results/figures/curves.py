@@ -16,6 +16,7 @@ from trs_cli.results.trace import Trace
 
 CURVES = {"regret": "Regret", "mismatch": "Mismatch", "policy_change": "Policy change"}
 BINS = 100
+THIN = {"linewidth": 0.7, "markersize": 2.5, "markevery": 20}
 MOST_LINES = len(style.COLOURS)
 MOST_CHANGES = 100  # more marks would be a grey wall
 
@@ -37,7 +38,7 @@ def learning_curves(traces: Sequence[Trace], keys: Sequence[str]) -> Iterator[Pi
         labels = [line.label for line in lines]
         for axes, column in zip(grid.T, columns, strict=True):
             for line in split(column.traces, line_keys):
-                look = style.look(labels.index(line.label)) | {"markevery": 0.2, "markersize": 2.5}
+                look = style.look(labels.index(line.label)) | THIN
                 means = np.mean([_binned(trace, edges) for trace in line.traces], axis=0)
                 for panel, values in zip(axes, means, strict=True):
                     (entries[line.label],) = panel.plot(

@@ -65,11 +65,11 @@ def frontier(traces: Sequence[Trace], keys: Sequence[str]) -> Iterator[Picture]:
                     (entries[rival.label],) = panel.plot([], [], **look | {"linestyle": "-"})
             panel.set(xlabel=LABELS[AXES[0]], ylabel=LABELS[metric])
             panel.locator_params(nbins=5)
-        marks = {"on the frontier": "full", "dominated": "none"}
-        if len(budgets) > 1:
-            marks[f"size: C/K from {text(budgets[0])} to {text(budgets[-1])}"] = "left"
-        for label, fill in marks.items():
+        for label, fill in [("on the frontier", "full"), ("dominated", "none")]:
             (entries[label],) = panel.plot([], [], "o", color=style.GREY, fillstyle=fill, ms=5)
+        if len(budgets) > 1:
+            sizes = f"size: C/K from {text(budgets[0])} to {text(budgets[-1])}"
+            (entries[sizes],) = panel.plot([], [], linestyle="")
         style.headline(figure, world.label or subject(traces).removeprefix(": "))
         style.legend(figure, entries)
         yield Picture(name, caption, figure)

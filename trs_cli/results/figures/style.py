@@ -23,7 +23,7 @@ GREY = "#8C8C8C"
 LABELS = {
     "average_regret": "Regret per episode, DynReg/K",
     "mismatch": "Mismatch",
-    "stability": "Stability, Stab",
+    "stability": "Stab",
 }
 COLUMN, PAGE = 3.4, 7.0  # inches
 MOST_PAGES = 12
