@@ -107,9 +107,8 @@ def test_a_lemma_that_fails_is_reported_at_its_worst_trial():
 
 
 def test_theory_measures_stored_trials(trs):
-    trs(
-        "run 'sweep.episodes=[200,800]' learner=uniform environment.target_segments=2 environment.features=interaction"
-    )
+    world = "environment.target_segments=2 environment.features=interaction"
+    trs(f"run 'sweep.episodes=[200,800]' learner=uniform {world}")
     table = trs("theory --format csv").table
     found = table[table.episodes != 200].set_index("quantity")
     assert found.verdict.dropna().to_dict() == {f"lemma_{n}": "holds" for n in (3, 5, 6, 7, 8)}

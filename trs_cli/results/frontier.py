@@ -25,8 +25,8 @@ def frontier(traces: Sequence[Trace], by: Sequence[str] = ()) -> Answer:
     tried = [split(world.traces, keys) for world in worlds(traces, keys)]
     best = [group for groups in tried for group in pareto_set(groups)]
     notes = [
-        f"{len(best)} of {sum(map(len, tried))} settings; another is as good in all three means "
-        "as each one left out." + " Each world has its own frontier." * (len(tried) > 1),
+        f"No other setting beats these in one mean without losing in another: {len(best)} of the "
+        f"{sum(map(len, tried))} tried." + " Each world has its own frontier." * (len(tried) > 1),
         *pooling(best),
         *caveats(traces),
     ]

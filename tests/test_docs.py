@@ -1,0 +1,44 @@
+import re
+import runpy
+
+import pytest
+
+import trs_cli
+from tests.guide import examples
+from tests.helpers import ROOT
+
+
+def follow(trs, commands, smaller):
+    for command in commands:
+        program, _, words = command.partition(" ")
+        if program == "python":
+            runpy.run_path(words)
+        else:
+            yield trs(f"{words} {smaller}" if words.startswith("run") else words).out
+
+
+def test_the_plug_in_guide(trs):
+    commands, (notebook,) = examples("plugins.md")
+    shown = list(follow(trs, commands, "episodes=200 seed=0 workers=1"))
+    assert re.search(r"\nLift .*\nmixture ", shown[3], re.DOTALL)
+    for folder, count in {"thrifty": 1, "greedy": 3, "river": 1, "vw": 1, "seasons": 1}.items():
+        assert len(trs_cli.load(f"outputs/{folder}").trials) == count
+    exec(notebook, names := {})
+    assert len(names["trace"]) == 2000
+
+
+def test_forgetting_pays_on_flights_in_order_only(trs):
+    commands, _ = examples("tables.md")
+    assert "environment.shuffle=true" in list(follow(trs, commands, "seed=0"))[-1]
+    trials = trs_cli.load("outputs/flights").trials
+    errors = trials.pivot_table("average_regret", "environment.shuffle", "learner")
+    gain = errors.linucb - errors.discounted_linucb
+    assert gain[False] > 0 > gain[True]
+
+
+@pytest.mark.parametrize(
+    "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda p: p.name
+)
+def test_links_lead_to_files(page):
+    links = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text(encoding="utf-8"))
+    assert [link for link in links if not (page.parent / link).exists()] == []
