@@ -1,15 +1,21 @@
 """Timing whole commands."""
 
-import os
 import shutil
 import subprocess
 import sys
-import time
 from pathlib import Path
 from typing import NamedTuple
 
 TRS = str(Path(sys.executable).with_name("trs"))
 REPEATS = 3
+# A child's peak memory counts from its parent's size, so a small process starts each command.
+LAUNCHER = """
+import resource, subprocess, sys, time
+began = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True, capture_output=True)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(time.perf_counter() - began, used.ru_utime + used.ru_stime, used.ru_maxrss)
+"""
 
 
 class Usage(NamedTuple):
@@ -19,20 +25,17 @@ class Usage(NamedTuple):
 
 
 def start(words):
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    return time.perf_counter(), subprocess.Popen([TRS, *words.split()], **quiet)
+    launch = [sys.executable, "-c", LAUNCHER, TRS, *words.split()]
+    return subprocess.Popen(launch, stdout=subprocess.PIPE)
 
 
-def finish(began, process):
-    _, status, used = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"failed: {' '.join(process.args)}")
-    megabytes = used.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
-    return Usage(time.perf_counter() - began, used.ru_utime + used.ru_stime, megabytes)
+def finish(process):
+    wall, cpu, peak = map(float, process.communicate()[0].split())
+    return Usage(wall, cpu, peak / (1e6 if sys.platform == "darwin" else 1e3))
 
 
 def command(words):
-    return finish(*start(words))
+    return finish(start(words))
 
 
 def fresh_run(words):

@@ -27,11 +27,12 @@ def many():
     simulation = (time.process_time() - began) / 200
     for count in (1_000, 10_000):
         shutil.rmtree("outputs", ignore_errors=True)
-        began, process = start(f"run episodes=100 sweep.seed=range({count})")
+        began = time.perf_counter()
+        process = start(f"run episodes=100 sweep.seed=range({count})")
         while not any(Path().glob("outputs/single/traces/*")) and time.perf_counter() < began + 60:
             time.sleep(0.02)
         show(f"{count:,} trials: the first begins after", f"{time.perf_counter() - began:.1f} s")
-        each = finish(began, process).cpu / count - simulation
+        each = finish(process).cpu / count - simulation
         show(
             f"  CPU time of each, beyond {simulation * 1e3:.1f} ms of simulation",
             f"{each * 1e3:.1f} ms",

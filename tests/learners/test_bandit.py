@@ -3,7 +3,7 @@ import pytest
 from tests.helpers import assert_close, run
 from tests.oracles import bandit as plain
 
-WORLD = "episodes=240 environment.drift=1 environment.context_dim=4 environment.actions=3"
+WORLD = "episodes=240 environment.drift=1 environment.probes=20"
 TWINS = {
     "discounted_linucb learner.ridge=0.3": lambda: plain.Refitting(ridge=0.3, discount=0.99),
     "linucb learner.exploration=0.2": lambda: plain.Refitting(exploration=0.2),

@@ -17,6 +17,7 @@ from trs_cli import fingerprint
 from trs_cli.interfaces import Floats
 from trs_cli.messages import say
 
+Size = tuple[tuple[()], ...]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # numba notices a change in a kernel's own file only, so the cache is keyed on all the sources.
@@ -53,6 +54,14 @@ def method(function: Function) -> Function:
         _methods.add(name)
         overload_method(numba.types.BaseNamedTuple, name, strict=False, jit_options=_OPTIONS)(own)
     return function
+
+
+def compiled_in(size: int) -> Size:
+    """A tuple of that length. Its `len` is part of its type, so a kernel's loops over it unroll.
+
+    Each new size is compiled anew.
+    """
+    return ((),) * size
 
 
 def packed(values: ArrayLike) -> Floats:

@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from trs_cli.interfaces import BanditTask, Floats, Play
-from trs_cli.numerics.compiler import kernel
+from trs_cli.numerics.compiler import Size, compiled_in, kernel
 from trs_cli.numerics.lanes import LANES, load, spread, sqrt, store, where_above, zeros
 
 TIE = 1e-12  # scores this close differ by rounding alone, and the lower action wins
@@ -32,6 +32,8 @@ class Regression(NamedTuple):
     levels: Floats  # [groups, members]: Σ_a r / D_a
     sample: Floats  # [columns]: room for one (φ, r)
     ridge: float
+    axes: Size  # p
+    members: Size
 
     @classmethod
     def empty(cls, task: BanditTask, ridge: float) -> "Regression":
@@ -47,6 +49,8 @@ class Regression(NamedTuple):
             levels=np.zeros((groups, members)),
             sample=zeros(columns),
             ridge=ridge,
+            axes=compiled_in(p),
+            members=compiled_in(members),
         )
 
 
@@ -57,6 +61,7 @@ class Queries(NamedTuple):
     whitened: Floats  # [groups, p, columns]: L⁻¹x
     means: Floats  # [A, columns]: φᵀV⁻¹b
     variances: Floats  # [A, columns]: φᵀV⁻¹φ
+    at_zero: Floats  # [members, 2]: a group's means and variances at x = 0
     best: Floats  # [columns]: the chosen action
     own: int  # the column of the round's context
 
@@ -66,30 +71,32 @@ class Queries(NamedTuple):
         contexts, whitened = zeros(p, count + 1), zeros(groups, p, count + 1)
         contexts[:, :count] = probes.T
         means, variances = zeros(2, groups * members, count + 1)
-        return cls(contexts, whitened, means, variances, zeros(count + 1), count)
+        return cls(
+            contexts, whitened, means, variances, np.zeros((members, 2)), zeros(count + 1), count
+        )
 
 
 @kernel
 def discount(model: Regression, kept: float) -> None:
     """Multiply the weight of every sample so far; 0 forgets them all."""
-    groups, rows, columns = model.sums.shape
-    for g in range(groups):
+    rows = len(model.axes) + len(model.members)
+    for g in range(len(model.sums)):
         for i in range(rows):
-            for lane in range(0, columns, LANES):
+            for lane in range(0, rows + 1, LANES):
                 store(model.sums, (g, i, lane), kept * load(model.sums, (g, i, lane)))
-        for a in range(model.counts.shape[1]):
+        for a in range(len(model.members)):
             model.counts[g, a] *= kept
 
 
 @kernel
 def add(model: Regression, context: Floats, action: int, reward: float, weight: float) -> None:
     """Add one sample, or with a weight of −1 take it back."""
-    sums, sample, p, members = model.sums, model.sample, len(context), model.counts.shape[1]
+    sums, sample, p, members = model.sums, model.sample, len(model.axes), len(model.members)
     g, a = divmod(action, members)
     for i in range(p):
         sample[i] = context[i]
     sample[p + members] = reward
-    for lane in range(0, len(sample), LANES):
+    for lane in range(0, p + members + 1, LANES):
         row = weight * load(sample, (lane,))
         store(sums, (g, p + a, lane), load(sums, (g, p + a, lane)) + row)
         for i in range(p):
@@ -102,16 +109,17 @@ def add(model: Regression, context: Floats, action: int, reward: float, weight: 
 @kernel
 def fit(model: Regression) -> None:
     sums, factor, shares = model.sums, model.factor, model.shares
-    groups, p, columns = factor.shape
+    groups, p, members = len(factor), len(model.axes), len(model.members)
+    columns = p + members + 1
     for g in range(groups):
-        for a in range(shares.shape[1]):
+        for a in range(members):
             shares[g, a] = 1.0 / (model.ridge + model.counts[g, a])
-            model.levels[g, a] = shares[g, a] * sums[g, p + a, p + shares.shape[1]]
+            model.levels[g, a] = shares[g, a] * sums[g, p + a, p + members]
     for i in range(p):
         for g in range(groups):  # innermost, so that their square roots overlap in time
             for lane in range(i - i % LANES, columns, LANES):
                 row = load(sums, (g, i, lane))
-                for a in range(shares.shape[1]):
+                for a in range(members):
                     row -= sums[g, p + a, i] * shares[g, a] * load(sums, (g, p + a, lane))
                 for k in range(i):
                     row -= factor[g, k, i] * load(factor, (g, k, lane))
@@ -125,27 +133,46 @@ def fit(model: Regression) -> None:
 @kernel
 def predict(model: Regression, queries: Queries, context: Floats) -> None:
     """Fill in the mean and variance of every action, at the probes and at this context."""
-    factor, whitened = model.factor, queries.whitened
-    (groups, p, columns), members = whitened.shape, model.counts.shape[1]
+    p, columns = len(model.axes), queries.contexts.shape[1]
     for i in range(p):
         queries.contexts[i, queries.own] = context[i]
-    for g in range(groups):
+    for g in range(len(model.factor)):
         for i in range(p):
             for lane in range(0, columns, LANES):
                 row = load(queries.contexts, (i, lane))
                 for k in range(i):
-                    row -= factor[g, k, i] * load(whitened, (g, k, lane))
-                store(whitened, (g, i, lane), model.scales[g, i] * row)
+                    row -= model.factor[g, k, i] * load(queries.whitened, (g, k, lane))
+                store(queries.whitened, (g, i, lane), model.scales[g, i] * row)
+        _moments(model, queries, g)
+
+
+@kernel
+def _moments(model: Regression, queries: Queries, g: int) -> None:
+    """With w = L⁻¹x and c = L⁻¹m_a, the gap is w − c, and only w·c depends on both x and a."""
+    factor, p, members = model.factor, len(model.axes), len(model.members)
+    for a in range(members):
+        mean, variance = model.levels[g, a], model.shares[g, a]
+        for i in range(p):
+            centre = model.shares[g, a] * factor[g, i, p + a]
+            mean -= centre * factor[g, i, p + members]
+            variance += centre * centre
+        queries.at_zero[a, 0], queries.at_zero[a, 1] = mean, variance
+    for lane in range(0, queries.contexts.shape[1], LANES):
+        trend, square = spread(0.0), spread(0.0)
+        for i in range(p):
+            w = load(queries.whitened, (g, i, lane))
+            trend += factor[g, i, p + members] * w
+            square += w * w
         for a in range(members):
-            share = model.shares[g, a]
-            for lane in range(0, columns, LANES):
-                mean, variance = spread(model.levels[g, a]), spread(share)
-                for i in range(p):
-                    gap = load(whitened, (g, i, lane)) - share * factor[g, i, p + a]
-                    mean += factor[g, i, p + members] * gap
-                    variance += gap * gap
-                store(queries.means, (g * members + a, lane), mean)
-                store(queries.variances, (g * members + a, lane), variance)
+            cross, at = spread(0.0), (g * members + a, lane)
+            for i in range(p):
+                cross += factor[g, i, p + a] * load(queries.whitened, (g, i, lane))
+            store(queries.means, at, queries.at_zero[a, 0] + trend)
+            store(
+                queries.variances,
+                at,
+                queries.at_zero[a, 1] + square - 2 * model.shares[g, a] * cross,
+            )
 
 
 @kernel

@@ -159,7 +159,7 @@ def _row_groups(blocks: Iterable[Series], episodes: int, every: int) -> Iterator
 
 
 def _open(path: Path) -> Any:
-    return pq.ParquetFile(path, page_checksum_verification=True)
+    return pq.ParquetFile(path, page_checksum_verification=True, pre_buffer=False)
 
 
 def _read_groups(file: Any) -> Iterator[dict[str, Any]]:

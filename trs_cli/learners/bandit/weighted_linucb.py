@@ -75,7 +75,7 @@ def _play(
 @kernel
 def _solve(model: Regression, queries: Queries, action: int, lane: int, z: Floats) -> None:
     """z = V⁻¹φ for one action at some of the queries, by back substitution."""
-    members, p = model.counts.shape[1], model.factor.shape[1]
+    members, p = len(model.members), len(model.axes)
     g, a = divmod(action, members)
     for i in range(p - 1, -1, -1):
         row = load(queries.whitened, (g, i, lane)) - model.shares[g, a] * model.factor[g, i, p + a]
@@ -92,7 +92,7 @@ def _solve(model: Regression, queries: Queries, action: int, lane: int, z: Float
 @kernel
 def _squared_norm(model: Regression, g: int, z: Floats) -> Floats:
     """zᵀṼz, from the triangle below the diagonal."""
-    p, total = model.factor.shape[1], spread(0.0)
+    p, total = len(model.axes), spread(0.0)
     for i in range(len(z)):
         below = spread(0.0)
         for k in range(min(i, p)):
