@@ -41,3 +41,9 @@ def counted(count: int, noun: str) -> str:
 def listed(lines: Sequence[str], most: int = 10) -> str:
     rest = [f"and {len(lines) - most:,} more"] if len(lines) > most else []
     return "\n".join(f"  {line}" for line in [*lines[:most], *rest])
+
+
+def abridged(values: Sequence[str]) -> str:
+    if len(values) > 12:
+        return f"{', '.join(values[:3])}, ..., {values[-1]} ({len(values):,} values)"
+    return ", ".join(values)

@@ -69,6 +69,9 @@ SAVED = {
     "empty rows": text().replace("early\n", "early\n\n,,,,\n"),
     "empty columns": "".join(f",{line},,\n" for line in text().splitlines()),
     "spaces": text(";").replace(";", " ; "),
+    "a no-break space": text().replace("#7 ", "#7\u00a0").replace("early\n", "early\u00a0\n", 1),
+    "capitals in the header": text().replace("delay,approved", "Delay,APPROVED"),
+    "a title like a column": "delay\n" + text(),
     "no last newline": text().rstrip(),
     "month first": text(date="%m/%d/%Y %I:%M %p"),
     "day first": text(date="%d/%m/%y"),
@@ -90,6 +93,13 @@ def test_another_encoding_must_be_named(table, encoding):
     assert_is_the_sample(f"{words} environment.encoding={encoding}")
 
 
+def test_the_reading_and_classes_that_look_alike_are_reported(table, capsys):
+    build(table(text().replace("on time", "Late")))
+    said = capsys.readouterr().err
+    assert "both 'Late' and 'late'" in said
+    assert "4 rows; numbers: size; classes: city; actions: early, Late, late" in said
+
+
 def test_parquet_reads_like_csv(tmp_path):
     frame = pd.DataFrame(ROWS, [9, 3, 4, 1], ["when", "size", "city", "delay", "approved"])
     frame.astype({"city": "category"}).to_parquet(path := tmp_path / "table.parquet")
@@ -104,6 +114,7 @@ def test_parquet_reads_like_csv(tmp_path):
         (text().replace("-0.25", "NA"), "", "column size has no value in row 2"),
         (text().replace("-0.25", "few"), "", "column size holds 'few' in row 2"),
         (text(number="{}%".format), "", "column size holds '.*%'"),
+        (text(number="{} kg".format), "", "column size holds '.* kg'"),
         (text(";", number=lambda _: "1,500"), "", "ambiguous; set environment.decimal"),
         (text(";").replace("3.0", "3,5"), "", "no number with a decimal comma"),
         (

@@ -17,7 +17,7 @@ from trs_cli import fingerprint
 from trs_cli.interfaces import Floats
 from trs_cli.messages import say
 
-Size = tuple[tuple[()], ...]
+Size = tuple[tuple[tuple[()], ...], tuple[tuple[()], ...]]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # numba notices a change in a kernel's own file only, so the cache is keyed on all the sources.
@@ -57,11 +57,16 @@ def method(function: Function) -> Function:
 
 
 def compiled_in(size: int) -> Size:
-    """A tuple of that length. Its `len` is part of its type, so a kernel's loops over it unroll.
+    """A size that is part of a kernel's argument types, so that the loops over it unroll.
 
-    Each new size is compiled anew.
+    A tuple's length is part of its type; long ones compile slowly, hence two digits in base 32.
     """
-    return ((),) * size
+    return ((),) * (size // 32), ((),) * (size % 32)
+
+
+@kernel
+def length(size: Size) -> int:
+    return 32 * len(size[0]) + len(size[1])
 
 
 def packed(values: ArrayLike) -> Floats:

@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from trs_cli.interfaces import BanditTask, Floats, Play
-from trs_cli.numerics.compiler import Size, compiled_in, kernel
+from trs_cli.numerics.compiler import Size, compiled_in, kernel, length
 from trs_cli.numerics.lanes import LANES, load, spread, sqrt, store, where_above, zeros
 
 TIE = 1e-12  # scores this close differ by rounding alone, and the lower action wins
@@ -79,19 +79,19 @@ class Queries(NamedTuple):
 @kernel
 def discount(model: Regression, kept: float) -> None:
     """Multiply the weight of every sample so far; 0 forgets them all."""
-    rows = len(model.axes) + len(model.members)
+    rows = length(model.axes) + length(model.members)
     for g in range(len(model.sums)):
         for i in range(rows):
             for lane in range(0, rows + 1, LANES):
                 store(model.sums, (g, i, lane), kept * load(model.sums, (g, i, lane)))
-        for a in range(len(model.members)):
+        for a in range(length(model.members)):
             model.counts[g, a] *= kept
 
 
 @kernel
 def add(model: Regression, context: Floats, action: int, reward: float, weight: float) -> None:
     """Add one sample, or with a weight of −1 take it back."""
-    sums, sample, p, members = model.sums, model.sample, len(model.axes), len(model.members)
+    sums, sample, p, members = model.sums, model.sample, length(model.axes), length(model.members)
     g, a = divmod(action, members)
     for i in range(p):
         sample[i] = context[i]
@@ -109,7 +109,7 @@ def add(model: Regression, context: Floats, action: int, reward: float, weight: 
 @kernel
 def fit(model: Regression) -> None:
     sums, factor, shares = model.sums, model.factor, model.shares
-    groups, p, members = len(factor), len(model.axes), len(model.members)
+    groups, p, members = len(factor), length(model.axes), length(model.members)
     columns = p + members + 1
     for g in range(groups):
         for a in range(members):
@@ -133,7 +133,7 @@ def fit(model: Regression) -> None:
 @kernel
 def predict(model: Regression, queries: Queries, context: Floats) -> None:
     """Fill in the mean and variance of every action, at the probes and at this context."""
-    p, columns = len(model.axes), queries.contexts.shape[1]
+    p, columns = length(model.axes), queries.contexts.shape[1]
     for i in range(p):
         queries.contexts[i, queries.own] = context[i]
     for g in range(len(model.factor)):
@@ -149,7 +149,7 @@ def predict(model: Regression, queries: Queries, context: Floats) -> None:
 @kernel
 def _moments(model: Regression, queries: Queries, g: int) -> None:
     """With w = L⁻¹x and c = L⁻¹m_a, the gap is w − c, and only w·c depends on both x and a."""
-    factor, p, members = model.factor, len(model.axes), len(model.members)
+    factor, p, members = model.factor, length(model.axes), length(model.members)
     for a in range(members):
         mean, variance = model.levels[g, a], model.shares[g, a]
         for i in range(p):

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from tqdm import tqdm
 
 from trs_cli import fingerprint
-from trs_cli.messages import Refusal, counted, listed, say
+from trs_cli.messages import Refusal, abridged, counted, listed, say
 from trs_cli.results.folder import Folder, Record, read_traces
 from trs_cli.results.grouping import text, varying
 from trs_cli.results.trace import Trace
@@ -39,7 +39,7 @@ class Run:
             key: dict.fromkeys(text(s.settings[key]) for s in self.specs if key in s.settings)
             for key in self.keys
         }
-        lines = [f"{key}: {_abridged(list(values))}" for key, values in axes.items()]
+        lines = [f"{key}: {abridged(list(values))}" for key, values in axes.items()]
         needed, free = map(preflight.in_words, preflight.disk_space(self.missing, self.folder))
         return "\n".join(
             [
@@ -122,9 +122,3 @@ class Run:
 
         words = sorted(word.lstrip("+") for word in self.plan.words if matters(word))
         return fingerprint.of_value([words, self.plan.composer.name])
-
-
-def _abridged(values: list[str]) -> str:
-    if len(values) > 12:
-        return f"{', '.join(values[:3])}, ..., {values[-1]} ({len(values):,} values)"
-    return ", ".join(values)

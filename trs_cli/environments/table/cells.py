@@ -11,12 +11,13 @@ import numpy as np
 import pandas as pd
 
 from trs_cli.interfaces import Floats, Ints
-from trs_cli.messages import Refusal
+from trs_cli.messages import Refusal, say
 
 Mark = Literal["point", "comma"]
 
 _SPACES = " '\u00a0\u202f’"  # between thousands
-_DECORATED = rf"[-+−(]?[$€£]? ?[-+−]?[.,]?\d[\d.,{_SPACES}]*([eE][-+]?\d+)?[%$€£)]?|[-+]?[Ii]nf"
+_UNIT = r"([%$€£)]| \S{1,3})?"
+_DECORATED = rf"[-+−(]?[$€£]? ?[-+−]?[.,]?\d[\d.,{_SPACES}]*([eE][-+]?\d+)?{_UNIT}|[-+]?[Ii]nf"
 _DAYS = ["%d/%m/", "%m/%d/", "%d-%m-", "%m-%d-", "%d.%m.", "%d-%b-", "%d %b ", "%d %B "]
 _DATES = [
     *("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%y-%m-%d", "%b %d, %Y", "%B %d, %Y"),
@@ -66,13 +67,17 @@ def classes(cells: pd.Series) -> tuple[Ints, list[str]]:
     codes, spellings = pd.factorize(cells.fillna(""))
     names = [class_name(spelling) for spelling in spellings]
     ordered = sorted(set(names), key=lambda name: (_value(name), name.casefold(), name))
+    alike: dict[str, str] = {}
+    for name in ordered:
+        if (twin := alike.setdefault(name.casefold().rstrip("."), name)) != name:
+            say(f"Column {cells.name} holds both {twin!r} and {name!r}; they count as two classes.")
     position = {name: i for i, name in enumerate(ordered)}
     return np.array([position[name] for name in names], np.int32)[codes], ordered
 
 
 def class_name(spelling: str) -> str:
     """1, 1.0 and 1,0 are one class, and so are True and TRUE."""
-    name = unicodedata.normalize("NFC", spelling)
+    name = " ".join(unicodedata.normalize("NFKC", spelling).split())
     whole, _, decimals = name.replace(",", ".").partition(".")
     if whole.lstrip("-").isdecimal() and decimals in ("0", "00"):
         return whole

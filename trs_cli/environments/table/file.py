@@ -28,6 +28,8 @@ def read_table(
         table = _parquet(path)
     else:
         table = _below_header(_csv(path, encoding, separator), needed)
+    spelt = {name.casefold(): name for name in needed if name not in table}
+    table = table.rename(columns=lambda name: spelt.get(name.casefold(), name))
     for name in needed:
         if name not in table:
             raise Refusal(f"has no column {name}; {suggestion(name, table.columns)}")
@@ -83,12 +85,12 @@ def _stripped(table: pa.Table) -> pd.DataFrame:
 
 
 def _below_header(rows: pd.DataFrame, needed: Sequence[str]) -> pd.DataFrame:
-    """The header is the first row to name most of the needed columns, or else the fullest."""
+    """The header is the row that names most of the needed columns; among equals, the fullest."""
     if rows.empty:
         raise Refusal("is empty")
     top = rows.head(TITLE_ROWS)
-    found = top.isin(needed).sum(axis=1)
-    at = int(np.argmax(found if found.any() else (top != "").sum(axis=1)))
+    found = top.map(str.casefold).isin([name.casefold() for name in needed]).sum(axis=1)
+    at = int(np.argmax(found + (top != "").mean(axis=1) / 2))
     names, body = rows.iloc[at].tolist(), rows.iloc[at + 1 :]
     named = np.flatnonzero(names)
     if len(named) < 2:

@@ -11,7 +11,7 @@ from trs_cli import ranges
 from trs_cli.environments.table import cells
 from trs_cli.environments.table.file import read_table
 from trs_cli.interfaces import Floats, Ints
-from trs_cli.messages import Refusal, counted, say, suggestion
+from trs_cli.messages import Refusal, abridged, counted, say, suggestion
 
 MOST_CLASSES = 100  # a text column with more is probably a name or a date
 
@@ -75,7 +75,7 @@ class TableFile:
         roles = [*filter(None, [self.label, self.time, self.target_column]), *(self.rewards or [])]
         needed = [*roles, *(self.columns or []), *self.categorical]
         table = read_table(self.path, self.encoding, self.separator, needed)
-        features = self.columns or [name for name in table if name not in roles]
+        features = sorted(self.columns or set(table) - set(roles))
         if not features:
             raise Refusal("has no column left for features")
         table = self._complete(table, roles, features)
@@ -106,6 +106,9 @@ class TableFile:
             codes, names = cells.classes(table[self.target_column])
             origin = f"column {self.target_column}"
             approved = np.array([action_number(name, actions, origin) for name in names])[codes]
+        uses = {"numbers": numeric, "classes": sorted({*features} - {*numeric}), "actions": actions}
+        parts = (f"{use}: {abridged(names)}" for use, names in uses.items() if names)
+        say(f"{self.path}: {counted(len(table), 'row')}; {'; '.join(parts)}")
         return Rows(numbers, classes, actions, outcomes, approved)
 
     def _complete(self, table: pd.DataFrame, roles: list[str], features: list[str]) -> pd.DataFrame:

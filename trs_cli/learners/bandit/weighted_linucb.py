@@ -9,7 +9,7 @@ from trs_cli import ranges
 from trs_cli.interfaces import BanditTask, Floats, Ints, Play, Pulls
 from trs_cli.learners.bandit.linear import LinearLearner
 from trs_cli.numerics import ridge
-from trs_cli.numerics.compiler import kernel
+from trs_cli.numerics.compiler import kernel, length
 from trs_cli.numerics.lanes import LANES, load, spread, store, zeros
 from trs_cli.numerics.ridge import Queries, Regression
 
@@ -75,7 +75,7 @@ def _play(
 @kernel
 def _solve(model: Regression, queries: Queries, action: int, lane: int, z: Floats) -> None:
     """z = V⁻¹φ for one action at some of the queries, by back substitution."""
-    members, p = len(model.members), len(model.axes)
+    members, p = length(model.members), length(model.axes)
     g, a = divmod(action, members)
     for i in range(p - 1, -1, -1):
         row = load(queries.whitened, (g, i, lane)) - model.shares[g, a] * model.factor[g, i, p + a]
@@ -92,7 +92,7 @@ def _solve(model: Regression, queries: Queries, action: int, lane: int, z: Float
 @kernel
 def _squared_norm(model: Regression, g: int, z: Floats) -> Floats:
     """zᵀṼz, from the triangle below the diagonal."""
-    p, total = len(model.axes), spread(0.0)
+    p, total = length(model.axes), spread(0.0)
     for i in range(len(z)):
         below = spread(0.0)
         for k in range(min(i, p)):
