@@ -94,6 +94,15 @@ def test_restart_q_ucb_equals_its_plain_version():
     assert_close(run(words, block_size=64), run(words, learner=plain.QLearning(110, 0.05)))
 
 
+def test_restarts_gain_about_as_much_as_mao_et_al_report():
+    def reward(epoch):
+        words = "environment=combination_lock teacher=none learner=restart_q_ucb episodes=5000"
+        regrets = [run(f"{words} learner.epoch={epoch} seed={s}")["regret"] for s in range(10)]
+        return 0.913434 - np.mean(regrets)
+
+    assert reward(1000) / reward("null") == pytest.approx(1.36, abs=0.1)
+
+
 def regret_ratio(words, seeds=range(5)):
     def total(own):
         return sum(
