@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from statistics import median
 from typing import NamedTuple
 
 TRS = str(Path(sys.executable).with_name("trs"))
@@ -43,12 +44,14 @@ def fresh_run(words):
     return command(f"run {words}")
 
 
-def best(repeats=REPEATS, **measurements):
-    """The least of some turns each. They alternate, so that a busy spell hits them alike."""
+def typical(repeats=REPEATS, **measurements):
+    """The median of some turns each. They alternate, so that a busy spell hits them alike."""
     turns = [{name: take() for name, take in measurements.items()} for _ in range(repeats)]
     columns = {name: [turn[name] for turn in turns] for name in measurements}
     return {
-        name: Usage(*map(min, zip(*own, strict=True))) if isinstance(own[0], Usage) else min(own)
+        name: Usage(*map(median, zip(*own, strict=True)))
+        if isinstance(own[0], Usage)
+        else median(own)
         for name, own in columns.items()
     }
 

@@ -2,6 +2,7 @@
 
     python -m tests.benchmarks.peers numpy|vowpal_wabbit|rlberry
 
+Each runs about as long as a sweep of trs, so that both meet the same noise.
 rlberry pins old libraries, so the peers have a virtual environment of their own.
 """
 
@@ -11,7 +12,7 @@ import time
 import numpy as np
 
 
-def numpy(rounds=20_000):
+def numpy(rounds=100_000):
     """The plain version that the tests compare with: the same trial and the same metrics."""
     from tests.oracles.bandit import paper_trial
 
@@ -20,7 +21,7 @@ def numpy(rounds=20_000):
     return (time.process_time() - start) / rounds
 
 
-def vowpal_wabbit(rounds=20_000, context_dim=10, actions=5):
+def vowpal_wabbit(rounds=100_000, context_dim=10, actions=5):
     """SquareCB on the same bandit: predict, sample and learn, with no teacher and no probes."""
     from vowpalwabbit import Workspace
 
@@ -40,7 +41,7 @@ def vowpal_wabbit(rounds=20_000, context_dim=10, actions=5):
     return (time.process_time() - start) / rounds
 
 
-def rlberry(episodes=600, states=10, actions=4, horizon=10):
+def rlberry(episodes=5_000, states=10, actions=4, horizon=10):
     """UCBVI on a random MDP, with no regret or policy metrics."""
     from rlberry.envs.finite_mdp import FiniteMDP
     from rlberry_scool.agents import UCBVIAgent

@@ -6,7 +6,7 @@ import sys
 import time
 from functools import partial
 
-from tests.benchmarks.measure import best, command, fresh_run, show
+from tests.benchmarks.measure import typical, command, fresh_run, show
 from tests.guide import examples
 from tests.helpers import ROOT, grid
 
@@ -30,7 +30,7 @@ def peers(python):
     """CPU time an episode; for trs, that of the whole command"""
     for words in ("", LSVI):
         fresh_run(f"{words} episodes=100")  # compiles
-    found = best(
+    found = typical(
         table1=partial(fresh_run, "sweep=table1 workers=2"),
         numpy=partial(peer, sys.executable, "numpy"),
         alone=partial(fresh_run, "sweep=table1 workers=1"),
@@ -52,11 +52,11 @@ def peers(python):
 
 def startup():
     """Wall time, with the kernels compiled"""
-    found = best(5, help=partial(command, "--help"), trial=partial(fresh_run, ""))
+    found = typical(5, help=partial(command, "--help"), trial=partial(fresh_run, ""))
     show("trs --help", f"{found['help'].wall:.2f} s")
     show("one default trial", f"{found['trial'].wall:.2f} s")
     fresh_run("sweep=table1")
-    found = best(again=partial(command, "run sweep=table1"), plot=partial(command, "plot"))
+    found = typical(again=partial(command, "run sweep=table1"), plot=partial(command, "plot"))
     show("Table 1's sweep, already finished", f"{found['again'].wall:.2f} s")
     show("plotting it", f"{found['plot'].wall:.1f} s, {found['plot'].megabytes:.0f} MB")
 
@@ -78,9 +78,9 @@ def growth():
         "one that watches every 100 rounds": "teacher._target_=thrifty.Thrifty",
         "a plug-in learner": "learner._target_=greedy.EpsilonGreedy",
     }
-    found = best(7, **{name: partial(trial_time, words) for name, words in cases.items()})
+    found = typical(7, **{name: partial(trial_time, words) for name, words in cases.items()})
     for name, taken in found.items():
         show(name, f"{taken:.1f}, {taken / found['the default']:.1f} times the default")
     for key, (words, values) in GROWTH.items():
-        found = best(**{str(v): partial(trial_time, f"{words} {key}={v}") for v in values})
+        found = typical(**{str(v): partial(trial_time, f"{words} {key}={v}") for v in values})
         show(f"{key} = {', '.join(found)}", ", ".join(f"{taken:.1f}" for taken in found.values()))
