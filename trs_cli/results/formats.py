@@ -59,10 +59,11 @@ def _latex(table: Table) -> str:
         [
             r"\begin{table}[ht]",
             rf"\caption{{{escape(' '.join([f'{table.title}.', *table.notes]))}}}",
-            r"\centering\footnotesize\setlength{\tabcolsep}{3pt}",
+            r"\smallskip\footnotesize\setlength{\tabcolsep}{3pt}",
+            r"\makebox[\linewidth]{%",  # centred, even if it is wider than the text
             rf"\begin{{tabular}}{{{alignment}}}",
             *[r"\hline", heading, r"\hline", *body, r"\hline"],
-            r"\end{tabular}",
+            r"\end{tabular}}",
             r"\end{table}",
         ]
     )
