@@ -36,6 +36,7 @@ Tab completion:  eval "$(trs -sc install=bash)"\
 def main() -> None:
     for pool in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):  # the trials fill the cores already
         os.environ.setdefault(pool, "1")
+    os.environ.setdefault("PYTHONWARNINGS", "ignore:resource_tracker")  # its noise after Ctrl-C
     gc.set_threshold(200_000)  # imports make many objects and no garbage; looking costs 0.2 s
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")

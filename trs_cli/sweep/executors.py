@@ -25,7 +25,8 @@ class Local:
     """The kernels release the GIL, so threads suffice. A plug-in's thread drives a process."""
 
     def run(self, specs: Sequence[Spec], folder: Folder, workers: int) -> Iterator[Outcome]:
-        if min(workers, len(specs)) == 1:  # in the main thread, where a debugger works
+        # A debugger works in the main thread; but Ctrl-C waits there for a kernel to return.
+        if min(workers, len(specs)) == 1 and any(spec.uses_plugins for spec in specs):
             yield from (attempt(spec, folder) for spec in specs)
             return
         own, processes = threading.local(), ExitStack()
