@@ -18,6 +18,8 @@ Flags = NDArray[np.bool_]
 Kind = Literal["bandit", "mdp"]
 FeatureMap = Literal["concatenated", "interaction"]
 
+ROLES = ("environment", "teacher", "learner")
+
 
 # Environments
 

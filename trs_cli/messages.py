@@ -27,6 +27,8 @@ def say(message: str) -> None:
 def suggestion(typed: str, known: Iterable[str]) -> str:
     """The known name that was probably meant, or else all of them."""
     names = list(known)
+    if namesakes := [name for name in names if name.endswith(f".{typed}")]:
+        return f"did you mean {' or '.join(namesakes)}?"
     prefix = typed[: typed.rfind(".") + 1]  # a shared group name is no sign of likeness
     endings = {name.removeprefix(prefix): name for name in names}
     if close := get_close_matches(typed.removeprefix(prefix), endings, n=1, cutoff=0.7):

@@ -6,7 +6,7 @@ import sys
 import time
 from functools import partial
 
-from tests.benchmarks.measure import typical, command, fresh_run, show
+from tests.benchmarks.measure import command, fresh_run, show, typical
 from tests.guide import examples
 from tests.helpers import ROOT, grid
 

@@ -69,5 +69,6 @@ def test_the_broken_part_of_the_contract_is_named(trs, role, name, part):
     assert failed[["role", "part"]].to_numpy().tolist() == ([[role, part]] if part else [])
 
 
-def test_an_mdp_and_its_default_partners_pass(trs):
-    assert set(trs("check environment=river_swim --format csv").table.verdict) == {"ok"}
+@pytest.mark.parametrize("words", ["environment=river_swim", "teacher=margin", "learner=f_lsvi"])
+def test_a_component_for_mdps_gets_partners_that_fit(trs, words):
+    assert set(trs(f"check {words} --format csv").table.verdict) == {"ok"}

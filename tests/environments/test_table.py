@@ -110,6 +110,7 @@ def test_parquet_reads_like_csv(tmp_path):
     ("content", "words", "message"),
     [
         (text(), "environment.label=dealy", "no column dealy; did you mean delay"),
+        (text(), "environment.columns=[size,delay]", "delay holds the rewards"),
         (text(), "episodes=5", "has 4 rows; set episodes=4"),
         (text().replace("-0.25", "NA"), "", "column size has no value in row 2"),
         (text().replace("-0.25", "few"), "", "column size holds 'few' in row 2"),

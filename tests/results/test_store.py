@@ -35,6 +35,7 @@ def test_folders_aggregate_together_with_each_trial_once(trs):
     trs(SWEEP)
     trs("run episodes=50 'sweep.seed=[2,3]' output_dir=more")
     assert trs("aggregate out more out/traces --format csv").table.trials.tolist() == [4]
+    assert trs("aggregate --by seed more --format csv").table.seed.tolist() == [2, 3]
 
 
 @pytest.mark.parametrize(

@@ -76,6 +76,15 @@ def test_only_seeds_segments_and_drift_are_pooled():
     assert len(summarise(varied, ["environment.drift"]).records) == 5
 
 
+def test_two_versions_of_a_teacher_are_named_and_never_paired():
+    old, new = (replace(made_up({BUDGET: b}), sources={"teacher": f"v{b}"}) for b in (1, 2))
+    shown = render(summarise([old, new]), "text")
+    assert "v1" in shown and "code or data changed between runs" in shown
+    with pytest.raises(Refusal, match="nothing to pair"):
+        compare([old, new], {BUDGET: "1"})
+    assert compare([old, new], {"teacher._source_": "v1"}).records
+
+
 def test_the_frontier_and_the_smallest_budgets():
     points = {
         ("a", 0.1): (0.5, 1),

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from tests.helpers import build, grid
-from trs_cli.sweep.composer import ROLES
+from trs_cli.interfaces import ROLES
 
 
 @pytest.mark.parametrize(
@@ -23,6 +23,7 @@ from trs_cli.sweep.composer import ROLES
         ("+teacher.bugdet=0.1", "did you mean teacher.budget?"),
         ("budget=0.1", "did you mean teacher.budget?"),
         ("teacher=psuh", "did you mean push?"),
+        ("teacher=own.Teacher", "write teacher._target_=own.Teacher"),
         ("sweep.seed=[]", "the axis is empty"),
         ("-m 'seed=range(5,1)'", "range(5,1)"),
         ("environment=random_mdp learner=discounted_linucb", "f_lsvi, golf, lsvi_nonstationary"),

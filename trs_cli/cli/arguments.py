@@ -56,6 +56,9 @@ def add_overrides(parser: ArgumentParser) -> None:
 
 
 def results(arguments: Namespace) -> Collection:
+    if strays := [word for word in arguments.by if Path(word, "traces").is_dir()]:
+        arguments.folders += strays  # named after --by, which takes any number of words
+        arguments.by = [word for word in arguments.by if word not in strays]
     return collect(arguments.folders, arguments.allow_partial)
 
 

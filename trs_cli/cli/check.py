@@ -6,12 +6,15 @@ from trs_cli.cli.arguments import add_format, add_overrides, show
 from trs_cli.messages import Refusal
 from trs_cli.results.table import Answer, Table
 from trs_cli.simulation.trial import Misfit
+from trs_cli.sweep import overrides
 from trs_cli.sweep.composer import Composer
-from trs_cli.sweep.contract import examine
+from trs_cli.sweep.contract import Verdict, examine
 from trs_cli.sweep.grid import Grid
 from trs_cli.sweep.preflight import explain_misfit
+from trs_cli.sweep.spec import Spec
 
 BRIEFLY = "episodes=300"
+FOR_AN_MDP = {"environment": "random_mdp", "learner": "lsvi_nonstationary"}
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -20,12 +23,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def execute(arguments: Namespace) -> None:
-    composer = Composer(arguments.config_dir)
-    spec = Grid(composer).single([BRIEFLY, *arguments.overrides])
-    try:
-        verdicts = list(examine(spec))
-    except Misfit as misfit:
-        raise explain_misfit(misfit, spec, composer) from None
+    spec, verdicts = _examined(arguments.overrides, Composer(arguments.config_dir))
     rows = [
         {"Component": f"{role}={spec.settings[role]}", "Contract": part, "Verdict": verdict}
         for role, part, verdict, _ in verdicts
@@ -34,3 +32,16 @@ def execute(arguments: Namespace) -> None:
     show(Answer([verdict._asdict() for verdict in verdicts], [table]), arguments.format)
     if failed := [f"{v.role}, {v.part}: {v.reason}" for v in verdicts if v.verdict == "failed"]:
         raise Refusal("\n".join(failed))
+
+
+def _examined(words: list[str], composer: Composer) -> tuple[Spec, list[Verdict]]:
+    """With the paper's bandit and learner, or where they do not fit, with those of an MDP."""
+    named = overrides.given(words, composer)
+    others = [f"{role}={option}" for role, option in FOR_AN_MDP.items() if role not in named]
+    for defaults in ([], others):
+        spec = Grid(composer).single([BRIEFLY, *defaults, *words])
+        try:
+            return spec, list(examine(spec))
+        except Misfit as misfit:
+            refusal = explain_misfit(misfit, spec, composer)
+    raise refusal

@@ -8,6 +8,7 @@ from trs_cli.messages import Refusal, counted, suggestion
 from trs_cli.results.grouping import (
     BUDGET,
     caveats,
+    edited,
     identity,
     ordered,
     row_keys,
@@ -69,6 +70,7 @@ def _partners(traces: Sequence[Trace], baseline: Baseline) -> dict[str, Trace]:
     """By id, each other trial's counterpart in the baseline."""
     base = _selected(traces, baseline)
     keys = {key for trace in traces for key in trace.settings if not _may_differ(key, baseline)}
+    keys |= {key for key in edited(traces) if not {key, key.partition(".")[0]} & set(baseline)}
     shared = ordered(keys | set(varying([trace.settings for trace in base])))
     counterparts = {identity(trace.settings, shared): trace for trace in base}
     return {
@@ -88,7 +90,7 @@ def _may_differ(key: str, baseline: Baseline) -> bool:
 
 
 def _selected(traces: Sequence[Trace], baseline: Baseline) -> list[Trace]:
-    known = ordered({key for trace in traces for key in trace.config})
+    known = ordered({key for trace in traces for key in trace.settings})
     for key, typed in baseline.items():
         if key == "seed":
             raise Refusal("--baseline seed: trials are paired by seed; name another setting")
@@ -103,8 +105,8 @@ def _selected(traces: Sequence[Trace], baseline: Baseline) -> list[Trace]:
 
 
 def _is_in(trace: Trace, baseline: Baseline) -> bool:
-    config = trace.config
-    return all(key in config and _spells(typed, config[key]) for key, typed in baseline.items())
+    own = trace.settings
+    return all(key in own and _spells(typed, own[key]) for key, typed in baseline.items())
 
 
 def _spells(typed: str, value: Any) -> bool:
@@ -125,7 +127,7 @@ def _cell(found: Interval) -> str:
 def _notes(fewest_seeds: int, unpaired: int) -> list[str]:
     notes = ["Pairs are averaged within each seed, and the t interval is over the seeds."]
     if fewest_seeds == 1:
-        notes.append("One seed is too few for an interval; add seeds with 'sweep.seed=range(10)'.")
+        notes.append("One seed is too few for an interval.")
     elif fewest_seeds < FEW_SEEDS:
         notes.append(f"{fewest_seeds} seeds are too few to rely on; use {FEW_SEEDS} or more.")
     if unpaired:

@@ -26,7 +26,9 @@ def frontier(traces: Sequence[Trace], by: Sequence[str] = ()) -> Answer:
     best = [group for groups in tried for group in pareto_set(groups)]
     notes = [
         f"No other setting beats these in one mean without losing in another: {len(best)} of the "
-        f"{sum(map(len, tried))} tried." + " Each world has its own frontier." * (len(tried) > 1),
+        f"{sum(map(len, tried))} tried."
+        + " Each environment has its own frontier."
+        * (len(tried) > 1),
         *pooling(best),
         *caveats(traces),
     ]

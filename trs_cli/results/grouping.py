@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from trs_cli.interfaces import Floats
+from trs_cli.interfaces import ROLES, Floats
 from trs_cli.messages import Refusal, suggestion
 from trs_cli.results.trace import Trace
 
@@ -58,7 +58,7 @@ class Group:
     def label(self) -> str:
         """Options by their name alone, and other settings as key=value."""
         return ", ".join(
-            cell if key in ("environment", "teacher", "learner") else f"{_short(key)}={cell}"
+            cell if key in ROLES else f"{_short(key)}={cell}"
             for key, cell in self.cells.items()
             if cell
         )
@@ -80,13 +80,18 @@ def row_keys(traces: Sequence[Trace], by: Sequence[str] = ()) -> list[str]:
     for key in by:
         if key not in known:
             raise Refusal(f"{key}: these trials have no such setting; {suggestion(key, known)}")
-    others = [key for key in varying([trace.settings for trace in traces]) if key not in POOLED]
-    keys = list(dict.fromkeys([*by, *others, BUDGET]))
-    for key in [key for key in reversed(keys) if key.endswith(("._source_", "._target_"))]:
-        rest = [other for other in keys if other != key]
-        if key not in by and len(split(traces, rest)) == len(split(traces, keys)):
-            keys = rest  # a name or a path tells these trials apart already
-    return keys
+    others = [key for key in varying([trace.config for trace in traces]) if key not in POOLED]
+    return list(dict.fromkeys([*by, *ordered([*others, *edited(traces), BUDGET])]))
+
+
+def edited(traces: Sequence[Trace]) -> list[str]:
+    """The `_source_` key of each role in which one component has several versions."""
+    names = {f"{role}._source_": [role, f"{role}._target_", f"{role}.path"] for role in ROLES}
+    return [
+        source
+        for source, name in names.items()
+        if len(split(traces, [*name, source])) > len(split(traces, name))
+    ]
 
 
 def varying(trials: Sequence[Settings]) -> list[str]:
@@ -134,9 +139,12 @@ def text(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, separators=(",", ":"))
 
 
-def caveats(traces: Iterable[Trace]) -> list[str]:
+def caveats(traces: Sequence[Trace]) -> list[str]:
     """What must be said wherever these trials are shown."""
-    notes = set()
+    notes = {
+        f"{key} differs: code or data changed between runs. Run the older command again."
+        for key in edited(traces)
+    }
     for trace in traces:
         if trace.findings["accounting"] != "eq. 4":
             notes.add(f"{trace.config['teacher']} pays per pull, a weaker accounting than eq. 4.")

@@ -40,7 +40,7 @@ def list_trials(traces: Sequence[Trace]) -> Answer:
 def subject(traces: Sequence[Trace]) -> str:
     """The choices that all the trials share, for a title."""
     shared = [
-        group.label
+        "no teacher" if group.settings == {"teacher": "none"} else group.label
         for key in ("environment", "teacher", "learner", "episodes")
         for group in split(traces, [key])
         if len(group.traces) == len(traces)

@@ -25,7 +25,7 @@ class Table:
 
     @property
     def headings(self) -> list[str]:
-        return columns(self.rows)
+        return [name for name in columns(self.rows) if any(row.get(name) for row in self.rows)]
 
     @property
     def body(self) -> list[list[str]]:

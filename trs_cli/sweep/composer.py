@@ -20,9 +20,9 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from trs_cli.fingerprint import PACKAGE
+from trs_cli.interfaces import ROLES
 from trs_cli.messages import Refusal, say, suggestion
 
-ROLES = ("environment", "teacher", "learner")
 GROUPS = (*ROLES, "sweep", "executor")
 # A wheel holds the configs inside the package, a checkout beside it.
 PACKAGED = PACKAGE / "conf" if (PACKAGE / "conf").is_dir() else PACKAGE.parent / "conf"
@@ -57,6 +57,8 @@ class Composer:
             for group, option in choices.items():
                 if str(option) not in (options := self.options(group)):
                     hint = suggestion(str(option), options)
+                    if group in ROLES and "." in str(option):
+                        hint = f"for a plug-in, write {group}._target_={option}"
                     raise Refusal(f"{group}={option}: no such {group}; {hint}")
             with as_refusals():
                 config = self.hydra.compose_config("config", list(overrides), RunMode.RUN)

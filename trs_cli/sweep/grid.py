@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from trs_cli import ranges
+from trs_cli.interfaces import ROLES
 from trs_cli.messages import Refusal
 from trs_cli.sweep import components, overrides
-from trs_cli.sweep.composer import GROUPS, ROLES, Composer, Settings
+from trs_cli.sweep.composer import GROUPS, Composer, Settings
 from trs_cli.sweep.settings import RunOptions, Template, unknown_key
 from trs_cli.sweep.spec import Spec
 from trs_cli.sweep.validation import parameters

@@ -9,9 +9,10 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override, Transformer
 from hydra.errors import HydraException
 
+from trs_cli.interfaces import ROLES
 from trs_cli.messages import Refusal
 from trs_cli.ranges import MAX_TRIALS
-from trs_cli.sweep.composer import GROUPS, ROLES, Composer, Settings, dotted
+from trs_cli.sweep.composer import GROUPS, Composer, Settings, dotted
 
 
 @cache

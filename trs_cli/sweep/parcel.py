@@ -11,9 +11,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from trs_cli import fingerprint
+from trs_cli.interfaces import ROLES
 from trs_cli.messages import Refusal
 from trs_cli.sweep import components
-from trs_cli.sweep.composer import ROLES
 from trs_cli.sweep.executors import follow_parent
 from trs_cli.sweep.spec import Spec
 

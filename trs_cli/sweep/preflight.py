@@ -4,13 +4,14 @@ import math
 import shutil
 from collections.abc import Sequence
 
-from trs_cli.messages import Refusal
+from trs_cli.messages import Breach, Refusal
 from trs_cli.results.folder import Folder
 from trs_cli.simulation.trial import Misfit, fits
 from trs_cli.sweep import components
 from trs_cli.sweep.composer import Composer
 from trs_cli.sweep.spec import Spec
 
+EXAMPLES = {"bandit": "random_mdp", "mdp": "linear_bandit"}  # of the other kind
 BYTES_A_ROW, BYTES_A_FILE = 20, 8_000  # a little above what the packaged sweeps take
 
 
@@ -21,6 +22,8 @@ def check_trials(specs: Sequence[Spec], composer: Composer) -> None:
             spec.build()
         except Misfit as misfit:
             raise explain_misfit(misfit, spec, composer) from None
+        except Breach as breach:
+            raise Refusal(f"environment={spec.settings['environment']}: {breach}") from None
         except Refusal:
             raise
         except (Exception, SystemExit):
@@ -35,7 +38,7 @@ def explain_misfit(misfit: Misfit, spec: Spec, composer: Composer) -> Refusal:
             fitting.append(option)
     return Refusal(
         f"{role}={spec.settings[role]} does not fit environment={spec.settings['environment']}; "
-        f"choose from {', '.join(fitting)}"
+        f"choose from {', '.join(fitting)}, or another environment such as {EXAMPLES[misfit.kind]}"
     )
 
 

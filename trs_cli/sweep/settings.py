@@ -7,10 +7,11 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from trs_cli import ranges
+from trs_cli.interfaces import ROLES
 from trs_cli.messages import Refusal, suggestion
 from trs_cli.simulation.budget import Budget
 from trs_cli.sweep import components
-from trs_cli.sweep.composer import GROUPS, ROLES, Settings, resolved
+from trs_cli.sweep.composer import GROUPS, Settings, resolved
 from trs_cli.sweep.spec import RESERVED, Spec
 from trs_cli.sweep.validation import UNSET, parameters
 

@@ -9,11 +9,12 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from trs_cli import fingerprint
+from trs_cli.interfaces import ROLES
 from trs_cli.results.trace import write_trace
 from trs_cli.simulation.budget import Budget
 from trs_cli.simulation.trial import Trial
 from trs_cli.sweep import components
-from trs_cli.sweep.composer import ROLES, Settings
+from trs_cli.sweep.composer import Settings
 
 BUDGET_KEYS = ("teacher.budget", "teacher.schedule", "teacher.duty")
 RESERVED = {*BUDGET_KEYS, *(f"{role}.{name}" for role in ROLES for name in ("_target_", "name"))}

@@ -76,6 +76,8 @@ class TableFile:
         needed = [*roles, *(self.columns or []), *self.categorical]
         table = read_table(self.path, self.encoding, self.separator, needed)
         features = sorted(self.columns or set(table) - set(roles))
+        if answers := sorted({self.label, *(self.rewards or [])} & {*features}):
+            raise Refusal(f"column {answers[0]} holds the rewards, and cannot be a feature too")
         if not features:
             raise Refusal("has no column left for features")
         table = self._complete(table, roles, features)
@@ -146,7 +148,7 @@ class TableFile:
         if (count := column.nunique()) > most:
             raise Refusal(
                 f"column {column.name} has {count:,} different values, over the limit of {most}; "
-                "choose the features with environment.columns"
+                "choose the features with environment.columns, or name it as environment.time"
             )
         codes, names = cells.classes(column)
         return codes, len(names)

@@ -50,7 +50,7 @@ def learning_curves(traces: Sequence[Trace], keys: Sequence[str]) -> Iterator[Pi
                 marks["change point"] = panel.vlines(changes, 0, 1, GREY, lw=0.4, **place)
             axes[0].set_title(column.label)
             axes[-1].set(xlabel="Episode", xlim=(0, episodes))
-            axes[-1].xaxis.set_major_formatter(EngFormatter(sep=""))
+            axes[-1].xaxis.set_major_formatter(EngFormatter(sep="") if episodes > 99 else "{x:g}")
         for panel, label in zip(grid[:, 0], CURVES.values(), strict=True):
             panel.set_ylabel(label)
         style.headline(figure, world.label or subject(traces).removeprefix(": "))
@@ -73,8 +73,8 @@ def regret_growth(traces: Sequence[Trace], keys: Sequence[str]) -> Iterator[Pict
             label = f"{group.label}: b={growth_exponent(sizes, regrets):.2f}"
             (entries[label],) = panel.plot(sizes, regrets, **style.look(i))
         for axis in (panel.xaxis, panel.yaxis):
-            axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
-            axis.set_major_formatter(EngFormatter(sep=""))
+            axis.set_major_locator(LogLocator(subs=(1, 3)))
+            axis.set_major_formatter("{x:,.9g}")
             axis.set_minor_formatter(NullFormatter())
         style.legend(figure, entries)
         yield Picture(name, caption, figure)
