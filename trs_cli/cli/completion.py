@@ -1,8 +1,10 @@
 """Tab completion: the commands here, and everything after `trs run` by Hydra."""
 
 import os
+from argparse import ArgumentParser
 from collections.abc import Sequence
 from contextlib import suppress
+from unittest.mock import patch
 
 from trs_cli.messages import Refusal
 from trs_cli.sweep.composer import Composer
@@ -23,5 +25,7 @@ def complete(words: Sequence[str], commands: Sequence[str]) -> None:
         print(*(name for name in commands if name.startswith(command)), sep="\n")
     elif command in TAKE_OVERRIDES:
         os.environ["COMP_LINE"] = f"trs {rest}"
-        with suppress(Exception):  # a half-typed line is no error
+        # Python 3.14 checks help texts, and one of those in Hydra's parser fails the check.
+        unchecked = patch.object(ArgumentParser, "_check_help", create=True)
+        with unchecked, suppress(Exception):  # a half-typed line is no error
             Composer().hydra.shell_completion("config", list(words))

@@ -25,10 +25,9 @@ def frontier(traces: Sequence[Trace], by: Sequence[str] = ()) -> Answer:
     tried = [split(world.traces, keys) for world in worlds(traces, keys)]
     best = [group for groups in tried for group in pareto_set(groups)]
     notes = [
-        f"No other setting beats these in one mean without losing in another: {len(best)} of the "
-        f"{sum(map(len, tried))} tried."
-        + " Each environment has its own frontier."
-        * (len(tried) > 1),
+        "No other setting beats these in one mean without losing in another: "
+        f"{len(best)} of the {sum(map(len, tried))} tried.",
+        *(["Each environment has its own frontier."] if len(tried) > 1 else []),
         *pooling(best),
         *caveats(traces),
     ]

@@ -76,7 +76,7 @@ class TableFile:
         needed = [*roles, *(self.columns or []), *self.categorical]
         table = read_table(self.path, self.encoding, self.separator, needed)
         features = sorted(self.columns or set(table) - set(roles))
-        if answers := sorted({self.label, *(self.rewards or [])} & {*features}):
+        if answers := [name for name in features if name in (self.label, *(self.rewards or []))]:
             raise Refusal(f"column {answers[0]} holds the rewards, and cannot be a feature too")
         if not features:
             raise Refusal("has no column left for features")
