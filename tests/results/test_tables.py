@@ -115,6 +115,16 @@ def test_a_lemma_that_fails_is_reported_at_its_worst_trial():
     assert "fails in 1 of 2" in render(answer, "text")
 
 
+def test_the_exponent_shows_a_bend_and_a_change_of_seeds():
+    regrets = {1: 1.0, 2: 1.0, 4: 2.0}
+    bent = [made_up({"episodes": k}, dynamic_regret=regret) for k, regret in regrets.items()]
+    found = {record["quantity"]: record["value"] for record in examine(bent).records}
+    assert (found["regret_exponent"], found["last_regret_exponent"]) == pytest.approx((0.5, 1))
+    assert "change with K" not in render(examine(bent), "text")
+    extra = made_up({"episodes": 4, "seed": 7}, dynamic_regret=2.0)
+    assert "change with K" in render(examine([*bent, extra]), "text")
+
+
 def test_theory_measures_stored_trials(trs):
     world = "environment.target_segments=2 environment.features=interaction"
     trs(f"run 'sweep.episodes=[200,800]' learner=uniform {world}")

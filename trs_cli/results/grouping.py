@@ -157,14 +157,19 @@ def pooling(groups: Sequence[Group]) -> list[str]:
     """Says what the rows are pooled over, and if they are not pooled over the same."""
     keys = [key for key in POOLED if any(len(split(group.traces, [key])) > 1 for group in groups)]
     notes = [f"Each row is pooled over {', '.join(keys)}."] if keys else []
+    if unlike(groups):
+        notes.append("The rows differ in their seeds, segments or drift; `trs compare` pairs them.")
+    return notes
+
+
+def unlike(groups: Sequence[Group]) -> bool:
+    """Whether two groups in one environment pool different seeds, segments or drifts."""
     free = [key for key in POOLED if key not in groups[0].settings]
     mixes = defaultdict(set)
     for group in groups:
         mix = frozenset(identity(trace.config, free) for trace in group.traces)
         mixes[group.traces[0].config["environment"]].add(mix)
-    if any(len(found) > 1 for found in mixes.values()):
-        notes.append("The rows differ in their seeds, segments or drift; `trs compare` pairs them.")
-    return notes
+    return any(len(found) > 1 for found in mixes.values())
 
 
 def _short(key: str) -> str:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from trs_cli.results.grouping import Group, caveats, pooling, row_keys, split
+from trs_cli.results.grouping import Group, caveats, pooling, row_keys, split, unlike
 from trs_cli.results.statistics import growth_exponent
 from trs_cli.results.summary import subject
 from trs_cli.results.table import Answer, Table, number
@@ -90,19 +90,23 @@ def examine(traces: Sequence[Trace], by: Sequence[str] = ()) -> Answer:
             claim = {"Lemma": f"Lemma {lemma.name[-1]}: {lemma.claim}", "Value": number(value)}
             lemmas.append(group.cells | claim | {"Bound": number(bound), "Verdict": verdict})
 
+    growth_notes = ["Assumption 3 asks for b ≤ 2/3. A fit describes these K alone, and no limit."]
     for group in split(traces, [key for key in keys if key != "episodes"]):
         sizes, regrets = regret_by_episodes(group)
         if len(sizes) > 1:
-            record(group, "regret_exponent", exponent := growth_exponent(sizes, regrets))
-            span = f"{sizes[0]:,} to {sizes[-1]:,}"
-            exponents.append(group.cells | {"K": span, "Exponent": number(exponent)})
+            record(group, "regret_exponent", fit := growth_exponent(sizes, regrets))
+            record(group, "last_regret_exponent", last := growth_exponent(sizes[-2:], regrets[-2:]))
+            fits = {"Exponent": number(fit), "Last two K": number(last)}
+            exponents.append(group.cells | {"K": f"{sizes[0]:,} to {sizes[-1]:,}"} | fits)
+            if unlike(split(group.traces, [*keys, "episodes"])):
+                growth_notes.append(f"{group.label}: seeds, segments or drift change with K.")
 
     glossary = [note for name, note in GLOSSARY.items() if any(name in row for row in quantities)]
     notes = pooling(groups) + glossary + caveats(traces)
     tables = [
         Table("Measured, as means over the trials" + subject(traces), quantities, notes),
         Table("Lemmas, each at the trial nearest to its bound", lemmas, _lemma_notes(records)),
-        Table("The exponent b in DynReg ≈ a·K^b", exponents, ["Assumption 3 asks for b ≤ 2/3."]),
+        Table("The exponent b in DynReg ≈ a·K^b", exponents, growth_notes),
     ]
     return Answer(records, [table for table in tables if table.rows])
 
