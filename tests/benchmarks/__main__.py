@@ -22,4 +22,7 @@ python = arguments.peers.absolute()
 for name in arguments.names or BY_NAME:
     print(f"{name}: {BY_NAME[name].__doc__}", flush=True)
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
-        BY_NAME[name](*[python] * (name == "peers"))
+        if name == "peers":
+            speed.peers(python)
+        else:
+            BY_NAME[name]()

@@ -86,12 +86,13 @@ def row_keys(traces: Sequence[Trace], by: Sequence[str] = ()) -> list[str]:
 
 def edited(traces: Sequence[Trace]) -> list[str]:
     """The `_source_` key of each role in which one component has several versions."""
-    names = {f"{role}._source_": [role, f"{role}._target_", f"{role}.path"] for role in ROLES}
-    return [
-        source
-        for source, name in names.items()
-        if len(split(traces, [*name, source])) > len(split(traces, name))
-    ]
+    found = []
+    for role in ROLES:
+        name, source = [role, f"{role}._target_", f"{role}.path"], f"{role}._source_"
+        versions = {identity(trace.settings, [*name, source]) for trace in traces}
+        if len(versions) > len({version[:-1] for version in versions}):
+            found.append(source)
+    return found
 
 
 def varying(trials: Sequence[Settings]) -> list[str]:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from trs_cli.interfaces import ROLES
 from trs_cli.results import published
 from trs_cli.results.grouping import Group, caveats, ordered, pooling, row_keys, split, varying
 from trs_cli.results.table import HEADINGS, Answer, Table, number, plus_minus
@@ -41,7 +42,7 @@ def subject(traces: Sequence[Trace]) -> str:
     """The choices that all the trials share, for a title."""
     shared = [
         "no teacher" if group.settings == {"teacher": "none"} else group.label
-        for key in ("environment", "teacher", "learner", "episodes")
+        for key in (*ROLES, "episodes")
         for group in split(traces, [key])
         if len(group.traces) == len(traces)
     ]

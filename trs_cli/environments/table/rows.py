@@ -84,6 +84,7 @@ class TableFile:
         numeric = [
             n for n in features if n not in self.categorical and cells.looks_numeric(table[n])
         ]
+        categorical = [name for name in features if name not in numeric]
         mark = self.decimal or cells.decimal_mark(
             table[name] for name in filter(None, [*numeric, *(self.rewards or []), self.time])
         )
@@ -93,7 +94,7 @@ class TableFile:
         numbers = np.empty((len(table), len(numeric)))
         for i, name in enumerate(numeric):
             numbers[:, i] = self._scaled(cells.numbers(table[name], mark))
-        classes = [self._categories(table[name]) for name in features if name not in numeric]
+        classes = [self._categories(table[name]) for name in categorical]
         if self.rewards:
             actions = self.rewards
             outcomes: Any = np.column_stack([_rewards(table[name], mark) for name in actions])
@@ -108,7 +109,7 @@ class TableFile:
             codes, names = cells.classes(table[self.target_column])
             origin = f"column {self.target_column}"
             approved = np.array([action_number(name, actions, origin) for name in names])[codes]
-        uses = {"numbers": numeric, "classes": sorted({*features} - {*numeric}), "actions": actions}
+        uses = {"numbers": numeric, "classes": categorical, "actions": actions}
         parts = (f"{use}: {abridged(names)}" for use, names in uses.items() if names)
         say(f"{self.path}: {counted(len(table), 'row')}; {'; '.join(parts)}")
         return Rows(numbers, classes, actions, outcomes, approved)

@@ -9,7 +9,7 @@ from trs_cli import ranges
 from trs_cli.interfaces import BanditTask, Floats, Play, Pulls
 from trs_cli.learners.bandit.linear import LinearLearner
 from trs_cli.numerics import ridge
-from trs_cli.numerics.compiler import kernel
+from trs_cli.numerics.compiler import kernel, length
 from trs_cli.numerics.ridge import Queries, Regression
 
 
@@ -51,8 +51,8 @@ def _play(
 @kernel
 def _perturb(model: Regression, noise: Floats) -> None:
     """In the fit's coordinates the posterior is white: β ~ N(·, I), each level ~ N(·, 1/D_a)."""
-    (groups, members), p = model.counts.shape, model.factor.shape[1]
-    for g in range(groups):
+    p, members = length(model.axes), length(model.members)
+    for g in range(len(model.factor)):
         for i in range(p):
             model.factor[g, i, p + members] += noise[g, i]
         for a in range(members):
