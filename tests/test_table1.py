@@ -47,7 +47,8 @@ def test_other_trials_are_not_set_beside_the_published_ones(trs):
         {"context_dim": 1, "actions": 2, "probes": 1, "segments": 1},
         {"context_dim": 19, "actions": 17, "probes": 16, "noise": 0.5},
         {"features": "interaction", "segments": 3, "drift": 1.0},
-        {"features": "interaction", "actions": 3, "link": "clipped"},
+        {"features": "interaction", "context_dim": 16, "actions": 3, "link": "clipped"},
+        {"context_dim": 33, "actions": 3, "probes": 4},  # a compiled-in size of two digits
     ],
     ids=str,
 )

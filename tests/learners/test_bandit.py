@@ -22,6 +22,12 @@ def test_each_learner_equals_its_plain_version(learner, features):
     assert_close(run(words, block_size=53), run(words, learner=TWINS[learner]()))
 
 
+@pytest.mark.parametrize("learner", [name for name in TWINS if name.startswith(("weighted", "th"))])
+def test_a_kernel_of_its_own_equals_its_plain_version_at_another_size(learner):
+    words = f"{WORLD} environment.context_dim=4 environment.actions=3 learner={learner}"
+    assert_close(run(words, block_size=53), run(words, learner=TWINS[learner]()))
+
+
 def test_forgetting_pays_under_strong_drift():
     def regret(learner):
         words = "sweep=learners environment.features=interaction teacher.budget=0"
