@@ -25,6 +25,7 @@ def test_the_figures_show_the_stored_means(trs):
     regret = np.mean([results.trace(trial).regret for trial in trials], axis=0)
     panel = drawn["learning_curves"].axes[1]
     np.testing.assert_allclose(panel.lines[0].get_ydata(), regret, atol=1e-12)
+    assert list(panel.lines[0].get_xdata()) == list(range(1, 101))
     assert [mark[0, 0] for mark in panel.collections[0].get_segments()] == [21, 41, 61, 81]
 
 

@@ -35,15 +35,14 @@ def learning_curves(traces: Sequence[Trace], keys: Sequence[str]) -> Iterator[Pi
         grid = figure.subplots(len(CURVES), len(columns), sharex=True, sharey="row", squeeze=False)
         episodes = world.traces[0].config["episodes"]
         edges = np.linspace(0, episodes, min(BINS, episodes) + 1).round()
+        middles = (edges[:-1] + 1 + edges[1:]) / 2  # episodes count from 1
         labels = [line.label for line in lines]
         for axes, column in zip(grid.T, columns, strict=True):
             for line in split(column.traces, line_keys):
                 look = style.look(labels.index(line.label)) | THIN
                 means = np.mean([_binned(trace, edges) for trace in line.traces], axis=0)
                 for panel, values in zip(axes, means, strict=True):
-                    (entries[line.label],) = panel.plot(
-                        (edges[:-1] + edges[1:]) / 2, values, **look
-                    )
+                    (entries[line.label],) = panel.plot(middles, values, **look)
             changes = column.traces[0].findings["changes"]
             for panel in axes if 0 < len(changes) <= MOST_CHANGES else []:
                 place = {"transform": panel.get_xaxis_transform(), "zorder": 0}
