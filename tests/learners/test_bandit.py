@@ -1,3 +1,5 @@
+from itertools import product
+
 import pytest
 
 from tests.helpers import assert_close, run
@@ -13,18 +15,16 @@ TWINS = {
     "thompson learner.discount=0.95": lambda: plain.Thompson(0.1, discount=0.95),
     "bandit_over_bandit": lambda: plain.BanditOverBandit(0.5),
 }
+FEATURES = ["environment.features=concatenated", "environment.features=interaction"]
+OTHER_SIZE = "environment.context_dim=4 environment.actions=3"  # each size is compiled apart
+OWN_KERNELS = [name for name in TWINS if name.startswith(("weighted_linucb", "thompson"))]
 
 
-@pytest.mark.parametrize("features", ["concatenated", "interaction"])
-@pytest.mark.parametrize("learner", TWINS)
-def test_each_learner_equals_its_plain_version(learner, features):
-    words = f"{WORLD} environment.features={features} learner={learner}"
-    assert_close(run(words, block_size=53), run(words, learner=TWINS[learner]()))
-
-
-@pytest.mark.parametrize("learner", [name for name in TWINS if name.startswith(("weighted", "th"))])
-def test_a_kernel_of_its_own_equals_its_plain_version_at_another_size(learner):
-    words = f"{WORLD} environment.context_dim=4 environment.actions=3 learner={learner}"
+@pytest.mark.parametrize(
+    ("learner", "shape"), [*product(TWINS, FEATURES), *product(OWN_KERNELS, [OTHER_SIZE])]
+)
+def test_each_learner_equals_its_plain_version(learner, shape):
+    words = f"{WORLD} {shape} learner={learner}"
     assert_close(run(words, block_size=53), run(words, learner=TWINS[learner]()))
 
 
