@@ -1,0 +1,15 @@
+_target_: trs_cli.environments.linear_bandit.LinearBandit
+context_dim: 10
+actions: 5
+features: concatenated
+link: sigmoid
+covariance: 1.0
+weight_scale: 1.0
+noise: 0.1
+segments: 5
+drift: 0.1
+gradual: false
+probes: 50
+target_seed: 12345
+target_segments: 1
+target_drift: 1.0

@@ -1,0 +1,15 @@
+_target_: trs_cli.environments.random_mdp.RandomMDP
+states: 5
+actions: 3
+horizon: 5
+start: fixed
+concentration: 0.5
+rank: null
+segments: 5
+drift: 1.0
+discount: 1.0
+gradual: false
+target: null
+target_seed: 12345
+target_segments: 1
+target_drift: 0.5

@@ -1,0 +1,11 @@
+_target_: trs_cli.environments.river_swim.RiverSwim
+states: 6
+horizon: 20
+segments: 5
+drift: 1.0
+discount: 1.0
+gradual: false
+target: null
+target_seed: 12345
+target_segments: 1
+target_drift: 0.5

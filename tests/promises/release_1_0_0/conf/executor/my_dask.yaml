@@ -1,0 +1,3 @@
+_target_: trs_cli.sweep.cluster.Dask
+address: ???
+timeout: 30

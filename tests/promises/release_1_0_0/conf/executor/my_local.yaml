@@ -1,0 +1,1 @@
+_target_: trs_cli.sweep.executors.Local

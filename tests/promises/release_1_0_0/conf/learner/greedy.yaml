@@ -1,0 +1,3 @@
+# conf/learner/greedy.yaml
+_target_: greedy.EpsilonGreedy
+epsilon: 0.1

@@ -1,0 +1,3 @@
+_target_: trs_cli.learners.mdp.sw_opea.SWOPEA
+class_size: 32
+radius: 3.0

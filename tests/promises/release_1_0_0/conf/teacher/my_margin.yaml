@@ -1,0 +1,2 @@
+_target_: trs_cli.teachers.margin.MarginTeacher
+margin: 0.5
