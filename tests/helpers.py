@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from trs_cli.results.trace import MEASURES, METRICS, Trace
-from trs_cli.sweep.composer import Composer
-from trs_cli.sweep.grid import Grid
+from trs_cli.config.composer import Composer
+from trs_cli.config.grid import Grid
+from trs_cli.store.trace import MEASURES, METRICS, Trace
 
 ROOT = Path(__file__).parents[1]
 COMMAND = [sys.executable, "-m", "trs_cli"]

@@ -7,21 +7,25 @@ starts quickly.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from trs_cli.core import released_paths
+
 if TYPE_CHECKING:
-    from trs_cli.interfaces import MDP, Bandit, Block, Poisoned, Rounds
-    from trs_cli.messages import Refusal
-    from trs_cli.results.frames import load
-    from trs_cli.sweep.simulate import simulate
+    from trs_cli.analysis.results import load
+    from trs_cli.core.interfaces import MDP, Bandit, Block, Poisoned, Rounds
+    from trs_cli.core.messages import Refusal
+    from trs_cli.execution.simulate import simulate
 
 __all__ = ["MDP", "Bandit", "Block", "Poisoned", "Refusal", "Rounds", "load", "simulate"]
 
-_HOMES = {"Refusal": "messages", "load": "results.frames", "simulate": "sweep.simulate"}
+_HOMES = {"Refusal": "core.messages", "load": "analysis.results", "simulate": "execution.simulate"}
+
+released_paths.install()
 
 
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module 'trs_cli' has no attribute {name!r}")
-    return getattr(import_module(f"trs_cli.{_HOMES.get(name, 'interfaces')}"), name)
+    return getattr(import_module(f"trs_cli.{_HOMES.get(name, 'core.interfaces')}"), name)
 
 
 def __dir__() -> list[str]:

@@ -1,7 +1,7 @@
 defaults:
   - override /learner@_global_.learner: lsvi_nonstationary
 
-_target_: trs_cli.environments.combination_lock.CombinationLock
+_target_: trs_cli.worlds.combination_lock.CombinationLock
 horizon: 5  # H; the lock has 2H states and 2 actions
 success: 0.98  # the chance that the right action advances
 segments: 5  # M

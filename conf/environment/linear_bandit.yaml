@@ -1,4 +1,4 @@
-_target_: trs_cli.environments.linear_bandit.LinearBandit
+_target_: trs_cli.worlds.linear_bandit.LinearBandit
 context_dim: 10  # p, the length of a context x
 actions: 5  # A
 features: concatenated  # φ(x, a): x and the one-hot action; interaction gives each action weights

@@ -1,7 +1,7 @@
 defaults:
   - override /learner@_global_.learner: lsvi_nonstationary
 
-_target_: trs_cli.environments.mdp_file.MDPFile
+_target_: trs_cli.worlds.mdp_file.MDPFile
 path: ???  # an .npz with transitions[M,S,A,S], rewards[M,S,A], initial[S] and target[S]
 horizon: 5  # H
 discount: 1.0  # γ

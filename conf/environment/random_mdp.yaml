@@ -1,7 +1,7 @@
 defaults:
   - override /learner@_global_.learner: lsvi_nonstationary
 
-_target_: trs_cli.environments.random_mdp.RandomMDP
+_target_: trs_cli.worlds.random_mdp.RandomMDP
 states: 5  # S
 actions: 3  # A
 horizon: 5  # H

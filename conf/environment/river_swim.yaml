@@ -1,7 +1,7 @@
 defaults:
   - override /learner@_global_.learner: lsvi_nonstationary
 
-_target_: trs_cli.environments.river_swim.RiverSwim
+_target_: trs_cli.worlds.river_swim.RiverSwim
 states: 6  # S, the length of the river
 horizon: 20  # H
 segments: 5  # M

@@ -1,4 +1,4 @@
-_target_: trs_cli.environments.table.bandit.Table
+_target_: trs_cli.worlds.table.bandit.Table
 path: ???  # a CSV or Parquet file; each row is a round
 label: null  # the column whose classes are the actions; the row's own class pays 1
 rewards: null  # or else a list of columns in [0, 1], one for each action

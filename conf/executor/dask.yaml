@@ -1,3 +1,3 @@
-_target_: trs_cli.sweep.cluster.Dask
+_target_: trs_cli.execution.cluster.Dask
 address: ???  # the scheduler's, such as tcp://127.0.0.1:8786
 timeout: 30  # seconds to wait for the scheduler

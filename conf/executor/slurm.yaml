@@ -1,4 +1,4 @@
-_target_: trs_cli.sweep.cluster.Slurm
+_target_: trs_cli.execution.cluster.Slurm
 jobs: 4  # the Slurm jobs to submit
 cores: 8  # in each job, a worker process on each
 memory: 8GB  # for each job

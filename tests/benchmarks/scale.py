@@ -19,11 +19,11 @@ def memory():
 
 def many():
     """Sweeps of trials with 100 episodes"""
-    spec = grid().single(["episodes=100"])
-    list(spec.build().blocks())
+    recipe = grid().single(["episodes=100"])
+    list(recipe.build().blocks())
     began = time.process_time()
     for _ in range(200):
-        list(spec.build().blocks())
+        list(recipe.build().blocks())
     simulation = (time.process_time() - began) / 200
     for count in (1_000, 10_000):
         shutil.rmtree("outputs", ignore_errors=True)

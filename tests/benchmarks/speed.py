@@ -62,10 +62,10 @@ def startup():
 
 
 def trial_time(words):
-    spec = grid().single(f"episodes=10000 {words}".split())
+    recipe = grid().single(f"episodes=10000 {words}".split())
     began = time.process_time()
-    spec.run(io.BytesIO())
-    return (time.process_time() - began) / spec.settings["episodes"] * 1e6
+    recipe.run(io.BytesIO())
+    return (time.process_time() - began) / recipe.settings["episodes"] * 1e6
 
 
 def growth():

@@ -51,10 +51,10 @@ def test_the_wheel_runs_in_an_unrelated_folder(tmp_path):
     subprocess.run(build, cwd=ROOT, check=True, capture_output=True)
     zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(site := tmp_path / "site")
     program = (
-        "from trs_cli.cli.main import dispatch; from trs_cli.sweep.composer import PACKAGED;"
+        "from trs_cli.cli.main import dispatch; from trs_cli.config.composer import PACKAGED;"
         "print(PACKAGED, dispatch(['run', 'episodes=20']), dispatch(['aggregate']))"
     )
     options = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(site)}, "text": True}
     shown = subprocess.check_output([sys.executable, "-c", program], **options)
     assert shown.endswith(f"{site / 'trs_cli' / 'conf'} 0 0\n")
-    assert (site / "trs_cli/results/report.html").is_file()
+    assert (site / "trs_cli/analysis/report.html").is_file()

@@ -4,9 +4,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.oracles import mdp as plain
-from trs_cli.interfaces import Models
+from trs_cli.core.interfaces import Models
+from trs_cli.core.segments import Segments
 from trs_cli.numerics import planning
-from trs_cli.numerics.timeline import Timeline
 
 
 @settings(max_examples=25)
@@ -24,9 +24,9 @@ def test_values_equal_brute_force(seed, horizon, discount):
 
 
 def test_the_last_segment_takes_the_remainder():
-    assert Timeline(8, 3).segment(np.arange(8)).tolist() == [0, 0, 1, 1, 2, 2, 2, 2]
+    assert Segments(8, 3).segment(np.arange(8)).tolist() == [0, 0, 1, 1, 2, 2, 2, 2]
 
 
 def test_gradual_drift_glides_through_the_same_values():
-    glide = Timeline(5, 3, gradual=True).at(np.array([0.0, 4, 2]), np.arange(5))
+    glide = Segments(5, 3, gradual=True).at(np.array([0.0, 4, 2]), np.arange(5))
     assert glide.tolist() == [0, 2, 4, 3, 2]

@@ -7,7 +7,7 @@ import pytest
 
 from tests.helpers import Recorded, build, columns, run
 from trs_cli import Block
-from trs_cli.interfaces import Models
+from trs_cli.core.interfaces import Models
 from trs_cli.numerics.planning import backup
 from trs_cli.teachers.canonical import CanonicalTeacher
 from trs_cli.teachers.mixture import MixtureTeacher

@@ -2,8 +2,8 @@
 
 from argparse import ArgumentParser, Namespace
 
+from trs_cli.analysis.summary import list_trials, summarise
 from trs_cli.cli.arguments import add_by, add_folders, add_format, results, show
-from trs_cli.results.summary import list_trials, summarise
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -3,10 +3,10 @@
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 
-from trs_cli.messages import say
-from trs_cli.results.collection import Collection, collect
-from trs_cli.results.formats import FORMATS, render
-from trs_cli.results.table import Answer
+from trs_cli.analysis.formats import FORMATS, render
+from trs_cli.analysis.table import Answer
+from trs_cli.core.messages import say
+from trs_cli.store.collection import Collection, collect
 
 
 def add_folders(parser: ArgumentParser) -> None:

@@ -2,8 +2,8 @@
 
 from argparse import ArgumentParser, Namespace
 
+from trs_cli.analysis.comparison import compare
 from trs_cli.cli.arguments import add_baseline, add_by, add_folders, add_format, results, show
-from trs_cli.results.comparison import compare
 
 
 def add_arguments(parser: ArgumentParser) -> None:

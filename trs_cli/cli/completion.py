@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from unittest.mock import patch
 
-from trs_cli.messages import Refusal
-from trs_cli.sweep.composer import Composer
+from trs_cli.config.composer import Composer
+from trs_cli.core.messages import Refusal
 
 TAKE_OVERRIDES = ("run", "check", "dimension")
 

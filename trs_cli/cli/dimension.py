@@ -5,17 +5,17 @@ from argparse import ArgumentParser, Namespace
 
 from numpy.random import Generator
 
-from trs_cli import ranges
+from trs_cli.analysis.table import Answer, Table
 from trs_cli.cli.arguments import add_format, add_overrides, show
-from trs_cli.interfaces import MDPTask
+from trs_cli.config.composer import Composer
+from trs_cli.config.grid import Grid
+from trs_cli.core import ranges
+from trs_cli.core.interfaces import MDPTask
+from trs_cli.core.messages import Refusal
 from trs_cli.learners.mdp.knowledge import finite_class
 from trs_cli.learners.uniform import Uniform
-from trs_cli.messages import Refusal
 from trs_cli.numerics.eluder import class_dimensions
-from trs_cli.results.table import Answer, Table
-from trs_cli.simulation.trial import Misfit
-from trs_cli.sweep.composer import Composer
-from trs_cli.sweep.grid import Grid
+from trs_cli.trial.trial import Misfit
 
 DEFAULTS = ["environment=random_mdp", "learner=sw_opea"]
 
@@ -46,15 +46,15 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def execute(arguments: Namespace) -> None:
-    spec = Grid(Composer(arguments.config_dir)).single([*DEFAULTS, *arguments.overrides])
-    settings, epsilon = spec.settings, arguments.epsilon
+    recipe = Grid(Composer(arguments.config_dir)).single([*DEFAULTS, *arguments.overrides])
+    settings, epsilon = recipe.settings, arguments.epsilon
     epsilon = settings["episodes"] ** -0.5 if epsilon is None else epsilon
     if not 0 <= epsilon < math.inf or arguments.beam < 1:
         raise Refusal("--epsilon should be 0 or more, and --beam 1 or more")
     if "learner.class_size" not in settings:
         raise Refusal(f"learner={settings['learner']} has no finite class; use learner=sw_opea")
     try:
-        spec.build(learner=(held := _ClassHolder(settings["learner.class_size"])))
+        recipe.build(learner=(held := _ClassHolder(settings["learner.class_size"])))
     except Misfit as misfit:
         raise Refusal(f"{misfit}; trs dimension needs an MDP, such as random_mdp") from None
 

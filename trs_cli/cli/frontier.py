@@ -2,10 +2,10 @@
 
 from argparse import ArgumentParser, Namespace
 
+from trs_cli.analysis.frontier import frontier, smallest_budgets
+from trs_cli.analysis.grouping import row_keys
 from trs_cli.cli import arguments as shared
-from trs_cli.messages import Refusal, say
-from trs_cli.results.frontier import frontier, smallest_budgets
-from trs_cli.results.grouping import row_keys
+from trs_cli.core.messages import Refusal, say
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -27,7 +27,7 @@ def execute(arguments: Namespace) -> None:
         return
     shared.show(frontier(traces, by), arguments.format)
 
-    from trs_cli.results.figures import rivals  # matplotlib is slow to load
+    from trs_cli.analysis.figures import rivals  # matplotlib is slow to load
 
     for picture in rivals.frontier(traces, row_keys(traces, by)):
         say(f"Figure: {picture.save(arguments.out or results.folders[0].figures)}")

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from trs_cli.messages import Refusal, say, suggestion
+from trs_cli.core.messages import Refusal, say, suggestion
 
 COMMANDS = {
     "run": "run a trial or a sweep, and store the traces",

@@ -2,9 +2,9 @@
 
 from argparse import ArgumentParser, Namespace
 
+from trs_cli.analysis import figures
 from trs_cli.cli.arguments import add_by, add_figure_folder, add_folders, results
-from trs_cli.messages import say
-from trs_cli.results import figures
+from trs_cli.core.messages import say
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -3,9 +3,9 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from trs_cli.analysis.report import report
 from trs_cli.cli.arguments import add_baseline, add_by, add_folders, results
-from trs_cli.messages import Refusal
-from trs_cli.results.report import report
+from trs_cli.core.messages import Refusal
 
 
 def add_arguments(parser: ArgumentParser) -> None:

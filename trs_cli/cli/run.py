@@ -3,14 +3,15 @@
 import shlex
 from argparse import ArgumentParser, Namespace
 
+from trs_cli.analysis.summary import summarise
 from trs_cli.cli.arguments import add_overrides, show
-from trs_cli.messages import counted, say
-from trs_cli.results.summary import summarise
-from trs_cli.sweep import overrides, preflight
-from trs_cli.sweep.composer import Composer, as_refusals
-from trs_cli.sweep.grid import Grid
-from trs_cli.sweep.multirun import plan_multirun
-from trs_cli.sweep.runner import Run
+from trs_cli.config import overrides
+from trs_cli.config.composer import Composer, as_refusals
+from trs_cli.config.grid import Grid
+from trs_cli.core.messages import counted, say
+from trs_cli.execution import preflight
+from trs_cli.execution.multirun import plan_multirun
+from trs_cli.execution.runner import Run
 
 MOST_ROWS = 60  # of a table that ends a run
 INFO = ["all", "config", "defaults", "defaults-tree", "plugins", "searchpath"]

@@ -2,8 +2,8 @@
 
 from argparse import ArgumentParser, Namespace
 
+from trs_cli.analysis.theory import examine
 from trs_cli.cli.arguments import add_by, add_folders, add_format, results, show
-from trs_cli.results.theory import examine
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.random import Generator
 
-from trs_cli.interfaces import Episodes, Play, Pulls, Task
+from trs_cli.core.interfaces import Episodes, Play, Pulls, Task
 from trs_cli.numerics.rollout import follow
 
 

@@ -13,16 +13,16 @@ from numba.extending import overload_method
 from numpy.typing import ArrayLike
 from platformdirs import user_cache_path
 
-from trs_cli import fingerprint
-from trs_cli.interfaces import Floats
-from trs_cli.messages import say
+from trs_cli.core import fingerprint
+from trs_cli.core.interfaces import Floats
+from trs_cli.core.messages import say
 
 Size = tuple[tuple[tuple[()], ...], tuple[tuple[()], ...]]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # numba notices a change in a kernel's own file only, so the cache is keyed on all the sources.
 _CACHE = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("trs")) / (
-    fingerprint.of_package("interfaces", "numerics", "learners")
+    fingerprint.of_package("core", "numerics", "learners")
     + ("-checked" if numba.config.BOUNDSCHECK else "")
 )
 _OPTIONS = {"error_model": "numpy", "fastmath": {"contract"}, "_nrt": False, "forceinline": True}

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trs_cli.interfaces import Floats, Ints, Models
+from trs_cli.core.interfaces import Floats, Ints, Models
 from trs_cli.numerics.planning import backup
 
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from trs_cli.interfaces import Floats, Ints, Models
+from trs_cli.core.interfaces import Floats, Ints, Models
 from trs_cli.numerics.compiler import kernel, packed
 
 

@@ -14,9 +14,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trs_cli.interfaces import BanditTask, Floats, Play
+from trs_cli.core.interfaces import BanditTask, Floats, Play
 from trs_cli.numerics.compiler import Size, compiled_in, kernel, length
-from trs_cli.numerics.lanes import LANES, load, spread, sqrt, store, where_above, zeros
+from trs_cli.numerics.simd import LANES, load, spread, sqrt, store, where_above, zeros
 
 TIE = 1e-12  # scores this close differ by rounding alone, and the lower action wins
 

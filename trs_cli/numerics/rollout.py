@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from trs_cli.interfaces import Episodes, Floats, Ints, Play
+from trs_cli.core.interfaces import Episodes, Floats, Ints, Play
 from trs_cli.numerics.compiler import kernel
 
 

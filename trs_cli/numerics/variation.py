@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from trs_cli.interfaces import Floats, Models
+from trs_cli.core.interfaces import Floats, Models
 from trs_cli.numerics.compiler import kernel, packed
 
 

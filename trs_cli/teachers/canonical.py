@@ -1,6 +1,6 @@
 """The teacher of Assumption 4(iii)."""
 
-from trs_cli.interfaces import Block, Poisoned
+from trs_cli.core.interfaces import Block, Poisoned
 
 
 class CanonicalTeacher:

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.random import Generator
 from scipy.optimize import linprog
 
-from trs_cli import ranges
-from trs_cli.interfaces import Block, Flags, Floats, MDPTask, Poisoned
+from trs_cli.core import ranges
+from trs_cli.core.interfaces import Block, Flags, Floats, MDPTask, Poisoned
 
 
 @dataclass

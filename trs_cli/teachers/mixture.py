@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from trs_cli.interfaces import Block, Poisoned
+from trs_cli.core.interfaces import Block, Poisoned
 from trs_cli.numerics.variation import distance
 
 

@@ -1,6 +1,6 @@
 """No teaching."""
 
-from trs_cli.interfaces import Block, Poisoned
+from trs_cli.core.interfaces import Block, Poisoned
 
 
 class NoTeacher:

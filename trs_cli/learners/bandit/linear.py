@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
-from trs_cli import ranges
-from trs_cli.interfaces import BanditTask, Play, Pulls
+from trs_cli.core import ranges
+from trs_cli.core.interfaces import BanditTask, Play, Pulls
 from trs_cli.numerics.ridge import Queries, Regression
 
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
-from trs_cli import ranges
-from trs_cli.interfaces import BanditTask, Floats, Play, Pulls
+from trs_cli.core import ranges
+from trs_cli.core.interfaces import BanditTask, Floats, Play, Pulls
 from trs_cli.learners.bandit.linear import LinearLearner
 from trs_cli.numerics import ridge
 from trs_cli.numerics.compiler import kernel, length

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
-from trs_cli import ranges
-from trs_cli.interfaces import BanditTask, Floats, Ints, Play, Pulls
+from trs_cli.core import ranges
+from trs_cli.core.interfaces import BanditTask, Floats, Ints, Play, Pulls
 from trs_cli.learners.bandit.linear import LinearLearner
 from trs_cli.numerics import ridge
 from trs_cli.numerics.compiler import kernel, length
-from trs_cli.numerics.lanes import LANES, load, spread, store, zeros
 from trs_cli.numerics.ridge import Queries, Regression
+from trs_cli.numerics.simd import LANES, load, spread, store, zeros
 
 
 @dataclass

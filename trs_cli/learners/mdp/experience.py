@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trs_cli import ranges
-from trs_cli.interfaces import Episodes, Flags, Floats, Ints, MDPTask, Play
+from trs_cli.core import ranges
+from trs_cli.core.interfaces import Episodes, Flags, Floats, Ints, MDPTask, Play
 from trs_cli.numerics.compiler import kernel
 from trs_cli.numerics.rollout import outcome
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trs_cli.interfaces import Floats
+from trs_cli.core.interfaces import Floats
 from trs_cli.numerics.compiler import kernel, method
 
 LINEAR_RIDGE = 0.01

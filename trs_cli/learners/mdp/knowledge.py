@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.random import Generator
 
-from trs_cli import ranges
-from trs_cli.interfaces import Episodes, Floats, Ints, MDPTask, Models
-from trs_cli.messages import Refusal
+from trs_cli.core import ranges
+from trs_cli.core.interfaces import Episodes, Floats, Ints, MDPTask, Models
+from trs_cli.core.messages import Refusal
 from trs_cli.numerics.planning import optimal_q
 from trs_cli.numerics.variation import reward_distance, transition_distance
 

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.random import Generator
 from pydantic import Field
 
-from trs_cli import ranges
-from trs_cli.interfaces import Episodes, Floats, Ints, MDPTask, Play
+from trs_cli.core import ranges
+from trs_cli.core.interfaces import Episodes, Floats, Ints, MDPTask, Play
 from trs_cli.learners.mdp import knowledge, theory
 from trs_cli.learners.mdp.experience import Experience, be_greedy, forget, record, sum_targets
 from trs_cli.learners.mdp.function_classes import Finite, FunctionClass, Linear, Tabular

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
-from trs_cli import ranges
-from trs_cli.interfaces import Episodes, Floats, MDPTask, Play
+from trs_cli.core import ranges
+from trs_cli.core.interfaces import Episodes, Floats, MDPTask, Play
 from trs_cli.learners.mdp.experience import be_greedy
 from trs_cli.numerics.compiler import kernel
 from trs_cli.numerics.planning import ceilings

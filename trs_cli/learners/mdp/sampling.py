@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from trs_cli.interfaces import Floats
+from trs_cli.core.interfaces import Floats
 from trs_cli.learners.mdp.theory import DELTA
 from trs_cli.numerics.compiler import kernel
 

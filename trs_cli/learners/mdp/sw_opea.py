@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from trs_cli import ranges
-from trs_cli.interfaces import Episodes, Floats, Ints, MDPTask, Play
+from trs_cli.core import ranges
+from trs_cli.core.interfaces import Episodes, Floats, Ints, MDPTask, Play
 from trs_cli.learners.mdp import knowledge, theory
 from trs_cli.learners.mdp.experience import Experience, record
 from trs_cli.numerics.compiler import kernel

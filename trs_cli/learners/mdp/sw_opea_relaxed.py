@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 from numpy.random import Generator
 
-from trs_cli.interfaces import Episodes, Floats, MDPTask, Play
+from trs_cli.core.interfaces import Episodes, Floats, MDPTask, Play
 from trs_cli.learners.mdp import knowledge, theory
 from trs_cli.learners.mdp.experience import Experience, be_greedy, record, sum_targets
 from trs_cli.learners.mdp.function_classes import Linear, Tabular

@@ -2,7 +2,7 @@
 
 import math
 
-from trs_cli.interfaces import MDPTask
+from trs_cli.core.interfaces import MDPTask
 
 DELTA = 0.05  # δ, the probability of failure
 

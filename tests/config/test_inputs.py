@@ -1,0 +1,114 @@
+"""Overrides and config files, as people type and save them."""
+
+from pathlib import Path
+
+import pytest
+
+from tests.helpers import build, grid
+from trs_cli.core.interfaces import ROLES
+
+
+@pytest.mark.parametrize(
+    ("words", "named"),
+    [
+        ("episodes=0", "episodes=0: should be greater than or equal to 1"),
+        ("episodes=2.5", "episodes=2.5: should be a whole number"),
+        ("learner.discount=1.5", "learner.discount=1.5"),
+        ("teacher.budget=nan", "per episode"),
+        ("teacher.budget=5", "per episode"),
+        ("teacher.budget=0,05", "a decimal takes a point"),
+        ("-m teacher.budget=0,05", "teacher.budget=05"),
+        ("-m episodes=50,000", "episodes=0"),
+        ("teacher.bugdet=0.1", "did you mean teacher.budget?"),
+        ("+teacher.bugdet=0.1", "did you mean teacher.budget?"),
+        ("budget=0.1", "did you mean teacher.budget?"),
+        ("teacher=psuh", "did you mean push?"),
+        ("teacher=own.Teacher", "write teacher._target_=own.Teacher"),
+        ("sweep.seed=[]", "the axis is empty"),
+        ("-m 'seed=range(5,1)'", "range(5,1)"),
+        ("environment=random_mdp learner=discounted_linucb", "f_lsvi, golf, lsvi_nonstationary"),
+        ("'sweep.teacher=[push,margin]'", "teacher=margin does not fit"),
+        ("'sweep.environment.drift=[0.1,-1]'", "environment.drift=-1"),
+        ("environment.context_dim=100000", "512"),
+        ("environment=random_mdp environment.states=1000 environment.actions=1000", "the limit is"),
+        ("environment=random_mdp learner=sw_opea learner.class_size=100000", "1024"),
+        ("'sweep.seed=range(2000)' 'sweep.episodes=range(10,2000)'", "the limit is 1,000,000"),
+        ("environment=table environment.path=none.csv", "no such file"),
+        ("learner._target_=nowhere.Learner", "no nowhere.py"),
+        ("episodes=1e10 'sweep.seed=range(1000)'", "thins them and leaves every table exact"),
+    ],
+)
+def test_bad_input_gets_a_short_refusal_before_anything_runs(trs, words, named):
+    refusal = trs(f"run {words}", status=1)
+    assert named in refusal.err and len(refusal.err.splitlines()) <= 2
+    assert not refusal.out and not Path("outputs").exists()
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("episodes=5e4", "episodes=50_000"),
+        ("teacher.budget=0.1", "teacher.budget=0.10"),
+        ("teacher.budget=0", "teacher.budget=-0.0"),
+        ("environment.covariance=1", "workers=1"),
+    ],
+)
+def test_spellings_of_one_value_are_one_trial(one, other):
+    assert grid().single([one]).id == grid().single([other]).id
+
+
+def test_a_multirun_shares_a_folder_and_counts_each_trial_once(trs):
+    trs("run episodes=20 -m teacher.budget=0,0.0,0.1 seed=1,1")
+    assert trs("aggregate --trials --format csv").table["teacher.budget"].tolist() == [0, 0.1]
+
+
+@pytest.mark.parametrize(
+    ("words", "count"),
+    [("sweep=table1", 180), ("sweep=table1 seed=0", 36), ("sweep=learners learner=linucb", 20)],
+)
+def test_a_dry_run_counts_the_trials_and_writes_nothing(trs, words, count):
+    outline = trs(f"run {words} dry_run=true").out
+    assert (
+        f"{count} trials" in outline and "teacher.budget: 0, " in outline and "MB more" in outline
+    )
+    assert not Path("outputs").exists()
+
+
+def own_config(name, content):
+    path = Path("conf", name)
+    path.parent.mkdir(parents=True)
+    path.write_bytes(content.encode())
+
+
+def test_yaml_with_a_byte_order_mark_and_crlf_keeps_its_header(trs):
+    own_config("sweep/mine.yaml", "\ufeff# @package _global_\r\nepisodes: 30\r\n")
+    assert "K=30" in trs("run sweep=mine").out
+
+
+def test_a_users_config_beats_the_packaged_one(trs):
+    own_config("sweep/table1.yaml", "seed: [1, 2]")
+    outcome = trs("run sweep=table1 dry_run=true")
+    assert "2 trials" in outcome.out and "in place of the packaged" in outcome.err
+
+
+@pytest.mark.parametrize(
+    ("content", "named"),
+    [
+        ("seed:\n\t- 1\n", "mine.yaml, line 2: a tab"),
+        ("seed: [1]\nseed: [2]\n", "mine.yaml, line 2: found duplicate key seed"),
+        ("teacher.bugdet: [0.1]\n", "did you mean teacher.budget?"),
+    ],
+)
+def test_bad_yaml_is_refused_with_its_place(trs, content, named):
+    own_config("sweep/mine.yaml", content)
+    assert named in trs("run sweep=mine", status=1).err
+
+
+def test_every_packaged_option_builds_and_every_sweep_plans():
+    for role in ROLES:
+        for option in set(grid().composer.options(role)) - {"plugin", "table", "mdp_file"}:
+            target = grid().composer.compose({role: option})[f"{role}._target_"]
+            world = "environment=random_mdp" if ".mdp." in target or option == "margin" else ""
+            assert build(f"{world} {role}={option} episodes=20").episodes == 20
+    for sweep in grid().composer.options("sweep"):
+        assert grid().plan([f"sweep={sweep}", "seed=0"]).recipes

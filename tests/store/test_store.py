@@ -1,0 +1,66 @@
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import trs_cli
+from trs_cli.store import trace
+
+SAMPLE = Path(__file__).parent / "format_1"
+SWEEP = "run episodes=50 'sweep.seed=range(3)' output_dir=out"
+
+
+def test_results_of_format_1_open_whole(trs):
+    """Never write this sample anew: it stands for the results that users keep."""
+    results, expected = trs_cli.load(SAMPLE), pd.read_csv(SAMPLE / "trials.csv")
+    for name in [*trace.METRICS, "seed", "teacher.budget"]:
+        assert results.trials[name].tolist() == pytest.approx(expected[name].tolist())
+    assert set(results.trials) >= set(expected)
+    assert list(results.traces) == ["trial", "episode", *trace.MEASURES]
+    assert len(results.traces) == 2 * 20 + 2 * 5
+    assert trs(f"theory {SAMPLE} --format csv").table.verdict.dropna().tolist() == ["holds"] * 16
+
+
+def test_thinning_leaves_every_table_exact(trs, monkeypatch):
+    monkeypatch.setattr(trace, "ROWS_IN_A_GROUP", 4)
+    trs(f"{SWEEP} output_dir=whole")
+    trs(f"{SWEEP} output_dir=thin trace.every=7 block_size=11")
+    pd.testing.assert_frame_equal(trs_cli.load("thin").trials, trs_cli.load("whole").trials)
+    rows = pd.read_parquet("thin/traces")
+    assert rows.trial.nunique() == 3 and rows.episode.tolist() == 3 * [*range(7, 50, 7), 50]
+
+
+def test_folders_aggregate_together_with_each_trial_once(trs):
+    trs(SWEEP)
+    trs("run episodes=50 'sweep.seed=[2,3]' output_dir=more")
+    assert trs("aggregate out more out/traces --format csv").table.trials.tolist() == [4]
+    assert trs("aggregate --by seed more --format csv").table.seed.tolist() == [2, 3]
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda file: file.write_bytes(file.read_bytes()[:-40]),
+        lambda file: file.write_bytes(file.read_bytes()[:400] + b"?!" + file.read_bytes()[402:]),
+        lambda file: pd.DataFrame({"x": [1]}).to_parquet(file),
+        Path.unlink,
+    ],
+    ids=["truncated", "altered", "foreign", "deleted"],
+)
+def test_a_lost_trace_is_named_and_run_again(trs, damage):
+    trs(SWEEP)
+    undisturbed = trs("aggregate out --trials --format csv")
+    damage(Path("out/traces", f"{undisturbed.table.trial[1]}.parquet"))
+    refusal = trs("aggregate out", status=1).err
+    assert "1 of 3 trials missing" in refusal and "seed=1" in refusal
+    assert trs("aggregate out --allow-partial --format csv").table.trials.tolist() == [2]
+    assert "Ran 1 trial, and found 2 stored" in trs(SWEEP).err
+    assert trs("aggregate out --trials --format csv").out == undisturbed.out
+
+
+def test_a_stray_file_is_named(trs):
+    shutil.copytree(SAMPLE, "out")
+    Path("out/traces/notes.txt").write_text("hello")
+    assert "notes.txt" in trs("aggregate out", status=1).err
+    assert len(trs_cli.load("out", allow_partial=True).trials) == 4

@@ -1,0 +1,1 @@
+"""Tables, statistics, theory checks and figures, made from stored traces."""

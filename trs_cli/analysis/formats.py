@@ -1,0 +1,100 @@
+"""An answer as text, Markdown, LaTeX, CSV or JSON. In each, a user's names stay text."""
+
+import csv
+import io
+import json
+import math
+import re
+from collections.abc import Callable
+from typing import Any
+
+from trs_cli.analysis.grouping import text
+from trs_cli.analysis.table import Answer, Table, columns
+
+FORMATS = ("text", "markdown", "latex", "csv", "json")
+
+
+def render(answer: Answer, style: str) -> str:
+    if style == "csv":
+        return _csv(answer.records)
+    if style == "json":
+        rows = [{key: _finite(value) for key, value in row.items()} for row in answer.records]
+        return json.dumps(rows, indent=1, ensure_ascii=False)
+    layout = {"text": _text, "markdown": _markdown, "latex": _latex}[style]
+    return "\n\n".join(map(layout, answer.tables))
+
+
+def _text(table: Table) -> str:
+    heading, *body = _padded(table, str)
+    lines = ["  ".join(row).rstrip() for row in [heading, ["-" * len(h) for h in heading], *body]]
+    return "\n".join([table.title, "", *lines, *([""] if table.notes else []), *table.notes])
+
+
+def _markdown(table: Table) -> str:
+    def escape(cell: str) -> str:  # an underscore within a word is no markup
+        return re.sub(r"[\\`*<>\[\]|&$~]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", cell)
+
+    heading, *body = _padded(table, escape)
+    rule = ["-" * len(h) + ":" * right for h, right in zip(heading, table.numeric, strict=True)]
+    grid = "\n".join(f"| {' | '.join(row)} |" for row in [heading, rule, *body])
+    return "\n\n".join([f"**{escape(table.title)}**", grid, *map(escape, table.notes)])
+
+
+def _latex(table: Table) -> str:
+    """Needs no package."""
+    from pylatexenc.latexencode import UnicodeToLatexEncoder
+
+    escape = UnicodeToLatexEncoder(
+        replacement_latex_protection="braces-after-macro",
+        unknown_char_policy="unihex",
+        unknown_char_warning=False,
+    ).unicode_to_latex
+    # \relax keeps a leading [ or * from being read as part of the \\ before it.
+    heading, *body = (
+        r"\relax " * row[0].lstrip().startswith(("[", "*")) + " & ".join(row) + r" \\"
+        for row in _padded(table, escape)
+    )
+    alignment = "".join("r" if right else "l" for right in table.numeric)
+    return "\n".join(
+        [
+            r"\begin{table}[ht]",
+            rf"\caption{{{escape(' '.join([f'{table.title}.', *table.notes]))}}}",
+            r"\smallskip\footnotesize\setlength{\tabcolsep}{3pt}",
+            r"\makebox[\linewidth]{%",  # centred, even if it is wider than the text
+            rf"\begin{{tabular}}{{{alignment}}}",
+            *[r"\hline", heading, r"\hline", *body, r"\hline"],
+            r"\end{tabular}}",
+            r"\end{table}",
+        ]
+    )
+
+
+def _padded(table: Table, escape: Callable[[str], str]) -> list[list[str]]:
+    rows = [
+        [escape(" ".join(c.splitlines())) for c in row] for row in [table.headings, *table.body]
+    ]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    pads = [str.rjust if right else str.ljust for right in table.numeric]
+    return [[pad(c, w) for c, w, pad in zip(row, widths, pads, strict=True)] for row in rows]
+
+
+def _csv(records: list[dict[str, Any]]) -> str:
+    def cell(value: Any) -> Any:
+        if isinstance(value, str):  # a spreadsheet would run these as formulas
+            return "'" + value if value.startswith(("=", "+", "-", "@", "\t", "\r")) else value
+        if isinstance(value, bool | list | dict):
+            return text(value)
+        return None if isinstance(value, float) and math.isnan(value) else value
+
+    out = io.StringIO()
+    writer = csv.DictWriter(out, columns(records), lineterminator="\n")
+    writer.writeheader()
+    writer.writerows({key: cell(value) for key, value in row.items()} for row in records)
+    return out.getvalue().removesuffix("\n")
+
+
+def _finite(value: Any) -> Any:
+    """JSON has neither NaN nor infinity."""
+    if isinstance(value, float) and not math.isfinite(value):
+        return None if math.isnan(value) else str(value)
+    return value

@@ -1,0 +1,1 @@
+"""What the parts hand each other, and what all of them need."""

@@ -1,0 +1,1 @@
+"""Running recipes, here or on a cluster, and storing their traces."""

@@ -1,0 +1,97 @@
+"""Does each component of a trial keep its contract? Each is run beside harmless partners."""
+
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from trs_cli.audit.measurement import Measurement
+from trs_cli.config.components import explain
+from trs_cli.config.recipe import Recipe
+from trs_cli.core.interfaces import Floats
+from trs_cli.core.messages import Breach, Refusal
+from trs_cli.learners.uniform import Uniform
+from trs_cli.store.trace import MEASURES
+from trs_cli.teachers.none import NoTeacher
+from trs_cli.trial.trial import Misfit, fits
+
+WATCHED = {  # the parts that every trial enforces as it runs
+    "environment": ("shapes", "probabilities", "reward range"),
+    "teacher": ("shapes", "probabilities", "reward range", "budget"),
+    "learner": ("shapes", "probabilities"),
+}
+SHORT_BLOCK = 7
+
+
+class Verdict(NamedTuple):
+    role: str
+    part: str
+    verdict: str  # ok, failed or not reached
+    reason: str = ""
+
+
+def examine(recipe: Recipe) -> Iterator[Verdict]:
+    verdicts = list(_examine(recipe, "environment"))
+    yield from verdicts
+    for role in ("teacher", "learner"):
+        if verdicts[0].verdict == "ok":
+            yield from _examine(recipe, role)
+        else:
+            yield Verdict(role, "runs", "not reached")
+
+
+def _examine(recipe: Recipe, role: str) -> Iterator[Verdict]:
+    def run(block_size: int | None = None, wrap: Callable[[Any], Any] = lambda own: own) -> Floats:
+        parts = {"teacher": NoTeacher(), "learner": Uniform(), role: wrap(recipe.component(role))}
+        blocks = Measurement(recipe.build(**parts), block_size).blocks()
+        return np.hstack([[block[name] for name in MEASURES] for block in blocks])
+
+    try:
+        first = run()
+    except Misfit:
+        raise
+    except (Exception, SystemExit) as error:
+        broken = error.part if isinstance(error, Breach) else "runs"
+        for part in ("runs", *WATCHED[role]):
+            outcome = ("failed", explain(error)) if part == broken else ("not reached",)
+            yield Verdict(role, part, *outcome)
+        return
+    yield from (Verdict(role, part, "ok") for part in ("runs", *WATCHED[role]))
+
+    def same(part: str, reason: str, again: Callable[[], Floats]) -> Verdict:
+        try:
+            if np.allclose(first, again(), rtol=1e-9, atol=1e-12):
+                return Verdict(role, part, "ok")
+        except Exception as error:
+            reason = explain(error)
+        return Verdict(role, part, "failed", reason)
+
+    reason = "two runs with one seed differ; draw from the rng that build() or start() is given"
+    yield (repeatable := same("repeatable", reason, run))
+    if role != "learner":
+        part, reason = "any block size", "the results depend on where the blocks end"
+        again = lambda: run(SHORT_BLOCK)  # noqa: E731
+    elif not hasattr(recipe.component(role), "play_block"):
+        part, reason = "policy changes no state", "extra calls of policy() change the results"
+        again = lambda: run(wrap=_AskedTwice)  # noqa: E731
+    else:
+        return
+    yield (
+        same(part, reason, again)
+        if repeatable.verdict == "ok"
+        else Verdict(role, part, "not reached")
+    )
+
+
+class _AskedTwice:
+    def __init__(self, learner: Any) -> None:
+        self._learner, self.fits = learner, fits(learner)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._learner, name)
+
+    def policy(self, *contexts: Floats) -> Any:
+        first = np.array(self._learner.policy(*contexts))
+        if not np.array_equal(first, second := self._learner.policy(*contexts)):
+            raise Refusal("two calls of policy() in a row differ; return probabilities, not draws")
+        return second

@@ -1,1 +1,0 @@
-"""Stored traces, and the tables, statistics and figures made from them."""

@@ -1,0 +1,1 @@
+"""Traces on disk, the folders that hold them, and their formats."""

@@ -1,0 +1,87 @@
+"""The trials of one or more folders, each once, and an account of any that are not there."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from trs_cli.core.messages import Refusal, counted, listed, say
+from trs_cli.store.folder import Folder, Record, read_traces
+from trs_cli.store.trace import Trace
+
+OUTPUTS = Path("outputs")
+
+
+@dataclass(frozen=True)
+class Collection:
+    folders: list[Folder]
+    traces: list[Trace]
+    commands: list[str]
+    gaps: str  # what is missing, failed or damaged; empty if nothing is
+
+
+def collect(paths: Sequence[str | os.PathLike[str]], allow_partial: bool = False) -> Collection:
+    folders = [_folder(Path(path).expanduser()) for path in paths] or [_latest()]
+    files = [file for folder in dict.fromkeys(folders) for file in folder.files()]
+    records = {path: record for folder in folders for path, record in folder.records().items()}
+    traces: dict[str, Trace] = {}
+    unreadable = {path: "a damaged record" for path, record in records.items() if record is None}
+    for file, trace in zip(files, read_traces(files), strict=True):
+        if isinstance(trace, str):
+            unreadable[file] = trace
+        elif (twin := traces.setdefault(trace.id, trace)).sources != trace.sources:
+            raise Refusal(
+                f"{twin.path} and {file} are the same trial, run with different code or data; "
+                "run the older folder's command again, or read the folders one at a time"
+            )
+
+    whole = {path: record for path, record in records.items() if record}
+    gaps = _gaps(whole, traces, unreadable)
+    if gaps and not allow_partial:
+        raise Refusal(f"{gaps}\nAdd --allow-partial to go on with {counted(len(traces), 'trial')}.")
+    if gaps:
+        say(gaps)
+    if not traces:
+        raise Refusal(f"there are no traces in {', '.join(str(f.path) for f in folders)}")
+    commands = list(dict.fromkeys(record.command for record in whole.values()))
+    return Collection(folders, [traces[trial] for trial in sorted(traces)], commands, gaps)
+
+
+def _gaps(records: dict[Path, Record], traces: dict[str, Trace], files: dict[Path, str]) -> str:
+    lines, known = [], set(traces)
+    if files:
+        lines.append(f"{counted(len(files), 'file')} cannot be read:")
+        lines.append(listed([f"{path}: {reason}" for path, reason in files.items()]))
+    for path, record in records.items():
+        if absent := [trial for trial in record.trials if trial not in known]:
+            known.update(absent)
+            lines.append(f"{len(absent):,} of {counted(len(record.trials), 'trial')} missing:")
+            lines.append(listed([_absence(trial, record) for trial in absent]))
+            lines.append(f"Finish them with `{record.command}`, or delete {path} to drop them.")
+    return "\n".join(lines)
+
+
+def _absence(trial: str, record: Record) -> str:
+    failure = f", failed: {record.failures[trial]}" if trial in record.failures else ""
+    return f"{record.trials[trial]} ({trial}){failure}"
+
+
+def _folder(path: Path) -> Folder:
+    folder = Folder(path.parent if path.name == "traces" and path.is_dir() else path)
+    if not (folder.traces.is_dir() or folder.runs.is_dir()):
+        problem = "holds no traces/ folder" if path.is_dir() else "no such folder"
+        raise Refusal(f"{path}: {problem}; name the output_dir of a run")
+    return folder
+
+
+def _latest() -> Folder:
+    folders = [Folder(traces.parent) for traces in OUTPUTS.glob("**/traces")]
+    if not folders:
+        raise Refusal(
+            f"there are no results under {OUTPUTS}/; name a folder, or start with trs run"
+        )
+    latest = max(
+        folders, key=lambda f: max(p.stat().st_mtime_ns for p in (f.traces, f.runs) if p.exists())
+    )
+    say(f"Reading {latest.path}, the folder written last.")
+    return latest

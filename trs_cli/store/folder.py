@@ -1,0 +1,120 @@
+"""An output folder: its traces, a record of what each command asked for, and what is outdated."""
+
+import json
+import os
+import uuid
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import BinaryIO
+
+from trs_cli.store.trace import Trace, Unreadable, read_trace
+
+READERS = 2  # decoding releases the GIL
+
+
+@dataclass(frozen=True)
+class Record:
+    command: str
+    trials: dict[str, str]  # by id, the settings that tell each from the others
+    failures: dict[str, str] = field(default_factory=dict)  # by id, the error's last line
+
+
+@dataclass(frozen=True)
+class Folder:
+    """Every change is one rename, so any number of runs may share a folder, and die at any time."""
+
+    path: Path
+
+    @property
+    def traces(self) -> Path:
+        return self.path / "traces"
+
+    @property
+    def runs(self) -> Path:
+        return self.path / "runs"
+
+    @property
+    def aside(self) -> Path:
+        return self.path / "aside"
+
+    @property
+    def figures(self) -> Path:
+        return self.path / "figures"
+
+    def trace_path(self, trial: str) -> Path:
+        return self.traces / f"{trial}.parquet"
+
+    def files(self) -> list[Path]:
+        """Those that `pandas.read_parquet` would read."""
+        return sorted(self.traces.glob("[!._]*"))
+
+    @contextmanager
+    def new_trace(self, trial: str) -> Iterator[BinaryIO]:
+        with _atomically(self.trace_path(trial)) as file:
+            yield file
+
+    def set_aside(self, trial: str) -> bool:
+        """Whether there was a trace to move."""
+        if not self.trace_path(trial).exists():
+            return False
+        self.aside.mkdir(exist_ok=True)
+        with suppress(FileNotFoundError):  # another run was quicker
+            self.trace_path(trial).rename(self.aside / f"{trial}.{uuid.uuid4().hex[:8]}.parquet")
+        return True
+
+    def tidy(self) -> None:
+        """Remove the half-written files of trials that are now whole."""
+        for partial in self.traces.glob(".*.partial"):
+            if self.trace_path(partial.name.split(".")[1]).exists():
+                partial.unlink(missing_ok=True)
+
+    def records(self) -> dict[Path, Record | None]:
+        """None for a damaged one."""
+        return {path: _read_record(path) for path in sorted(self.runs.glob("[!.]*.json"))}
+
+    def write_record(self, name: str, record: Record) -> None:
+        self.traces.mkdir(parents=True, exist_ok=True)
+        self.runs.mkdir(exist_ok=True)
+        with _atomically(self.runs / f"{name}.json") as file:
+            file.write(json.dumps(vars(record), indent=1).encode())
+
+
+def read_traces(paths: Iterable[Path]) -> list[Trace | str]:
+    """Each trace, or what is wrong with its file."""
+
+    def attempt(path: Path) -> Trace | str:
+        try:
+            return read_trace(path)
+        except Unreadable as reason:
+            return str(reason)
+
+    with ThreadPoolExecutor(READERS) as threads:
+        return list(threads.map(attempt, paths))
+
+
+def _read_record(path: Path) -> Record | None:
+    try:
+        stored = json.loads(path.read_bytes())
+        return Record(str(stored["command"]), dict(stored["trials"]), dict(stored["failures"]))
+    except (OSError, ValueError, KeyError, TypeError):
+        return None
+
+
+@contextmanager
+def _atomically(path: Path) -> Iterator[BinaryIO]:
+    partial = path.with_name(f".{path.stem}.{uuid.uuid4().hex}.partial")
+    try:
+        with partial.open("wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        try:
+            partial.replace(path)
+        except FileNotFoundError:  # another run finished the same trial, and tidied up
+            if not path.exists():
+                raise
+    finally:
+        partial.unlink(missing_ok=True)

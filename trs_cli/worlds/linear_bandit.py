@@ -1,0 +1,148 @@
+"""The TRS paper's generator (Algorithm 1), with the target of its eqs. 29 and 30."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from numpy.random import Generator
+
+from trs_cli.core import ranges
+from trs_cli.core.interfaces import (
+    Bandit,
+    BanditTask,
+    FeatureMap,
+    Floats,
+    Ints,
+    RewardModel,
+    Rounds,
+)
+from trs_cli.core.messages import Refusal
+from trs_cli.core.segments import Segments
+from trs_cli.numerics.normals import stream
+
+
+@dataclass(frozen=True)
+class LinearBandit:
+    context_dim: ranges.ContextDim
+    actions: ranges.Actions
+    features: FeatureMap
+    link: Literal["sigmoid", "clipped"]
+    covariance: ranges.Scale | list[ranges.Scale] | list[list[ranges.Number]]
+    weight_scale: ranges.Scale
+    noise: ranges.Scale
+    segments: ranges.Segments
+    drift: ranges.Scale
+    gradual: bool
+    probes: ranges.Probes
+    target_seed: ranges.Seed
+    target_segments: ranges.Segments
+    target_drift: ranges.Scale
+
+    def build(self, episodes: int, rng: Generator) -> Bandit:
+        task = BanditTask(episodes, self.actions, self.context_dim, self.features)
+        timeline = Segments(episodes, self.segments, self.gradual)
+        target_timeline = Segments(episodes, self.target_segments)
+        ranges.check_size(
+            max(self.segments, self.target_segments * self.probes) * task.dimension,
+            "environment.segments, target_segments, probes, actions and context_dim",
+        )
+        root = self._covariance_root()
+
+        # Table 1 depends on the order of the draws: θ¹, the drifts, the probes, then the rounds.
+        path = _random_walk(rng, self.segments, task.dimension, self.weight_scale, self.drift)
+        probes = _correlate(rng.standard_normal((self.probes, self.context_dim)).T, root)
+        target_rng = np.random.default_rng(self.target_seed)
+        targets = _random_walk(
+            target_rng, self.target_segments, task.dimension, 1.0, self.target_drift
+        )
+
+        normals_of = stream(rng, episodes, self.context_dim + self.actions)
+
+        def draw(rounds: Ints) -> Rounds:
+            # Rounds run along the last axis here, which makes every operation a long one.
+            normals = normals_of(rounds)
+            contexts = _correlate(normals[: self.context_dim], root)
+            means = self._squash(self._scores(timeline.at(path, rounds).T, contexts))
+            preference = self._scores(target_timeline.at(targets, rounds).T, contexts)
+            canonical = self._squash(preference)
+            rewards = np.clip(means + self.noise * normals[self.context_dim :], 0.0, 1.0)
+            return Rounds(contexts.T, means.T, preference.argmax(axis=0), rewards.T, canonical.T)
+
+        def on_probes(thetas: Floats) -> Floats:
+            """Scores [n, P, A] for θ [n, d]."""
+            return self._scores(thetas.T[:, :, None], probes[:, None, :]).transpose(1, 2, 0)
+
+        return Bandit(
+            actions=self.actions,
+            probes=probes.T,
+            target=on_probes(targets).argmax(axis=-1),
+            draw=draw,
+            features=self.features,
+            changes=timeline.changes,
+            _model=RewardModel(
+                on_probes=lambda rounds: self._squash(on_probes(timeline.at(path, rounds))),
+                canonical=self._squash(on_probes(targets)),
+                gradual=self.gradual,
+                constants=self._constants(path[:episodes], probes),
+            ),
+        )
+
+    def _scores(self, theta: Floats, contexts: Floats) -> Floats:
+        """⟨θ, φ(x, a)⟩: θ [d, ...] and contexts [p, ...] -> [A, ...].
+
+        A matrix product would round differently for blocks of different sizes.
+        """
+        groups = 1 if self.features == "concatenated" else self.actions
+        theta = theta.reshape(groups, -1, *theta.shape[1:])
+        slope = theta[:, 0] * contexts[0]
+        for i in range(1, self.context_dim):
+            slope += theta[:, i] * contexts[i]
+        scores = slope[:, None] + theta[:, self.context_dim :]
+        return scores.reshape(self.actions, *scores.shape[2:])
+
+    def _squash(self, scores: Floats) -> Floats:
+        if self.link == "clipped":
+            return np.clip(scores, 0.0, 1.0)
+        with np.errstate(over="ignore"):  # 1 / ∞ is the right answer
+            return 1.0 / (1.0 + np.exp(-scores))
+
+    def _covariance_root(self) -> Floats | None:
+        """The Cholesky factor of Σ_x, or None for the identity."""
+        if self.covariance == 1:
+            return None
+        p, rows = self.context_dim, self.covariance
+        listed: list[Any] = rows if isinstance(rows, list) else [rows] * p
+        if len(listed) == p and all(np.shape(row) in {(), (p,)} for row in listed):
+            matrix = np.diag(listed) if np.ndim(listed) == 1 else np.array(listed)
+            if np.allclose(matrix, matrix.T) and np.linalg.eigvalsh(matrix)[0] > 1e-12:
+                return np.linalg.cholesky(matrix).astype(float)
+        raise Refusal(
+            f"environment.covariance={self.covariance}: should be a positive variance, "
+            f"{p} of them, or a symmetric positive definite {p} × {p} matrix"
+        )
+
+    def _constants(self, path: Floats, probes: Floats) -> dict[str, float]:
+        """What Lemmas 5 and 8 compare. Gaussian contexts are unbounded: L_φ is the probes'."""
+        dimension = path.shape[1]
+        link_slope = 0.25 if self.link == "sigmoid" else 1.0
+        longest_feature = math.sqrt(1 + (probes**2).sum(axis=0).max())
+        # c_d = E‖Z‖, the mean of a chi distribution
+        log_ratio = math.lgamma((dimension + 1) / 2) - math.lgamma(dimension / 2)
+        return {
+            "path_length": float(np.linalg.norm(np.diff(path, axis=0), axis=1).sum()),
+            "lipschitz": link_slope * longest_feature,
+            "path_bound": math.sqrt(2) * math.exp(log_ratio) * self.segments * self.drift,
+        }
+
+
+def _random_walk(rng: Generator, length: int, dimension: int, start: float, step: float) -> Floats:
+    scales = np.array([start] + [step] * (length - 1))
+    return np.cumsum(scales[:, None] * rng.standard_normal((length, dimension)), axis=0)
+
+
+def _correlate(normals: Floats, root: Floats | None) -> Floats:
+    """root @ normals [p, n], rounded alike for every n."""
+    if root is None:
+        return normals
+    return sum((root[:, [i]] * row for i, row in enumerate(normals)), np.zeros(normals.shape))
