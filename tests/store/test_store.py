@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 
 import trs_cli
-from trs_cli.store import trace
+from trs_cli.store import writer
+from trs_cli.store.metrics import LATER_MEASURES, MEASURES
 
 SAMPLE = Path(__file__).parent / "format_1"
 SWEEP = "run episodes=50 'sweep.seed=range(3)' output_dir=out"
@@ -14,16 +15,17 @@ SWEEP = "run episodes=50 'sweep.seed=range(3)' output_dir=out"
 def test_results_of_format_1_open_whole(trs):
     """Never write this sample anew: it stands for the results that users keep."""
     results, expected = trs_cli.load(SAMPLE), pd.read_csv(SAMPLE / "trials.csv")
-    for name in [*trace.METRICS, "seed", "teacher.budget"]:
+    for name in [*expected.loc[:, "dynamic_regret":"cost"], "seed", "teacher.budget"]:
         assert results.trials[name].tolist() == pytest.approx(expected[name].tolist())
     assert set(results.trials) >= set(expected)
-    assert list(results.traces) == ["trial", "episode", *trace.MEASURES]
+    assert list(results.traces) == ["trial", "episode", *MEASURES, *LATER_MEASURES]
+    assert results.traces[list(LATER_MEASURES)].isna().all(axis=None)
     assert len(results.traces) == 2 * 20 + 2 * 5
     assert trs(f"theory {SAMPLE} --format csv").table.verdict.dropna().tolist() == ["holds"] * 16
 
 
 def test_thinning_leaves_every_table_exact(trs, monkeypatch):
-    monkeypatch.setattr(trace, "ROWS_IN_A_GROUP", 4)
+    monkeypatch.setattr(writer, "ROWS_IN_A_GROUP", 4)
     trs(f"{SWEEP} output_dir=whole")
     trs(f"{SWEEP} output_dir=thin trace.every=7 block_size=11")
     pd.testing.assert_frame_equal(trs_cli.load("thin").trials, trs_cli.load("whole").trials)

@@ -4,11 +4,15 @@ import os
 from functools import cached_property
 
 import pandas as pd
+import pyarrow as pa
 import pyarrow.parquet as pq
 
 from trs_cli.analysis.summary import list_trials
 from trs_cli.store.collection import collect
+from trs_cli.store.metrics import LATER_MEASURES
 from trs_cli.store.trace import Trace
+
+LATER = pa.schema(dict.fromkeys(LATER_MEASURES, pa.float64()))
 
 
 class Results:
@@ -28,7 +32,9 @@ class Results:
 
     def _read(self, trials: list[str]) -> pd.DataFrame:
         paths = [str(self._paths[trial]) for trial in trials]
-        return pq.read_table(paths, partitioning=None).to_pandas(self_destruct=True)
+        schema = pa.unify_schemas([*map(pq.read_schema, paths), LATER]).remove_metadata()
+        schema = pa.schema([column.with_nullable(True) for column in schema])
+        return pq.read_table(paths, schema=schema, partitioning=None).to_pandas(self_destruct=True)
 
 
 def load(*folders: str | os.PathLike[str], allow_partial: bool = False) -> Results:

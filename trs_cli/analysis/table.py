@@ -14,6 +14,11 @@ HEADINGS = {
     "mismatch_sup": "Mismatch sup",
     "stability_sup": "Stab sup",
     "cost": "Cost",
+    "cost_pull": "Cost by pull",
+    "final_mismatch": "Final mismatch",
+    "target_share": "Target share",
+    "stability_uniform": "Stab uniform",
+    "average_reward": "Reward/K",
 }
 
 

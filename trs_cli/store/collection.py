@@ -16,24 +16,20 @@ OUTPUTS = Path("outputs")
 class Collection:
     folders: list[Folder]
     traces: list[Trace]
-    commands: list[str]
+    records: list[Record]
     gaps: str  # what is missing, failed or damaged; empty if nothing is
+
+    @property
+    def commands(self) -> list[str]:
+        return list(dict.fromkeys(record.command for record in self.records))
 
 
 def collect(paths: Sequence[str | os.PathLike[str]], allow_partial: bool = False) -> Collection:
     folders = [_folder(Path(path).expanduser()) for path in paths] or [_latest()]
     files = [file for folder in dict.fromkeys(folders) for file in folder.files()]
     records = {path: record for folder in folders for path, record in folder.records().items()}
-    traces: dict[str, Trace] = {}
-    unreadable = {path: "a damaged record" for path, record in records.items() if record is None}
-    for file, trace in zip(files, read_traces(files), strict=True):
-        if isinstance(trace, str):
-            unreadable[file] = trace
-        elif (twin := traces.setdefault(trace.id, trace)).sources != trace.sources:
-            raise Refusal(
-                f"{twin.path} and {file} are the same trial, run with different code or data; "
-                "run the older folder's command again, or read the folders one at a time"
-            )
+    traces, unreadable = _each_once(files)
+    unreadable |= {path: "a damaged record" for path, record in records.items() if record is None}
 
     whole = {path: record for path, record in records.items() if record}
     gaps = _gaps(whole, traces, unreadable)
@@ -43,8 +39,32 @@ def collect(paths: Sequence[str | os.PathLike[str]], allow_partial: bool = False
         say(gaps)
     if not traces:
         raise Refusal(f"there are no traces in {', '.join(str(f.path) for f in folders)}")
-    commands = list(dict.fromkeys(record.command for record in whole.values()))
-    return Collection(folders, [traces[trial] for trial in sorted(traces)], commands, gaps)
+    return Collection(folders, [traces[trial] for trial in sorted(traces)], [*whole.values()], gaps)
+
+
+def _each_once(files: Sequence[Path]) -> tuple[dict[str, Trace], dict[Path, str]]:
+    """The traces by id, and what is wrong with each file that cannot be used."""
+    read = list(zip(files, read_traces(files), strict=True))
+    unusable = {file: found for file, found in read if isinstance(found, str)}
+    traces: dict[str, Trace] = {}
+    for trace in sorted((found for _, found in read if isinstance(found, Trace)), key=_precedence):
+        if (twin := traces.setdefault(trace.id, trace)).sources == trace.sources:
+            continue
+        if not _is_copy(trace):
+            raise Refusal(
+                f"{twin.path} and {trace.path} are the same trial, run with different code or "
+                "data; run the older folder's command again, or read the folders one at a time"
+            )
+        unusable[trace.path] = f"an outdated copy of {twin.path.name}; delete it, or move it away"
+    return traces, unusable
+
+
+def _precedence(trace: Trace) -> tuple[bool, int]:
+    return _is_copy(trace), -trace.format
+
+
+def _is_copy(trace: Trace) -> bool:
+    return trace.path.name != f"{trace.id}.parquet"
 
 
 def _gaps(records: dict[Path, Record], traces: dict[str, Trace], files: dict[Path, str]) -> str:

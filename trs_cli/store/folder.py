@@ -1,10 +1,11 @@
 """An output folder: its traces, a record of what each command asked for, and what is outdated."""
 
+import errno
 import json
 import os
+import shutil
 import uuid
 from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,7 +13,7 @@ from typing import BinaryIO
 
 from trs_cli.store.trace import Trace, Unreadable, read_trace
 
-READERS = 2  # decoding releases the GIL
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,8 @@ class Record:
     command: str
     trials: dict[str, str]  # by id, the settings that tell each from the others
     failures: dict[str, str] = field(default_factory=dict)  # by id, the error's last line
+    files: dict[str, str] = field(default_factory=dict)  # by path, each config's or plug-in's text
+    data: dict[str, str] = field(default_factory=dict)  # by path, each data file's SHA-256
 
 
 @dataclass(frozen=True)
@@ -49,20 +52,22 @@ class Folder:
 
     def files(self) -> list[Path]:
         """Those that `pandas.read_parquet` would read."""
-        return sorted(self.traces.glob("[!._]*"))
+        return sorted(self.traces.glob("[!._]*"), key=str)
 
     @contextmanager
     def new_trace(self, trial: str) -> Iterator[BinaryIO]:
-        with _atomically(self.trace_path(trial)) as file:
+        # Its checksum shows what a power cut did to it, so nothing waits for the disk.
+        with atomically(self.trace_path(trial), durable=False) as file:
             yield file
 
-    def set_aside(self, trial: str) -> bool:
-        """Whether there was a trace to move."""
+    def set_aside(self, trial: str, keep: bool = False) -> bool:
+        """Whether there was a trace to move, or with `keep` to copy."""
         if not self.trace_path(trial).exists():
             return False
         self.aside.mkdir(exist_ok=True)
         with suppress(FileNotFoundError):  # another run was quicker
-            self.trace_path(trial).rename(self.aside / f"{trial}.{uuid.uuid4().hex[:8]}.parquet")
+            place = self.aside / f"{trial}.{uuid.uuid4().hex[:8]}.parquet"
+            (shutil.copyfile if keep else os.rename)(self.trace_path(trial), place)
         return True
 
     def tidy(self) -> None:
@@ -78,7 +83,7 @@ class Folder:
     def write_record(self, name: str, record: Record) -> None:
         self.traces.mkdir(parents=True, exist_ok=True)
         self.runs.mkdir(exist_ok=True)
-        with _atomically(self.runs / f"{name}.json") as file:
+        with atomically(self.runs / f"{name}.json") as file:
             file.write(json.dumps(vars(record), indent=1).encode())
 
 
@@ -91,30 +96,36 @@ def read_traces(paths: Iterable[Path]) -> list[Trace | str]:
         except Unreadable as reason:
             return str(reason)
 
-    with ThreadPoolExecutor(READERS) as threads:
-        return list(threads.map(attempt, paths))
+    return [attempt(path) for path in paths]
 
 
 def _read_record(path: Path) -> Record | None:
     try:
         stored = json.loads(path.read_bytes())
-        return Record(str(stored["command"]), dict(stored["trials"]), dict(stored["failures"]))
+        kept = (dict(stored.get(key, {})) for key in ("failures", "files", "data"))
+        return Record(str(stored["command"]), dict(stored["trials"]), *kept)
     except (OSError, ValueError, KeyError, TypeError):
         return None
 
 
 @contextmanager
-def _atomically(path: Path) -> Iterator[BinaryIO]:
+def atomically(path: Path, durable: bool = True) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` once it is whole."""
     partial = path.with_name(f".{path.stem}.{uuid.uuid4().hex}.partial")
     try:
         with partial.open("wb") as file:
             yield file
-            file.flush()
-            os.fsync(file.fileno())
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
         try:
             partial.replace(path)
         except FileNotFoundError:  # another run finished the same trial, and tidied up
             if not path.exists():
                 raise
+    except OSError as error:
+        if error.filename == str(partial) or (error.errno in _NO_ROOM and not error.filename):
+            raise OSError(error.errno, error.strerror, str(path)) from None
+        raise
     finally:
         partial.unlink(missing_ok=True)

@@ -1,0 +1,53 @@
+"""Traces of format 1, which hold no totals and no checksum, and name two accountings alike."""
+
+import math
+from base64 import b64decode
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from trs_cli.core.interfaces import Floats
+from trs_cli.store.metrics import MEASURES, last_tenth
+
+_DECLARE_A_COST = ("mixture", "push", "random")
+
+
+def survey(
+    metadata: Mapping[bytes, bytes],
+    description: Mapping[str, Any],
+    findings: dict[str, Any],
+    groups: Iterable[Mapping[str, Floats]],
+) -> tuple[dict[str, float], dict[str, Any]]:
+    """The totals and the true findings. It reads every row, and damage is a ValueError."""
+    if metadata[b"trs"] not in b64decode(metadata[b"ARROW:schema"]):
+        raise ValueError("the two copies of the description differ")
+    config, every = description["config"], description["every"]
+    early = config["episodes"] - last_tenth(config["episodes"])
+    totals, final, count, paid_the_change = dict.fromkeys(MEASURES, 0.0), 0.0, 0, True
+    for group in groups:
+        count += len(group["episode"])
+        totals = {name: totals[name] + float(group[name].sum()) for name in MEASURES}
+        final += float(group["mismatch"][group["episode"] > early].sum())
+        paid_the_change &= np.array_equal(group["cost"], group["perturbation"])
+    if count != math.ceil(config["episodes"] / every):
+        raise ValueError("rows are missing")
+    if early % every == 0:  # else one row straddles the start of the last tenth
+        totals["final_mismatch"] = final
+    if paid_the_change and (findings["kind"], findings["accounting"]) == ("bandit", "eq. 4"):
+        findings = findings | _charged_by_round(config, totals["cost"])
+    return totals, findings
+
+
+def _charged_by_round(config: Mapping[str, Any], cost: float) -> dict[str, Any]:
+    """A teacher that declared no cost paid for its change at the round's context, as this did."""
+    built_in = None if "teacher._target_" in config else config["teacher"]
+    if built_in == "canonical":
+        return {"accounting": "per round"}
+    if built_in in _DECLARE_A_COST or cost == 0:
+        return {}
+    caveat = (
+        "its format 1 traces do not say whether it declared a cost; it paid exactly each round's "
+        "change, so it is shown as per round. Run it again to be sure"
+    )
+    return {"accounting": "per round", "teacher_caveat": caveat}

@@ -1,0 +1,56 @@
+"""What is measured in each episode, and the metrics that sum a trial up."""
+
+import math
+from collections import defaultdict
+from collections.abc import Mapping
+
+MEASURES = (  # every format has these
+    "regret",
+    "mismatch",
+    "policy_change",
+    "mismatch_sup",
+    "policy_change_sup",
+    "cost",
+    "perturbation",
+)
+LATER_MEASURES = ("reward", "target_pulls", "cost_pull", "policy_change_uniform")  # from format 2
+SERIES, STEP = "series.", "step."  # how the names of the other columns begin
+METRICS = (
+    "dynamic_regret",
+    "average_regret",
+    "mismatch",
+    "stability",
+    "mismatch_sup",
+    "stability_sup",
+    "cost",
+    "cost_pull",
+    "final_mismatch",
+    "target_share",
+    "stability_uniform",
+    "average_reward",
+)
+
+
+def last_tenth(episodes: int) -> int:
+    """How many episodes `final_mismatch` is taken over."""
+    return math.ceil(episodes / 10)
+
+
+def metrics_of(totals: Mapping[str, float], episodes: int, horizon: float) -> dict[str, float]:
+    """From each measure's total, and the last tenth's `final_mismatch`. NaN for what is lacking."""
+    total = defaultdict(lambda: math.nan, totals)
+    changes = episodes - 1 or math.nan  # one episode has no stability
+    return {
+        "dynamic_regret": total["regret"],
+        "average_regret": total["regret"] / episodes,
+        "mismatch": total["mismatch"] / episodes,
+        "stability": total["policy_change"] / changes,
+        "mismatch_sup": total["mismatch_sup"] / episodes,
+        "stability_sup": total["policy_change_sup"] / changes,
+        "cost": total["cost"],
+        "cost_pull": total["cost_pull"],
+        "final_mismatch": total["final_mismatch"] / last_tenth(episodes),
+        "target_share": total["target_pulls"] / (episodes * horizon),
+        "stability_uniform": total["policy_change_uniform"] / changes,
+        "average_reward": total["reward"] / episodes,
+    }

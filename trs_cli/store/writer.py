@@ -1,0 +1,164 @@
+"""Writing one trial's Parquet file."""
+
+import json
+import math
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cache
+from itertools import chain
+from typing import Any, BinaryIO
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from numpy.typing import NDArray
+
+from trs_cli.core.messages import Refusal
+from trs_cli.store import checksum
+from trs_cli.store.metrics import LATER_MEASURES, MEASURES, SERIES, STEP, last_tenth
+
+FORMAT = 2
+ROWS_IN_A_GROUP = 2**14  # stays in the processor's cache
+STEPS_IN_A_GROUP = 2**21
+
+_NOISY = ("perturbation", "reward", "cost_pull")  # which do not shrink
+# Zstandard would take half as long again, to save a fifth of the space.
+_ENCODING = {
+    "use_dictionary": ["trial"],
+    "column_encoding": {"episode": "DELTA_BINARY_PACKED"},
+    "write_statistics": ["episode"],
+    "write_batch_size": ROWS_IN_A_GROUP,
+}
+_STEP_TYPES = {"step.action": np.int32, "step.state": np.int32, "step.reward": np.float64}
+
+Columns = Mapping[str, NDArray[Any]]  # equally long
+
+
+def write_trace(
+    sink: BinaryIO,
+    description: Mapping[str, Any],
+    blocks: Iterable[Columns],
+    findings: Callable[[], Mapping[str, Any]],
+) -> None:
+    """The description holds a Trace's `id`, `config`, `sources`, `versions`, `every` and details.
+
+    Where the blocks end leaves no mark on the file.
+    """
+    episodes, every = description["config"]["episodes"], description["every"]
+    first = next(blocks := iter(blocks))
+    numbers = [name for name in (*MEASURES, *LATER_MEASURES) if name in first]
+    numbers += sorted(name for name in first if name.startswith(SERIES))
+    steps = [name for name in _STEP_TYPES if name in first]
+    size = ROWS_IN_A_GROUP
+    if steps:
+        if every > 1:
+            raise Refusal(f"trace.every={every}: trace.steps=true needs trace.every=1")
+        size = min(size, math.ceil(STEPS_IN_A_GROUP / first[steps[0]].shape[1]))
+
+    totals: dict[str, float] = Counter()  # type: ignore[assignment]
+    groups = _regrouped(chain([first], blocks), [*numbers, *steps], episodes, size)
+    groups = _tallied(groups, episodes, totals)
+    if every > 1:
+        groups = _regrouped(_thinned(groups, every), numbers, math.ceil(episodes / every), size)
+
+    sealer, described = checksum.Sealer(sink), json.dumps({"format": FORMAT, **description})
+    schema = _schema(*numbers, *steps).with_metadata({"trs": described})
+    packed = {name: "snappy" for name in numbers if name not in _NOISY}
+    packed |= {f"{name}.list.element": "snappy" for name in steps}
+    with pq.ParquetWriter(sealer, schema, compression=packed, **_ENCODING) as writer:
+        for number, group in enumerate(groups):
+            rows = number * size + np.arange(1, len(group["regret"]) + 1, dtype=np.int64)
+            ends = _column(np.minimum(rows * every, episodes))
+            columns = [_repeated(description["id"], len(rows)), ends, *map(_column, group.values())]
+            writer.write_table(pa.Table.from_arrays(columns, schema=schema))
+        metadata = {
+            "trs.findings": findings(),
+            "trs.contents": {"columns": [*numbers, *steps], "totals": totals},
+        }
+        writer.add_key_value_metadata(
+            {key: json.dumps(value) for key, value in metadata.items()}
+            | {"trs.checksum": checksum.BLANK.decode()}
+        )
+        sealer.expect_footer()
+    sealer.seal()
+
+
+def _regrouped(
+    parts: Iterable[Columns], names: list[str], rows: int, size: int
+) -> Iterator[Columns]:
+    """The named columns, `size` rows at a time."""
+    done = 0
+    for part in parts:
+        first, end = done, done + len(part["regret"])
+        while done < end:
+            if (at := done % size) == 0:
+                length = min(size, rows - done)
+                group = {
+                    name: np.empty((length, *part[name].shape[1:]), _STEP_TYPES.get(name, float))
+                    for name in names
+                }
+            count = min(end - done, size - at)
+            for name in names:
+                group[name][at : at + count] = part[name][done - first : done - first + count]
+            done += count
+            if at + count == length:
+                yield group
+
+
+def _tallied(
+    groups: Iterable[Columns], episodes: int, totals: dict[str, float]
+) -> Iterator[Columns]:
+    """Adds each measure to its total on the way, before any thinning."""
+    early = episodes - last_tenth(episodes)
+    for group in groups:
+        for name, values in group.items():
+            if not name.startswith((SERIES, STEP)):
+                totals[name] += float(values.sum())
+        totals["final_mismatch"] += float(group["mismatch"][early:].sum())
+        early = max(0, early - len(group["mismatch"]))
+        yield group
+
+
+def _thinned(groups: Iterable[Columns], every: int) -> Iterator[Columns]:
+    """Sums over `every` episodes. A group's last sum waits for what the next may add to it."""
+    done, waiting = 0, dict[str, NDArray[Any]]()
+    for group in groups:
+        length = len(group["regret"])
+        cuts = np.arange(-done % every, length, every) + bool(done)  # past the waiting sum
+        sums = {
+            name: np.add.reduceat(np.append(waiting.get(name, []), values), np.union1d(0, cuts))
+            for name, values in group.items()
+        }
+        yield {name: values[:-1] for name, values in sums.items()}
+        done, waiting = done + length, {name: values[-1:] for name, values in sums.items()}
+    yield waiting
+
+
+@cache
+def _schema(*names: str) -> Any:
+    def kind(name: str) -> Any:
+        steps = _STEP_TYPES.get(name)
+        return pa.list_(pa.from_numpy_dtype(steps)) if steps else pa.float64()
+
+    keys = [
+        ("trial", pa.dictionary(pa.int32(), pa.string()), False),
+        ("episode", pa.int64(), False),
+    ]
+    return pa.schema(keys + [(name, kind(name), False) for name in names])
+
+
+def _column(values: NDArray[Any]) -> Any:
+    """`pyarrow.array` would import pandas, which takes longer than a trial."""
+    kind = pa.from_numpy_dtype(values.dtype)
+    flat = pa.Array.from_buffers(kind, values.size, [None, pa.py_buffer(values)])
+    if values.ndim == 1:
+        return flat
+    starts = np.arange(0, values.size + 1, values.shape[1], dtype=np.int32)
+    buffers = [None, pa.py_buffer(starts)]
+    return pa.Array.from_buffers(pa.list_(kind), len(values), buffers, children=[flat])
+
+
+def _repeated(word: str, times: int) -> Any:
+    ends = np.array([0, len(letters := word.encode())], np.int32)
+    words = pa.StringArray.from_buffers(1, pa.py_buffer(ends), pa.py_buffer(letters))
+    return pa.DictionaryArray.from_arrays(_column(np.zeros(times, np.int32)), words, safe=False)
