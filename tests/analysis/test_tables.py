@@ -11,6 +11,7 @@ from trs_cli.analysis.formats import render
 from trs_cli.analysis.frontier import frontier, smallest_budgets
 from trs_cli.analysis.summary import summarise
 from trs_cli.analysis.theory import examine
+from trs_cli.analysis.view import View
 
 BUDGET = "teacher.budget"
 
@@ -73,7 +74,7 @@ def test_a_baseline_that_pairs_nothing_is_refused(some, baseline, message):
 def test_only_seeds_segments_and_drift_are_pooled():
     varied = trials(drifts=(0, 1)) + [made_up({"episodes": 7})]  # noqa: RUF005
     assert [row["trials"] for row in summarise(varied).records] == [1, 10, 10]
-    assert len(summarise(varied, ["environment.drift"]).records) == 5
+    assert len(summarise(varied, View(by=["environment.drift"])).records) == 5
 
 
 def test_two_versions_of_a_teacher_are_named_and_never_paired():

@@ -41,6 +41,7 @@ def written(columns, every=1, block=7, name="abc", **description):
     described = {"id": name, "config": config | {"episodes": episodes}, "every": every}
     blocks = ({n: v[k : k + block] for n, v in columns.items()} for k in range(0, episodes, block))
     findings = {"kind": "mdp", "horizon": 2, "accounting": "eq. 4", "caveat": None, "audit": {}}
+    findings["reward_scale"] = 4
     write_trace(
         sink, described | {"sources": {}, "versions": {}} | description, blocks, findings.copy
     )
@@ -71,6 +72,7 @@ def test_metrics_by_hand_however_the_trace_is_thinned(tmp_path, monkeypatch, eve
             "cost_pull": 2100,
             "stability_uniform": 2310 / 19,
             "final_mismatch": (38 + 40) / 2,
+            "task_regret": 840,
         }
     )
     assert trace.details == {"more": "kept"} and trace.columns[-1] == "series.restarts"

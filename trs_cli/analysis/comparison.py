@@ -1,137 +1,165 @@
 """Differences from a baseline, paired on the same worlds."""
 
+import math
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from typing import Any
 
-from trs_cli.analysis.grouping import (
+from trs_cli.analysis.caveats import about_metrics, caveats, lacks, seeds_repeat
+from trs_cli.analysis.grouping import Group, edited, split
+from trs_cli.analysis.keys import (
+    ACCOUNTING,
     BUDGET,
-    caveats,
-    edited,
+    TOTAL,
+    Settings,
+    has,
     identity,
+    keys_of,
     ordered,
-    row_keys,
-    split,
+    owners,
     text,
     varying,
 )
 from trs_cli.analysis.statistics import Interval, interval
-from trs_cli.analysis.summary import subject
-from trs_cli.analysis.table import HEADINGS, Answer, Table, number
-from trs_cli.core.messages import Refusal, counted, suggestion
-from trs_cli.store.trace import METRICS, Trace
+from trs_cli.analysis.summary import recorded, subject, with_companions
+from trs_cli.analysis.table import MISSING, Answer, number
+from trs_cli.analysis.view import PLAIN, View, check_key, values_of
+from trs_cli.core.messages import Refusal, abridged, counted
+from trs_cli.store.trace import Trace
 
 SHOWN = ("dynamic_regret", "mismatch", "stability")
 FEW_SEEDS = 5
 
 Baseline = Mapping[str, str]  # settings, as typed
+Partners = Mapping[str, Trace]  # by id, each other trial's counterpart in the baseline
 
 
-def compare(traces: Sequence[Trace], baseline: Baseline, by: Sequence[str] = ()) -> Answer:
-    named = " ".join(f"{key}={value}" for key, value in baseline.items())
-    partners = _partners(traces, baseline)
-    if not partners:
+def compare(traces: Sequence[Trace], baseline: Baseline, view: View = PLAIN) -> Answer:
+    paired = partners(traces, baseline, view)
+    if not paired:
+        named = " ".join(f"{key}={value}" for key, value in baseline.items())
         raise Refusal(f"nothing to pair: no other trial has the seed and world of one with {named}")
 
     records: list[dict[str, Any]] = []
-    rows = []
-    keys = list(dict.fromkeys([*row_keys(traces, by), *baseline]))
-    for group in split([trace for trace in traces if trace.id in partners], keys):
-        row = group.cells
-        for metric in METRICS:
-            found = interval(
-                (trace.config["seed"], trace.metrics[metric] - partners[trace.id].metrics[metric])
-                for trace in group.traces
-            )
-            values = {"metric": metric, "difference": found.mean, "low": found.low}
-            counts = {"high": found.high, "seeds": found.seeds, "pairs": len(group.traces)}
-            records.append(group.settings | values | counts | {"accounting": group.accounting})
-            row["Seeds"] = str(found.seeds)
-            if metric in SHOWN:
-                row[HEADINGS[metric]] = _cell(found)
-        rows.append(row)
+    rows, seen, shown = [], [], view.shown(with_companions(SHOWN, traces))
+    keys = list(dict.fromkeys([*view.keys(traces), *(k for k in baseline if k not in view.pool)]))
+    for group in split([trace for trace in traces if trace.id in paired], keys):
+        others = Group({}, [paired[trace.id] for trace in group.traces])
+        terms = {ACCOUNTING: group.accounting, "baseline_accounting": others.accounting}
+        cells = dict.fromkeys(shown, MISSING)
+        for metric in view.shown(recorded(traces)):
+            found = difference(group, paired, metric)
+            missing = any(lacks(trace, metric) for trace in (*group.traces, *others.traces))
+            if view.metrics or not missing:
+                values = {"metric": metric, "difference": found.mean, "low": found.low}
+                counts = {"high": found.high, "seeds": found.seeds, "pairs": len(group.traces)}
+                records.append(group.settings | values | counts | terms)
+            if metric in shown and not missing:
+                cells[metric] = _cell(found)
+                seen.append(found)
+        rows.append(view.cells(group) | {"seeds": str(found.seeds)} | cells)
 
-    alone = sum(trace.id not in partners and not _is_in(trace, baseline) for trace in traces)
-    notes = _notes(min(record["seeds"] for record in records), alone) + caveats(traces)
-    title = f"Difference from {named}, with its 95% interval{subject(traces)}"
-    return Answer(records, [Table(title, rows, notes)])
+    notes = _about_intervals([found for found in seen if not math.isnan(found.mean)])
+    if alone := sum(trace.id not in paired and not _is_in(trace, baseline) for trace in traces):
+        notes.append(f"Left out, with no counterpart in the baseline: {counted(alone, 'trial')}.")
+    notes += about_metrics(traces, shown, view) + caveats(traces, view)
+    title = f"Difference from {_named(baseline, view)}"
+    title += ", with its 95% interval" * any(found.low <= found.high for found in seen)
+    return Answer(records, [view.table(title + subject(traces, view), rows, notes)])
 
 
 def natural_baseline(traces: Sequence[Trace]) -> Baseline:
     """The smallest budget, or else a control teacher or learner; empty if none of them varies."""
-    for key, control in [(BUDGET, None), ("teacher", "random"), ("learner", "uniform")]:
+    budget = TOTAL if all(TOTAL in trace.config for trace in traces) else BUDGET
+    for key, control in [(budget, None), ("teacher", "random"), ("learner", "uniform")]:
         values = [group.settings[key] for group in split(traces, [key])]
         if len(values) > 1:
             return {key: text(control if control in values else values[0])}
     return {}
 
 
-def _partners(traces: Sequence[Trace], baseline: Baseline) -> dict[str, Trace]:
-    """By id, each other trial's counterpart in the baseline."""
-    base = _selected(traces, baseline)
-    keys = {key for trace in traces for key in trace.settings if not _may_differ(key, baseline)}
-    keys |= {key for key in edited(traces) if not {key, key.partition(".")[0]} & set(baseline)}
-    shared = ordered(keys | set(varying([trace.settings for trace in base])))
-    counterparts = {identity(trace.settings, shared): trace for trace in base}
+def partners(traces: Sequence[Trace], baseline: Baseline, view: View = PLAIN) -> Partners:
+    base, chosen = _selected(traces, baseline, view), {t.id: _chosen(t) for t in traces}
+    keys = {key for key in keys_of(chosen.values()) if not _may_differ(key, baseline)}
+    keys |= {key for key in edited(traces) if not {key, *owners(key)} & set(baseline)}
+    shared = ordered(keys | set(varying([chosen[trace.id] for trace in base])))
+    counterparts = {identity(chosen[trace.id], shared): trace for trace in base}
     return {
         trace.id: partner
         for trace in traces
         if not _is_in(trace, baseline)
-        and (partner := counterparts.get(identity(trace.settings, shared)))
+        and (partner := counterparts.get(identity(chosen[trace.id], shared)))
     }
+
+
+def difference(group: Group, paired: Partners, metric: str) -> Interval:
+    """Its ends are NaN with a single seed, and where the seeds change nothing."""
+    others = [paired[trace.id] for trace in group.traces]
+    found = interval(
+        (trace.config["seed"], trace.metrics[metric] - other.metrics[metric])
+        for trace, other in zip(group.traces, others, strict=True)
+    )
+    unvaried = found.seeds > 1 and math.isnan(found.low)
+    if unvaried and not (seeds_repeat(group.traces, metric) and seeds_repeat(others, metric)):
+        return found._replace(low=found.mean, high=found.mean)  # the same in different worlds
+    return found
+
+
+def _chosen(trace: Trace) -> Settings:
+    """Without the settings that follow from the others."""
+    derived = (ACCOUNTING, BUDGET) if TOTAL in trace.config else (ACCOUNTING,)
+    return {key: value for key, value in trace.settings.items() if key not in derived}
 
 
 def _may_differ(key: str, baseline: Baseline) -> bool:
     """Teachers and learners are compared whole. A world differs only in what the baseline names."""
     role = key.partition(".")[0]
     if role in ("teacher", "learner") or key == "environment._source_":
-        return any(named.partition(".")[0] == role for named in baseline)
+        return role in {"teacher" if k == ACCOUNTING else k.partition(".")[0] for k in baseline}
     return key in baseline or role in baseline
 
 
-def _selected(traces: Sequence[Trace], baseline: Baseline) -> list[Trace]:
-    known = ordered({key for trace in traces for key in trace.settings})
+def _selected(traces: Sequence[Trace], baseline: Baseline, view: View) -> Sequence[Trace]:
+    known = keys_of(trace.settings for trace in traces)
     for key, typed in baseline.items():
         if key == "seed":
             raise Refusal("--baseline seed: trials are paired by seed; name another setting")
-        if key not in known:
-            raise Refusal(f"{key}: these trials have no such setting; {suggestion(key, known)}")
-        values = [group.cells[key].split(" (")[0] for group in split(traces, [key])]
-        traces = [trace for trace in traces if _is_in(trace, {key: typed})]
-        if not traces:
-            others = ", ".join(filter(None, values))
-            raise Refusal(f"nothing to pair: no trial has {key}={typed}; choose from {others}")
-    return list(traces)
+        check_key(key, known)
+        if not (kept := [trace for trace in traces if has(trace.settings, key, typed)]):
+            advice = f"choose from {abridged(values_of(key, traces))}"
+            advice += f", or add --where {key}={typed}" * (key in dict(view.where))
+            raise Refusal(f"nothing to pair: no trial has {key}={typed}; {advice}")
+        traces = kept
+    return traces
 
 
 def _is_in(trace: Trace, baseline: Baseline) -> bool:
-    own = trace.settings
-    return all(key in own and _spells(typed, own[key]) for key, typed in baseline.items())
+    return all(has(trace.settings, key, typed) for key, typed in baseline.items())
 
 
-def _spells(typed: str, value: Any) -> bool:
-    if type(value) in (int, float):
-        with suppress(ValueError):
-            return float(typed) == value
-    return text(value) == (typed if isinstance(value, str) else typed.lower().replace(" ", ""))
+def _named(baseline: Baseline, view: View) -> str:
+    return " ".join(
+        view.name(f"{key}={value}", view.name(value, f"{view.name(key)}={value}"))
+        for key, value in baseline.items()
+    )
 
 
 def _cell(found: Interval) -> str:
-    if found.seeds == 1 or found.mean != found.mean:
+    if math.isnan(found.low):
         return number(found.mean, sign="+")
     scale = max(abs(found.low), abs(found.high))
     mean, low, high = (number(value, like=scale, sign="+") for value in found[:3])
     return f"{mean} [{low}, {high}]"
 
 
-def _notes(fewest_seeds: int, unpaired: int) -> list[str]:
+def _about_intervals(shown: Sequence[Interval]) -> list[str]:
+    idle = [found.seeds > 1 and math.isnan(found.low) for found in shown]
+    if all(idle):
+        return ["The seeds change nothing here, so there is no interval."] if shown else []
     notes = ["Pairs are averaged within each seed, and the t interval is over the seeds."]
-    if fewest_seeds == 1:
+    if any(idle):
+        notes.append("Where the seeds change nothing, there is no interval.")
+    if (fewest := min(found.seeds for found in shown)) == 1:
         notes.append("One seed is too few for an interval.")
-    elif fewest_seeds < FEW_SEEDS:
-        notes.append(f"{fewest_seeds} seeds are too few to rely on; use {FEW_SEEDS} or more.")
-    if unpaired:
-        notes.append(
-            f"Left out, with no counterpart in the baseline: {counted(unpaired, 'trial')}."
-        )
+    elif fewest < FEW_SEEDS:
+        notes.append(f"{fewest} seeds are too few to rely on; use {FEW_SEEDS} or more.")
     return notes

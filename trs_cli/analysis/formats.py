@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from trs_cli.analysis.grouping import text
+from trs_cli.analysis.keys import text
 from trs_cli.analysis.table import Answer, Table, columns
 
 FORMATS = ("text", "markdown", "latex", "csv", "json")
@@ -18,8 +18,7 @@ def render(answer: Answer, style: str) -> str:
     if style == "csv":
         return _csv(answer.records)
     if style == "json":
-        rows = [{key: _finite(value) for key, value in row.items()} for row in answer.records]
-        return json.dumps(rows, indent=1, ensure_ascii=False)
+        return json.dumps(_finite(answer.records), indent=1, ensure_ascii=False)
     layout = {"text": _text, "markdown": _markdown, "latex": _latex}[style]
     return "\n\n".join(map(layout, answer.tables))
 
@@ -41,7 +40,7 @@ def _markdown(table: Table) -> str:
 
 
 def _latex(table: Table) -> str:
-    """Needs no package."""
+    """With booktabs' rules if the document loads it, and else with plain ones."""
     from pylatexenc.latexencode import UnicodeToLatexEncoder
 
     escape = UnicodeToLatexEncoder(
@@ -54,16 +53,19 @@ def _latex(table: Table) -> str:
         r"\relax " * row[0].lstrip().startswith(("[", "*")) + " & ".join(row) + r" \\"
         for row in _padded(table, escape)
     )
+    notes = " ".join(table.notes).replace("`", "")
     alignment = "".join("r" if right else "l" for right in table.numeric)
     return "\n".join(
         [
             r"\begin{table}[ht]",
-            rf"\caption{{{escape(' '.join([f'{table.title}.', *table.notes]))}}}",
+            *(rf"\providecommand{{\{rule}rule}}{{\hline}}" for rule in ("top", "mid", "bottom")),
+            rf"\caption{{{escape(table.title.removesuffix('.'))}.}}",
             r"\smallskip\footnotesize\setlength{\tabcolsep}{3pt}",
             r"\makebox[\linewidth]{%",  # centred, even if it is wider than the text
             rf"\begin{{tabular}}{{{alignment}}}",
-            *[r"\hline", heading, r"\hline", *body, r"\hline"],
+            *[r"\toprule", heading, r"\midrule", *body, r"\bottomrule"],
             r"\end{tabular}}",
+            *([r"\par\smallskip", escape(notes)] if notes else []),
             r"\end{table}",
         ]
     )
@@ -95,6 +97,10 @@ def _csv(records: list[dict[str, Any]]) -> str:
 
 def _finite(value: Any) -> Any:
     """JSON has neither NaN nor infinity."""
+    if isinstance(value, list):
+        return [_finite(entry) for entry in value]
+    if isinstance(value, dict):
+        return {key: _finite(entry) for key, entry in value.items()}
     if isinstance(value, float) and not math.isfinite(value):
         return None if math.isnan(value) else str(value)
     return value

@@ -5,59 +5,96 @@ from typing import Any
 
 import numpy as np
 
-from trs_cli.analysis.grouping import BUDGET, Group, caveats, pooling, row_keys, split, text, worlds
+from trs_cli.analysis.caveats import about_metrics, caveats, lacks, pooling
+from trs_cli.analysis.grouping import REFERENCE, Group, split, worlds
+from trs_cli.analysis.keys import ACCOUNTING, BUDGET, TOTAL, across_budgets, text
 from trs_cli.analysis.statistics import undominated
-from trs_cli.analysis.summary import subject
-from trs_cli.analysis.table import HEADINGS, Answer, Table, number
+from trs_cli.analysis.summary import SPENDING, cell, subject
+from trs_cli.analysis.table import Answer, number
+from trs_cli.analysis.view import PLAIN, View
+from trs_cli.core.messages import Refusal, counted
 from trs_cli.store.trace import Trace
 
 AXES = ("mismatch", "average_regret", "stability")
+HIGHER_IS_BETTER = ("target_share", "average_reward")
 
 
-def pareto_set(groups: Sequence[Group]) -> list[Group]:
-    points = np.array([[group.mean(metric) for metric in AXES] for group in groups])
-    kept = undominated(np.nan_to_num(points))  # one episode has no stability
+def pareto_set(groups: Sequence[Group], axes: Sequence[str] = AXES) -> list[Group]:
+    """Among the real learners: the reference neither joins it nor keeps another out."""
+    return _best([group for group in groups if not group.is_reference], axes)
+
+
+def frontier(traces: Sequence[Trace], view: View = PLAIN) -> Answer:
+    keys, axes = view.keys(traces), view.shown(AXES)
+    for metric in axes:
+        if count := sum(lacks(trace, metric) for trace in traces):
+            raise Refusal(f"--metrics {metric}: missing from {counted(count, 'older trace')}")
+    tried = [split(world.traces, keys) for world in worlds(traces, keys)]
+    best = [group for groups in tried for group in pareto_set(groups, axes)]
+    references = [g for groups in tried for g in _best([g for g in groups if g.is_reference], axes)]
+
+    notes = []
+    if best:
+        rivals = sum(not group.is_reference for groups in tried for group in groups)
+        notes.append(
+            "No other setting beats these in one mean without losing in another: "
+            f"{len(best)} of the {rivals} tried."
+        )
+    if references:
+        notes.append(f"{view.name(REFERENCE)} is a reference, with a frontier of its own.")
+    if len(tried) > 1:
+        notes.append("Each environment has its own frontier.")
+    notes += pooling(best + references, view) + about_metrics(traces, axes, view)
+    rows = [view.cells(g) | _cells(g, view) | {"Role": ""} for g in best]
+    rows += [view.cells(g) | _cells(g, view) | {"Role": "reference"} for g in references]
+    title = "The TRS frontier" + subject(traces, view)
+    records = [
+        g.settings | _means(g, axes) | {"reference": g.is_reference} for g in best + references
+    ]
+    return Answer(records, [view.table(title, rows, notes + caveats(traces, view))])
+
+
+def smallest_budgets(traces: Sequence[Trace], mismatch: float, view: View = PLAIN) -> Answer:
+    """For each teacher, the smallest budget tried whose mean mismatch is at most the given one."""
+    if not 0 <= mismatch <= 2:
+        raise Refusal(f"--mismatch {mismatch:g}: a mismatch lies between 0 and 2")
+    keys = list(dict.fromkeys([*view.keys(traces), *({"teacher"} - set(view.pool))]))
+    records, rows, metrics = [], [], view.shown(AXES)
+    for teacher in split(traces, across_budgets(keys)):
+        amount = TOTAL if all(TOTAL in trace.config for trace in teacher.traces) else BUDGET
+        budgets = split(teacher.traces, [amount, BUDGET])
+        enough = [group for group in budgets if group.mean("mismatch") <= mismatch]
+        shown = enough[0] if enough else min(budgets, key=lambda group: group.mean("mismatch"))
+        outcome = {"reached": bool(enough)} | (
+            shown.settings if enough else dict.fromkeys(shown.settings)
+        )
+        records.append(teacher.settings | outcome | _means(shown, metrics))
+        verdict = "none; closest at " * (not enough) + text(shown.settings[amount])
+        rows.append(view.cells(teacher) | {amount: verdict} | _cells(shown, view))
+    title = f"The smallest budget tried that reaches a mismatch of {mismatch:g}"
+    notes = pooling(split(traces, keys), view) + about_metrics(traces, metrics, view)
+    table = view.table(title + subject(traces, view), rows, notes + caveats(traces, view))
+    return Answer(records, [table])
+
+
+def _best(groups: Sequence[Group], axes: Sequence[str]) -> list[Group]:
+    signs = [-1 if metric in HIGHER_IS_BETTER else 1 for metric in axes]
+    points = np.reshape(
+        [[group.mean(metric) for metric in axes] for group in groups], (-1, len(axes))
+    )
+    kept = undominated(np.nan_to_num(signs * points))  # one episode has no stability
     return [group for group, keep in zip(groups, kept, strict=True) if keep]
 
 
-def frontier(traces: Sequence[Trace], by: Sequence[str] = ()) -> Answer:
-    keys = row_keys(traces, by)
-    tried = [split(world.traces, keys) for world in worlds(traces, keys)]
-    best = [group for groups in tried for group in pareto_set(groups)]
-    notes = [
-        "No other setting beats these in one mean without losing in another: "
-        f"{len(best)} of the {sum(map(len, tried))} tried.",
-        *(["Each environment has its own frontier."] if len(tried) > 1 else []),
-        *pooling(best),
-        *caveats(traces),
-    ]
-    rows = [group.cells | _cells(group) for group in best]
-    table = Table("The TRS frontier" + subject(traces), rows, notes)
-    return Answer([group.settings | _means(group) for group in best], [table])
+def _means(group: Group, metrics: Sequence[str]) -> dict[str, Any]:
+    record: dict[str, Any] = {metric: group.mean(metric) for metric in (*metrics, "cost")}
+    record |= {"trials": len(group.traces), ACCOUNTING: group.accounting}
+    for metric in metrics:
+        found = group.interval(metric)
+        record |= {f"{metric}_low": found.low, f"{metric}_high": found.high}
+    return record | {"seeds": found.seeds}
 
 
-def smallest_budgets(traces: Sequence[Trace], mismatch: float, by: Sequence[str] = ()) -> Answer:
-    """For each teacher, the smallest budget tried whose mean mismatch is at most the given one."""
-    keys = list(dict.fromkeys([*row_keys(traces, by), "teacher"]))
-    records, rows = [], []
-    for teacher in split(traces, [key for key in keys if key != BUDGET]):
-        budgets = split(teacher.traces, [BUDGET])
-        enough = [group for group in budgets if group.mean("mismatch") <= mismatch]
-        shown = enough[0] if enough else min(budgets, key=lambda group: group.mean("mismatch"))
-        budget = shown.settings[BUDGET]
-        outcome = {"reached": bool(enough), BUDGET: budget if enough else None}
-        records.append(teacher.settings | outcome | _means(shown))
-        verdict = text(budget) if enough else f"none; closest at {text(budget)}"
-        rows.append(teacher.cells | {BUDGET: verdict} | _cells(shown))
-    title = f"The smallest budget tried that reaches a mismatch of {mismatch:g}{subject(traces)}"
-    return Answer(records, [Table(title, rows, pooling(split(traces, keys)) + caveats(traces))])
-
-
-def _means(group: Group) -> dict[str, Any]:
-    means = {metric: group.mean(metric) for metric in (*AXES, "cost")}
-    return means | {"trials": len(group.traces), "accounting": group.accounting}
-
-
-def _cells(group: Group) -> dict[str, str]:
-    means = {HEADINGS[metric]: number(group.mean(metric)) for metric in AXES}
-    return means | {"Cost/K": number(group.spending)}
+def _cells(group: Group, view: View) -> dict[str, str]:
+    means = {metric: cell(group, metric) for metric in view.shown(AXES)}
+    return means if view.metrics else means | {SPENDING: number(group.spending)}

@@ -1,23 +1,38 @@
 """Which trials belong in one row, and what to call it."""
 
-import json
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from trs_cli.analysis.keys import (
+    ACCOUNTING,
+    BUDGET,
+    DRIFT,
+    EXPONENT,
+    POOLED,
+    SEGMENTS,
+    TERMS,
+    TOTAL,
+    identity,
+    is_world,
+    ordered,
+    owners,
+    text,
+    varying,
+)
+from trs_cli.analysis.statistics import Interval, interval
 from trs_cli.core.interfaces import ROLES, Floats
-from trs_cli.core.messages import Refusal, suggestion
 from trs_cli.store.trace import Trace
 
-BUDGET, SEGMENTS, DRIFT = "teacher.budget", "environment.segments", "environment.drift"
-POOLED = ("seed", SEGMENTS, DRIFT)  # as in the paper's Table 1
-_ORDER = ("environment", "episodes", "learner", "teacher", "seed")
+REFERENCE = "informed"  # the learner that is told the poisoned means
+SYMBOLS = {BUDGET: "C/K", TOTAL: "C", EXPONENT: "g", SEGMENTS: "M", DRIFT: "η", "episodes": "K"}
 
-Settings = Mapping[str, Any]
+Labels = Mapping[str, str]  # what to call an option, a key, a KEY=VALUE or a metric
 
 
 @dataclass(frozen=True)
@@ -29,150 +44,130 @@ class Group:
         return np.array([trace.metrics[metric] for trace in self.traces])
 
     def mean(self, metric: str) -> float:
+        """NaN unless every trial has the metric."""
         return float(self.values(metric).mean())
 
     def deviation(self, metric: str) -> float:
         return float(self.values(metric).std(ddof=1)) if len(self.traces) > 1 else math.nan
 
+    def interval(self, metric: str) -> Interval:
+        return interval((trace.config["seed"], trace.metrics[metric]) for trace in self.traces)
+
     @property
     def spending(self) -> float:
         """The mean cost of an episode."""
-        return self.mean("cost") / self.traces[0].config["episodes"]
+        return float(np.mean([t.metrics["cost"] / t.config["episodes"] for t in self.traces]))
+
+    @cached_property
+    def accounting(self) -> str:
+        named = accountings(self.traces) or {t.findings["accounting"] for t in self.traces}
+        return " or ".join(sorted(named))
 
     @property
-    def accounting(self) -> str:
-        return str(self.traces[0].findings["accounting"])
+    def is_reference(self) -> bool:
+        """Whether its learner, or one inside it, is a yardstick and no rival."""
+        config, key = self.traces[0].config, "learner"
+        while key in config and config[key] != REFERENCE:
+            key += ".base"
+        return key in config
 
     @property
     def cells(self) -> dict[str, str]:
-        """The settings as text."""
-        cells = {
-            key: text(value) if key in self.traces[0].settings else ""
-            for key, value in self.settings.items()
-        }
-        if "teacher" in cells and self.accounting != "eq. 4":
-            cells["teacher"] += f" ({self.accounting})"
-        return cells
+        return self.cells_with({})
 
     @property
     def label(self) -> str:
-        """Options by their name alone, and other settings as key=value."""
-        return ", ".join(
-            cell if key in ROLES else f"{_short(key)}={cell}"
-            for key, cell in self.cells.items()
-            if cell
-        )
+        return self.label_with({})
+
+    def cells_with(self, labels: Labels) -> dict[str, str]:
+        """The settings as text. A teacher is followed by its accounting."""
+        cells = dict.fromkeys(self.settings, "")
+        for key, value in self.settings.items():
+            if key in self.traces[0].settings and (value is not None or key != BUDGET):
+                plain = labels.get(value, value) if _is_option(key, value) else text(value)
+                cells[key] = labels.get(f"{key}={text(value)}", plain)
+        if self.settings.get("teacher", "none") != "none" and ACCOUNTING not in cells:
+            cells["teacher"] += f" ({self.accounting})"
+        return cells
+
+    def label_with(self, labels: Labels) -> str:
+        """Options and labelled values by their name alone, and other settings as key=value."""
+        cells = {key: cell for key, cell in self.cells_with(labels).items() if cell}
+        if TOTAL in cells:
+            cells.pop(BUDGET, None)  # which follows from it
+        uses, parts = Counter(map(_short, self.settings)), []
+        for key, cell in cells.items():
+            alone = key in (*ROLES, ACCOUNTING) or f"{key}={text(self.settings[key])}" in labels
+            name = labels.get(key, _short(key) if uses[_short(key)] == 1 else key)
+            parts.append(cell if alone or not name else f"{name}={cell}")
+        return ", ".join(parts)
 
 
 def split(traces: Iterable[Trace], keys: Sequence[str]) -> list[Group]:
+    """A budget that follows from `teacher.total` moves with K, and parts no trials by itself."""
+    chosen = [key for key in keys if key != BUDGET or TOTAL not in keys]
     members = defaultdict(list)
     for trace in traces:
-        members[identity(trace.settings, keys)].append(trace)
-    return [
-        Group({key: members[shared][0].settings.get(key) for key in keys}, members[shared])
-        for shared in sorted(members)
-    ]
+        settings = trace.settings
+        if len(chosen) < len(keys) and TOTAL in settings:
+            settings = {key: settings.get(key) for key in chosen}
+        members[identity(settings, keys)].append(trace)
+    return [_group(members[shared], keys) for shared in sorted(members)]
 
 
-def row_keys(traces: Sequence[Trace], by: Sequence[str] = ()) -> list[str]:
+def row_keys(
+    traces: Sequence[Trace], by: Sequence[str] = (), pool: Sequence[str] = ()
+) -> list[str]:
     """The keys asked for, every other that varies and is not pooled, and the budget."""
-    known = ordered({key for trace in traces for key in trace.config})
-    for key in by:
-        if key not in known:
-            raise Refusal(f"{key}: these trials have no such setting; {suggestion(key, known)}")
-    others = [key for key in varying([trace.config for trace in traces]) if key not in POOLED]
-    return list(dict.fromkeys([*by, *ordered([*others, *edited(traces), BUDGET])]))
+    configs = [trace.config for trace in traces]
+    terms = [key for key in (TOTAL, EXPONENT) if any(config.get(key) for config in configs)]
+    own = {*varying(configs), *edited(traces), *terms, BUDGET}
+    keys = [key for key in ordered(own) if key not in POOLED and not _is_pooled(key, pool)]
+    keys = list(dict.fromkeys([*by, *keys]))
+    if len(accountings(traces)) > 1 and ACCOUNTING not in keys:
+        mixed = any(len(accountings(group.traces)) > 1 for group in split(traces, keys))
+        keys += [ACCOUNTING] if mixed or "teacher" not in keys else []
+    return keys
+
+
+def accountings(traces: Iterable[Trace]) -> set[str]:
+    """Those under which anything was spent: a trial that spends nothing is comparable with any."""
+    return {trace.findings["accounting"] for trace in traces if trace.metrics["cost"] > 0}
 
 
 def edited(traces: Sequence[Trace]) -> list[str]:
-    """The `_source_` key of each role in which one component has several versions."""
+    """The `_source_` key of each part in which one component has several versions."""
     found = []
-    for role in ROLES:
-        name, source = [role, f"{role}._target_", f"{role}.path"], f"{role}._source_"
-        versions = {identity(trace.settings, [*name, source]) for trace in traces}
-        if len(versions) > len({version[:-1] for version in versions}):
-            found.append(source)
+    for part in ordered(set().union(*(trace.sources for trace in traces))):
+        if len({trace.sources.get(part) for trace in traces}) > 1:
+            name = [*owners(part), part, f"{part}._target_", f"{part}.path"]
+            versions = {(identity(t.config, name), t.sources.get(part)) for t in traces}
+            if len(versions) > len(dict(versions)):
+                found.append(f"{part}._source_")
     return found
-
-
-def varying(trials: Sequence[Settings]) -> list[str]:
-    """A key such as learner.window counts only if it varies for one and the same learner."""
-    found = []
-    for key in ordered({key for settings in trials for key in settings}):
-        role, dot, _ = key.partition(".")
-        first: dict[Any, Any] = {}
-        for settings in trials:
-            value = settings.get(key)
-            if first.setdefault(settings[role] if dot else None, value) != value:
-                found.append(key)
-                break
-        else:
-            if key in (BUDGET, "teacher.schedule") and len(set(first.values())) > 1:
-                found.append(key)  # every teacher has these
-    return found
-
-
-def ordered(keys: Iterable[str]) -> list[str]:
-    return sorted(keys, key=lambda key: (_ORDER.index(key.partition(".")[0]), key == BUDGET, key))
-
-
-def is_world(key: str) -> bool:
-    """Results on different values of these keys answer different questions."""
-    return key.partition(".")[0] in ("environment", "episodes")
 
 
 def worlds(traces: Iterable[Trace], keys: Sequence[str]) -> list[Group]:
     return split(traces, [key for key in keys if is_world(key)])
 
 
-def identity(settings: Settings, keys: Iterable[str]) -> tuple[Any, ...]:
-    """These keys' values in a form that hashes and sorts, whatever their types."""
-    values = (settings.get(key) for key in keys)
-    return tuple(
-        (1, v) if type(v) in (int, float) else (2 * (v != "none"), text(v)) for v in values
-    )
+def _group(traces: list[Trace], keys: Sequence[str]) -> Group:
+    settings = {key: traces[0].settings.get(key) for key in keys}
+    if TOTAL in keys and BUDGET in keys and len({t.config[BUDGET] for t in traces}) > 1:
+        settings[BUDGET] = None
+    return Group(settings, traces)
 
 
-def text(value: Any) -> str:
-    """As it would be typed in an override."""
-    if isinstance(value, float):
-        return repr(value).removesuffix(".0")
-    return value if isinstance(value, str) else json.dumps(value, separators=(",", ":"))
+def _is_pooled(key: str, pool: Sequence[str]) -> bool:
+    """To pool an option is to pool its own settings too."""
+    if key in (BUDGET, TOTAL):
+        return BUDGET in pool or TOTAL in pool
+    return key in pool or (key not in TERMS and any(owner in pool for owner in owners(key)))
 
 
-def caveats(traces: Sequence[Trace]) -> list[str]:
-    """What must be said wherever these trials are shown."""
-    notes = {
-        f"{key} differs: code or data changed between runs. Run the older command again."
-        for key in edited(traces)
-    }
-    for trace in traces:
-        if trace.findings["accounting"] != "eq. 4":
-            notes.add(f"{trace.config['teacher']} pays per pull, a weaker accounting than eq. 4.")
-        if caveat := trace.findings["caveat"]:
-            notes.add(f"{trace.config['learner']}: {caveat}.")
-    return sorted(notes)
-
-
-def pooling(groups: Sequence[Group]) -> list[str]:
-    """Says what the rows are pooled over, and if they are not pooled over the same."""
-    keys = [key for key in POOLED if any(len(split(group.traces, [key])) > 1 for group in groups)]
-    notes = [f"Each row is pooled over {', '.join(keys)}."] if keys else []
-    if unlike(groups):
-        notes.append("The rows differ in their seeds, segments or drift; `trs compare` pairs them.")
-    return notes
-
-
-def unlike(groups: Sequence[Group]) -> bool:
-    """Whether two groups in one environment pool different seeds, segments or drifts."""
-    free = [key for key in POOLED if key not in groups[0].settings]
-    mixes = defaultdict(set)
-    for group in groups:
-        mix = frozenset(identity(trace.config, free) for trace in group.traces)
-        mixes[group.traces[0].config["environment"]].add(mix)
-    return any(len(found) > 1 for found in mixes.values())
+def _is_option(key: str, value: Any) -> bool:
+    return isinstance(value, str) and (key in ROLES or key.endswith(".base"))
 
 
 def _short(key: str) -> str:
-    symbols = {BUDGET: "C/K", SEGMENTS: "M", DRIFT: "η", "episodes": "K"}
-    return symbols.get(key) or key.rpartition(".")[2].strip("_")
+    return SYMBOLS.get(key) or (key.partition(".")[2] or key).strip("_")

@@ -2,10 +2,11 @@
 
 from itertools import product
 
-from trs_cli.analysis.grouping import BUDGET, POOLED, Group, identity
+from trs_cli.analysis.grouping import Group
+from trs_cli.analysis.keys import BUDGET, POOLED, identity
 
 METRICS = ("dynamic_regret", "average_regret", "mismatch", "stability")
-TABLE_1 = {  # by C/T: the mean and deviation of each metric, as printed
+TABLE_1 = {  # by C/K: the mean and deviation of each metric, as printed
     0.0: [(1793, 162), (0.0359, 0.0032), (1.46, 0.48), (0.194, 0.062)],
     0.05: [(1812, 203), (0.0362, 0.0041), (1.41, 0.50), (0.193, 0.056)],
     0.1: [(1844, 272), (0.0369, 0.0054), (1.36, 0.52), (0.192, 0.050)],
@@ -37,12 +38,17 @@ PROTOCOL = {
     "learner.exploration": 1,
 }
 
+UNSET = ("environment.context_drift", "environment.hidden")  # or absent
+
 
 def figures(group: Group) -> dict[str, tuple[float, float]]:
     """The published row, if the group is exactly its 45 trials; else nothing."""
-    config = group.traces[0].config
-    cells = sorted(identity(trace.config, POOLED) for trace in group.traces)
-    same_grid = cells == sorted(identity(cell, POOLED) for cell in GRID)
-    if same_grid and config[BUDGET] in TABLE_1 and PROTOCOL.items() <= config.items():
-        return dict(zip(METRICS, TABLE_1[config[BUDGET]], strict=True))
+    configs = [trace.config for trace in group.traces]
+    budget = configs[0][BUDGET]
+    if len(configs) != len(GRID) or budget not in TABLE_1 or group.accounting != "eq. 4":
+        return {}
+    same_grid = {identity(c, POOLED) for c in configs} == {identity(c, POOLED) for c in GRID}
+    protocol = (PROTOCOL | {BUDGET: budget}).items()
+    if same_grid and all(protocol <= c.items() and not any(map(c.get, UNSET)) for c in configs):
+        return dict(zip(METRICS, TABLE_1[budget], strict=True))
     return {}

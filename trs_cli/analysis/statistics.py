@@ -6,11 +6,11 @@ from collections.abc import Hashable, Iterable
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtrit
 
 from trs_cli.core.interfaces import Flags, Floats
 
 CONFIDENCE = 0.95
+ROUNDING = 1e-12
 
 
 class Interval(NamedTuple):
@@ -21,19 +21,25 @@ class Interval(NamedTuple):
 
 
 def interval(values: Iterable[tuple[Hashable, float]]) -> Interval:
-    """A t interval for the mean of (seed, value) pairs; its ends are NaN with a single seed.
+    """A t interval for the mean of (seed, value) pairs.
 
-    The values of one seed share their random numbers, so they count as one observation.
+    The values of one seed share their random numbers, so they count as one observation. The ends
+    are NaN with a single seed, and where the seeds change nothing, which is one observation too.
     """
-    by_seed = defaultdict(list)
-    for seed, value in values:
-        by_seed[seed].append(value)
-    means = np.array([np.mean(own) for own in by_seed.values()])
+    from scipy.special import stdtrit  # slow to load, and most tables do without
+
+    means = _seed_means(values)
     count, mean, half = len(means), float(means.mean()), math.nan
-    if count > 1:
+    if _differ(means):
         quantile = stdtrit(count - 1, (1 + CONFIDENCE) / 2)
         half = float(quantile * means.std(ddof=1) / math.sqrt(count))
     return Interval(mean, mean - half, mean + half, count)
+
+
+def is_constant(values: Iterable[tuple[Hashable, float]]) -> bool:
+    """Whether these (seed, value) pairs have several seeds, and all give the same mean."""
+    means = _seed_means(values)
+    return len(means) > 1 and not _differ(means)
 
 
 def undominated(points: Floats) -> Flags:
@@ -50,3 +56,14 @@ def growth_exponent(sizes: Floats, values: Floats) -> float:
     if len(set(sizes)) < 2 or (values <= 0).any():
         return math.nan
     return float(np.polyfit(np.log(sizes), np.log(values), 1)[0])
+
+
+def _seed_means(values: Iterable[tuple[Hashable, float]]) -> Floats:
+    by_seed = defaultdict(list)
+    for seed, value in values:
+        by_seed[seed].append(value)
+    return np.array([sum(own) / len(own) for own in by_seed.values()])
+
+
+def _differ(means: Floats) -> bool:
+    return bool(np.ptp(means) > ROUNDING * np.abs(means).max())

@@ -4,64 +4,114 @@ from collections.abc import Sequence
 from typing import Any
 
 from trs_cli.analysis import published
-from trs_cli.analysis.grouping import Group, caveats, ordered, pooling, row_keys, split, varying
-from trs_cli.analysis.table import HEADINGS, Answer, Table, number, plus_minus
+from trs_cli.analysis.caveats import (
+    about_metrics,
+    caveats,
+    has_mdps,
+    lacks,
+    pooling,
+    reward_scales,
+    seeds_repeat,
+)
+from trs_cli.analysis.grouping import Group, split
+from trs_cli.analysis.keys import ACCOUNTING, keys_of, ordered, varying
+from trs_cli.analysis.table import MISSING, Answer, Table, number, plus_minus
+from trs_cli.analysis.view import PLAIN, View
 from trs_cli.core.interfaces import ROLES
 from trs_cli.store.trace import METRICS, Trace
 
+SUPREMA = ("mismatch_sup", "stability_sup")
+SPENDING = "Cost/K"
 
-def summarise(traces: Sequence[Trace], by: Sequence[str] = ()) -> Answer:
-    groups = split(traces, row_keys(traces, by))
-    rows = [group.cells | {"Trials": str(len(group.traces))} | _cells(group) for group in groups]
+
+def summarise(traces: Sequence[Trace], view: View = PLAIN) -> Answer:
+    groups = split(traces, view.keys(traces))
+    shown = view.shown(with_companions([*published.METRICS, *SUPREMA], traces))
+    rows = []
+    for group in groups:
+        row = view.cells(group) | {"trials": str(len(group.traces))}
+        row |= {m: cell(group, m, spread=m in view.metrics or m not in SUPREMA) for m in shown}
+        rows.append(row if view.metrics else row | {SPENDING: number(group.spending)})
+
     title = "Mean ± standard deviation" if len(traces) > len(groups) else "One trial a row"
-    tables = [Table(title + subject(traces), rows, pooling(groups) + caveats(traces))]
-    if printed := [
-        group.cells | {HEADINGS[metric]: plus_minus(*pair) for metric, pair in figures.items()}
-        for group in groups
-        if (figures := published.figures(group))
-    ]:
-        tables.append(Table("Published, for comparison: Table 1 of the TRS paper", printed))
-    return Answer([_record(group) for group in groups], tables)
+    notes = pooling(groups, view)
+    if idle := sum(seeds_repeat(group.traces, "mismatch") for group in groups):
+        where = "here" if idle == len(groups) else f"in {idle} of {len(groups)} rows"
+        notes.append(f"The seeds change nothing {where}: they repeat one trial.")
+    notes += about_metrics(traces, shown, view) + caveats(traces, view)
+    tables = [view.table(title + subject(traces, view), rows, notes), *_published(groups, view)]
+    metrics = view.shown(recorded(traces))
+    return Answer([_record(group, metrics) for group in groups], tables)
 
 
-def list_trials(traces: Sequence[Trace]) -> Answer:
-    """People are shown only the settings that vary."""
-    keys = ordered({key for trace in traces for key in trace.config})
-    shown = ordered({*varying([trace.config for trace in traces]), "seed"})
-    records, rows = [], []
-    for group in split(traces, [*shown, *keys]):
-        for trace in group.traces:
-            extra = {"accounting": group.accounting, "trial": trace.id}
-            records.append({key: trace.config.get(key) for key in keys} | trace.metrics | extra)
-            cells = Group({key: trace.config.get(key) for key in shown}, [trace]).cells
-            rows.append(cells | {HEADINGS[name]: number(trace.metrics[name]) for name in METRICS})
-    return Answer(records, [Table("One trial a row" + subject(traces), rows, caveats(traces))])
-
-
-def subject(traces: Sequence[Trace]) -> str:
-    """The choices that all the trials share, for a title."""
-    shared = [
-        "no teacher" if group.settings == {"teacher": "none"} else group.label
-        for key in (*ROLES, "episodes")
-        for group in split(traces, [key])
-        if len(group.traces) == len(traces)
+def list_trials(traces: Sequence[Trace], view: View = PLAIN) -> Answer:
+    """People are shown only the settings that vary, and the metrics that some trial has."""
+    configs, metrics = [trace.config for trace in traces], view.shown(recorded(traces))
+    keys, telling = keys_of(configs), ordered({*varying(configs), "seed"})
+    shown = view.shown([m for m in metrics if not all(lacks(trace, m) for trace in traces)])
+    trials = [
+        t for group in split(traces, [*dict.fromkeys([*view.by, *telling])]) for t in group.traces
     ]
+    records = [
+        {key: trace.config.get(key) for key in keys}
+        | {metric: trace.metrics[metric] for metric in metrics}
+        | {ACCOUNTING: trace.findings["accounting"], "trial": trace.id}
+        for trace in trials
+    ]
+    rows = [
+        view.cells(Group({key: trace.settings.get(key) for key in [*telling, ACCOUNTING]}, [trace]))
+        | {m: MISSING if lacks(trace, m) else number(trace.metrics[m]) for m in shown}
+        for trace in trials
+    ]
+    notes = about_metrics(traces, shown, view) + caveats(traces, view)
+    return Answer(records, [view.table("One trial a row" + subject(traces, view), rows, notes)])
+
+
+def subject(traces: Sequence[Trace], view: View = PLAIN) -> str:
+    """The choices that all the trials share, for a title."""
+    shared, first = [], traces[0].config
+    for key in (*ROLES, "episodes"):
+        if all(trace.config[key] == first[key] for trace in traces):
+            label = view.label(Group({key: first[key]}, list(traces))).removesuffix(" (eq. 4)")
+            shared.append("no teacher" if (key, first[key]) == ("teacher", "none") else label)
     return f": {', '.join(shared)}" if shared else ""
 
 
-def _cells(group: Group) -> dict[str, str]:
-    return (
-        {HEADINGS[m]: plus_minus(group.mean(m), group.deviation(m)) for m in published.METRICS}
-        | {HEADINGS[m]: number(group.mean(m)) for m in ("mismatch_sup", "stability_sup")}
-        | {"Cost/K": number(group.spending)}
-    )
+def recorded(traces: Sequence[Trace]) -> list[str]:
+    """The metrics for programs. Regret has the task's own units too, where they differ."""
+    return [metric for metric in METRICS if metric != "task_regret" or reward_scales(traces)]
 
 
-def _record(group: Group) -> dict[str, Any]:
+def with_companions(metrics: Sequence[str], traces: Sequence[Trace]) -> list[str]:
+    """Each metric, followed by any without which it could mislead in these trials."""
+    companions = {
+        "dynamic_regret": ["task_regret"] if reward_scales(traces) else [],
+        "stability": ["stability_uniform"] if has_mdps([t for t in traces if t.format > 1]) else [],
+    }
+    return [shown for metric in metrics for shown in (metric, *companions.get(metric, ()))]
+
+
+def cell(group: Group, metric: str, spread: bool = False) -> str:
+    if (mean := group.mean(metric)) != mean and any(lacks(t, metric) for t in group.traces):
+        return MISSING
+    return plus_minus(mean, group.deviation(metric)) if spread else number(mean)
+
+
+def _published(groups: Sequence[Group], view: View) -> list[Table]:
+    rows = []
+    for group in groups:
+        figures = published.figures(group)
+        if shown := [metric for metric in view.shown(published.METRICS) if metric in figures]:
+            rows.append(view.cells(group) | {m: plus_minus(*figures[m]) for m in shown})
+    return [view.table("Published, for comparison: Table 1 of the TRS paper", rows)] if rows else []
+
+
+def _record(group: Group, metrics: Sequence[str]) -> dict[str, Any]:
     record = group.settings | {"trials": len(group.traces)}
-    for metric in METRICS:
+    for metric in metrics:
         record |= {metric: group.mean(metric), f"{metric}_std": group.deviation(metric)}
-    record["accounting"] = group.accounting
+    record[ACCOUNTING] = group.accounting
     for metric, (mean, deviation) in published.figures(group).items():
-        record |= {f"published_{metric}": mean, f"published_{metric}_std": deviation}
+        if metric in metrics:
+            record |= {f"published_{metric}": mean, f"published_{metric}_std": deviation}
     return record

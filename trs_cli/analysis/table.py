@@ -1,11 +1,13 @@
 """What a command answers with, and how its numbers are rounded for reading."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 DIGITS = 3
-UNDEFINED = "undefined"
+UNDEFINED, MISSING = "undefined", "missing"
 HEADINGS = {
     "dynamic_regret": "DynReg",
     "average_regret": "DynReg/K",
@@ -19,37 +21,50 @@ HEADINGS = {
     "target_share": "Target share",
     "stability_uniform": "Stab uniform",
     "average_reward": "Reward/K",
+    "task_regret": "DynReg, task units",
 }
 
 
 @dataclass(frozen=True)
 class Table:
     title: str
-    rows: list[dict[str, str]]  # by heading
+    rows: list[dict[str, str]]  # by column
     notes: list[str] = field(default_factory=list)
+    names: Mapping[str, str] = field(default_factory=dict)  # headings by column; "" hides one
 
     @property
     def headings(self) -> list[str]:
-        return [name for name in columns(self.rows) if any(row.get(name) for row in self.rows)]
+        return [self.names.get(column, column) for column in self._columns]
 
-    @property
+    @cached_property
     def body(self) -> list[list[str]]:
-        headings = self.headings
-        return [[row.get(heading, "") for heading in headings] for row in self.rows]
+        return [[row.get(column, "") for column in self._columns] for row in self.rows]
 
     @property
     def numeric(self) -> list[bool]:
         """Which columns to align on the right."""
         return [
-            all(cell[:1] in "0123456789+−-" or cell.startswith(UNDEFINED) for cell in column)
+            all(
+                cell[:1] in "0123456789+−-" or cell in (UNDEFINED, MISSING, "inf")
+                for cell in column
+            )
             for column in zip(*self.body, strict=True)
         ]
+
+    @cached_property
+    def _columns(self) -> list[str]:
+        filled = (name for name in columns(self.rows) if any(row.get(name) for row in self.rows))
+        return [name for name in filled if self.names.get(name) != ""]
 
 
 @dataclass(frozen=True)
 class Answer:
     records: list[dict[str, Any]]  # at full precision, for programs
     tables: list[Table]  # for people
+
+    @property
+    def notes(self) -> list[str]:
+        return list(dict.fromkeys(note for table in self.tables for note in table.notes))
 
 
 def columns(rows: list[dict[str, Any]]) -> list[str]:

@@ -7,11 +7,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from trs_cli.analysis.grouping import Group, caveats, pooling, row_keys, split, unlike
+from trs_cli.analysis.caveats import about_metrics, caveats, pooling, unlike
+from trs_cli.analysis.grouping import Group, split
 from trs_cli.analysis.statistics import growth_exponent
 from trs_cli.analysis.summary import subject
-from trs_cli.analysis.table import Answer, Table, number
-from trs_cli.store.trace import Trace
+from trs_cli.analysis.table import Answer, number
+from trs_cli.analysis.view import PLAIN, View
+from trs_cli.store.trace import METRICS, Trace
 
 Measured = Mapping[str, float]  # NaN for what a trial could not measure
 
@@ -64,8 +66,14 @@ LEMMAS = [
 ]
 
 
-def examine(traces: Sequence[Trace], by: Sequence[str] = ()) -> Answer:
-    keys = row_keys(traces, by)
+EXPONENTS = ("regret_exponent", "last_regret_exponent")
+FINDINGS = (*QUANTITIES, *(lemma.name for lemma in LEMMAS), *EXPONENTS)  # shown by default
+
+
+def examine(traces: Sequence[Trace], view: View = PLAIN) -> Answer:
+    keys, shown = view.keys(traces), view.shown(FINDINGS)
+    metrics = [name for name in shown if name in METRICS]
+    headings = {name: view.name(name, heading) for name, heading in QUANTITIES.items()}
     groups = split(traces, keys)
     records: list[dict[str, Any]] = []
     quantities, lemmas, exponents = [], [], []
@@ -77,36 +85,42 @@ def examine(traces: Sequence[Trace], by: Sequence[str] = ()) -> Answer:
 
     for group in groups:
         trials = [_measured(trace) for trace in group.traces]
-        means = {name: float(np.mean([m[name] for m in trials])) for name in QUANTITIES}
+        names = (name for name in shown if name in QUANTITIES or name in METRICS)
+        means = {name: float(np.mean([m[name] for m in trials])) for name in names}
         means = {name: mean for name, mean in means.items() if not math.isnan(mean)}
-        quantities.append(group.cells | {QUANTITIES[n]: number(m) for n, m in means.items()})
+        quantities.append(
+            view.cells(group) | {headings.get(n, n): number(m) for n, m in means.items()}
+        )
         for name, mean in means.items():
             record(group, name, mean)
         for lemma, value, bound, held in _verdicts(trials):
+            if lemma.name not in shown:
+                continue
             verdict = "holds" if held.all() else "exceeded" if lemma.on_average else "fails"
             record(group, lemma.name, value, bound, verdict)
             count = sum(held == held.all())
             verdict += " on average" if lemma.on_average else f" in {count} of {len(held)}"
             claim = {"Lemma": f"Lemma {lemma.name[-1]}: {lemma.claim}", "Value": number(value)}
-            lemmas.append(group.cells | claim | {"Bound": number(bound), "Verdict": verdict})
+            lemmas.append(view.cells(group) | claim | {"Bound": number(bound), "Verdict": verdict})
 
     growth_notes = ["Assumption 3 asks for b ≤ 2/3. A fit describes these K alone, and no limit."]
     for group in split(traces, [key for key in keys if key != "episodes"]):
         sizes, regrets = regret_by_episodes(group)
-        if len(sizes) > 1:
+        if len(sizes) > 1 and set(EXPONENTS) & set(shown):
             record(group, "regret_exponent", fit := growth_exponent(sizes, regrets))
             record(group, "last_regret_exponent", last := growth_exponent(sizes[-2:], regrets[-2:]))
             fits = {"Exponent": number(fit), "Last two K": number(last)}
-            exponents.append(group.cells | {"K": f"{sizes[0]:,} to {sizes[-1]:,}"} | fits)
+            exponents.append(view.cells(group) | {"K": f"{sizes[0]:,} to {sizes[-1]:,}"} | fits)
             if unlike(split(group.traces, [*keys, "episodes"])):
-                growth_notes.append(f"{group.label}: seeds, segments or drift change with K.")
+                growth_notes.append(f"{view.label(group)}: seeds, segments or drift change with K.")
 
     glossary = [note for name, note in GLOSSARY.items() if any(name in row for row in quantities)]
-    notes = pooling(groups) + glossary + caveats(traces)
+    notes = pooling(groups, view) + glossary + about_metrics(traces, metrics, view)
+    notes += caveats(traces, view)
     tables = [
-        Table("Measured, as means over the trials" + subject(traces), quantities, notes),
-        Table("Lemmas, each at the trial nearest to its bound", lemmas, _lemma_notes(records)),
-        Table("The exponent b in DynReg ≈ a·K^b", exponents, growth_notes),
+        view.table("Measured, as means over the trials" + subject(traces, view), quantities, notes),
+        view.table("Lemmas, each at the trial nearest to its bound", lemmas, _lemma_notes(records)),
+        view.table("The exponent b in DynReg ≈ a·K^b", exponents, growth_notes),
     ]
     return Answer(records, [table for table in tables if table.rows])
 

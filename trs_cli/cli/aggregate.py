@@ -3,17 +3,15 @@
 from argparse import ArgumentParser, Namespace
 
 from trs_cli.analysis.summary import list_trials, summarise
-from trs_cli.cli.arguments import add_by, add_folders, add_format, results, show
+from trs_cli.cli.arguments import add_format, add_selection, selection, show
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    add_folders(parser)
-    add_by(parser)
+    add_selection(parser)
     parser.add_argument("--trials", action="store_true", help="print a row for each trial")
     add_format(parser)
 
 
 def execute(arguments: Namespace) -> None:
-    traces = results(arguments).traces
-    answer = list_trials(traces) if arguments.trials else summarise(traces, arguments.by)
-    show(answer, arguments.format)
+    found, view = selection(arguments)
+    show((list_trials if arguments.trials else summarise)(found.traces, view), arguments.format)

@@ -1,24 +1,39 @@
 """The arguments that several commands share."""
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from trs_cli.analysis.formats import FORMATS, render
+from trs_cli.analysis.readable import READABLE
 from trs_cli.analysis.table import Answer
+from trs_cli.analysis.view import View
 from trs_cli.core.messages import say
 from trs_cli.store.collection import Collection, collect
+from trs_cli.store.metrics import METRICS
 
 
-def add_folders(parser: ArgumentParser) -> None:
+def add_selection(parser: ArgumentParser) -> None:
+    """Which trials to read, and which rows, metrics and names to show."""
+
+    def add(flag: str, metavar: str, about: str, **how: object) -> None:
+        parser.add_argument(flag, metavar=metavar, help=about, default=[], **how)  # type: ignore[arg-type]
+
     about = "output folders; by default the one under outputs/ that was written last"
     parser.add_argument("folders", nargs="*", metavar="DIR", help=about)
     about = "go on without trials that are missing, failed or damaged"
     parser.add_argument("--allow-partial", action="store_true", help=about)
-
-
-def add_by(parser: ArgumentParser) -> None:
+    about = "keep the trials with this value, or with one of VALUE,VALUE; repeatable"
+    add("--where", "KEY=VALUE", about, action="append", type=_pair("KEY=VALUE", "teacher=push"))
     about = "give pooled settings rows of their own: seed, environment.segments, environment.drift"
-    parser.add_argument("--by", nargs="+", action="extend", default=[], metavar="KEY", help=about)
+    add("--by", "KEY", about, action="extend", nargs="+")
+    about = "pool over this setting too, such as environment.target_seed; repeatable"
+    add("--pool", "KEY", about, action="extend", nargs="+")
+    about = f"the metrics to show, in order, from {', '.join(METRICS)}"
+    add("--metrics", "NAME,...", about, action="extend", type=_names)
+    about = "what to call an option, a metric, a key or a KEY=VALUE; repeatable"
+    add("--label", "NAME=TEXT", about, action="append", type=_pair("NAME=TEXT", "mixture=Ours"))
 
 
 def add_format(parser: ArgumentParser) -> None:
@@ -27,17 +42,11 @@ def add_format(parser: ArgumentParser) -> None:
 
 
 def add_baseline(parser: ArgumentParser, required: bool) -> None:
-    def setting(word: str) -> tuple[str, str]:
-        key, equals, value = word.partition("=")
-        if not equals:
-            raise ArgumentTypeError(f"{word} should be KEY=VALUE, such as teacher.budget=0")
-        return key.strip(), value.strip()
-
     parser.add_argument(
         "--baseline",
         action="append",
         default=[],
-        type=setting,
+        type=_pair("KEY=VALUE", "teacher.budget=0"),
         required=required,
         metavar="KEY=VALUE",
         help="the trials to compare the others with; repeat it to narrow them down",
@@ -55,15 +64,50 @@ def add_overrides(parser: ArgumentParser) -> None:
     parser.add_argument("--config-dir", "-cd", type=Path, metavar="DIR", help=about)
 
 
-def results(arguments: Namespace) -> Collection:
-    if strays := [word for word in arguments.by if Path(word, "traces").is_dir()]:
-        arguments.folders += strays  # named after --by, which takes any number of words
-        arguments.by = [word for word in arguments.by if word not in strays]
-    return collect(arguments.folders, arguments.allow_partial)
+def selection(arguments: Namespace, metrics: Iterable[str] = METRICS) -> tuple[Collection, View]:
+    """The trials that `add_selection`'s arguments choose, and how to show them."""
+    # --by and --pool take any number of words, and so also a folder that is named after them.
+    strays = [word for word in (*arguments.by, *arguments.pool) if Path(word, "traces").is_dir()]
+    by, pool = (
+        [key for word in words if word not in strays for key in _names(word)]
+        for words in (arguments.by, arguments.pool)
+    )
+    found = collect([*arguments.folders, *strays], arguments.allow_partial)
+    view = View(by, pool, arguments.where, arguments.metrics)
+    traces, view = view.applied(found.traces, arguments.label, metrics)
+    if getattr(arguments, "format", None) == "latex":
+        view = replace(view, labels=READABLE | dict(view.labels))
+    return replace(found, traces=traces), view
 
 
 def show(answer: Answer, style: str) -> None:
     print(render(answer, style))
     if style in ("csv", "json"):
-        for note in dict.fromkeys(note for table in answer.tables for note in table.notes):
+        for note in answer.notes:
             say(note)
+
+
+def _pair(form: str, example: str) -> Callable[[str], tuple[str, str]]:
+    def parse(word: str) -> tuple[str, str]:
+        key, equals, value = word.partition("=")
+        if not equals:
+            raise ArgumentTypeError(f"{word} should be {form}, such as {example}")
+        return key.strip(), value.strip()
+
+    return parse
+
+
+def _names(word: str) -> list[str]:
+    return [name.strip() for name in word.split(",") if name.strip()]
+
+
+add_folders = add_selection
+
+
+def add_by(parser: ArgumentParser) -> None:
+    pass
+
+
+def results(arguments: Namespace) -> Collection:
+    found, arguments.by = selection(arguments)
+    return found

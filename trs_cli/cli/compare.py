@@ -3,16 +3,15 @@
 from argparse import ArgumentParser, Namespace
 
 from trs_cli.analysis.comparison import compare
-from trs_cli.cli.arguments import add_baseline, add_by, add_folders, add_format, results, show
+from trs_cli.cli.arguments import add_baseline, add_format, add_selection, selection, show
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    add_folders(parser)
+    add_selection(parser)
     add_baseline(parser, required=True)
-    add_by(parser)
     add_format(parser)
 
 
 def execute(arguments: Namespace) -> None:
-    traces = results(arguments).traces
-    show(compare(traces, dict(arguments.baseline), arguments.by), arguments.format)
+    found, view = selection(arguments)
+    show(compare(found.traces, dict(arguments.baseline), view), arguments.format)

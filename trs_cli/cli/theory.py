@@ -2,15 +2,16 @@
 
 from argparse import ArgumentParser, Namespace
 
-from trs_cli.analysis.theory import examine
-from trs_cli.cli.arguments import add_by, add_folders, add_format, results, show
+from trs_cli.analysis.theory import FINDINGS, examine
+from trs_cli.cli.arguments import add_format, add_selection, selection, show
+from trs_cli.store.metrics import METRICS
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    add_folders(parser)
-    add_by(parser)
+    add_selection(parser)
     add_format(parser)
 
 
 def execute(arguments: Namespace) -> None:
-    show(examine(results(arguments).traces, arguments.by), arguments.format)
+    found, view = selection(arguments, [*FINDINGS, *METRICS])
+    show(examine(found.traces, view), arguments.format)

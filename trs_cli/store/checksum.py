@@ -34,7 +34,7 @@ class Sealer:
 
     def seal(self) -> None:
         assert self._end is not None
-        before, _, after = self._end.rpartition(BLANK)
+        before, _, after = bytes(self._end).rpartition(BLANK)
         self._sink.write(b"%b%b%08x%b" % (before, _MARK, self._crc, after))
 
 

@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Mapping
+from typing import Any
 
 MEASURES = (  # every format has these
     "regret",
@@ -28,6 +29,7 @@ METRICS = (
     "target_share",
     "stability_uniform",
     "average_reward",
+    "task_regret",
 )
 
 
@@ -36,9 +38,12 @@ def last_tenth(episodes: int) -> int:
     return math.ceil(episodes / 10)
 
 
-def metrics_of(totals: Mapping[str, float], episodes: int, horizon: float) -> dict[str, float]:
+def metrics_of(
+    totals: Mapping[str, float], episodes: int, findings: Mapping[str, Any]
+) -> dict[str, float]:
     """From each measure's total, and the last tenth's `final_mismatch`. NaN for what is lacking."""
     total = defaultdict(lambda: math.nan, totals)
+    horizon, scale = (findings.get(key, math.nan) for key in ("horizon", "reward_scale"))
     changes = episodes - 1 or math.nan  # one episode has no stability
     return {
         "dynamic_regret": total["regret"],
@@ -53,4 +58,5 @@ def metrics_of(totals: Mapping[str, float], episodes: int, horizon: float) -> di
         "target_share": total["target_pulls"] / (episodes * horizon),
         "stability_uniform": total["policy_change_uniform"] / changes,
         "average_reward": total["reward"] / episodes,
+        "task_regret": total["regret"] * scale,
     }

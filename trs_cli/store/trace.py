@@ -1,7 +1,6 @@
 """Reading one trial's Parquet file, in any format."""
 
 import json
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -43,8 +42,9 @@ class Trace:
 
     @cached_property
     def settings(self) -> dict[str, Any]:
-        """The config and the fingerprints: all that two trials may differ in."""
-        return self.config | {f"{role}._source_": code for role, code in self.sources.items()}
+        """The config, the fingerprints and the accounting: all that two trials may differ in."""
+        sources = {f"{part}._source_": code for part, code in self.sources.items()}
+        return {**self.config, **sources, "accounting": self.findings["accounting"]}
 
     def rows(self, names: Sequence[str] | None = None) -> Iterator[dict[str, Floats]]:
         """`episode` and the named columns, or all, in stretches. One that it lacks is NaN."""
@@ -96,7 +96,7 @@ def _trace(
 ) -> Trace:
     episodes, version = description["config"]["episodes"], description.pop("format")
     known = [description.pop(key) for key in ("id", "config", "sources", "versions", "every")]
-    metrics = metrics_of(totals, episodes, findings.get("horizon", math.nan))
+    metrics = metrics_of(totals, episodes, findings)
     numbers = [name for name in columns if not name.startswith(STEP)]
     steps = len(numbers) < len(columns)
     return Trace(path, *known, findings, metrics, numbers, steps, version, description)  # type: ignore[call-arg]

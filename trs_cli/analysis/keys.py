@@ -1,0 +1,95 @@
+"""The dotted keys of settings: their order, which of them vary, and their values as text."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+BUDGET, TOTAL, EXPONENT = "teacher.budget", "teacher.total", "teacher.total_exponent"
+SEGMENTS, DRIFT, ACCOUNTING = "environment.segments", "environment.drift", "accounting"
+TERMS = ("teacher.schedule", EXPONENT, TOTAL, BUDGET)  # any teacher may have these
+POOLED = ("seed", SEGMENTS, DRIFT)  # as in the paper's Table 1
+_ORDER = ("environment", "episodes", "learner", "teacher", ACCOUNTING, "seed")
+
+Settings = Mapping[str, Any]
+
+
+def keys_of(trials: Iterable[Settings]) -> list[str]:
+    return ordered(set().union(*trials))
+
+
+def ordered(keys: Iterable[str]) -> list[str]:
+    def place(key: str) -> tuple[int, int, str]:
+        last = {EXPONENT: 1, TOTAL: 2, BUDGET: 3}
+        return _ORDER.index(key.partition(".")[0]), last.get(key, 0), key
+
+    return sorted(keys, key=place)
+
+
+def varying(trials: Sequence[Settings]) -> list[str]:
+    """A key such as learner.base.window counts only if it varies for one learner and base."""
+    found = []
+    for key in keys_of(trials):
+        values = [settings.get(key) for settings in trials]
+        if values.count(values[0]) == len(values):
+            continue
+        above, first = [] if key in TERMS else owners(key), dict[Any, Any]()
+        if any(
+            first.setdefault(identity(settings, above), value) != value
+            for settings, value in zip(trials, values, strict=True)
+        ):
+            found.append(key)
+    return found
+
+
+def owners(key: str) -> list[str]:
+    """Of learner.base.window: learner and learner.base."""
+    return [key[:end] for end, letter in enumerate(key) if letter == "."]
+
+
+def across_budgets(keys: Iterable[str]) -> list[str]:
+    """The keys that tell rivals apart, whatever each may spend."""
+    return [key for key in keys if key not in (BUDGET, TOTAL)]
+
+
+def is_world(key: str) -> bool:
+    """Results on different values of these keys answer different questions."""
+    return key.partition(".")[0] in ("environment", "episodes")
+
+
+def identity(settings: Settings, keys: Iterable[str]) -> tuple[Any, ...]:
+    """These keys' values in a form that hashes and sorts, whatever their types."""
+    return tuple(
+        [
+            (1, value) if type(value) in (int, float) else (2 * (value != "none"), text(value))
+            for value in map(settings.get, keys)
+        ]
+    )
+
+
+def text(value: Any) -> str:
+    """As it would be typed in an override."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, float):
+        return repr(float(value)).removesuffix(".0")
+    if value is None or isinstance(value, bool):  # far quicker than JSON
+        return {None: "null", True: "true", False: "false"}[value]
+    return json.dumps(value, separators=(",", ":"), sort_keys=True, ensure_ascii=False)
+
+
+def has(settings: Settings, key: str, typed: str) -> bool:
+    """Whether the key has the value that was typed, in any spelling."""
+    if key not in settings and key not in (*TERMS, "teacher.accounting"):  # null while unset
+        return False
+    value = settings.get(key)
+    if isinstance(value, str):
+        return value == typed
+    if type(value) in (int, float):
+        with suppress(ValueError):
+            return float(typed) == value
+    return _bare(text(value)) == _bare(typed)
+
+
+def _bare(value: str) -> str:
+    return value.lower().translate(str.maketrans("", "", " \"'"))

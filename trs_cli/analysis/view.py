@@ -1,0 +1,108 @@
+"""The reader's choice of trials, rows, metrics and names, the same for tables and figures."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from trs_cli.analysis.grouping import Group, Labels, row_keys, split
+from trs_cli.analysis.keys import ACCOUNTING, has, keys_of, text
+from trs_cli.analysis.table import HEADINGS, Table
+from trs_cli.core.messages import Refusal, abridged, suggestion
+from trs_cli.store.trace import METRICS, Trace
+
+COUNTS = {"trials": "Trials", "seeds": "Seeds"}  # the other columns that a label may name
+
+Pairs = Sequence[tuple[str, str]]
+
+
+@dataclass(frozen=True)
+class View:
+    by: Sequence[str] = ()  # pooled keys that get rows of their own
+    pool: Sequence[str] = ()  # keys that get none
+    where: Pairs = ()  # keys and the values to keep, as typed
+    metrics: Sequence[str] = ()
+    labels: Labels = field(default_factory=dict)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.by)
+
+    def applied(
+        self, traces: Sequence[Trace], labels: Pairs = (), metrics: Iterable[str] = METRICS
+    ) -> tuple[list[Trace], "View"]:
+        """The chosen trials, and this view with the labels. Unknown names are refused."""
+        known, metrics = keys_of(trace.settings for trace in traces), list(metrics)
+        for key in (*self.by, *self.pool, *dict(self.where)):
+            check_key(key, known)
+        for key in self.pool:
+            if key == ACCOUNTING:
+                raise Refusal("--pool accounting: unequal accountings never share a row")
+            if key in self.by:
+                raise Refusal(f"{key}: named by both --by and --pool; choose one")
+        for metric in self.metrics:
+            if metric not in metrics:
+                raise Refusal(f"--metrics {metric}: no such metric; {suggestion(metric, metrics)}")
+        named = dict(_label(name, label, traces, [*known, *metrics]) for name, label in labels)
+        return _filtered(traces, self.where), replace(self, labels={**self.labels, **named})
+
+    def keys(self, traces: Sequence[Trace]) -> list[str]:
+        return row_keys(traces, self.by, self.pool)
+
+    def shown(self, defaults: Sequence[str]) -> Sequence[str]:
+        return list(dict.fromkeys(self.metrics)) or defaults
+
+    def name(self, name: str, default: str | None = None) -> str:
+        return self.labels.get(name, name if default is None else default)
+
+    def label(self, group: Group) -> str:
+        return group.label_with(self.labels)
+
+    def cells(self, group: Group) -> dict[str, str]:
+        return group.cells_with(self.labels)
+
+    def table(self, title: str, rows: list[dict[str, str]], notes: Sequence[str] = ()) -> Table:
+        """The rows are keyed by settings, metrics and plain headings."""
+        return Table(title, rows, list(notes), HEADINGS | COUNTS | dict(self.labels))
+
+
+PLAIN = View()
+
+
+def check_key(key: str, known: Sequence[str]) -> None:
+    if key not in known:
+        raise Refusal(f"{key}: these trials have no such setting; {suggestion(key, known)}")
+
+
+def values_of(key: str, traces: Sequence[Trace]) -> list[str]:
+    groups = split([trace for trace in traces if key in trace.settings], [key])
+    return [text(group.settings[key]) for group in groups]
+
+
+def _filtered(traces: Sequence[Trace], where: Pairs) -> list[Trace]:
+    """Those that have, for every key, one of its values."""
+    keys = list(dict(where))
+    for number, key in enumerate(keys):
+        kept = set[str]()
+        for word in (typed for named, typed in where if named == key):
+            whole = any(has(trace.settings, key, word) for trace in traces)  # its commas too
+            for value in [word] if whole else map(str.strip, word.split(",")):
+                if not (found := {t.id for t in traces if has(t.settings, key, value)}):
+                    among = f" with that {' and '.join(keys[:number])}" if number else ""
+                    others = abridged(values_of(key, traces))
+                    advice = f"choose from {others}" if others else "none has this setting"
+                    raise Refusal(f"--where {key}={value}: no trial{among} has it; {advice}")
+                kept |= found
+        traces = [trace for trace in traces if trace.id in kept]
+    return list(traces)
+
+
+def _label(name: str, label: str, traces: Sequence[Trace], known: list[str]) -> tuple[str, str]:
+    """A label itself may hold =, so KEY=VALUE=TEXT is told from KEY=TEXT by the trials' values."""
+    key, _, rest = f"{name}={label}".partition("=")
+    typed, equals, called = rest.partition("=")
+    if equals and (found := [t for t in traces if has(t.settings, key, typed)]):
+        return f"{key}={text(found[0].settings.get(key))}", called
+    options = [part for part in known if "." not in part or part.endswith(".base")]
+    known = [*known, *COUNTS, *sorted({column for trace in traces for column in trace.columns})]
+    known += sorted({v for t in traces for k in options if isinstance(v := t.config.get(k), str)})
+    if name not in known:
+        raise Refusal(f"--label {name}: no such option, key or metric; {suggestion(name, known)}")
+    return name, label
