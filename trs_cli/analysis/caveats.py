@@ -57,7 +57,9 @@ def pooling(groups: Sequence[Group], view: View = PLAIN) -> list[str]:
     keys = [
         key
         for key in dict.fromkeys([*POOLED, *view.pool])
-        if any(len({identity(t.settings, [key]) for t in g.traces}) > 1 for g in groups)
+        if any(
+            t.settings.get(key) != g.traces[0].settings.get(key) for g in groups for t in g.traces
+        )
     ]
     notes = [f"Each row is pooled over {', '.join(map(view.name, keys))}."] if keys else []
     if unlike(groups, view.pool):

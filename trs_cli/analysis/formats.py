@@ -12,6 +12,7 @@ from trs_cli.analysis.keys import text
 from trs_cli.analysis.table import Answer, Table, columns
 
 FORMATS = ("text", "markdown", "latex", "csv", "json")
+FOR_PROGRAMS = ("csv", "json")
 
 
 def render(answer: Answer, style: str) -> str:

@@ -1,42 +1,120 @@
-"""Stored results as DataFrames, for notebooks."""
+"""Stored results as DataFrames and figures, for notebooks."""
 
 import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from trs_cli.analysis.summary import list_trials
+from trs_cli.analysis.comparison import compare, natural_baseline
+from trs_cli.analysis.frontier import frontier, smallest_budgets
+from trs_cli.analysis.keys import text
+from trs_cli.analysis.summary import list_trials, summarise
+from trs_cli.analysis.table import Answer
+from trs_cli.analysis.view import View, names_in, pair
+from trs_cli.core.messages import Refusal, counted, say, suggestion
 from trs_cli.store.collection import collect
 from trs_cli.store.metrics import LATER_MEASURES
 from trs_cli.store.trace import Trace
 
-LATER = pa.schema(dict.fromkeys(LATER_MEASURES, pa.float64()))
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+Pairs = Mapping[str, Any] | str | Sequence[str]  # {"seed": [0, 1]}, or "seed=0,1" as typed
+
+CHOICES = ("where", "by", "pool", "metrics", "label")
 
 
 class Results:
-    """`trials` has a row for each trial. `traces` has their episodes, and is read on first use."""
+    """`trials` has a row for each trial. `traces` has their episodes, and is read on first use.
+
+    The methods are the commands of the same names, and take their options as keywords: `where`,
+    `by`, `pool`, `metrics` and `label`. A table's notes are printed, and kept in `attrs["notes"]`.
+    """
 
     def __init__(self, traces: list[Trace]) -> None:
-        self.trials = pd.DataFrame(list_trials(traces).records)
-        self._paths = {trace.id: trace.path.absolute() for trace in traces}
+        self._traces = {t.id: replace(t, path=t.path.absolute()) for t in traces}
+        self.trials = pd.DataFrame(list_trials(traces, rows=False).records)
+
+    def __repr__(self) -> str:
+        return f"<Results of {counted(len(self._traces), 'trial')}>"
 
     @cached_property
     def traces(self) -> pd.DataFrame:
-        return self._read(list(self.trials["trial"]))
+        return self._read(self.trials["trial"])
 
     def trace(self, trial: str) -> pd.DataFrame:
         """One trial's episodes, by its value in the `trial` column."""
         return self._read([trial])
 
-    def _read(self, trials: list[str]) -> pd.DataFrame:
-        paths = [str(self._paths[trial]) for trial in trials]
-        schema = pa.unify_schemas([*map(pq.read_schema, paths), LATER]).remove_metadata()
-        schema = pa.schema([column.with_nullable(True) for column in schema])
+    def aggregate(self, *, trials: bool = False, **choices: Any) -> pd.DataFrame:
+        """Each metric's mean and deviation, by setting."""
+        chosen = self._select(choices)
+        return _frame(list_trials(*chosen, rows=False) if trials else summarise(*chosen))
+
+    def compare(self, baseline: Pairs | None = None, **choices: Any) -> pd.DataFrame:
+        """Paired differences from the baseline: by default the smallest budget, or a control."""
+        traces, view = self._select(choices)
+        if not (named := dict(_pairs(baseline or {})) or natural_baseline(traces)):
+            raise Refusal("name a baseline, as in compare({'learner.discount': 0.99})")
+        return _frame(compare(traces, named, view))
+
+    def frontier(self, *, mismatch: float | None = None, **choices: Any) -> pd.DataFrame:
+        """The Pareto set, or each teacher's smallest budget that reaches the mismatch."""
+        traces, view = self._select(choices)
+        if mismatch is None:
+            return _frame(frontier(traces, view))
+        return _frame(smallest_budgets(traces, mismatch, view))
+
+    def plot(self, **options: Any) -> "dict[str, Figure]":
+        """Matplotlib figures, by the names of `trs plot`'s files. Nothing is written."""
+        from trs_cli.analysis import figures  # matplotlib is slow to load
+
+        chosen = self._select({name: options.pop(name) for name in CHOICES if name in options})
+        if "baseline" in options:
+            options["baseline"] = dict(_pairs(options["baseline"] or {}))
+        return {picture.name: picture.figure for picture in figures.draw(*chosen, **options)}
+
+    def _select(self, choices: Mapping[str, Any]) -> tuple[list[Trace], View]:
+        for name in choices.keys() - CHOICES:
+            raise Refusal(f"{name}: no such option; {suggestion(name, CHOICES)}")
+        where, by, pool, metrics, label = (choices.get(name) or () for name in CHOICES)
+        view = View(names_in(by), names_in(pool), _pairs(where, any_of=True), names_in(metrics))
+        return view.applied(list(self._traces.values()), _pairs(label))
+
+    def _read(self, trials: Iterable[str]) -> pd.DataFrame:
+        """With every column that any has; what one lacks is missing."""
+        paths = [str(self._traces[trial].path) for trial in trials]
+        later = pa.schema(dict.fromkeys(LATER_MEASURES, pa.float64()))
+        columns = pa.unify_schemas([*map(pq.read_schema, paths), later])
+        schema = pa.schema([column.with_nullable(True) for column in columns])
         return pq.read_table(paths, schema=schema, partitioning=None).to_pandas(self_destruct=True)
 
 
 def load(*folders: str | os.PathLike[str], allow_partial: bool = False) -> Results:
     """The trials of one or more output folders; by default, of the one written last."""
     return Results(collect(folders, allow_partial).traces)
+
+
+def _pairs(given: Pairs, any_of: bool = False) -> list[tuple[str, str]]:
+    """As the command line would give them."""
+    if not isinstance(given, Mapping):
+        return [pair(word) for word in ([given] if isinstance(given, str) else given)]
+    return [
+        (key, text(value.item() if isinstance(value, np.generic) else value))
+        for key, values in given.items()
+        for value in (values if any_of and pd.api.types.is_list_like(values) else [values])
+    ]
+
+
+def _frame(answer: Answer) -> pd.DataFrame:
+    frame = pd.DataFrame(answer.records)
+    frame.attrs["notes"] = answer.notes
+    for note in answer.notes:
+        say(note)
+    return frame

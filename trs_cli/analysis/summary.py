@@ -14,7 +14,7 @@ from trs_cli.analysis.caveats import (
     seeds_repeat,
 )
 from trs_cli.analysis.grouping import Group, split
-from trs_cli.analysis.keys import ACCOUNTING, keys_of, ordered, varying
+from trs_cli.analysis.keys import ACCOUNTING, identity, keys_of, ordered, varying
 from trs_cli.analysis.table import MISSING, Answer, Table, number, plus_minus
 from trs_cli.analysis.view import PLAIN, View
 from trs_cli.core.interfaces import ROLES
@@ -44,27 +44,30 @@ def summarise(traces: Sequence[Trace], view: View = PLAIN) -> Answer:
     return Answer([_record(group, metrics) for group in groups], tables)
 
 
-def list_trials(traces: Sequence[Trace], view: View = PLAIN) -> Answer:
-    """People are shown only the settings that vary, and the metrics that some trial has."""
+def list_trials(traces: Sequence[Trace], view: View = PLAIN, rows: bool = True) -> Answer:
+    """People are shown only the settings that vary, and the metrics that some trial has.
+
+    Programs can do without the table's rows, which take longer than the records.
+    """
     configs, metrics = [trace.config for trace in traces], view.shown(recorded(traces))
-    keys, telling = keys_of(configs), ordered({*varying(configs), "seed"})
+    keys = keys_of(configs)
+    telling = list(dict.fromkeys([*view.by, *ordered({*varying(configs), "seed"})]))
     shown = view.shown([m for m in metrics if not all(lacks(trace, m) for trace in traces)])
-    trials = [
-        t for group in split(traces, [*dict.fromkeys([*view.by, *telling])]) for t in group.traces
-    ]
+    traces = sorted(traces, key=lambda trace: identity(trace.config, telling))
     records = [
-        {key: trace.config.get(key) for key in keys}
+        dict.fromkeys(keys)
+        | trace.config
         | {metric: trace.metrics[metric] for metric in metrics}
         | {ACCOUNTING: trace.findings["accounting"], "trial": trace.id}
-        for trace in trials
+        for trace in traces
     ]
-    rows = [
+    cells = [
         view.cells(Group({key: trace.settings.get(key) for key in [*telling, ACCOUNTING]}, [trace]))
         | {m: MISSING if lacks(trace, m) else number(trace.metrics[m]) for m in shown}
-        for trace in trials
+        for trace in (traces if rows else [])
     ]
     notes = about_metrics(traces, shown, view) + caveats(traces, view)
-    return Answer(records, [view.table("One trial a row" + subject(traces, view), rows, notes)])
+    return Answer(records, [view.table("One trial a row" + subject(traces, view), cells, notes)])
 
 
 def subject(traces: Sequence[Trace], view: View = PLAIN) -> str:

@@ -66,6 +66,19 @@ class View:
 PLAIN = View()
 
 
+def names_in(words: str | Iterable[str]) -> list[str]:
+    """Of "a,b" or of ["a", "b"]."""
+    listing = words if isinstance(words, str) else ",".join(words)
+    return [name.strip() for name in listing.split(",") if name.strip()]
+
+
+def pair(word: str, form: str = "KEY=VALUE, such as teacher.budget=0") -> tuple[str, str]:
+    key, equals, value = word.partition("=")
+    if not equals:
+        raise Refusal(f"{word} should be {form}")
+    return key.strip(), value.strip()
+
+
 def check_key(key: str, known: Sequence[str]) -> None:
     if key not in known:
         raise Refusal(f"{key}: these trials have no such setting; {suggestion(key, known)}")

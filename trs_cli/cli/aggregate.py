@@ -2,6 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
+from trs_cli.analysis.formats import FOR_PROGRAMS
 from trs_cli.analysis.summary import list_trials, summarise
 from trs_cli.cli.arguments import add_format, add_selection, selection, show
 
@@ -14,4 +15,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def execute(arguments: Namespace) -> None:
     found, view = selection(arguments)
-    show((list_trials if arguments.trials else summarise)(found.traces, view), arguments.format)
+    if arguments.trials:
+        answer = list_trials(found.traces, view, rows=arguments.format not in FOR_PROGRAMS)
+    else:
+        answer = summarise(found.traces, view)
+    show(answer, arguments.format)

@@ -1,15 +1,15 @@
 """The arguments that several commands share."""
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from trs_cli.analysis.formats import FORMATS, render
+from trs_cli.analysis.formats import FOR_PROGRAMS, FORMATS, render
 from trs_cli.analysis.readable import READABLE
 from trs_cli.analysis.table import Answer
-from trs_cli.analysis.view import View
-from trs_cli.core.messages import say
+from trs_cli.analysis.view import View, names_in, pair
+from trs_cli.core.messages import Refusal, say
 from trs_cli.store.collection import Collection, collect
 from trs_cli.store.metrics import METRICS
 
@@ -25,15 +25,15 @@ def add_selection(parser: ArgumentParser) -> None:
     about = "go on without trials that are missing, failed or damaged"
     parser.add_argument("--allow-partial", action="store_true", help=about)
     about = "keep the trials with this value, or with one of VALUE,VALUE; repeatable"
-    add("--where", "KEY=VALUE", about, action="append", type=_pair("KEY=VALUE", "teacher=push"))
+    add("--where", "KEY=VALUE", about, action="append", type=_setting)
     about = "give pooled settings rows of their own: seed, environment.segments, environment.drift"
     add("--by", "KEY", about, action="extend", nargs="+")
     about = "pool over this setting too, such as environment.target_seed; repeatable"
     add("--pool", "KEY", about, action="extend", nargs="+")
     about = f"the metrics to show, in order, from {', '.join(METRICS)}"
-    add("--metrics", "NAME,...", about, action="extend", type=_names)
+    add("--metrics", "NAME,...", about, action="append")
     about = "what to call an option, a metric, a key or a KEY=VALUE; repeatable"
-    add("--label", "NAME=TEXT", about, action="append", type=_pair("NAME=TEXT", "mixture=Ours"))
+    add("--label", "NAME=TEXT", about, action="append", type=_label)
 
 
 def add_format(parser: ArgumentParser) -> None:
@@ -46,7 +46,7 @@ def add_baseline(parser: ArgumentParser, required: bool) -> None:
         "--baseline",
         action="append",
         default=[],
-        type=_pair("KEY=VALUE", "teacher.budget=0"),
+        type=_setting,
         required=required,
         metavar="KEY=VALUE",
         help="the trials to compare the others with; repeat it to narrow them down",
@@ -69,11 +69,11 @@ def selection(arguments: Namespace, metrics: Iterable[str] = METRICS) -> tuple[C
     # --by and --pool take any number of words, and so also a folder that is named after them.
     strays = [word for word in (*arguments.by, *arguments.pool) if Path(word, "traces").is_dir()]
     by, pool = (
-        [key for word in words if word not in strays for key in _names(word)]
+        names_in(word for word in words if word not in strays)
         for words in (arguments.by, arguments.pool)
     )
     found = collect([*arguments.folders, *strays], arguments.allow_partial)
-    view = View(by, pool, arguments.where, arguments.metrics)
+    view = View(by, pool, arguments.where, names_in(arguments.metrics))
     traces, view = view.applied(found.traces, arguments.label, metrics)
     if getattr(arguments, "format", None) == "latex":
         view = replace(view, labels=READABLE | dict(view.labels))
@@ -82,23 +82,20 @@ def selection(arguments: Namespace, metrics: Iterable[str] = METRICS) -> tuple[C
 
 def show(answer: Answer, style: str) -> None:
     print(render(answer, style))
-    if style in ("csv", "json"):
+    if style in FOR_PROGRAMS:
         for note in answer.notes:
             say(note)
 
 
-def _pair(form: str, example: str) -> Callable[[str], tuple[str, str]]:
-    def parse(word: str) -> tuple[str, str]:
-        key, equals, value = word.partition("=")
-        if not equals:
-            raise ArgumentTypeError(f"{word} should be {form}, such as {example}")
-        return key.strip(), value.strip()
-
-    return parse
+def _setting(word: str, *form: str) -> tuple[str, str]:
+    try:
+        return pair(word, *form)
+    except Refusal as refusal:
+        raise ArgumentTypeError(str(refusal)) from None
 
 
-def _names(word: str) -> list[str]:
-    return [name.strip() for name in word.split(",") if name.strip()]
+def _label(word: str) -> tuple[str, str]:
+    return _setting(word, "NAME=TEXT, such as mixture=Ours")
 
 
 add_folders = add_selection
