@@ -156,5 +156,5 @@ def test_latex_is_readable_and_needs_no_package(stored):
         "aggregate out --format latex --metrics mismatch --label 'mismatch=a_b & 50%'"
     ).out
     heading = page.partition("\\toprule\n")[2].partition("\n\\midrule")[0]
-    assert " ".join(heading.split()).endswith(r"C/K & Trials & a\_b \& 50\% \\")
+    assert " ".join(heading.split()) == r"Environment & Learner & C/K & Trials & a\_b \& 50\% \\"
     assert "discounted LinUCB" in page and r"\providecommand{\bottomrule}{\hline}" in page

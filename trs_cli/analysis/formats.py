@@ -41,14 +41,18 @@ def _markdown(table: Table) -> str:
 
 
 def _latex(table: Table) -> str:
-    """With booktabs' rules if the document loads it, and else with plain ones."""
+    """Needs no package. It has booktabs' rules, and shrinks by graphicx, where they are loaded."""
     from pylatexenc.latexencode import UnicodeToLatexEncoder
 
-    escape = UnicodeToLatexEncoder(
+    encode = UnicodeToLatexEncoder(
         replacement_latex_protection="braces-after-macro",
         unknown_char_policy="unihex",
         unknown_char_warning=False,
     ).unicode_to_latex
+
+    def escape(words: str) -> str:  # in LaTeX's default fonts | is a dash, and -- joins into one
+        return re.sub("-(?=-)", "-{}", encode(words).replace("|", r"\textbar{}"))
+
     # \relax keeps a leading [ or * from being read as part of the \\ before it.
     heading, *body = (
         r"\relax " * row[0].lstrip().startswith(("[", "*")) + " & ".join(row) + r" \\"
@@ -62,10 +66,13 @@ def _latex(table: Table) -> str:
             *(rf"\providecommand{{\{rule}rule}}{{\hline}}" for rule in ("top", "mid", "bottom")),
             rf"\caption{{{escape(table.title.removesuffix('.'))}.}}",
             r"\smallskip\footnotesize\setlength{\tabcolsep}{3pt}",
-            r"\makebox[\linewidth]{%",  # centred, even if it is wider than the text
+            r"\sbox0{%",
             rf"\begin{{tabular}}{{{alignment}}}",
             *[r"\toprule", heading, r"\midrule", *body, r"\bottomrule"],
-            r"\end{tabular}}",
+            r"\end{tabular}}%",
+            r"\ifdim\wd0>\linewidth\ifdefined\resizebox",
+            r"\sbox0{\resizebox{\linewidth}{!}{\usebox0}}\fi\fi",
+            r"\makebox[\linewidth]{\usebox0}",  # centred, even if it is wider than the text
             *([r"\par\smallskip", escape(notes)] if notes else []),
             r"\end{table}",
         ]

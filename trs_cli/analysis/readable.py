@@ -1,19 +1,12 @@
 """What a paper calls the built-in settings, metrics and options. A user's own names stay."""
 
-READABLE = {
-    "environment": "Environment",
-    "teacher": "Teacher",
-    "learner": "Learner",
-    "learner.base": "Base",
-    "accounting": "Accounting",
-    "seed": "Seed",
-    "episodes": "K",
-    "environment.segments": "M",
-    "environment.drift": "η",
-    "teacher.budget": "C/K",
-    "teacher.total": "C",
-    "teacher.total_exponent": "g",
-    "teacher.schedule": "Schedule",
+import re
+from collections import Counter
+from collections.abc import Iterable
+
+from trs_cli.analysis.grouping import SYMBOLS
+
+READABLE = SYMBOLS | {
     # environments
     "linear_bandit": "linear bandit",
     "multi_armed": "multi-armed bandit",
@@ -48,3 +41,13 @@ READABLE = {
     "restart_q_ucb": "RestartQ-UCB",
     "restart_q_ucb_staged": "staged RestartQ-UCB",
 }
+
+
+def headings_of(keys: Iterable[str]) -> dict[str, str]:
+    """Such as Target seed, or Teacher noise where the learner has a noise too."""
+    names = {key: key.partition(".")[2] or key for key in keys}
+    uses = Counter(names.values())
+    words = {key: name if uses[name] == 1 else key for key, name in names.items()}
+    return {
+        key: " ".join(re.split("[._]+", name)).strip().capitalize() for key, name in words.items()
+    }

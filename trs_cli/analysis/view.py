@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from trs_cli.analysis.grouping import Group, Labels, row_keys, split
 from trs_cli.analysis.keys import ACCOUNTING, has, keys_of, text
+from trs_cli.analysis.readable import READABLE, headings_of
 from trs_cli.analysis.table import HEADINGS, Table
 from trs_cli.core.messages import Refusal, abridged, suggestion
 from trs_cli.store.trace import METRICS, Trace
@@ -21,6 +22,7 @@ class View:
     where: Pairs = ()  # keys and the values to keep, as typed
     metrics: Sequence[str] = ()
     labels: Labels = field(default_factory=dict)
+    headings: Labels = field(default_factory=dict)  # of the keys that have no label
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.by)
@@ -43,6 +45,11 @@ class View:
         named = dict(_label(name, label, traces, [*known, *metrics]) for name, label in labels)
         return _filtered(traces, self.where), replace(self, labels={**self.labels, **named})
 
+    def for_paper(self, traces: Sequence[Trace]) -> "View":
+        """With readable names wherever the user gave none."""
+        headings = headings_of(keys_of(trace.settings for trace in traces))
+        return replace(self, labels={**READABLE, **self.labels}, headings=headings)
+
     def keys(self, traces: Sequence[Trace]) -> list[str]:
         return row_keys(traces, self.by, self.pool)
 
@@ -60,7 +67,9 @@ class View:
 
     def table(self, title: str, rows: list[dict[str, str]], notes: Sequence[str] = ()) -> Table:
         """The rows are keyed by settings, metrics and plain headings."""
-        return Table(title, rows, list(notes), HEADINGS | COUNTS | dict(self.labels))
+        return Table(
+            title, rows, list(notes), {**HEADINGS, **COUNTS, **self.headings, **self.labels}
+        )
 
 
 PLAIN = View()

@@ -6,7 +6,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from trs_cli.analysis.formats import FOR_PROGRAMS, FORMATS, render
-from trs_cli.analysis.readable import READABLE
 from trs_cli.analysis.table import Answer
 from trs_cli.analysis.view import View, names_in, pair
 from trs_cli.core.messages import Refusal, say
@@ -76,7 +75,7 @@ def selection(arguments: Namespace, metrics: Iterable[str] = METRICS) -> tuple[C
     view = View(by, pool, arguments.where, names_in(arguments.metrics))
     traces, view = view.applied(found.traces, arguments.label, metrics)
     if getattr(arguments, "format", None) == "latex":
-        view = replace(view, labels=READABLE | dict(view.labels))
+        view = view.for_paper(traces)
     return replace(found, traces=traces), view
 
 
