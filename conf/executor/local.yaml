@@ -1,2 +1,3 @@
-# This machine's cores: threads for built-in components, processes for plug-ins.
+# This machine's cores, a process on each.
 _target_: trs_cli.execution.local.Local
+time_limit: null  # seconds for a trial, which then fails alone

@@ -1,19 +1,23 @@
 """Running trials on a Dask cluster, whose workers need share no disk with this machine."""
 
 import logging
+import math
+import re
 import shutil
-from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from importlib import import_module
-from typing import Any
+from typing import Annotated, Any
 
-from trs_cli.config.components import explain
+from pydantic import Field
+
 from trs_cli.config.recipe import Recipe
 from trs_cli.core import ranges
 from trs_cli.core.messages import Refusal, say
-from trs_cli.execution.local import Outcome
-from trs_cli.execution.shipment import Shipment, run_shipment
+from trs_cli.execution.gathering import gather
+from trs_cli.execution.local import Outcomes, TimeLimit
+from trs_cli.execution.slurm_jobs import Jobs
 from trs_cli.store.folder import Folder
 
 
@@ -21,21 +25,43 @@ from trs_cli.store.folder import Folder
 class Dask:
     address: str
     timeout: ranges.Scale
+    time_limit: TimeLimit = None
 
-    def run(self, recipes: Sequence[Recipe], folder: Folder, workers: int) -> Iterator[Outcome]:
-        return _run(nullcontext(self.address), self.timeout, recipes, folder)
+    def run(self, recipes: Sequence[Recipe], folder: Folder, workers: int | None) -> Outcomes:
+        distributed = _optional("distributed")
+        try:
+            client = distributed.Client(self.address, timeout=self.timeout, set_as_default=False)
+        except (OSError, ValueError):
+            raise Refusal(
+                f"executor.address={self.address}: no Dask scheduler answers there"
+            ) from None
+        staffed = True
+
+        def watch(finished: int) -> None:
+            nonlocal staffed
+            before, staffed = staffed, bool(client.nthreads())
+            if before and not staffed:
+                say("Waiting for Dask workers to join.")
+
+        with client:
+            yield from gather(client, recipes, folder, self.time_limit, watch)
 
 
 @dataclass(frozen=True)
 class Slurm:
-    jobs: ranges.Count
-    cores: ranges.Count
+    jobs: Annotated[ranges.Count, Field(le=10_000)]
+    cores: Annotated[ranges.Count, Field(le=1_024)]
     memory: str
     walltime: str
     queue: ranges.Name | None
     account: ranges.Name | None
     interface: str | None
     prologue: list[str]
+    time_limit: TimeLimit = None
+
+    def __post_init__(self) -> None:
+        if not re.fullmatch(r"\d+\.?\d*(e\d)? *[kmgt]i?b?", self.memory, re.IGNORECASE):
+            raise Refusal(f"executor.memory={self.memory}: should be a size such as 8GB or 500MB")
 
     def job_options(self) -> dict[str, Any]:
         return {
@@ -49,60 +75,28 @@ class Slurm:
             "job_script_prologue": self.prologue,
         }
 
-    def run(self, recipes: Sequence[Recipe], folder: Folder, workers: int) -> Iterator[Outcome]:
-        jobqueue = _optional("dask_jobqueue")
+    def run(self, recipes: Sequence[Recipe], folder: Folder, workers: int | None) -> Outcomes:
+        for module in ("distributed", "dask_jobqueue", "cryptography"):
+            _optional(module)
         if not shutil.which("sbatch"):
             raise Refusal(
                 "executor=slurm: there is no sbatch here; run on the cluster's login node"
             )
-        cluster = jobqueue.SLURMCluster(
-            **self.job_options(),
-            interface=self.interface,
-            log_directory=str(folder.path / ".slurm"),
-            scheduler_options={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
-        )
-        cluster.scale(jobs=self.jobs)
-        return _run(cluster, 30, recipes, folder)
+        from trs_cli.execution.private_cluster import private_cluster  # which needs the extra
 
-
-def _run(
-    cluster: AbstractContextManager[Any], timeout: float, recipes: Sequence[Recipe], folder: Folder
-) -> Iterator[Outcome]:
-    """Each trace comes back as bytes. Dask gives a dead worker's trials to another."""
-    distributed = _optional("distributed")
-    logging.getLogger("distributed").setLevel(logging.ERROR)
-    with cluster as address:
-        try:
-            client = distributed.Client(address, timeout=timeout)
-        except (OSError, ValueError):
-            raise Refusal(f"executor.address={address}: no Dask scheduler answers there") from None
-        with client:
-            if not client.nthreads():
-                say("Waiting for Dask workers to join.")
-            # As a task's result it is sent to each worker once, and outlives any of them.
-            shipment = client.submit(Shipment, *Shipment.contents(recipes), pure=False)
-            futures = client.map(run_shipment, recipes, shipment=shipment, pure=False)
-            asked = {future.key: recipe for future, recipe in zip(futures, recipes, strict=True)}
-            for future in distributed.as_completed(futures):
-                yield _receive(asked[future.key], future, folder)
-
-
-def _receive(recipe: Recipe, future: Any, folder: Folder) -> Outcome:
-    try:
-        trace = future.result()
-        if isinstance(trace, str):
-            return recipe, trace
-        with folder.new_trace(recipe.id) as file:
-            file.write(trace)
-    except Exception as error:
-        return recipe, explain(error).splitlines()[-1]
-    finally:
-        future.release()
-    return recipe, None
+        logs = folder.path.absolute() / ".slurm"
+        count = min(self.jobs, math.ceil(len(recipes) / self.cores))  # no job without a trial
+        with (
+            private_cluster(self.job_options(), self.interface, logs) as (client, script),
+            closing(Jobs(script, count, logs)) as jobs,
+        ):
+            yield from gather(client, recipes, folder, self.time_limit, jobs.watch)
 
 
 def _optional(module: str) -> Any:
     try:
-        return import_module(module)
+        found = import_module(module)
     except ImportError:
         raise Refusal("this executor needs the `cluster` extra: pip install '.[cluster]'") from None
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # it logs tracebacks as errors
+    return found

@@ -1,78 +1,126 @@
 """Running trials on this machine."""
 
-import multiprocessing
 import os
-import signal
-import threading
-from collections.abc import Iterator, Sequence
-from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, ThreadPoolExecutor, as_completed
-from contextlib import ExitStack
-from typing import Protocol
+import sys
+from bdb import BdbQuit
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from functools import partial
+from typing import Annotated, Any, Protocol
+
+from pydantic import Field
 
 from trs_cli.config.components import explain
 from trs_cli.config.recipe import Recipe
+from trs_cli.core import exits, ranges
+from trs_cli.core.messages import Refusal
+from trs_cli.execution.guardian import guarded
+from trs_cli.execution.pool import spread
+from trs_cli.execution.worker import Lost, Worker
 from trs_cli.store.folder import Folder
 
 Outcome = tuple[Recipe, str | None]  # with what went wrong, if anything did
+Outcomes = Generator[Outcome, None, None]
+TimeLimit = Annotated[ranges.Number, Field(ge=0.01, le=10_000_000)] | None  # seconds
+
+PROBE_PATIENCE = 10  # seconds
 
 
 class Executor(Protocol):
-    def run(self, recipes: Sequence[Recipe], folder: Folder, workers: int) -> Iterator[Outcome]:
+    def run(self, recipes: Sequence[Recipe], folder: Folder, workers: int | None) -> Outcomes:
         """Store a trace of each trial, and yield each as it ends."""
 
 
+@dataclass(frozen=True)
 class Local:
-    """The kernels release the GIL, so threads suffice. A plug-in's thread drives a process."""
+    time_limit: TimeLimit = None
 
-    def run(self, recipes: Sequence[Recipe], folder: Folder, workers: int) -> Iterator[Outcome]:
-        # A debugger works in the main thread; but Ctrl-C waits there for a kernel to return.
-        if min(workers, len(recipes)) == 1 and any(recipe.uses_plugins for recipe in recipes):
-            yield from (attempt(recipe, folder) for recipe in recipes)
+    def __post_init__(self) -> None:
+        if self.time_limit and os.name != "posix":
+            raise Refusal(f"executor.time_limit={self.time_limit:g}: needs Linux or macOS")
+
+    def run(self, recipes: Sequence[Recipe], folder: Folder, workers: int | None) -> Outcomes:
+        if not self._stays_here(recipes, workers):
+            yield from self._in_workers(recipes, folder, workers or usable_cores())
             return
-        own, processes = threading.local(), ExitStack()
+        with guarded():
+            for recipe in recipes:
+                with exits.caught():
+                    outcome = attempt(recipe, folder)
+                yield outcome
 
-        def work(recipe: Recipe) -> Outcome:
-            if not recipe.uses_plugins:
-                return attempt(recipe, folder)
-            if not hasattr(own, "process"):
-                spawn = multiprocessing.get_context("spawn")
-                own.process = processes.enter_context(ProcessPoolExecutor(1, spawn, follow_parent))
-            try:
-                return own.process.submit(attempt, recipe, folder).result()
-            except BrokenExecutor:
-                del own.process
-                return recipe, "its process died"
+    def run_one_by_one(self, recipes: Sequence[Recipe], folder: Folder) -> list[Outcome]:
+        if os.name != "posix":
+            return list(self.run(recipes, folder, 1))
+        return list(self._in_workers(recipes, folder, 1))
 
-        threads = ThreadPoolExecutor(workers)
-        try:
-            futures = [threads.submit(work, recipe) for recipe in recipes]
-            yield from (future.result() for future in as_completed(futures))
-            processes.close()
-        finally:
-            threads.shutdown(wait=False, cancel_futures=True)
+    def probe(
+        self, check: Callable[[Recipe], Any], recipes: Sequence[Recipe], workers: int | None
+    ) -> Iterator[Any]:
+        """What a check returns for each trial. A plug-in that dies or hangs in it gives nothing."""
+        plugins = [recipe for recipe in recipes if recipe.uses_plugins]
+        if self._stays_here(plugins, workers):
+            with guarded(), exits.caught():
+                found = list(map(check, recipes))
+            yield from found
+            return
+        yield from (check(recipe) for recipe in recipes if not recipe.uses_plugins)
+        patience = min(self.time_limit or PROBE_PATIENCE, PROBE_PATIENCE)
+        with closing(spread(check, plugins, 1, partial(Worker, False, patience))) as results:
+            for _, result in results:
+                if not isinstance(result, Lost):
+                    yield result
+                elif result.overdue:
+                    return
+
+    def _stays_here(self, recipes: Sequence[Recipe], workers: int | None) -> bool:
+        """A debugger works in the main process alone."""
+        plugins = any(recipe.uses_plugins for recipe in recipes)
+        return os.name != "posix" or (workers == 1 and plugins and not self.time_limit)
+
+    def _in_workers(self, recipes: Sequence[Recipe], folder: Folder, count: int) -> Outcomes:
+        plugins = any(recipe.uses_plugins for recipe in recipes)
+        fresh = plugins or sys.platform != "linux"
+        if any(t.startswith("__main__.") for recipe in recipes for t in recipe.targets.values()):
+            fresh = False  # a class from a notebook or script is in no other interpreter
+        if not (fresh or plugins or self.time_limit):
+            _warm_up(recipes)
+        hire = partial(Worker, fresh, self.time_limit)
+        with closing(spread(partial(_store, folder), recipes, count, hire)) as results:
+            for recipe, error in results:
+                yield recipe, None if error is None else str(error)
 
 
 def attempt(recipe: Recipe, folder: Folder) -> Outcome:
     try:
         with folder.new_trace(recipe.id) as file:
             recipe.run(file)
-    except (Exception, SystemExit) as error:
-        return recipe, explain(error)
+    except KeyboardInterrupt:
+        raise
+    except BaseException as error:
+        return recipe, failure(error)
     return recipe, None
+
+
+def failure(error: BaseException) -> str:
+    """What to tell of a trial that raised this. It is never blank."""
+    if isinstance(error, BdbQuit):
+        return "the debugger was left, or had no terminal; breakpoint() needs workers=1"
+    return explain(error).strip() or f"it raised {type(error).__name__} with no message"
 
 
 def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def follow_parent() -> None:
-    """However the sweep ends, its workers end with it."""
+def _store(folder: Folder, recipe: Recipe) -> str | None:
+    return attempt(recipe, folder)[1]
 
-    def wait_and_exit() -> None:
-        parent = multiprocessing.parent_process()
-        assert parent is not None
-        parent.join()
-        os._exit(1)
 
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=wait_and_exit, daemon=True).start()
+def _warm_up(recipes: Sequence[Recipe]) -> None:
+    """Play an episode of each kind of trial, so that the forks inherit its compiled code."""
+    kinds = {tuple(v for v in r.settings.values() if isinstance(v, str)): r for r in recipes}
+    for recipe in kinds.values():
+        with suppress(Exception):  # the trial itself will tell
+            next(recipe.build().blocks(1))

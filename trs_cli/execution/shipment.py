@@ -1,12 +1,11 @@
 """Carrying plug-ins and data files to a worker on another machine."""
 
 import io
-import multiprocessing
 import os
+import sys
 import tempfile
 import threading
 from collections.abc import Sequence
-from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,7 +14,8 @@ from trs_cli.config.recipe import Recipe
 from trs_cli.core import fingerprint
 from trs_cli.core.interfaces import ROLES
 from trs_cli.core.messages import Refusal
-from trs_cli.execution.local import follow_parent
+from trs_cli.execution.local import failure
+from trs_cli.execution.worker import Worker
 
 _own = threading.local()
 
@@ -38,28 +38,35 @@ class Shipment:
         return fingerprint.of_value(hashes), {k: file.read_bytes() for k, file in places.items()}
 
 
-def run_shipment(recipe: Recipe, shipment: Shipment) -> bytes | str:
-    """The trace, or what went wrong. A worker outlives sweeps and would keep an old plug-in
+def run_shipment(recipe: Recipe, shipment: Shipment, time_limit: float | None) -> bytes | str:
+    """The trace, or what went wrong. A Dask worker outlives sweeps and would keep an old plug-in
     loaded, so the trials of a shipment get a process and a working folder of their own.
     """
-    if not shipment.files:
+    if not (shipment.files or recipe.uses_plugins or time_limit):
         return _run(recipe)
-    if getattr(_own, "id", None) != shipment.id:
-        _own.folder = tempfile.TemporaryDirectory(prefix="trs-")
-        for place, content in shipment.files.items():
-            file = Path(_own.folder.name, place)
-            file.parent.mkdir(parents=True, exist_ok=True)
-            file.write_bytes(content)
-        # Dask's workers are daemons, which may start no process lest it outlive them. Ours won't.
-        multiprocessing.current_process().daemon = False
-        _own.process = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), follow_parent)
-        _own.process.submit(os.chdir, _own.folder.name)
-        _own.id = shipment.id
-    try:
-        return _own.process.submit(_run, recipe).result()
-    except BrokenExecutor:
-        del _own.id
-        return "its process died"
+    if getattr(_own, "terms", None) != (shipment.id, time_limit) or not _own.worker.alive:
+        _unpack(shipment, time_limit)
+    result = _own.worker.call(_run_in, _own.folder.name, recipe)
+    return result if isinstance(result, bytes) else str(result)
+
+
+def _unpack(shipment: Shipment, time_limit: float | None) -> None:
+    _own.terms = None
+    if hasattr(_own, "worker") and _own.worker.alive:
+        _own.worker.kill()
+    _own.folder = tempfile.TemporaryDirectory(prefix="trs-")
+    for place, content in shipment.files.items():
+        file = Path(_own.folder.name, place)
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(content)
+    _own.worker, _own.terms = Worker(True, time_limit), (shipment.id, time_limit)
+
+
+def _run_in(folder: str, recipe: Recipe) -> bytes | str:
+    if folder not in sys.path:  # what was sent comes before the Dask worker's own working folder
+        os.chdir(folder)
+        sys.path.insert(0, folder)
+    return _run(recipe)
 
 
 def _place(file: Path) -> str:
@@ -73,6 +80,6 @@ def _run(recipe: Recipe) -> bytes | str:
             raise Refusal("the worker has another version of trs or of a plug-in than this machine")
         trace = io.BytesIO()
         recipe.run(trace, **{role: moved.component(role) for role in ROLES})
-    except (Exception, SystemExit) as error:
-        return components.explain(error)
+    except BaseException as error:
+        return failure(error)
     return trace.getvalue()

@@ -1,0 +1,114 @@
+"""Keeping a sweep's jobs in Slurm's queue, for as long as they are of use."""
+
+import re
+import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from trs_cli.core.messages import Refusal, counted, say
+
+LONGEST_PAUSE = 15  # seconds between two calls of squeue
+PATIENCE = 600  # seconds for which Slurm may fail to answer
+RENEWED = {"TIMEOUT", "PREEMPTED", "NODE_FAIL", "BOOT_FAIL", "OUT_OF_MEMORY"}
+ENDED = {*RENEWED, "CANCELLED", "COMPLETED", "FAILED", "DEADLINE", "GONE"}
+# Slurm accepts a job that asks for more than a limit allows, and lets it wait for ever.
+HOPELESS = re.compile(r"Partition(TimeLimit|NodeLimit|Config)|BadConstraints|Invalid|Max\w+PerJob")
+GOES_ON = "Finished trials stay; the same command goes on."
+
+
+class Jobs:
+    """A job that Slurm ends is replaced. One that fails, or that someone cancels, is not."""
+
+    def __init__(self, script: str, count: int, logs: Path) -> None:
+        self._script, self._count, self._logs = script, count, logs
+        self._live: set[str] = set()
+        self._vacancies, self._last_end = count, ""
+        self._finished = self._fruitless = 0  # trials, and jobs that ended since the last one
+        self._pause, self._due, self._answered = 1.0, 0.0, time.monotonic()
+        self._reasons = {"None"}
+
+    def watch(self, finished: int) -> None:
+        if finished > self._finished:
+            self._finished, self._fruitless = finished, 0
+        if time.monotonic() < self._due:
+            return
+        if self._live:
+            self._review()
+        if self._fruitless >= 2 * self._count:
+            raise Refusal(
+                f"executor=slurm: {counted(self._fruitless, 'job')} in a row finished no trial; "
+                f"raise executor.walltime or executor.memory. {GOES_ON}\n{self._last_end}"
+            )
+        while self._vacancies:
+            with ThreadPoolExecutor(1) as shield:  # Ctrl-C must not lose the job's number
+                shield.submit(self._submit).result()
+        if not self._live:
+            raise Refusal(f"executor=slurm: no job is left. {GOES_ON}\n{self._last_end}")
+        self._pause = min(LONGEST_PAUSE, 1.25 * self._pause)
+        self._due = time.monotonic() + self._pause
+
+    def close(self) -> None:
+        if self._live and (answer := _slurm("scancel", *sorted(self._live))).returncode:
+            say(f"Please run `scancel {' '.join(sorted(self._live))}`: {_complaint(answer)}")
+
+    def _submit(self) -> None:
+        log = f"{str(self._logs).replace('%', '%%')}/trs-%j.log"
+        answer = _slurm("sbatch", "--parsable", f"--output={log}", script=self._script)
+        self._vacancies -= 1
+        if not answer.returncode and (job := re.search(r"(\d+)(;\S+)?\s*$", answer.stdout)):
+            self._live.add(job[1])
+        elif self._live:  # as when a user may have few jobs at a time
+            say(f"Going on with {counted(len(self._live), 'job')}: {_complaint(answer)}")
+            self._vacancies = 0
+        else:
+            raise Refusal(f"executor=slurm: the job was rejected: {_complaint(answer)}")
+
+    def _review(self) -> None:
+        answer = _slurm("squeue", "--me", "--noheader", "--states=all", "--format=%i|%T|%r")
+        if answer.returncode:
+            if time.monotonic() > self._answered + PATIENCE:
+                raise Refusal(f"executor=slurm: {_complaint(answer)}. {GOES_ON}")
+            return
+        self._answered = time.monotonic()
+        rows = (line.strip().split("|", 2) for line in answer.stdout.splitlines())
+        states = {row[0]: row[1:] for row in rows if len(row) == 3}
+        for job in sorted(self._live):
+            state, reason = states.get(job, ("GONE", ""))
+            if state == "PENDING":
+                self._explain_wait(reason)
+            elif state in ENDED:
+                self._bury(job, state)
+
+    def _explain_wait(self, reason: str) -> None:
+        if HOPELESS.search(reason):
+            raise Refusal(
+                f"executor=slurm: Slurm will never start the jobs ({reason}); "
+                "change executor.walltime, cores, memory, queue or account"
+            )
+        if reason not in self._reasons:
+            self._reasons.add(reason)
+            say(f"A job waits in Slurm's queue ({reason}).")
+
+    def _bury(self, job: str, state: str) -> None:
+        self._live.remove(job)
+        self._last_end = f"Job {job} ended as {state}; its log is {self._logs}/trs-{job}.log"
+        if state in RENEWED:
+            self._vacancies += 1
+            self._fruitless += 1
+            self._pause = 1.0
+        if state in RENEWED or self._live:
+            say(f"Job {job} ended as {state}.")
+
+
+def _slurm(*words: str, script: str = "") -> "subprocess.CompletedProcess[str]":
+    """In a process group of its own, where Ctrl-C does not reach it."""
+    try:
+        return subprocess.run(words, input=script, capture_output=True, text=True, process_group=0)
+    except OSError as error:
+        raise Refusal(f"executor=slurm: cannot run {words[0]}: {error.strerror}") from None
+
+
+def _complaint(answer: "subprocess.CompletedProcess[str]") -> str:
+    lines = [line.replace("sbatch: error: ", "") for line in answer.stderr.strip().splitlines()]
+    return "; ".join(lines) or f"{answer.args[0]} exited with status {answer.returncode}"
