@@ -2,15 +2,13 @@
 
 import resource
 import signal
-import subprocess
-import time
 from pathlib import Path
 
 import pytest
 
-from tests.helpers import COMMAND, separately
+from tests.execution.processes import Command, stored
 
-SWEEP = "run episodes=20000 sweep.seed=range(16) teacher=push"
+SWEEP = "run episodes=2000 sweep.seed=range(12) teacher=push"
 PLUGIN = """
 import os
 from trs_cli import Poisoned
@@ -38,18 +36,13 @@ def undisturbed(trs):
 
 def started():
     """A sweep that has stored its first trial."""
-    sweep = subprocess.Popen([*COMMAND, *SWEEP.split(), "block_size=100"], stderr=subprocess.PIPE)
-    while not list(Path().glob("outputs/single/traces/*.parquet")):
-        assert sweep.poll() is None
-        time.sleep(0.005)
-    return sweep
+    return Command(f"{SWEEP} block_size=40 workers=2").until(stored)
 
 
 @pytest.mark.parametrize(("how", "status"), [(signal.SIGKILL, -9), (signal.SIGINT, 130)])
 def test_a_killed_sweep_goes_on(trs, undisturbed, how, status):
-    sweep = started()
-    sweep.send_signal(how)
-    assert b"Traceback" not in sweep.communicate()[1] and sweep.returncode == status
+    sweep = started().send(how).finish()
+    assert "Traceback" not in sweep.err and sweep.status == status
     assert "trials missing" in trs("aggregate outputs/single", status=1).err
     assert "stored already" in trs(f"{SWEEP} workers=3").err
     assert results(trs) == undisturbed
@@ -59,16 +52,15 @@ def test_a_killed_sweep_goes_on(trs, undisturbed, how, status):
 def test_two_sweeps_share_a_folder(trs, undisturbed):
     sweep = started()
     trs(SWEEP)
-    sweep.communicate()
-    assert sweep.returncode == 0 and results(trs) == undisturbed
+    assert sweep.finish().status == 0 and results(trs) == undisturbed
 
 
 def test_a_failed_write_leaves_nothing_behind(trs, undisturbed):
     def small_disk():
         resource.setrlimit(resource.RLIMIT_FSIZE, (10_000, 10_000))
 
-    failed = separately(SWEEP, preexec_fn=small_disk)
-    assert failed.returncode == 1 and "File too large" in failed.stderr
+    failed = Command(SWEEP, prepare=small_disk).finish()
+    assert failed.status == 1 and "File too large" in failed.err
     assert not list(Path("outputs/single/traces").iterdir())
     trs(SWEEP)
     assert results(trs) == undisturbed
@@ -98,21 +90,22 @@ def test_an_edited_sweep_file_sets_its_old_trials_aside(trs):
 def test_an_edited_plug_in_or_data_file_is_run_again(trs, file, words, old, new):
     Path("own.py").write_text(PLUGIN)
     Path("own.csv").write_text("x,y\n1,a\n2,b\n3,b\n4,a\n5,b\n")
-    separately(f"run episodes=5 {words}", check=True)
+    assert Command(f"run episodes=5 workers=1 {words}").finish().status == 0
     before = results(trs)
     Path(file).write_text(Path(file).read_text().replace(old, new))
-    assert "Moved 1 outdated" in separately(f"run episodes=5 {words}", check=True).stderr
+    again = Command(f"run episodes=5 workers=1 {words}").finish()
+    assert again.status == 0 and "Moved 1 outdated" in again.err
     assert results(trs) != before and len(results(trs).splitlines()) == 2
     assert len(list(Path("outputs/single/aside").iterdir())) == 1
 
 
 def test_failures_stop_no_other_trial_and_are_all_listed(trs):
     Path("own.py").write_text(PLUGIN)
-    failed = separately(
+    failed = Command(
         "run episodes=50 workers=2 teacher._target_=own.Dimmer sweep.teacher.factor=[0,0.01,1,2]"
-    )
-    assert failed.returncode == 1 and "3 of 4 trials failed" in failed.stderr
+    ).finish()
+    assert failed.status == 1 and "3 of 4 trials failed" in failed.err
     for part in ['own.py", line 12', "ZeroDivisionError", "overspent", "died", "factor=0.01"]:
-        assert part in failed.stderr
+        assert part in failed.err
     assert "failed: ZeroDivisionError" in trs("aggregate", status=1).err
     assert trs("aggregate --allow-partial --format csv").table.trials.tolist() == [1]

@@ -1,0 +1,154 @@
+"""Whatever a trial does, it fails alone, and no process outlives the command."""
+
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numba
+import pytest
+
+from tests.execution.processes import Command, stored
+from trs_cli.execution import local
+from trs_cli.execution.worker import Worker
+
+PLUGIN = """
+import asyncio, ctypes, os, pathlib, subprocess, time
+from trs_cli import Poisoned, Refusal
+
+def throw(error):
+    raise error
+
+def stick():
+    subprocess.Popen(["sleep", "600"])
+    pathlib.Path("stuck").touch()
+    sum(range(10**15))  # in C, with the GIL
+
+def desert():
+    time.sleep(600) if os.fork() == 0 else os._exit(3)
+
+DEEDS = {
+    "nothing": lambda: None,
+    "exit": lambda: os._exit(0),
+    "c_exit": lambda: ctypes.CDLL(None)._exit(0),
+    "crash": lambda: os.kill(os.getpid(), 9),
+    "desert": desert,
+    "blank": lambda: throw(Refusal("")),
+    "cancel": lambda: throw(asyncio.CancelledError()),
+    "stick": stick,
+    "spin": lambda: pathlib.Path("stuck").touch() or sum(range(10**15)),
+    "debug": lambda: breakpoint(),
+    "speak": lambda: print("in process", os.getpid()),
+}
+
+class Rogue:
+    def __init__(self, deed: str, early: bool = False):
+        self.deed = DEEDS[deed]
+        if early:
+            self.deed()
+
+    def poison(self, block):
+        self.deed()
+        return Poisoned(block.rewards)
+"""
+ROGUE = "run episodes=20 teacher._target_=rogue.Rogue"
+
+
+@pytest.fixture(autouse=True)
+def rogue(trs):
+    Path("rogue.py").write_text(PLUGIN)
+    trs("run episodes=20 output_dir=warm")  # the forks inherit the compiled code
+
+
+@pytest.fixture
+def forks(monkeypatch):
+    """In place of fresh interpreters, which take a second each."""
+    monkeypatch.setattr(local, "Worker", lambda fresh, limit: Worker(False, limit))
+
+
+def test_the_only_trial_may_exit(monkeypatch):
+    monkeypatch.setattr(local, "usable_cores", lambda: 1)
+    run = Command(f"{ROGUE} teacher.deed=c_exit").finish()
+    assert run.status == 1 and "its process died (exit status 0)" in run.err
+
+
+def test_each_misdeed_fails_its_own_trial(forks):
+    deeds = "exit,crash,desert,blank,cancel,stick,debug,nothing"
+    run = Command(f"{ROGUE} workers=2 executor.time_limit=1 sweep.teacher.deed=[{deeds}]").finish()
+    assert run.status == 1 and "7 of 8 trials failed" in run.err and stored() == 1
+    reports = {part.rpartition("deed=")[2].split()[0]: part for part in run.err.split("\n\n")[1:-1]}
+    for deed, words in {
+        "exit": "died (exit status 0)",
+        "crash": "died (Killed",
+        "desert": "died (exit status 3)",
+        "blank": "Refusal with no message",
+        "cancel": "CancelledError",
+        "stick": "longer than executor.time_limit=1 seconds",
+        "debug": "needs workers=1",
+    }.items():
+        assert words in reports[deed]
+
+
+def test_misdeeds_in_the_main_process_fail_their_own_trials():
+    run = Command(f"{ROGUE} workers=1 sweep.teacher.deed=[exit,blank,cancel,speak]").finish()
+    assert run.status == 1 and "3 of 4 trials failed" in run.err and stored() == 1
+    assert "os._exit(0) was called" in run.err and f"in process {run.pid}" in run.out
+
+
+def test_the_main_process_never_ends_in_silence():
+    assert "died in a plug-in" in Command(f"{ROGUE} workers=1 teacher.deed=c_exit").finish().err
+
+
+def test_a_debugger_works_with_one_worker():
+    run = Command(f"{ROGUE} workers=1 teacher.deed=debug", "p 6 * 7\nc\n").finish()
+    assert run.status == 0 and "(Pdb) 42" in run.out
+
+
+@pytest.mark.parametrize(
+    ("words", "how"),
+    [
+        ("teacher.deed=stick", signal.SIGINT),
+        ("teacher.deed=stick", signal.SIGKILL),
+        ("teacher.deed=spin workers=1", signal.SIGINT),
+    ],
+)
+def test_no_process_is_left_in_a_c_call(forks, words, how):
+    run = Command(f"{ROGUE} {words}").until(Path("stuck").exists).send(how).finish()
+    assert run.status != 0 and "Traceback" not in run.err
+    assert ("Stopped." in run.err) == (how == signal.SIGINT)
+
+
+def test_a_built_in_trial_has_the_time_limit_too(trs):
+    words = "run sweep.episodes=[20,1e9] trace.every=1000000 executor.time_limit=0.5 workers=1"
+    failed = trs(words, status=1).err
+    assert "1 of 2 trials failed" in failed and "time_limit=0.5" in failed and stored() == 1
+
+
+@pytest.mark.parametrize("value", ["0", "-1", "1e9", "nan", "soon"])
+def test_the_time_limit_has_limits(trs, value):
+    assert "executor.time_limit=" in trs(f"run executor.time_limit={value}", status=1).err
+
+
+def compile_then_sleep(seconds):
+    with numba.core.compiler_lock.global_compiler_lock:
+        time.sleep(0.4)
+    time.sleep(seconds)
+    return "in time"
+
+
+def test_the_clock_stops_while_numba_compiles():
+    worker = Worker(False, 0.3)
+    assert worker.call(compile_then_sleep, 0) == "in time"
+    assert worker.call(compile_then_sleep, 5).overdue
+
+
+def test_a_script_needs_no_guard_and_may_hold_the_plug_in():
+    Path("script.py").write_text(
+        "from rogue import Rogue\nfrom trs_cli.cli.main import dispatch\nprint('once')\n"
+        "for seed, module in enumerate(['rogue', '__main__']):\n"
+        "    own = [f'teacher._target_={module}.Rogue', 'teacher.deed=nothing', f'seed={seed}']\n"
+        "    assert dispatch(['run', 'episodes=20', *own, f'output_dir={module}']) == 0\n"
+    )
+    run = subprocess.run([sys.executable, "script.py"], capture_output=True, text=True)
+    assert run.returncode == 0 and run.stdout.count("once") == 1, run.stderr
