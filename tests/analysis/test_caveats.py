@@ -7,6 +7,7 @@ import pytest
 
 from tests.helpers import made_up
 from trs_cli import Refusal
+from trs_cli.analysis import published
 from trs_cli.analysis.caveats import caveats
 from trs_cli.analysis.comparison import compare
 from trs_cli.analysis.formats import render
@@ -135,3 +136,14 @@ def test_the_reference_stands_beside_the_frontier_and_dominates_nobody():
     ]
     assert good["mismatch_high"] == pytest.approx(2 + 4.302653 / math.sqrt(3))
     assert [row["reference"] for row in frontier(tried[:3]).records] == [True]
+
+
+def test_a_wrapper_around_the_reference_is_a_reference_too():
+    wrapped = made_up({"learner": "restart", "learner.base": "informed"})
+    assert frontier([wrapped]).records[0]["reference"]
+
+
+@pytest.mark.parametrize(("other", "tables"), [({}, 2), ({"environment.hidden": 2}, 1)])
+def test_published_figures_stand_only_beside_the_papers_own_trials(other, tables):
+    tried = [made_up(published.PROTOCOL | cell | other) for cell in published.GRID]
+    assert len(summarise(tried).tables) == tables

@@ -30,3 +30,7 @@ def test_the_pareto_set_equals_brute_force(points):
 def test_the_exponent_of_a_power_law():
     sizes = np.array([10.0, 100, 5000])
     assert growth_exponent(sizes, 7 * sizes ** (2 / 3)) == pytest.approx(2 / 3)
+
+
+def test_rounding_is_no_spread():
+    assert np.isnan(interval([(0, 0.3), (1, 0.1 + 0.2)]).low)

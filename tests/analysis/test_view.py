@@ -158,3 +158,9 @@ def test_latex_is_readable_and_needs_no_package(stored):
     heading = page.partition("\\toprule\n")[2].partition("\n\\midrule")[0]
     assert " ".join(heading.split()) == r"Environment & Learner & C/K & Trials & a\_b \& 50\% \\"
     assert "discounted LinUCB" in page and r"\providecommand{\bottomrule}{\hline}" in page
+
+
+def test_the_terms_of_the_budget_belong_to_no_one_teacher():
+    tried = [made_up({"teacher": t, "teacher.schedule": t, "teacher.own": t}) for t in "ab"]
+    assert View().keys(tried) == ["teacher", "teacher.schedule", BUDGET]
+    assert View(pool=["teacher"]).keys(tried) == ["teacher.schedule", BUDGET]

@@ -181,3 +181,7 @@ def test_a_full_disk_leaves_the_earlier_file_and_names_it(tmp_path):
         file.write(b"half")
         raise OSError(28, "No space left on device")
     assert path.read_text() == "earlier" and list(tmp_path.iterdir()) == [path]
+
+
+def test_the_last_tenth_is_rounded_up(tmp_path):
+    assert stored(tmp_path / "t", written(counting(11))).metrics["final_mismatch"] == (20 + 22) / 2
