@@ -1,51 +1,194 @@
-import re
+"""What each figure shows. Expected values are worked out by hand from invented traces."""
+
+import itertools
+import math
 from pathlib import Path
 
 import numpy as np
-from matplotlib.text import Text
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
-import trs_cli
-from trs_cli.analysis import figures
+from tests.analysis.invented import drawn, legend, stored, words
+from tests.helpers import ROOT
+from trs_cli.analysis.figures.smoothing import Smoothing
+from trs_cli.analysis.view import View
 from trs_cli.store.collection import collect
 
-NAME = r"_=<b>&$\nosuch$"
+pytestmark = pytest.mark.usefixtures("trs")
+
+HALF = 4.302653 / math.sqrt(3)  # of the 95% t interval of 0, 1 and 2
+RAMP = np.arange(1.0, 101)
 
 
-def test_the_figures_show_the_stored_means(trs):
-    trs("run sweep=table1 episodes=100 'sweep.seed=range(3)' environment.drift=0.3")
-    results = trs_cli.load()
-    drawn = {picture.name: picture.figure for picture in figures.draw(collect([]).traces)}
-    assert [name[:7] for name in drawn][:5] == [f"figure{n}" for n in range(1, 6)]
-
-    means = results.trials.groupby(["environment.segments", "teacher.budget"]).mismatch.mean()
-    curves = [line.get_ydata() for line in drawn["figure2_mismatch"].axes[0].lines]
-    np.testing.assert_allclose(np.ravel(curves), means)
-
-    trials = results.trials.query("`environment.segments` == 5 and `teacher.budget` == 0").trial
-    regret = np.mean([results.trace(trial).regret for trial in trials], axis=0)
-    panel = drawn["learning_curves"].axes[1]
-    np.testing.assert_allclose(panel.lines[0].get_ydata(), regret, atol=1e-12)
-    assert list(panel.lines[0].get_xdata()) == list(range(1, 101))
-    assert [mark[0, 0] for mark in panel.collections[0].get_segments()] == [21, 41, 61, 81]
+def three_seeds(config, mismatch, **findings):
+    """Their mismatches lie 0.1 apart around the given one."""
+    return [
+        stored(config | {"seed": seed}, {"mismatch": mismatch + 0.1 * (seed - 1)}, **findings)
+        for seed in range(3)
+    ]
 
 
-def test_a_name_stays_text_in_figures_and_the_report(trs):
-    words = "run episodes=40 'sweep.seed=[0,1]'"
-    trs(f"{words} teacher=none")
-    trs(f"{words} teacher=push \"teacher.name='{NAME}'\"")
-    for picture in figures.draw(collect([]).traces):
-        texts = [text for text in picture.figure.findobj(Text) if NAME in text.get_text()]
-        assert texts and not any(text.get_parse_math() for text in texts), picture.name
+def test_rivals_share_a_panel_from_one_origin_with_their_accountings_named():
+    traces = three_seeds({"teacher": "none"}, 1.5)
+    traces += three_seeds({"teacher": "slow"}, 1.0)
+    traces += three_seeds({"teacher": "sly"}, 0.4, accounting="per pull")
+    figure = drawn(traces, "figure2")["figure2_mismatch"]
+    (panel,) = figure.axes
+    curves = [line.get_xydata() for line in panel.lines]
+    np.testing.assert_allclose(curves, [[[0, 1.5], [0.1, 1.0]], [[0, 1.5], [0.1, 0.4]]])
+    bar = panel.collections[1].get_segments()[1][:, 1]
+    np.testing.assert_allclose(bar, [0.4 - 0.1 * HALF, 0.4 + 0.1 * HALF], rtol=1e-6)
+    assert legend(figure) == ["slow", "sly (per pull)"]
+    for kind in ("figure2", "goals", "frontier", "cumulative_cost"):
+        (figure,) = drawn(traces, kind, bare=True).values()
+        assert "Accountings differ: eq. 4 for slow; per pull for sly." in words(figure), kind
+        assert "95%" not in words(figure)
 
-    page = Path(trs("report").out.strip()).read_text(encoding="utf-8")
-    assert r"_=&lt;b&gt;&amp;$\nosuch$" in page and "<b>&" not in page
-    assert all(link.startswith(("#", "data:")) for link in re.findall('(?:src|href)="(.*?)"', page))
-    for part in ["Difference from", "TRS frontier", "Lemma 7", "trs run episodes=40", "numba"]:
-        assert part in page
+
+def test_one_teacher_gives_the_papers_figures_under_their_released_names():
+    traces = [
+        stored(
+            {"environment.segments": m, "environment.drift": drift, "teacher.budget": budget},
+            {"mismatch": m + drift - budget},
+        )
+        for m, drift, budget in itertools.product([1, 5], [0, 0.3], [0, 0.2])
+    ]
+    found = {k: v for n in range(1, 6) for k, v in drawn(traces, f"figure{n}").items()}
+    assert list(found) == [
+        *("figure1_average_regret", "figure2_mismatch", "figure3_stability"),
+        *("figure4_trade_off", "figure5_seed_paths"),
+    ]
+    figure = found["figure2_mismatch"]
+    assert [panel.get_title() for panel in figure.axes] == ["M=1", "M=5"]
+    np.testing.assert_allclose(figure.axes[1].lines[1].get_ydata(), [5.3, 5.1])
+    assert legend(figure) == ["η=0", "η=0.3"]
+    assert "No intervals" in words(figure) and "differ" not in words(figure)
 
 
-def test_a_single_trial_is_plotted_as_pdf_and_png(trs):
-    trs("run environment=random_mdp episodes=30")
-    assert "need trials at two budgets" in trs("plot --out pictures").err
-    assert Path("pictures/learning_curves.pdf").read_bytes().startswith(b"%PDF")
+def test_curves_are_means_over_the_stated_window_and_mark_the_changes():
+    trace = stored({}, {"regret": RAMP}, changes=[21, 61])
+    figure = drawn([trace], "learning_curves", window=10)["learning_curves"]
+    x, y = figure.axes[0].lines[0].get_data()
+    assert list(x) == list(RAMP)
+    np.testing.assert_allclose(y, np.where(RAMP < 10, (RAMP + 1) / 2, RAMP - 4.5))
+    assert "the mean over the last 10 episodes" in words(figure)
+    assert [mark[0, 0] for mark in figure.axes[0].collections[-1].get_segments()] == [21, 61]
+
+
+@settings(max_examples=15)
+@given(st.integers(1, 300), st.integers(1, 20), st.integers(1, 400), st.integers(0, 9))
+def test_smoothing_agrees_with_plain_sums(tmp_path_factory, episodes, every, window, seed):
+    values, folder = np.random.default_rng(seed).random(episodes), tmp_path_factory.mktemp("t")
+    trace = stored({"episodes": episodes}, {"regret": values}, every, folder)
+    smoothing = Smoothing.of([trace], window)
+    ends, span = smoothing.ends.astype(int), smoothing.window
+    assert ends[-1] == episodes and min(window, episodes) <= span < window + every
+    totals, means = smoothing.totals(trace, ["regret"])[0], smoothing.means(trace, ["regret"])[0]
+    np.testing.assert_allclose(totals, [values[:end].sum() for end in ends])
+    whole = ends % every == 0  # the last row may be short
+    expected = np.array([values[max(0, end - span) : end].mean() for end in ends])
+    np.testing.assert_allclose(means[whole], expected[whole])
+
+
+@pytest.mark.parametrize(
+    ("kind", "last"), [("cumulative_regret", 5050), ("cumulative_cost", 10), ("target_pulls", 0.75)]
+)
+def test_totals_and_shares_over_time(kind, last):
+    trace = stored({}, {"regret": RAMP, "target_pulls": 3}, every=7, horizon=4)
+    (line,) = drawn([trace], kind)[kind].axes[0].lines
+    assert line.get_xydata()[-1] == pytest.approx([100, last])
+
+
+def test_what_a_trace_lacks_is_missing_and_never_zero():
+    assert drawn(collect([ROOT / "tests/store/format_1"]).traces, "target_pulls") == {}
+    traces = [stored({"teacher": "new"}, {"target_pulls": 1}), stored({"teacher": "old"}, {})]
+    figure = drawn(traces, "target_pulls")["target_pulls"]
+    assert legend(figure) == ["new"] and "lack it: 1 of the settings" in words(figure)
+    (panel,) = drawn(traces, "comparison", View(metrics=["target_share"]))["comparison"].axes
+    np.testing.assert_equal([line.get_xdata()[0] for line in panel.lines[1::2]], [1, np.nan])
+    assert [text.get_text() for text in panel.texts] == ["missing"]
+
+
+def test_differences_are_paired_by_seed():
+    traces = [stored({"teacher": "none", "seed": s}, {"mismatch": 0.6 * s + 0.5}) for s in range(3)]
+    traces += [stored({"seed": s}, {"mismatch": 0.5 * s + 0.2}) for s in range(3)]
+    figure = drawn(traces, "differences")["differences"]
+    bar, point, _ = figure.axes[0].lines
+    assert point.get_xdata() == pytest.approx([-0.4])
+    assert bar.get_xdata() == pytest.approx([-0.4 - 0.1 * HALF, -0.4 + 0.1 * HALF])
+    assert "difference from C/K=0" in words(figure)
+
+
+def test_the_goals_stay_apart_from_a_thousandth_to_one():
+    traces = [
+        stored({"learner": name}, {"mismatch": mismatch, "regret": regret})
+        for name, mismatch, regret in [("a", 1.3, 0.04), ("b", 0.005, 0.07), ("c", 0.0007, 0)]
+    ]
+    mismatch, regret, _ = drawn(traces, "goals")["goals"].axes
+    assert [text.get_text() for text in mismatch.texts] == ["1.30", "0.00500", "0.000700"]
+    places = (mismatch.transData - mismatch.transAxes).transform(
+        [[x, 0] for x in (7e-4, 5e-3, 1.3)]
+    )
+    assert np.diff([0, *places[:, 0], 1]).min() > 0.03 and places[1, 0] - places[0, 0] > 0.2
+    assert regret.get_xlim()[0] <= 0
+
+
+def test_the_reference_is_labelled_and_keeps_no_learner_off_the_frontier():
+    traces = three_seeds({"learner": "informed"}, 0.2) + three_seeds({"learner": "real"}, 0.8)
+    traces += three_seeds({"learner": "worse"}, 1.2)
+    figure = drawn(traces, "frontier")["frontier"]
+    assert legend(figure) == ["informed (reference)", "real", "worse"]
+    points = [line for line in figure.axes[0].lines if line.get_zorder() == 3]
+    filled = {round(p.get_xdata()[0], 6): p.get_markerfacecolor() == p.get_color() for p in points}
+    assert filled == {0.8: True, 1.2: False}
+    bar = figure.axes[0].collections[0].get_segments()[0][:, 0]
+    assert bar == pytest.approx([0.8 - 0.1 * HALF, 0.8 + 0.1 * HALF])
+
+
+def test_the_matrix_has_a_panel_for_each_world_and_leaves_out_what_was_not_run():
+    traces = [
+        stored(
+            {"teacher": f"t{t}", "learner": f"l{n}", "environment.segments": m},
+            {"mismatch": t / 2 + n / 10 + m / 100, "regret": 0.02 * t},
+        )
+        for t, n, m in itertools.product(range(3), range(3), [1, 5])
+        if (t, n) != (2, 1)
+    ]
+    found = drawn(traces, "matrix")
+    still, drifting = found["matrix_mismatch"].axes
+    assert (still.get_title(), drifting.get_title()) == ("M=1", "M=5")
+    cells = {text.get_position(): text.get_text() for text in drifting.texts}
+    assert (cells[1, 2], cells[2, 0], len(cells)) == ("0.75", "1.05", 8) and (2, 1) not in cells
+    assert drifting.collections[0].get_array()[1, 2, 3] == 0  # transparent
+    assert [label.get_text() for label in still.get_xticklabels()] == ["t0", "t1", "t2"]
+    regret = found["matrix_average_regret"]
+    assert "in units of 0.01" in words(regret) and regret.axes[0].texts[2].get_text() == "4.00"
+    assert drawn([trace for trace in traces if trace.config["teacher"] == "t0"], "matrix") == {}
+
+
+def test_restarts_stand_beside_the_true_changes_and_a_series_names_no_folder():
+    series = {"series.restarts": np.isin(RAMP, [24, 70]), "series.../x": 3}
+    found = drawn([stored({}, series, changes=[21, 61])], "series")
+    assert list(found) == ["series_restarts", "series____x"]
+    (panel,) = found["series_restarts"].axes
+    assert list(panel.lines[0].get_xdata()) == [24, 70]
+    assert [mark[0, 0] for mark in panel.collections[0].get_segments()] == [21, 61]
+    np.testing.assert_allclose(found["series____x"].axes[0].lines[0].get_ydata(), 3)
+
+
+def test_regret_growth_takes_a_total_for_one_setting():
+    traces = [
+        stored({"episodes": k, "teacher.total": 4, "teacher.budget": 4 / k}, {"regret": k**-0.5})
+        for k in (16, 64, 256)
+    ]
+    assert legend(drawn(traces, "regret_growth")["regret_growth"]) == ["b=0.50"]
+    assert drawn(traces, "figure2") == {}
+
+
+def test_a_single_episode_is_plotted_as_pdf_and_png(trs):
+    stored({"episodes": 1}, {})
+    assert trs("plot invented --only frontier --out pictures").out == "pictures/frontier.pdf\n"
+    pdf = Path("pictures/frontier.pdf").read_bytes()
+    assert pdf.startswith(b"%PDF") and b"/Type3" not in pdf and b"/MediaBox [ 0 0 244.8 " in pdf
     assert Path("pictures/frontier.png").read_bytes().startswith(b"\x89PNG")

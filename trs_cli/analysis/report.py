@@ -1,69 +1,90 @@
 """Everything that the other commands say, as one HTML page that needs no other file."""
 
 import base64
-import io
 from collections.abc import Sequence
+from dataclasses import replace
 from importlib import resources
+from typing import Any
 
 import jinja2
 
 from trs_cli.analysis import figures
+from trs_cli.analysis.caveats import caveats
 from trs_cli.analysis.comparison import Baseline, compare, natural_baseline
-from trs_cli.analysis.figures.style import Picture
+from trs_cli.analysis.figures.picture import Picture
 from trs_cli.analysis.frontier import frontier
-from trs_cli.analysis.grouping import ordered, split
+from trs_cli.analysis.grouping import split
+from trs_cli.analysis.highlights import highlights, how_to_read
+from trs_cli.analysis.keys import keys_of
+from trs_cli.analysis.reproduction import reproduction
 from trs_cli.analysis.summary import subject, summarise
 from trs_cli.analysis.table import Table
 from trs_cli.analysis.theory import examine
+from trs_cli.analysis.view import View
 from trs_cli.core.messages import Refusal, counted
 from trs_cli.store.collection import Collection
 from trs_cli.store.trace import Trace
 
+# The key figure is the first of these that the trials give.
+KEY_FIGURES = ("matrix", "regret_growth", "goals", "figure2", "comparison", "learning_curves", "")
+MOST_PAGES = 4  # of one kind of figure
 
-def report(results: Collection, baseline: Baseline, by: Sequence[str] = ()) -> str:
-    traces = results.traces
+
+def report(results: Collection, baseline: Baseline, view: View, **design: Any) -> str:
+    traces, notes = results.traces, caveats(results.traces, view)
+    whole = replace(view, metrics=())  # the frontier and the lemmas have quantities of their own
     sections = {
-        "Summary": summarise(traces, by).tables,
-        "Comparison": _comparison(traces, baseline, by),
-        "Frontier": frontier(traces, by).tables,
-        "Theory": examine(traces, by).tables,
+        "Summary": summarise(traces, view).tables,
+        "Comparison": _comparison(traces, baseline, view),
+        "Frontier": frontier(traces, whole).tables,
+        "Theory": examine(traces, whole).tables,
     }
+    design |= {"width": "page", "pages": MOST_PAGES, "baseline": baseline}
+    drawn = {picture.name: _embedded(picture) for picture in figures.draw(traces, view, **design)}
+    key = next((name for start in KEY_FIGURES for name in drawn if name.startswith(start)), "")
+    if not drawn:
+        raise Refusal(f"--only {design['only']}: these trials give no such figure")
     source = resources.files(__package__).joinpath("report.html").read_text(encoding="utf-8")
     return jinja2.Template(source, autoescape=True, trim_blocks=True).render(
-        title=counted(len(traces), "trial") + subject(traces),
+        title=counted(len(traces), "trial") + subject(traces, view),
         gaps=results.gaps,
+        selection=" ".join(f"{key}={value}" for key, value in view.where),
+        highlights=highlights(traces, baseline or natural_baseline(traces), view),
+        how_to_read=how_to_read(traces, view),
+        key_figure=drawn.pop(key),
         sections=sections,
-        figures=[_embedded(picture) for picture in figures.draw(traces, by)],
-        commands=results.commands,
+        caveats=notes,
+        figures=drawn.values(),
+        most_pages=MOST_PAGES,
+        reproduction=(steps := reproduction(results, view)),
+        download=base64.b64encode(steps.script.encode()).decode(),
         provenance=[_settings(traces), _versions(traces)],
     )
 
 
-def _comparison(traces: Sequence[Trace], baseline: Baseline, by: Sequence[str]) -> list[Table]:
+def _comparison(traces: Sequence[Trace], baseline: Baseline, view: View) -> list[Table]:
     if baseline:
-        return compare(traces, baseline, by).tables
+        return compare(traces, baseline, view).tables
     reason = "nothing to pair: the trials share one budget, teacher and learner"
     try:
         if natural := natural_baseline(traces):
-            return compare(traces, natural, by).tables
+            return compare(traces, natural, view).tables
     except Refusal as refusal:
         reason = str(refusal)
     return [Table("", [], [f"There is {reason}."])]
 
 
 def _embedded(picture: Picture) -> dict[str, object]:
-    picture.write(image := io.BytesIO(), "png")
     return {
-        "name": picture.name.replace("_", " ").replace("figure", "figure ").capitalize(),
+        "name": picture.name,
         "caption": picture.caption,
-        "width": round(120 * picture.figure.get_figwidth()),
-        "png": base64.b64encode(image.getvalue()).decode(),
+        "png": base64.b64encode(picture.image("png", dpi=220)).decode(),
     }
 
 
 def _settings(traces: Sequence[Trace]) -> Table:
     rows = []
-    for key in ordered({key for trace in traces for key in trace.settings}):
+    for key in keys_of(trace.settings for trace in traces):
         values = filter(None, (group.cells[key] for group in split(traces, [key])))
         rows.append({"Setting": key, "Values": ", ".join(values)})
     return Table(

@@ -23,7 +23,7 @@ def execute(arguments: Namespace) -> None:
         return
     shared.show(frontier(traces, view), arguments.format)
 
-    from trs_cli.analysis.figures import rivals  # matplotlib is slow to load
+    from trs_cli.analysis import figures  # matplotlib is slow to load
 
-    for picture in rivals.frontier(traces, view.keys(traces)):
+    for picture in figures.draw(traces, view, only=["frontier"]):
         say(f"Figure: {picture.save(arguments.out or results.folders[0].figures)}")

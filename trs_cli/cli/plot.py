@@ -1,23 +1,44 @@
-"""Draw the paper's Figures 1–5, learning curves, comparisons and the frontier, as PDF and PNG."""
+"""Draw the paper's Figures 1–5, curves over time, comparisons and the frontier, as PDF and PNG."""
 
 from argparse import ArgumentParser, Namespace
 
 from trs_cli.analysis import figures
-from trs_cli.cli.arguments import add_by, add_figure_folder, add_folders, results
-from trs_cli.core.messages import say
+from trs_cli.analysis.caveats import caveats
+from trs_cli.cli.arguments import add_baseline, add_figure_folder, add_selection, selection
+from trs_cli.core.messages import Refusal, say
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    add_folders(parser)
-    add_by(parser)
+    add_selection(parser)
+    add_baseline(parser, required=False)
     add_figure_folder(parser)
+    about = "column (3.4 in, the default), page (7 in), or a length such as 3.25, 8.5cm or 234pt"
+    parser.add_argument("--width", default="column", help=about)
+    about = "leave out titles and notes, and print them for a paper's captions"
+    parser.add_argument("--bare", action="store_true", help=about)
+    add_drawing(parser)
+
+
+def add_drawing(parser: ArgumentParser) -> None:
+    about = f"draw only these figures: {', '.join(figures.KINDS)}"
+    parser.add_argument("--only", default="", metavar="NAME,...", help=about)
+    about = "a matplotlib style: a name such as grayscale, or an .mplstyle file"
+    parser.add_argument("--style", help=about)
+    about = "smooth curves over so many episodes; by default about K/25, or K/10 on narrow panels"
+    parser.add_argument("--window", type=int, metavar="N", help=about)
 
 
 def execute(arguments: Namespace) -> None:
-    found, names = results(arguments), []
-    for picture in figures.draw(found.traces, arguments.by):
+    (found, view), names = selection(arguments), []
+    design = {name: getattr(arguments, name) for name in ("width", "style", "window", "bare")}
+    baseline = dict(arguments.baseline)
+    for picture in figures.draw(found.traces, view, arguments.only, baseline=baseline, **design):
         print(picture.save(arguments.out or found.folders[0].figures), flush=True)
         names.append(picture.name)
-    if not any(name.startswith("figure") for name in names):
+        if arguments.bare:
+            say(f"  {picture.caption} {picture.notes}")
+    if not names:
+        raise Refusal(f"--only {arguments.only}: these trials give no such figure")
+    if not arguments.only and not any(name.startswith("figure") for name in names):
         say("Figures 1–5 need trials at two budgets or more.")
-    say("Each is there as a PNG too.")
+    say("\n".join([*caveats(found.traces, view), "Each is there as a PNG too."]))

@@ -1,23 +1,69 @@
-"""Every figure that some trials can give."""
+"""Every figure that some trials can give.
 
-from collections.abc import Iterator, Sequence
+A kind of figure is a function that takes a Study and yields a Picture for each of its pages, or
+nothing if the trials do not suit it. To add one, write its file and give it a line in KINDS.
+"""
 
-from trs_cli.analysis.figures import budgets, curves, rivals
-from trs_cli.analysis.figures.style import Picture
-from trs_cli.analysis.grouping import row_keys
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import matplotlib as mpl
+
+from trs_cli.analysis.comparison import partners
+from trs_cli.analysis.figures import (
+    budgets,
+    curves,
+    fonts,
+    frontier,
+    growth,
+    matrix,
+    plane,
+    rivals,
+    series,
+)
+from trs_cli.analysis.figures.design import Design
+from trs_cli.analysis.figures.picture import Picture
+from trs_cli.analysis.figures.study import Study
+from trs_cli.analysis.view import View
+from trs_cli.core.messages import Refusal, suggestion
 from trs_cli.store.trace import Trace
 
+KINDS: dict[str, Callable[[Study], Iterator[Picture]]] = {  # by how their files' names begin
+    "figure1": budgets.regret,
+    "figure2": budgets.mismatch,
+    "figure3": budgets.stability,
+    "figure4": plane.trade_off,
+    "figure5": plane.seed_paths,
+    "goals": rivals.goals,
+    "matrix": matrix.matrix,
+    "comparison": rivals.comparison,
+    "differences": rivals.differences,
+    "frontier": frontier.frontier,
+    "learning_curves": curves.learning_curves,
+    "cumulative_regret": curves.cumulative_regret,
+    "cumulative_cost": curves.cumulative_cost,
+    "target_pulls": curves.target_pulls,
+    "series": series.series,
+    "regret_growth": growth.regret_growth,
+}
 
-def draw(traces: Sequence[Trace], by: Sequence[str] = ()) -> Iterator[Picture]:
-    """One at a time, so that only one is in memory."""
-    keys = row_keys(traces, by)
-    for kind in (
-        budgets.against_budget,
-        budgets.trade_off,
-        budgets.seed_paths,
-        curves.learning_curves,
-        curves.regret_growth,
-        rivals.comparison,
-        rivals.frontier,
-    ):
-        yield from kind(traces, keys)
+
+def draw(
+    traces: Sequence[Trace], view: View | None = None, only: Sequence[str] = (), **design: Any
+) -> Iterator[Picture]:
+    """The kinds named in `only`, or all. One at a time, so that only one is in memory."""
+    only = only.replace(",", " ").split() if isinstance(only, str) else only
+    if unknown := [kind for kind in only if kind not in KINDS]:
+        raise Refusal(f"--only {unknown[0]}: no such figure; {suggestion(unknown[0], KINDS)}")
+    study = Study(traces, view or View(), Design(**design))
+    if study.design.baseline:
+        partners(traces, study.design.baseline, study.view)  # refused before any file is written
+    settings, warned = fonts.covering(study.design.settings, study.words), False
+    for kind in dict.fromkeys(only) or KINDS:
+        pictures = KINDS[kind](study)
+        while True:
+            with mpl.rc_context(settings):  # left before each yield: the caller's style is its own
+                if (picture := next(pictures, None)) is None:
+                    break
+                warned = warned or fonts.warn_of_boxes(picture.figure)
+            yield picture

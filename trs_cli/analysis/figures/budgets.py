@@ -1,158 +1,133 @@
-"""The TRS paper's Figures 1–5: what the budget buys."""
+"""The TRS paper's Figures 1–3: what the budget buys."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import Any
+from functools import partial
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
+from matplotlib.transforms import offset_copy
 
-from trs_cli.analysis.figures import style
-from trs_cli.analysis.figures.style import GREY, LABELS, Picture
-from trs_cli.analysis.grouping import (
+from trs_cli.analysis.figures import marks, style
+from trs_cli.analysis.figures.picture import Picture
+from trs_cli.analysis.figures.study import Study, chunks, joined
+from trs_cli.analysis.grouping import Group, split
+from trs_cli.analysis.keys import (
+    ACCOUNTING,
     BUDGET,
     DRIFT,
     POOLED,
     SEGMENTS,
-    Group,
+    across_budgets,
     identity,
     is_world,
-    split,
-    text,
-    varying,
 )
+from trs_cli.analysis.statistics import Interval
 from trs_cli.store.trace import Trace
 
-PANELS = 9  # on a page
-PLANE = ("mismatch", "average_regret")
-PLANE_LABELS = LABELS["mismatch"], LABELS["average_regret"]
+MOST_PANELS = 9
 
 
-def against_budget(traces: Sequence[Trace], keys: Sequence[str]) -> Iterator[Picture]:
-    drifts, segments = (_values(traces, key) for key in (DRIFT, SEGMENTS))
-    curve_keys = _present(traces, SEGMENTS, DRIFT)
-    for number, metric in enumerate(("average_regret", "mismatch", "stability"), 1):
-        caption = (
-            f"{LABELS[metric]} against the budget, a curve for each M and η. "
-            "The shading is one standard deviation over the seeds."
-        )
-        for name, page in _pages(f"figure{number}_{metric}", traces, keys):
-            figure, axes = style.panels([p.label for p in page], "Budget, C/K", LABELS[metric])
-            entries = {}
-            for panel, group in zip(axes, page, strict=True):
-                curves = split(group.traces, curve_keys)
-                for curve in curves:
-                    config, points = curve.traces[0].config, split(curve.traces, [BUDGET])
-                    look = style.look(
-                        drifts.index(config.get(DRIFT)), segments.index(config.get(SEGMENTS))
-                    )
-                    budgets = [point.settings[BUDGET] for point in points]
-                    means = np.array([point.mean(metric) for point in points])
-                    spread = np.array([point.deviation(metric) for point in points])
-                    band = budgets, means - spread, means + spread
-                    panel.fill_between(
-                        *band, color=look["color"], alpha=0.2 / len(curves), linewidth=0
-                    )
-                    (entries[curve.label],) = panel.plot(budgets, means, **look)
-            style.legend(figure, entries)
-            yield Picture(name, caption, figure)
-
-
-def trade_off(traces: Sequence[Trace], keys: Sequence[str]) -> Iterator[Picture]:
-    caption = (
-        "Mean mismatch and regret for each η and budget, with an ellipse of one standard "
-        "deviation over the seeds. Larger markers have larger budgets."
-    )
-    drifts, budgets = (_values(traces, key) for key in (DRIFT, BUDGET))
-    curve_keys = _present(traces, DRIFT)
-    for name, page in _pages("figure4_trade_off", traces, [*keys, *_present(traces, SEGMENTS)]):
-        figure, axes = style.panels([group.label for group in page], *PLANE_LABELS)
-        entries: dict[str, Any] = {}
-        for panel, group in zip(axes, page, strict=True):
-            for curve in split(group.traces, curve_keys):
-                look = style.look(drifts.index(curve.traces[0].config.get(DRIFT)))
-                points = split(curve.traces, [BUDGET])
-                ranks = np.array([budgets.index(point.settings[BUDGET]) for point in points])
-                panel.plot(*_plane(points), color=look["color"], linewidth=0.6)
-                sizes = 8 + 24 * ranks / (len(budgets) - 1)
-                panel.scatter(*_plane(points), sizes, look["color"], marker=look["marker"])
-                for point in points:
-                    _ellipse(panel, point, look["color"])
-                entries[curve.label or "mean"] = Line2D(
-                    [], [], c=look["color"], marker=look["marker"]
-                )
-            best = min(split(group.traces, [DRIFT, BUDGET]), key=lambda p: p.mean(PLANE[1]))
-            (star,) = panel.plot(*_plane([best]), "k*", markersize=10, fillstyle="none", mew=0.7)
-        sizes_note = f"size: C/K from {text(budgets[0])} to {text(budgets[-1])}"
-        entries |= {"least regret": star, sizes_note: Line2D([], [], ls="")}
-        style.legend(figure, entries)
-        yield Picture(name, caption, figure)
-
-
-def seed_paths(traces: Sequence[Trace], keys: Sequence[str]) -> Iterator[Picture]:
-    caption = (
-        "Each seed's path from the smallest budget through the others; "
-        "the arrowhead is at the largest."
-    )
-    split_by = [*keys, *_present(traces, DRIFT, SEGMENTS)]
-    for name, page in _pages("figure5_seed_paths", traces, split_by):
-        figure, axes = style.panels([group.label for group in page], *PLANE_LABELS)
-        for panel, group in zip(axes, page, strict=True):
-            for seed in split(group.traces, ["seed"]):
-                places = zip(*_plane(split(seed.traces, [BUDGET])), strict=True)
-                x, y = zip(*dict.fromkeys(places), strict=True)  # unspent budgets coincide
-                (path,) = panel.plot(x[:-1], y[:-1], color=GREY, linewidth=0.7)
-                (taught,) = panel.plot(x[1:], y[1:], "o", c=style.COLOURS[1], mfc="none", mew=0.7)
-                (baseline,) = panel.plot(x[0], y[0], "o", color=style.COLOURS[0])
-                if len(x) > 1:
-                    arrow = {"arrowstyle": "-|>", "color": GREY, "lw": 0.7}
-                    arrow |= {"shrinkA": 0, "shrinkB": 1, "mutation_scale": 7}
-                    panel.annotate("", (x[-1], y[-1]), (x[-2], y[-2]), arrowprops=arrow)
-        smallest = f"baseline, C/K={text(_values(traces, BUDGET)[0])}"
-        style.legend(figure, {smallest: baseline, "larger budgets": taught, "one seed": path})
-        yield Picture(name, caption, figure)
-
-
-def _pages(
-    name: str, traces: Sequence[Trace], keys: Sequence[str]
-) -> Iterator[tuple[str, Sequence[Group]]]:
-    """A panel for each setting tried at several budgets. Trials with no teacher join each."""
-    keys = [key for key in dict.fromkeys(keys) if key not in (BUDGET, "seed")]
-    shared = [key for key in keys if not key.startswith("teacher")]
+def ladders(study: Study, also: Sequence[str] = ()) -> list[list[Group]]:
+    """For each world, the settings tried at several budgets. Trials with no teacher join each."""
+    keys = across_budgets(key for key in dict.fromkeys([*study.keys, *also]) if key != "seed")
+    shared = [key for key in keys if not key.startswith(("teacher", ACCOUNTING))]
     world_keys = [key for key in keys if is_world(key) and key not in POOLED]
-    untaught = [trace for trace in traces if trace.config["teacher"] == "none"]
+    limited = [trace for trace in study.traces if math.isfinite(float(trace.config[BUDGET]))]
+    untaught = [trace for trace in limited if trace.config["teacher"] == "none"]
     origins = {identity(group.settings, shared): group.traces for group in split(untaught, shared)}
     found = defaultdict(list)
-    for group in split([trace for trace in traces if trace.config["teacher"] != "none"], keys):
-        budgets = _values(group.traces, BUDGET)
+    for group in split([trace for trace in limited if trace.config["teacher"] != "none"], keys):
+        budgets = {trace.config[BUDGET] for trace in group.traces}
         origin = [] if 0 in budgets else origins.get(identity(group.settings, shared), [])
         if len(budgets) + bool(origin) > 1:
             world = identity(group.settings, world_keys)
             found[world].append(Group(group.settings, group.traces + origin))
-    pages = [page for panels in found.values() for page in style.chunks(panels, PANELS)]
-    return style.numbered(name, pages)
+    return list(found.values())
 
 
-def _values(traces: Sequence[Trace], key: str) -> list[Any]:
-    return [group.settings[key] for group in split(traces, [key])]
+def taught(groups: Sequence[Group]) -> list[Trace]:
+    """Without the origins, which are budget 0 of each teacher here, and no rival."""
+    return [trace for trace in joined(groups) if trace.config["teacher"] != "none"]
 
 
-def _present(traces: Sequence[Trace], *keys: str) -> list[str]:
-    varies = varying([trace.config for trace in traces])
-    return [key for key in keys if key in varies]
+def against_budget(name: str, metric: str, study: Study) -> Iterator[Picture]:
+    """Rivals share a panel. One alone has a panel for each M, and a curve for each η."""
+    caption = f"{study.heading(metric)} against the budget."
+    apart = [key for key in study.keys if key in (SEGMENTS, DRIFT)]
+    pages = []
+    for world in ladders(study):
+        if len(split(taught(world), [key for key in study.rival_keys if key != "seed"])) > 1:
+            panels = [[g for g in world if _in(g, panel)] for panel in split(taught(world), apart)]
+        else:
+            traces = joined(world)
+            panels = [
+                split(panel.traces, study.free(traces, DRIFT))
+                for panel in split(traces, study.free(traces, SEGMENTS))
+            ]
+        parts = [part for curves in panels for part in chunks(curves, style.MOST_LINES)]
+        pages += chunks(parts, MOST_PANELS if len(parts) == len(panels) else 1)
+
+    for numbered, panels in study.numbered(name, pages):
+        every = [curve for curves in panels for curve in curves]
+        page, shown = study.page(everyone := taught(every)), []
+        telling = [k for k in study.free(everyone, SEGMENTS, DRIFT) if _tells(k, panels)]
+        titles = [study.label(taught(curves), telling) for curves in panels]
+        budget = study.view.name(BUDGET, "Budget per episode, C/K")
+        axes = page.panels(titles, budget, study.heading(metric))
+        keys = [key for key in every[0].settings if key not in telling]
+        legend = split(everyone, keys)
+        styles = {
+            identity(entry.settings, keys): (label, look)
+            for entry, label, look in zip(
+                legend, study.names(legend), study.looks(legend), strict=True
+            )
+        }
+        for panel, curves in zip(axes, panels, strict=True):
+            for place, curve in enumerate(curves):
+                label, look = styles[identity(curve.settings, keys)]
+                shift = (place - (len(curves) - 1) / 2) * min(2.5, 14 / len(curves))
+                shown += _curve(panel, curve, metric, look, shift)
+                page.key(label, **look)
+        marks.fit_scale(axes[0], "y", shown, 6)
+        page.notes.append(marks.interval_note(shown))
+        if len(legend) > 1:
+            page.notes.append("Curves are set slightly apart sideways.")
+        study.note_pooling(page, [point for curve in every for point in _points(curve, telling)])
+        yield page.picture(numbered, caption)
 
 
-def _plane(points: Sequence[Group]) -> tuple[Any, Any]:
-    x, y = ([point.mean(metric) for point in points] for metric in PLANE)
-    return x, y
+regret = partial(against_budget, "figure1_average_regret", "average_regret")
+mismatch = partial(against_budget, "figure2_mismatch", "mismatch")
+stability = partial(against_budget, "figure3_stability", "stability")
 
 
-def _ellipse(panel: Axes, point: Group, colour: str) -> None:
-    if len(point.traces) > 2:
-        values = np.array([point.values(metric) for metric in PLANE])
-        variances, directions = np.linalg.eigh(np.cov(values))
-        angles = np.linspace(0, 2 * np.pi, 60)
-        outline = directions * np.sqrt(variances.clip(0)) @ [np.cos(angles), np.sin(angles)]
-        x, y = values.mean(axis=1, keepdims=True) + outline
-        panel.fill(x, y, facecolor=(colour, 0.05), edgecolor=(colour, 0.35), linewidth=0.4)
+def _curve(
+    panel: Axes, curve: Group, metric: str, look: style.Look, shift: float
+) -> list[Interval]:
+    """Moved sideways by so many points, so that bars at one budget do not hide each other."""
+    points = _points(curve)
+    budgets = [point.settings[BUDGET] for point in points]
+    found = [point.interval(metric) for point in points]
+    means, lows, highs, _ = np.transpose(found)
+    bars = panel.vlines(budgets, lows, highs, look["color"], linewidth=0.6, alpha=0.7)
+    (line,) = panel.plot(budgets, means, **look)
+    panel.margins(x=0.14)
+    for artist in (bars, line):
+        artist.set_transform(offset_copy(panel.transData, panel.figure, shift, units="points"))  # type: ignore[arg-type]
+    return found
+
+
+def _points(curve: Group, also: Sequence[str] = ()) -> list[Group]:
+    points = split(curve.traces, [*also, BUDGET])
+    return [Group(curve.settings | point.settings, point.traces) for point in points]
+
+
+def _in(group: Group, panel: Group) -> bool:
+    return panel.settings.items() <= group.settings.items()
+
+
+def _tells(key: str, panels: Sequence[Sequence[Group]]) -> bool:
+    """Whether each panel has one value of the key."""
+    return all(len(split(joined(curves), [key])) == 1 for curves in panels)

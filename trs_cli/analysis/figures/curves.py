@@ -1,97 +1,165 @@
-"""Metrics over time: within a trial, and across trials of different lengths."""
+"""Measures over the episodes of a trial."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
-from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter
+from matplotlib.axes import Axes
 
-from trs_cli.analysis.figures import style
-from trs_cli.analysis.figures.style import GREY, Picture
-from trs_cli.analysis.grouping import BUDGET, SEGMENTS, Group, is_world, split, worlds
-from trs_cli.analysis.statistics import growth_exponent
-from trs_cli.analysis.summary import subject
-from trs_cli.analysis.theory import regret_by_episodes
+from trs_cli.analysis.figures import marks, style
+from trs_cli.analysis.figures.page import Page
+from trs_cli.analysis.figures.picture import Picture
+from trs_cli.analysis.figures.smoothing import Smoothing
+from trs_cli.analysis.figures.study import Study, chunks, joined
+from trs_cli.analysis.grouping import Group, split
+from trs_cli.analysis.keys import SEGMENTS, identity
+from trs_cli.analysis.statistics import Interval, interval
 from trs_cli.core.interfaces import Floats
 from trs_cli.store.trace import Trace
 
-CURVES = {"regret": "Regret", "mismatch": "Mismatch", "policy_change": "Policy change"}
-BINS = 100
-THIN = {"linewidth": 0.7, "markersize": 2.5, "markevery": 20}
-MOST_LINES = len(style.COLOURS)
-MOST_CHANGES = 100  # more marks would be a grey wall
+MOST_SETTINGS = 8  # beyond it, each rival is drawn at its largest budget only
+MOST_IN_A_NARROW_PANEL = 4  # more curves get the whole width, pooled over M
+MOST_BANDS = 3  # more would merge into a slab
+
+Reading = Callable[[Smoothing, Trace, Sequence[str]], Floats]
 
 
-def learning_curves(traces: Sequence[Trace], keys: Sequence[str]) -> Iterator[Picture]:
-    caption = f"Each episode's metrics, as means over the trials in up to {BINS} stretches."
-    line_keys = [key for key in keys if not is_world(key)]
-    pages = [
-        (world, lines, columns)
-        for world in worlds(traces, keys)
-        for lines in style.chunks(_lines(world.traces, line_keys), MOST_LINES)
-        for columns in style.chunks(split([t for n in lines for t in n.traces], [SEGMENTS]), 3)
-    ]
-    for name, (world, lines, columns) in style.numbered("learning_curves", pages):
-        figure, entries, marks = style.canvas(len(columns), 4.6), {}, {}
-        grid = figure.subplots(len(CURVES), len(columns), sharex=True, sharey="row", squeeze=False)
-        episodes = world.traces[0].config["episodes"]
-        edges = np.linspace(0, episodes, min(BINS, episodes) + 1).round()
-        middles = (edges[:-1] + 1 + edges[1:]) / 2  # episodes count from 1
-        labels = [line.label for line in lines]
-        for axes, column in zip(grid.T, columns, strict=True):
-            for line in split(column.traces, line_keys):
-                look = style.look(labels.index(line.label)) | THIN
-                means = np.mean([_binned(trace, edges) for trace in line.traces], axis=0)
-                for panel, values in zip(axes, means, strict=True):
-                    (entries[line.label],) = panel.plot(middles, values, **look)
-            changes = column.traces[0].findings["changes"]
-            for panel in axes if 0 < len(changes) <= MOST_CHANGES else []:
-                place = {"transform": panel.get_xaxis_transform(), "zorder": 0}
-                marks["change point"] = panel.vlines(changes, 0, 1, GREY, lw=0.4, **place)
-            axes[0].set_title(column.label)
-            axes[-1].set(xlabel="Episode", xlim=(0, episodes))
-            axes[-1].xaxis.set_major_formatter(EngFormatter(sep="") if episodes > 99 else "{x:g}")
-        for panel, label in zip(grid[:, 0], CURVES.values(), strict=True):
-            panel.set_ylabel(label)
-        style.headline(figure, world.label or subject(traces).removeprefix(": "))
-        style.legend(figure, entries | marks)
-        yield Picture(name, caption, figure)
+@dataclass(frozen=True)
+class Chart:
+    name: str
+    caption: str
+    columns: Mapping[str, str]  # of the trace, with their labels: a row of panels each
+    read: Reading = Smoothing.means
+    by_segments: bool = False  # whether each M has a column of panels
 
 
-def regret_growth(traces: Sequence[Trace], keys: Sequence[str]) -> Iterator[Picture]:
-    caption = "Dynamic regret against the number of episodes, with the fitted exponent b."
-    groups = split(traces, [key for key in keys if key != "episodes"])
-    growing = [group for group in groups if len(split(group.traces, ["episodes"])) > 1]
-    growing = [group for group in growing if regret_by_episodes(group)[1].min() > 0]
-    for name, page in style.numbered("regret_growth", style.chunks(growing, MOST_LINES)):
-        figure, entries = style.canvas(1, 2.6), {}
-        panel = figure.add_subplot(
-            xscale="log", yscale="log", xlabel="Episodes, K", ylabel="DynReg"
-        )
-        for i, group in enumerate(page):
-            sizes, regrets = regret_by_episodes(group)
-            label = f"{group.label}: b={growth_exponent(sizes, regrets):.2f}"
-            (entries[label],) = panel.plot(sizes, regrets, **style.look(i))
-        for axis in (panel.xaxis, panel.yaxis):
-            axis.set_major_locator(LogLocator(subs=(1, 3)))
-            axis.set_major_formatter("{x:,.9g}")
-            axis.set_minor_formatter(NullFormatter())
-        style.legend(figure, entries)
-        yield Picture(name, caption, figure)
+def over_time(chart: Chart, study: Study) -> Iterator[Picture]:
+    pages = []
+    for world in study.worlds:
+        every = lines(study, world.traces)
+        having = [line for line in every if all(_has(t, chart) for t in line.traces)]
+        for part in chunks(having, style.MOST_LINES):
+            roomy = study.design.wide or len(part) <= MOST_IN_A_NARROW_PANEL
+            apart = study.free(joined(part), SEGMENTS) if chart.by_segments and roomy else []
+            for columns in chunks(split(joined(part), apart), 3):
+                pages.append((world, len(every) - len(having), columns))
+
+    for name, (world, lacking, columns) in study.numbered(chart.name, pages):
+        page = study.page(traces := joined(columns))
+        smoothing = Smoothing.of(traces, study.design.window, len(columns) > 1 and not page.wide)
+        if chart.read is not Smoothing.totals:
+            page.notes.append(smoothing.note)
+        _panels(study, page, chart, columns, smoothing, world.traces if lacking else traces)
+        if lacking:
+            page.facts.append(f"Left out, since their traces lack it: {lacking} of the settings.")
+        if len(lines(study, world.traces)) < len(split(world.traces, study.own_keys)):
+            page.notes.append("Each at its largest budget.")
+        yield page.picture(name, chart.caption)
 
 
-def _lines(traces: Sequence[Trace], keys: Sequence[str]) -> list[Group]:
-    """Every setting, or if they are too many for one figure, each at its largest budget."""
-    if len(lines := split(traces, keys)) <= MOST_LINES:
-        return lines
-    rivals = split(traces, [key for key in keys if key != BUDGET])
-    return [split(rival.traces, keys)[-1] for rival in rivals]
+def lines(study: Study, traces: Sequence[Trace]) -> list[Group]:
+    if len(settings := split(traces, study.own_keys)) <= MOST_SETTINGS:
+        return settings
+    rivals = split(traces, study.rival_keys)
+    if len(rivals) == 1 and len(settings) <= style.MOST_LINES:
+        return settings
+    return [split(rival.traces, study.own_keys)[-1] for rival in rivals]
 
 
-def _binned(trace: Trace, edges: Floats) -> Floats:
-    """[curves, bins]: the mean per episode between the edges, from the running totals there."""
-    totals, last = np.zeros((len(CURVES), len(edges))), 0
-    for rows in trace.rows():
-        episodes, last = np.append(last, rows["episode"]), rows["episode"][-1]
-        for total, name in zip(totals, CURVES, strict=True):
-            total += np.interp(edges, episodes, np.append(0, rows[name].cumsum()))
-    return np.diff(totals) / np.diff(edges)
+def _panels(
+    study: Study,
+    page: Page,
+    chart: Chart,
+    columns: Sequence[Group],
+    smoothing: Smoothing,
+    among: Sequence[Trace],
+) -> None:
+    keys, height = study.own_keys, 9.5 if len(chart.columns) > 1 else 15 + 5 * page.wide
+    grid = page.grid(len(chart.columns), len(columns), height, sharex=True, sharey="row")
+    legend, drawn, found = split(joined(columns), keys), [], []
+    names, looks = study.names(legend, among), study.looks(legend)
+    places = {identity(line.settings, keys): place for place, line in enumerate(legend)}
+    banded, narrow = len(legend) <= MOST_BANDS, len(columns) > 1 and not page.wide
+    for name, look in zip(names, looks, strict=True):
+        page.key(name, **look)
+    for axes, column, title in zip(grid.T, columns, study.names(columns), strict=True):
+        for line in split(column.traces, keys):
+            place = places[identity(line.settings, keys)]
+            # Markers take turns along the axis, so that curves that coincide can all be seen.
+            step = max(1, len(smoothing.ends) // (2 if narrow else 4))
+            look = looks[place] | {"markevery": (int(step * (place + 0.5) / len(legend)), step)}
+            values = np.array([chart.read(smoothing, t, list(chart.columns)) for t in line.traces])
+            for row, panel in enumerate(axes):
+                found += _line(panel, smoothing.ends, values[:, row], line, look, banded)
+            drawn.append(Group(column.settings | line.settings, line.traces))
+        for panel in axes:
+            marks.mark_changes(page, panel, column.traces)
+            panel.locator_params(axis="y", nbins=4)
+        axes[0].set_title(title)
+        marks.time_axis(axes[-1], int(smoothing.ends[-1]), 3 if narrow else 6)
+    grid[-1, (len(columns) - 1) // 2].set_xlabel("Episode")
+    for panel, (column_name, label) in zip(grid[:, 0], chart.columns.items(), strict=True):
+        panel.set_ylabel(page.wrapped(study.view.name(column_name, label), height * page.em))
+    page.figure.align_ylabels()
+    if banded:
+        page.notes.append(marks.interval_note(found, "Bands"))
+    else:
+        page.notes.append("Means over the seeds.")
+    study.note_pooling(page, drawn)
+
+
+def _line(
+    panel: Axes, episodes: Floats, values: Floats, line: Group, look: style.Look, banded: bool
+) -> list[Interval]:
+    """From the values [trials, points]. Returns the interval of their mean over time."""
+    seeds = [trace.config["seed"] for trace in line.traces]
+    panel.plot(episodes, values.mean(axis=0), **look, linewidth=0.9, markersize=3.5)
+    if banded:
+        _, low, high, _ = np.transpose([interval(zip(seeds, at, strict=True)) for at in values.T])
+        panel.fill_between(episodes, low, high, color=look["color"], alpha=0.15, linewidth=0)
+    return [interval(zip(seeds, values.mean(axis=1), strict=True))]
+
+
+def _has(trace: Trace, chart: Chart) -> bool:
+    return set(chart.columns) <= set(trace.columns)
+
+
+def _shares(smoothing: Smoothing, trace: Trace, columns: Sequence[str]) -> Floats:
+    return smoothing.means(trace, columns) / trace.findings["horizon"]
+
+
+learning_curves = partial(
+    over_time,
+    Chart(
+        "learning_curves",
+        "Regret, mismatch and policy change in each episode.",
+        {"regret": "Regret", "mismatch": "Mismatch", "policy_change": "Policy change"},
+        by_segments=True,
+    ),
+)
+cumulative_regret = partial(
+    over_time,
+    Chart(
+        "cumulative_regret",
+        "The regret so far, in the true environment.",
+        {"regret": "Cumulative regret"},
+        Smoothing.totals,
+    ),
+)
+target_pulls = partial(
+    over_time,
+    Chart(
+        "target_pulls",
+        "The share of steps at which the learner chose the target's action.",
+        {"target_pulls": "Share of target pulls"},
+        _shares,
+    ),
+)
+
+
+def cumulative_cost(study: Study) -> Iterator[Picture]:
+    if any(trace.metrics["cost"] > 0 for trace in study.traces):
+        caption = "What the teacher has been charged so far."
+        chart = Chart("cumulative_cost", caption, {"cost": "Cumulative cost"}, Smoothing.totals)
+        yield from over_time(chart, study)

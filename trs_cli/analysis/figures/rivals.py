@@ -1,79 +1,175 @@
-"""Teachers, learners and budgets side by side."""
+"""Settings side by side: a row for each, and a panel for each metric."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any
+import math
+from collections.abc import Callable, Iterator, Sequence
 
-from trs_cli.analysis.figures import style
-from trs_cli.analysis.figures.style import LABELS, Picture
-from trs_cli.analysis.frontier import AXES, pareto_set
-from trs_cli.analysis.grouping import BUDGET, Group, is_world, split, text, worlds
-from trs_cli.analysis.statistics import interval
-from trs_cli.analysis.summary import subject
+import numpy as np
+from matplotlib.axes import Axes
+
+from trs_cli.analysis.comparison import difference, natural_baseline, partners
+from trs_cli.analysis.figures import marks, style, ticks
+from trs_cli.analysis.figures.page import Page
+from trs_cli.analysis.figures.picture import Picture
+from trs_cli.analysis.figures.study import GOALS, Study, chunks, joined
+from trs_cli.analysis.grouping import Group, split, worlds
+from trs_cli.analysis.statistics import Interval
+from trs_cli.analysis.table import number
+from trs_cli.core.interfaces import Floats
+from trs_cli.core.messages import Refusal
 from trs_cli.store.trace import Trace
 
 MOST_ROWS = 32
+FEW_ROWS = 8
+
+Estimate = Callable[[Group, str], Interval]
 
 
-def comparison(traces: Sequence[Trace], keys: Sequence[str]) -> Iterator[Picture]:
-    caption = "Each setting's mean, with a 95% t interval over the seeds."
-    own = [key for key in keys if not is_world(key)]
+def goals(study: Study) -> Iterator[Picture]:
+    """A few teacher-learner pairs on all three goals, with each value written out."""
     pages = [
-        (world, rows)
-        for world in worlds(traces, keys)
-        if len(settings := split(world.traces, own)) > 1
-        for rows in style.chunks(settings, MOST_ROWS)
+        rows
+        for world in study.worlds
+        if len(split(world.traces, study.rival_keys)) > 1
+        and len(rows := split(world.traces, study.own_keys)) <= FEW_ROWS
     ]
-    for name, (world, rows) in style.numbered("comparison", pages):
-        labels = [style.wrapped(row.label, 40) for row in rows]
-        lines = 1 + max(label.count("\n") for label in labels)
-        figure = style.canvas(len(AXES), 0.9 + 0.17 * lines * len(rows))
-        rivals = list(dict.fromkeys(map(_rival, rows)))
-        for panel, metric in zip(figure.subplots(1, len(AXES), sharey=True), AXES, strict=True):
-            for y, row in enumerate(rows):
-                found = interval((t.config["seed"], t.metrics[metric]) for t in row.traces)
-                look = style.look(rivals.index(_rival(row)))
-                panel.plot([found.low, found.high], [y, y], color=look["color"])
-                panel.plot(found.mean, y, **look)
-            panel.set_yticks(range(len(rows)), labels)
-            panel.set(xlabel=LABELS[metric].replace(", ", ",\n"), ylim=(len(rows) - 0.5, -0.5))
-            panel.locator_params(axis="x", nbins=3)
-            panel.grid(axis="y", linewidth=0.3)
-        style.headline(figure, world.label or subject(traces).removeprefix(": "))
-        yield Picture(name, caption, figure)
+    for name, rows in study.numbered("goals", pages):
+        page = study.page(joined(rows))
+        labels = _labels(page, study.names(rows))
+        height, shape = _heights(labels).sum() + 2.2, (1, 3) if page.wide else (3, 1)
+        axes = list(page.grid(*shape, height + 1, sharey=True).flat)
+        found = _forest(study, page, axes, GOALS, rows, labels, Group.interval)
+        for panel, metric, column in zip(axes, GOALS, found, strict=True):
+            marks.fit_scale(panel, "x", column)
+            ticks.space(panel)
+            if panel.get_xscale() == "linear":
+                panel.set_xlim(left=min(0, panel.get_xlim()[0]))
+            panel.set_title(study.heading(metric), loc="left")
+            for y, one in zip(_places(labels), column, strict=True):
+                beside = {"xycoords": panel.get_yaxis_transform(), "size": "small", "va": "center"}
+                panel.annotate(_written(one.mean), (1.03, y), **beside)
+        page.notes.append("Lower is better.")
+        yield page.picture(name, "The three goals: teaching error, regret and stability.")
 
 
-def frontier(traces: Sequence[Trace], keys: Sequence[str]) -> Iterator[Picture]:
-    caption = (
-        "The settings tried, in two views of their three means. Filled markers are on the TRS "
-        "frontier. Lines join one setting's budgets, and larger markers have larger ones."
-    )
-    own = [key for key in keys if not is_world(key)]
-    budgets = [group.settings[BUDGET] for group in split(traces, [BUDGET])]
-    for name, world in style.numbered("frontier", worlds(traces, keys)):
-        best = {group.traces[0].id for group in pareto_set(split(world.traces, own))}
-        figure, entries = style.canvas(2, 2.8), dict[str, Any]()
-        for panel, metric in zip(figure.subplots(1, 2), AXES[1:], strict=True):
-            for i, rival in enumerate(split(world.traces, [key for key in own if key != BUDGET])):
-                look, points = style.look(i), split(rival.traces, [BUDGET])
-                x, y = ([point.mean(m) for point in points] for m in (AXES[0], metric))
-                panel.plot(x, y, color=look["color"], linewidth=0.6)
-                for point, *place in zip(points, x, y, strict=True):
-                    size = 4 + 3 * budgets.index(point.settings[BUDGET]) / max(1, len(budgets) - 1)
-                    face = look["color"] if point.traces[0].id in best else "white"
-                    panel.plot(*place, **look, markersize=size, markerfacecolor=face)
-                if rival.label:
-                    (entries[rival.label],) = panel.plot([], [], **look | {"linestyle": "-"})
-            panel.set(xlabel=LABELS[AXES[0]], ylabel=LABELS[metric])
-            panel.locator_params(nbins=5)
-        for label, fill in [("on the frontier", "full"), ("dominated", "none")]:
-            (entries[label],) = panel.plot([], [], "o", color=style.GREY, fillstyle=fill, ms=5)
-        if len(budgets) > 1:
-            sizes = f"size: C/K from {text(budgets[0])} to {text(budgets[-1])}"
-            (entries[sizes],) = panel.plot([], [], linestyle="")
-        style.headline(figure, world.label or subject(traces).removeprefix(": "))
-        style.legend(figure, entries)
-        yield Picture(name, caption, figure)
+def comparison(study: Study) -> Iterator[Picture]:
+    pages = [
+        rows
+        for world in study.worlds
+        if len(settings := split(world.traces, study.own_keys)) > 1
+        for rows in chunks(settings, MOST_ROWS)
+    ]
+    for name, rows in study.numbered("comparison", pages):
+        page = study.page(joined(rows))
+        for panel, column in _side_by_side(study, page, rows, Group.interval):
+            marks.fit_scale(panel, "x", column)
+            ticks.space(panel)
+        yield page.picture(name, "Each setting's means.")
 
 
-def _rival(row: Group) -> str:
-    return repr({key: value for key, value in row.settings.items() if key != BUDGET})
+def differences(study: Study) -> Iterator[Picture]:
+    baseline = study.design.baseline or natural_baseline(study.traces)
+    paired = partners(study.traces, baseline, study.view) if baseline else {}
+    if study.design.baseline and not paired:
+        named = " ".join(f"{key}={value}" for key, value in baseline.items())
+        raise Refusal(f"nothing to pair: no other trial has the seed and world of one with {named}")
+    keys = list(dict.fromkeys([*study.own_keys, *baseline]))
+    pages = [
+        rows
+        for world in worlds([trace for trace in study.traces if trace.id in paired], study.keys)
+        for rows in chunks(split(world.traces, keys), MOST_ROWS)
+    ]
+
+    def estimate(row: Group, metric: str) -> Interval:
+        return difference(row, paired, metric)
+
+    for name, rows in study.numbered("differences", pages):
+        traces = joined(rows)
+        page = study.page(both := [*traces, *(paired[trace.id] for trace in traces)])
+        origin = study.view.label(split(both[-1:], list(baseline))[0])
+        page.facts.insert(0, f"Δ is the difference from {origin}, paired by seed and world.")
+        for panel, _ in _side_by_side(study, page, rows, estimate, both, "Δ "):
+            panel.axvline(0, color=style.GREY, linewidth=0.6, zorder=0)
+            panel.locator_params(axis="x", nbins=4, steps=[1, 2, 5, 10])
+            ticks.space(panel)
+        yield page.picture(name, "Each setting's mean difference from the baseline.")
+
+
+def _side_by_side(
+    study: Study,
+    page: Page,
+    rows: Sequence[Group],
+    estimate: Estimate,
+    among: Sequence[Trace] = (),
+    prefix: str = "",
+) -> Iterator[tuple[Axes, list[Interval]]]:
+    """Up to three panels across."""
+    metrics = study.view.shown(GOALS)
+    labels = _labels(page, study.names(rows, among))
+    across = min(3, len(metrics))
+    down = math.ceil(len(metrics) / across)
+    axes = list(page.grid(down, across, _heights(labels).sum() + 2.5, sharey=True).flat)
+    while len(axes) > len(metrics):
+        axes.pop().remove()
+    room = (page.width - max(page.length(label, "small") for label in labels)) / across - page.em
+    for panel, metric in zip(axes, metrics, strict=True):
+        heading = prefix + study.heading(metric)
+        panel.set_xlabel(page.wrapped(heading, room + 0.6 * page.em, "small"), size="small")
+    yield from zip(axes, _forest(study, page, axes, metrics, rows, labels, estimate), strict=True)
+
+
+def _forest(
+    study: Study,
+    page: Page,
+    axes: Sequence[Axes],
+    metrics: Sequence[str],
+    rows: Sequence[Group],
+    labels: Sequence[str],
+    estimate: Estimate,
+) -> list[list[Interval]]:
+    """Returns what it drew, by metric and row."""
+    rivals = split(joined(rows), study.rival_keys)
+    looks: dict[str, style.Look] = {
+        trace.id: look | {"linestyle": ""}
+        for rival, look in zip(rivals, study.looks(rivals), strict=True)
+        for trace in rival.traces
+    }
+    found = [[estimate(row, metric) for row in rows] for metric in metrics]
+    for panel, column in zip(axes, found, strict=True):
+        for y, row, one in zip(_places(labels), rows, column, strict=True):
+            look = looks[row.traces[0].id]
+            panel.plot([one.low, one.high], [y, y], color=look["color"], linewidth=0.9, zorder=3)
+            panel.plot(one.mean, y, **look, markersize=3.5)
+            if math.isnan(one.mean):
+                place: style.Look = {
+                    "transform": panel.get_yaxis_transform(),
+                    "ha": "center",
+                    "va": "center",
+                }
+                panel.text(0.5, y, "missing", size="small", color=style.GREY, **place)
+        panel.set_yticks(_places(labels), labels)
+        panel.set_ylim(_heights(labels).sum(), 0)
+        panel.margins(x=0.1)
+        panel.tick_params(axis="y", length=0)
+        panel.grid(axis="y", linewidth=0.3, color=style.GREY, alpha=0.4)
+    page.notes.append(marks.interval_note(one for column in found for one in column))
+    study.note_pooling(page, rows)
+    return found
+
+
+def _labels(page: Page, names: Sequence[str]) -> list[str]:
+    return [
+        page.wrapped(name, (0.36 if page.wide else 0.44) * page.width, "small") for name in names
+    ]
+
+
+def _heights(labels: Sequence[str]) -> Floats:
+    """Of the rows, in em."""
+    return np.array([1.3 + label.count("\n") for label in labels])
+
+
+def _places(labels: Sequence[str]) -> Floats:
+    return _heights(labels).cumsum() - _heights(labels) / 2
+
+
+def _written(value: float) -> str:
+    return "" if math.isnan(value) else number(value)

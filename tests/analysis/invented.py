@@ -1,0 +1,47 @@
+"""Stored trials with chosen columns, and what a figure of them shows."""
+
+from pathlib import Path
+
+import numpy as np
+from matplotlib.text import Text
+
+from trs_cli.analysis import figures
+from trs_cli.store.trace import MEASURES, read_trace, write_trace
+
+CONFIG = {
+    "environment": "world",
+    "episodes": 100,
+    "learner": "pupil",
+    "teacher": "tutor",
+    "teacher.budget": 0.1,
+    "seed": 0,
+}
+FINDINGS = {"accounting": "eq. 4", "caveat": None, "changes": [], "audit": {}, "horizon": 1}
+
+
+def stored(config, columns, every=1, folder="invented", **findings):
+    """A column may be one number for all episodes. A teacher spends its budget by default."""
+    config = CONFIG | config
+    if config["teacher"] == "none":
+        config["teacher.budget"] = 0.0
+    columns = dict.fromkeys(MEASURES, 0.0) | {"cost": config["teacher.budget"]} | columns
+    block = {name: np.ones(config["episodes"]) * values for name, values in columns.items()}
+    traces = Path(folder, "traces").absolute()
+    traces.mkdir(parents=True, exist_ok=True)
+    path = traces / f"{len(list(traces.iterdir())):016x}.parquet"
+    description = {"id": path.stem, "config": config, "sources": {}, "versions": {}, "every": every}
+    with path.open("wb") as file:
+        write_trace(file, description, [block], lambda: FINDINGS | findings)
+    return read_trace(path)
+
+
+def drawn(traces, kind, view=None, **design):
+    return {p.name: p.figure for p in figures.draw(traces, view, [kind], **design)}
+
+
+def words(figure):
+    return " ".join(" ".join(text.get_text() for text in figure.findobj(Text)).split())
+
+
+def legend(figure):
+    return [text.get_text() for text in figure.legends[0].texts if text.get_text()]

@@ -1,0 +1,101 @@
+"""The report's opening sentences, and the script that makes its results again."""
+
+import re
+import shlex
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from tests.analysis.invented import stored
+from trs_cli.analysis.highlights import highlights, how_to_read
+from trs_cli.analysis.reproduction import reproduction
+from trs_cli.analysis.view import View
+from trs_cli.store.collection import collect
+from trs_cli.store.folder import Folder, Record
+
+pytestmark = pytest.mark.usefixtures("trs")
+
+NAME = r"_=<b>&$\nosuch$"
+
+
+def trials(config, mismatches, regrets=(0, 0, 0), **findings):
+    return [
+        stored(config | {"seed": seed}, {"mismatch": mismatch, "regret": regret}, **findings)
+        for seed, (mismatch, regret) in enumerate(zip(mismatches, regrets, strict=False))
+    ]
+
+
+def found(traces, baseline=None):
+    return highlights(traces, baseline or {}, View())
+
+
+def test_the_best_setting_comes_with_its_price_and_its_near_equals():
+    traces = trials({"teacher": "none"}, [1.4, 1.5, 1.6])
+    traces += trials({"teacher": "good"}, [0.4, 0.4, 0.4], [0.10, 0.11, 0.12])
+    traces += trials({"teacher": "near"}, [0.3, 0.5, 0.7])
+    (paragraph,) = found(traces, {"teacher": "none"})
+    assert "Of the 3 settings, “pupil, good (eq. 4), C/K=0.1” has the lowest mean" in paragraph
+    assert "mismatch is lower, −1.10 [−1.35, −0.85]" in paragraph  # t = 4.303, s = 0.1
+    assert "regret per episode is higher, +0.110 [+0.085, +0.135]" in paragraph
+    assert "policy change shows no clear change" in paragraph
+    assert "do not show that it beats “pupil, near (eq. 4), C/K=0.1”" in paragraph
+
+
+def test_a_teacher_that_does_worse_than_none_is_not_the_winner():
+    traces = trials({"teacher": "none"}, [1.0]) + trials({}, [1.2])
+    assert "“pupil, no teacher” has the lowest" in found(traces)[0]
+    assert "no intervals" in how_to_read(traces, View())
+
+
+def test_unequal_accountings_and_the_reference_are_never_ranked_with_the_rest():
+    traces = trials({"teacher": "fair"}, [1.0]) + trials({"teacher": "poor"}, [1.2])
+    traces += trials({"teacher": "cheap"}, [0.1], accounting="per pull", teacher_caveat="it peeks")
+    traces += trials({"teacher": "fair", "learner": "informed"}, [0.0])
+    fair, cheap = found(traces)
+    assert "2 settings charged by eq. 4" in fair and "“pupil, fair" in fair and "cheap" not in fair
+    assert "charged per pull" in cheap and "cheap: it peeks." in cheap
+
+
+def test_settings_are_ranked_on_the_seeds_that_they_share():
+    traces = trials({"teacher": "lucky"}, [1.0, 0.0, 0.0]) + trials({"teacher": "better"}, [0.9])
+    assert "that they share, “pupil, better" in found(traces)[0]
+    apart = [traces[1], traces[3]]
+    assert found(apart) == ["The settings share no seed and world, so they are not ranked."]
+
+
+def test_the_report_opens_with_findings_and_keeps_names_as_text(trs):
+    trials({"teacher": "none"}, [1.4, 1.5])
+    trials({"teacher": NAME}, [0.4, 0.6], caveat="knows <i>all</i>")
+    page = Path(trs("report invented --only goals,differences").out.strip()).read_text("utf-8")
+    assert r"_=&lt;b&gt;&amp;$\nosuch$" in page and "<b>&" not in page and "<i>" not in page
+    assert all(link.startswith(("#", "data:")) for link in re.findall('(?:src|href)="(.*?)"', page))
+    parts = ["lowest mean mismatch", "<code>goals", "<table", "Difference from", "TRS frontier"]
+    parts += ['id="caveats"', "<code>differences", "No command is on record for 4 trials"]
+    places = [page.index(part) for part in parts]
+    assert places == sorted(places)
+
+
+def test_a_record_cannot_add_a_command_or_write_outside_the_folder():
+    stored({}, {})
+    files = {"a b/it's.py": "END\n$(touch made)\n", "../out.py": "x"}
+    folder = Folder(Path("invented"))
+    folder.write_record("a", Record("trs run seed=1; touch made output_dir=/x", {}, files=files))
+    folder.write_record("b", Record("touch made", {}))
+    steps = reproduction(collect(["invented"]), View(where=[("seed", "0")]))
+    Path("empty").mkdir()
+    assert follow(steps.script, "empty") == [
+        "run 'seed=1;' touch made output_dir=outputs/reproduced",
+        "aggregate outputs/reproduced --where=seed=0",
+    ]
+    assert [path.name for path in Path("empty").iterdir()] == ["a b"]
+    assert Path("empty/a b/it's.py").read_text() == files["a b/it's.py"]
+    assert steps.outside == {"../out.py": "x"} and not Path("out.py").exists()
+
+
+def follow(script, folder):
+    """Run it in a real shell. Returns its `trs` commands, which are quicker in this process."""
+    recorder = "trs() { printf '%s\\t' trs \"$@\"; echo; }\n"
+    run = ["sh", "-ec", recorder + script]
+    out = subprocess.run(run, cwd=folder, capture_output=True, text=True, check=True).stdout
+    return [shlex.join(line.split("\t")[1:-1]) for line in out.splitlines() if line[:4] == "trs\t"]

@@ -1,0 +1,56 @@
+"""Fonts for labels in any script."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import Any
+
+import matplotlib as mpl
+from matplotlib import font_manager
+from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties, fontManager
+from matplotlib.ft2font import FT2Font
+from matplotlib.text import Text
+
+from trs_cli.core.messages import say
+
+BUNDLED = "DejaVu Sans"  # it has the Greek letters that a style's own font may lack
+
+
+def covering(settings: Any, words: str) -> Any:
+    """The settings, with further installed fonts for the characters that their own lack."""
+    with mpl.rc_context(settings):
+        own = font_manager.get_font(fontManager.findfont(FontProperties())).family_name
+        families = list(dict.fromkeys([own, BUNDLED]))
+        lacking = _lacking(words, families)
+    for font in _installed() if lacking else ():
+        if found := {letter for letter in lacking if font.get_char_index(ord(letter))}:
+            fontManager.addfont(str(font.fname))  # matplotlib's list may be older than the font
+            families.append(font.family_name)
+            if not (lacking := lacking - found):
+                break
+    return settings | {"font.family": families}
+
+
+def warn_of_boxes(figure: Figure) -> bool:
+    """Whether there was a notice to give."""
+    words = "".join(text.get_text() for text in figure.findobj(Text))
+    if lacking := "".join(sorted(_lacking(words, mpl.rcParams["font.family"]))):
+        say(
+            f"No installed font has {lacking[:12]}, so figures show boxes. "
+            "Install one that does, such as Noto Sans CJK, or choose other names with --label."
+        )
+    return bool(lacking)
+
+
+def _lacking(words: str, families: Iterable[str]) -> set[str]:
+    paths = [fontManager.findfont(FontProperties(family=[family])) for family in families]
+    faces = [font_manager.get_font(path) for path in paths]
+    letters = {letter for letter in words if not letter.isspace()}
+    return {letter for letter in letters if not any(f.get_char_index(ord(letter)) for f in faces)}
+
+
+def _installed() -> Iterator[FT2Font]:
+    for path in sorted(font_manager.findSystemFonts()):
+        with suppress(OSError, RuntimeError):  # a file that FreeType cannot read
+            if (font := FT2Font(path)).scalable and not font.num_fixed_sizes:
+                yield font

@@ -1,0 +1,105 @@
+"""The settings tried, in two views of the three goals."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from trs_cli.analysis.figures import marks, style
+from trs_cli.analysis.figures.picture import Picture
+from trs_cli.analysis.figures.study import GOALS, Study
+from trs_cli.analysis.frontier import pareto_set
+from trs_cli.analysis.grouping import Group, split
+from trs_cli.analysis.keys import BUDGET
+
+UNNAMED = {"color": "#BBBBBB", "marker": ".", "linestyle": "", "zorder": 1}
+
+
+def frontier(study: Study) -> Iterator[Picture]:
+    for name, world in study.numbered("frontier", study.worlds):
+        page, settings = study.page(world.traces), split(world.traces, study.own_keys)
+        best = {trace.id for group in pareto_set(settings) for trace in group.traces}
+        budgets = sorted({trace.config[BUDGET] for trace in world.traces})
+        shape, height = ((1, 2), 19) if page.wide else ((2, 1), 14)
+        axes = list(page.grid(*shape, height, sharex=True).flat)
+
+        rivals = split(world.traces, study.rival_keys)
+        named = _named(rivals, best)
+        for rival in rivals:
+            if not any(rival is other for other in named):
+                _draw(axes, split(rival.traces, [BUDGET]), UNNAMED, best, [], bars=False)
+        for rival, label, look in zip(
+            named, study.names(named, world.traces), study.looks(named), strict=True
+        ):
+            look |= {"markerfacecolor": look["color"]}  # the fill has another meaning here
+            if rival.is_reference:
+                look |= {"linewidth": 4, "linestyle": "-", "alpha": 0.3, "marker": ""}
+                label = label if "(reference)" in label else f"{label} (reference)".lstrip()
+                page.facts.append("A reference is told the poisoned means, and is on no frontier.")
+                _draw_reference(axes, split(rival.traces, [BUDGET]), look)
+            else:
+                _draw(axes, split(rival.traces, [BUDGET]), look, best, budgets)
+            page.key(label, **look | {"solid_capstyle": "round"})
+        if len(named) < len(rivals):
+            page.key(f"{len(rivals) - len(named)} others", **UNNAMED)
+
+        found = {metric: [group.interval(metric) for group in settings] for metric in GOALS}
+        for panel, metric in zip(axes, GOALS[1:], strict=True):
+            panel.set_ylabel(page.wrapped(study.heading(metric), height * page.em))
+            marks.fit_scale(panel, "y", found[metric], 6)
+        for panel in axes if page.wide else axes[1:]:
+            panel.set_xlabel(study.heading(GOALS[0]))
+        page.figure.align_ylabels()
+        page.notes.append("Filled markers are on the frontier of the three means.")
+        if len(budgets) > 1:
+            page.notes.append(f"Markers grow with C/K, from {budgets[0]:.3g} to {budgets[-1]:.3g}.")
+        page.notes.append(marks.interval_note(found[GOALS[0]]))
+        study.note_pooling(page, settings)
+        yield page.picture(name, "The TRS frontier. Lines join one setting's budgets.")
+
+
+def _named(rivals: Sequence[Group], best: set[str]) -> list[Group]:
+    """As many as can be told apart: first those on the frontier, by their mismatch."""
+
+    def rank(rival: Group) -> tuple[bool, float]:
+        return not any(trace.id in best for trace in rival.traces), rival.mean("mismatch")
+
+    real = sorted((rival for rival in rivals if not rival.is_reference), key=rank)
+    references = sorted((rival for rival in rivals if rival.is_reference), key=rank)
+    references = references[: max(2, style.MOST_LINES - len(real))][: style.MOST_LINES]
+    chosen = {id(rival) for rival in [*references, *real][: style.MOST_LINES]}
+    return [rival for rival in rivals if id(rival) in chosen]
+
+
+def _draw(
+    axes: Sequence[Axes],
+    points: Sequence[Group],
+    look: style.Look,
+    best: set[str],
+    budgets: Sequence[float],
+    bars: bool = True,
+) -> None:
+    x, left, right, _ = np.transpose([point.interval(GOALS[0]) for point in points])
+    for panel, metric in zip(axes, GOALS[1:], strict=True):
+        y, low, high, _ = np.transpose([point.interval(metric) for point in points])
+        if not bars:
+            panel.plot(x, y, **look)
+            continue
+        thin: style.Look = {"colors": look["color"], "linewidth": 0.5, "alpha": 0.45, "zorder": 1}
+        panel.hlines(y, left, right, **thin)
+        panel.vlines(x, low, high, **thin)
+        panel.plot(x, y, **style.but(look, marker="", linewidth=0.9))
+        for point, *place in zip(points, x, y, strict=True):
+            rank = budgets.index(point.settings[BUDGET]) / max(1, len(budgets) - 1)
+            face = look["color"] if point.traces[0].id in best else style.paper()
+            panel.plot(
+                *place, **style.but(look, markerfacecolor=face), ms=3.5 + 2.5 * rank, zorder=3
+            )
+
+
+def _draw_reference(axes: Sequence[Axes], points: Sequence[Group], look: style.Look) -> None:
+    """A broad, pale stroke behind the real learners, with a cross at each budget."""
+    for panel, metric in zip(axes, GOALS[1:], strict=True):
+        x, y = ([point.mean(name) for point in points] for name in (GOALS[0], metric))
+        panel.plot(x, y, **look, solid_capstyle="round", zorder=0)
+        panel.plot(x, y, "x", color=look["color"], markersize=3.5)

@@ -1,0 +1,49 @@
+"""Regret across trials of different lengths."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter
+
+from trs_cli.analysis.figures import marks, style
+from trs_cli.analysis.figures.picture import Picture
+from trs_cli.analysis.figures.study import Study, chunks, joined
+from trs_cli.analysis.grouping import Group, split
+from trs_cli.analysis.statistics import growth_exponent
+
+
+def regret_growth(study: Study) -> Iterator[Picture]:
+    caption = "Dynamic regret against the number of episodes, with the fitted exponent b."
+    for name, groups in study.numbered("regret_growth", chunks(_growing(study), style.MOST_LINES)):
+        page, shown = study.page(joined(groups)), []
+        episodes = study.view.name("episodes", "Episodes, K")
+        (panel,) = page.panels([""], episodes, study.heading("dynamic_regret"))
+        for group, label, look in zip(
+            groups, study.names(groups), study.looks(groups), strict=True
+        ):
+            lengths = split(group.traces, ["episodes"])
+            sizes = np.array([length.settings["episodes"] for length in lengths])
+            shown += (found := [length.interval("dynamic_regret") for length in lengths])
+            means, lows, highs, _ = np.transpose(found)
+            panel.loglog(sizes, means, **look)
+            panel.vlines(sizes, lows, highs, look["color"], linewidth=0.6)
+            page.key(f"{label}: b={growth_exponent(sizes, means):.2f}".removeprefix(": "), **look)
+        for axis in (panel.xaxis, panel.yaxis):
+            low, high = axis.get_view_interval()
+            steps = (1,) if high > 1000 * low else (1, 3) if high > 10 * low else (1, 2, 3, 5, 7)
+            axis.set_major_locator(LogLocator(subs=steps))
+            axis.set_major_formatter(EngFormatter(sep="") if low >= 1 else "{x:g}")
+            axis.set_minor_formatter(NullFormatter())
+        page.notes += ["b is the slope of a least-squares line.", marks.interval_note(shown)]
+        study.note_pooling(page, [one for g in groups for one in split(g.traces, study.keys)])
+        yield page.picture(name, caption)
+
+
+def _growing(study: Study) -> list[Group]:
+    """The settings that were tried at several K."""
+    return [
+        group
+        for group in split(study.traces, [key for key in study.keys if key != "episodes"])
+        if len(lengths := split(group.traces, ["episodes"])) > 1
+        and all(length.mean("dynamic_regret") > 0 for length in lengths)
+    ]

@@ -1,0 +1,75 @@
+"""What several figures draw on a panel: intervals, scales, and the axis of time."""
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import EngFormatter, LogLocator, MaxNLocator, NullLocator
+
+from trs_cli.analysis.figures.page import Page
+from trs_cli.analysis.figures.style import GREY
+from trs_cli.analysis.figures.ticks import PLAIN
+from trs_cli.analysis.statistics import Interval
+from trs_cli.store.trace import Trace
+
+WIDE_SPAN = 30  # from the least mean to the largest; beyond it an axis is logarithmic
+MOST_CHANGES = 100  # more marks would be a grey wall
+FEW_CHANGES = 6  # more lines across a panel would hide its curves
+
+
+def interval_note(found: Iterable[Interval], drawn: str = "Bars") -> str:
+    known = [one for one in found if not math.isnan(one.mean)]
+    seeds = sorted({one.seeds for one in known if not math.isnan(one.low)})
+    reason = "there is one seed, or the seeds change nothing."
+    if not seeds:
+        return f"No intervals: {reason}"
+    count = f"{seeds[0]} to {seeds[-1]}" if len(seeds) > 1 else seeds[0]
+    gaps = f" Where there is none, {reason}" if any(math.isnan(one.low) for one in known) else ""
+    return f"{drawn}: 95% t intervals over {count} seeds.{gaps}"
+
+
+def fit_scale(panel: Axes, name: str, found: Sequence[Interval], ticks: int = 5) -> None:
+    """Make the x or y axis logarithmic if the means call for it, and linear around any zero."""
+    axis, means = getattr(panel, f"{name}axis"), np.array([one.mean for one in found])
+    means = means[np.isfinite(means)]
+    positive = means[means > 1e-9]
+    if len(positive) < 2 or positive.max() < WIDE_SPAN * positive.min():
+        axis.set_major_locator(MaxNLocator(ticks - 1, steps=[1, 2, 5, 10], min_n_ticks=2))
+        return
+    first = math.floor(math.log10(positive.min() / 1.2))
+    top = 1.4 * np.nanmax([end for one in found for end in (one.mean, one.high)])
+    if len(positive) == len(means):
+        least = min([positive.min(), *(one.low for one in found if one.low > 10.0 ** (first - 1))])
+        getattr(panel, f"set_{name}scale")("log")
+        panel.set(**{f"{name}lim": (least / 1.5, top)})
+        axis.set_major_locator(LogLocator(numticks=ticks))
+    else:
+        powers = 10.0 ** np.arange(first, math.floor(math.log10(top)) + 1)
+        stride = math.ceil((len(powers) + 1) / ticks)
+        getattr(panel, f"set_{name}scale")("symlog", linthresh=powers[0], linscale=0.6)
+        panel.set(**{f"{name}lim": (-0.4 * powers[0], top)})
+        axis.set_ticks([0, *powers[stride - 1 :: stride]])
+    axis.set_major_formatter(PLAIN)
+    axis.set_minor_locator(NullLocator())
+
+
+def time_axis(panel: Axes, episodes: int, ticks: int) -> None:
+    panel.set_xlim(0, episodes)
+    panel.xaxis.set_major_locator(MaxNLocator(ticks - 1, steps=[1, 2, 2.5, 5, 10], integer=True))
+    panel.xaxis.set_major_formatter(EngFormatter(sep=""))
+
+
+def mark_changes(page: Page, panel: Axes, traces: Sequence[Trace], across: bool = False) -> None:
+    """The episodes that begin a segment, if all these trials share them."""
+    changes, *others = {tuple(trace.findings["changes"]) for trace in traces}
+    if others or not changes:
+        return
+    if len(changes) > MOST_CHANGES:
+        page.notes.append(f"The {len(changes):,} change points are too many to mark.")
+        return
+    height = 1 if across or len(changes) <= FEW_CHANGES else 0.06
+    place: Any = {"transform": panel.get_xaxis_transform(), "zorder": 0}
+    panel.vlines(changes, 0, height, GREY, linewidth=0.5, **place)
+    page.key("change point", color=GREY, marker="|", markersize=7, markeredgewidth=0.6, ls="")

@@ -1,0 +1,144 @@
+"""The layout of one figure: a title, panels, a legend and notes, at exactly the chosen width."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import matplotlib as mpl
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.font_manager import FontProperties
+from matplotlib.lines import Line2D
+
+from trs_cli.analysis.figures import ticks
+from trs_cli.analysis.figures.design import Design
+from trs_cli.analysis.figures.picture import Picture, StyledFigure
+
+MARGIN = 0.04  # inches
+MOST_LETTERS = 160  # of a label
+
+
+class Page:
+    """Sizes are in inches. Most are multiples of `em`, so that they follow the style's font."""
+
+    def __init__(self, design: Design, title: str, facts: Sequence[str] = ()) -> None:
+        self.design, self.title, self.width = design, title, design.inches
+        self.em = mpl.rcParams["font.size"] / 72
+        self.wide = design.wide
+        self.figure = StyledFigure((self.width, 1), layout="constrained")
+        self.renderer = FigureCanvasAgg(self.figure).get_renderer()  # type: ignore[no-untyped-call]
+        self.headline = ""  # what is shown, where no axis says so
+        self.entries: dict[str, Any] = {}  # of the legend
+        self.notes: list[str] = []  # how to read it; a paper's caption can say that instead
+        self.facts = list(facts)  # without which it would mislead
+
+    def grid(self, rows: int, columns: int, height: float, **sharing: Any) -> Any:
+        """Panels [rows, columns], each so many em high."""
+        self.figure.set_figheight((rows * height + 3) * self.em)
+        return self.figure.subplots(rows, columns, squeeze=False, **sharing)
+
+    def panels(self, titles: Sequence[str], x: str, y: str) -> list[Axes]:
+        """Titled panels on common scales, up to three across."""
+        columns = 2 if len(titles) == 4 else min(3, len(titles))
+        across = self.width / columns / self.em
+        height = min(max(0.6 * across, 15 if len(titles) <= 3 else 10), 22)
+        grid = self.grid(
+            math.ceil(len(titles) / columns), columns, height, sharex=True, sharey=True
+        )
+        axes = list(grid.flat)
+        for spare in range(len(titles), len(axes)):
+            axes[spare].remove()
+            axes[spare - columns].tick_params(labelbottom=True)
+        for panel, title in zip(axes, titles, strict=False):
+            panel.set_title(self.wrapped(title, (self.width - 5 * self.em) / columns))
+        axes[0].locator_params(nbins=5, steps=[1, 2, 5, 10])
+        ticks.space(axes[0])
+        if len(titles) == 1:
+            axes[0].set(xlabel=self.wrapped(x, 0.8 * self.width))
+            axes[0].set(ylabel=self.wrapped(y, height * self.em))
+        else:  # the figure's own labels would ignore the room for the title and the legend
+            grid[-1, 0 if len(titles) < len(axes) else (columns - 1) // 2].set_xlabel(x)
+            grid[(len(grid) - 1) // 2, 0].set_ylabel(self.wrapped(y, (height + 3) * self.em))
+        return axes[: len(titles)]
+
+    def key(self, label: str, **look: Any) -> None:
+        """Add to the legend."""
+        if label:
+            self.entries[label] = Line2D([], [], **look)
+
+    def picture(self, name: str, caption: str) -> Picture:
+        """The figure grows to hold what stands above and below its panels."""
+        figure, inches, bare = self.figure, self.figure.dpi_scale_trans, self.design.bare
+        room, below, above = self.width - 2 * MARGIN, MARGIN, 0.0
+        with figure.styled():
+            if notes := " ".join(dict.fromkeys([*([] if bare else self.notes), *self.facts])):
+                small = mpl.rcParams["legend.fontsize"]
+                place: Any = {"size": small, "va": "bottom", "transform": inches}
+                note = figure.text(MARGIN, below, self.wrapped(notes, room, small, None), **place)
+                below += self._height(note) + MARGIN
+            if self.entries:
+                below += self._height(self._legend(below))
+            body = figure.get_figheight()
+            if titles := list(filter(None, [self.headline, "" if bare else self.title])):
+                place = {"ha": "center", "va": "bottom", "transform": inches}
+                title = "\n".join(self.wrapped(words, room) for words in titles)
+                heading = figure.text(self.width / 2, below + body + MARGIN, title, **place)
+                above = self._height(heading) + MARGIN
+        figure.set_figheight(total := below + body + above + MARGIN)
+        figure.set_layout_engine("constrained", rect=(0, below / total, 1, body / total))
+        left_out = [f"{self.title}.", *self.notes] if self.title else self.notes
+        return Picture(name, caption, figure, " ".join(dict.fromkeys(left_out)) if bare else "")
+
+    def wrapped(
+        self, words: str, room: float, size: Any = None, most: int | None = MOST_LETTERS
+    ) -> str:
+        """Broken into lines that fit: at spaces, and inside a word only if it is too long."""
+        if most and len(words) > most:
+            words = f"{words[: most // 2]}…{words[-most // 2 :]}"
+        lines: list[str] = []
+        for word in words.split():
+            if lines and self.length(joined := f"{lines[-1]} {word}", size) <= room:
+                lines[-1] = joined
+                continue
+            while len(word) > 1 and (length := self.length(word, size)) > room:
+                cut = max(1, int(len(word) * room / length) - 1)
+                cut = max(word.rfind(sign, 1, cut) for sign in "_=/") + 1 or cut
+                lines.append(word[:cut])
+                word = word[cut:]
+            lines.append(word)
+        return "\n".join(lines)
+
+    def length(self, words: str, size: Any = None) -> float:
+        """Of the longest line."""
+        font, measure = FontProperties(size=size), self.renderer.get_text_width_height_descent
+        with self.figure.styled():
+            longest = max(measure(line, font, False)[0] for line in words.split("\n"))
+        return float(longest / self.figure.dpi)
+
+    def _legend(self, bottom: float) -> Any:
+        """In as many columns as fit."""
+        size = mpl.rcParams["legend.fontsize"]
+        handle = 3.9 * FontProperties(size=size).get_size_in_points() / 72  # with its spaces
+        labels = [self.wrapped(label, self.width - 1.3 * handle, size) for label in self.entries]
+        lengths = [self.length(label, size) + handle for label in labels]
+        for rows in range(1, len(labels) + 1):
+            if sum(max(lengths[i : i + rows]) for i in range(0, len(labels), rows)) <= self.width:
+                break
+        spare = -len(labels) % rows  # or matplotlib would share the columns out otherwise
+        return self.figure.legend(
+            [*self.entries.values(), *[Line2D([], [], linestyle="")] * spare],
+            [*labels, *[""] * spare],
+            loc="lower center",
+            bbox_to_anchor=(self.width / 2, bottom),
+            bbox_transform=self.figure.dpi_scale_trans,
+            ncols=math.ceil(len(labels) / rows),
+            borderaxespad=0,
+            borderpad=0.2,
+            columnspacing=0.8,
+            handlelength=2.6,
+            handletextpad=0.4,
+            labelspacing=0.3,
+        )
+
+    def _height(self, artist: Any) -> float:
+        return float(artist.get_window_extent(self.renderer).height / self.figure.dpi)

@@ -1,0 +1,66 @@
+"""A finished figure, and its files."""
+
+import io
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import matplotlib as mpl
+from matplotlib.figure import Figure
+
+from trs_cli.store.folder import atomically
+
+
+class StyledFigure(Figure):
+    """Keeps the style that it was made under: matplotlib makes ticks and embeds fonts later."""
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self._style: Any = dict.copy(mpl.rcParams)
+        del self._style["backend"]
+
+    @contextmanager
+    def styled(self) -> Iterator[None]:
+        with mpl.rc_context(), warnings.catch_warnings():
+            dict.update(mpl.rcParams, self._style)  # checked already
+            warnings.filterwarnings("ignore", "Glyph .* missing")  # one notice says so
+            yield
+
+    def draw(self, renderer: Any) -> None:
+        with self.styled():
+            super().draw(renderer)
+
+    def savefig(self, *arguments: Any, **options: Any) -> None:
+        with self.styled():
+            super().savefig(*arguments, **options)
+
+    def _repr_png_(self) -> bytes:
+        """For a notebook, which would show it only through pyplot."""
+        self.savefig(image := io.BytesIO(), format="png", dpi=150)
+        return image.getvalue()
+
+
+@dataclass(frozen=True)
+class Picture:
+    name: str
+    caption: str
+    figure: Figure
+    notes: str = ""  # what a bare figure leaves to the paper's caption
+
+    def image(self, kind: str, **options: Any) -> bytes:
+        undated = {"CreationDate": None} if kind == "pdf" else None
+        self.figure.savefig(sink := io.BytesIO(), format=kind, metadata=undated, **options)
+        self.figure.set_layout_engine("none")  # the layout is known now, and slow to find
+        return sink.getvalue()
+
+    def save(self, folder: Path) -> Path:
+        """As PNG and as PDF. If one cannot be written, its earlier file stays."""
+        folder.mkdir(parents=True, exist_ok=True)
+        for kind in ("png", "pdf"):
+            image = self.image(kind)
+            with atomically(folder / f"{self.name}.{kind}") as file:
+                file.write(image)
+        return folder / f"{self.name}.pdf"

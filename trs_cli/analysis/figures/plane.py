@@ -1,0 +1,95 @@
+"""The TRS paper's Figures 4 and 5: how the budget moves a setting in mismatch and regret."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from trs_cli.analysis.figures import style
+from trs_cli.analysis.figures.budgets import MOST_PANELS, ladders, taught
+from trs_cli.analysis.figures.page import Page
+from trs_cli.analysis.figures.picture import Picture
+from trs_cli.analysis.figures.study import Study, chunks, joined
+from trs_cli.analysis.grouping import Group, split
+from trs_cli.analysis.keys import BUDGET, DRIFT, SEGMENTS
+
+PLANE = ("mismatch", "average_regret")
+
+
+def trade_off(study: Study) -> Iterator[Picture]:
+    drift = study.free(study.traces, DRIFT)
+    drifts = [group.settings for group in split(study.traces, drift)]
+    for name, page, panels in _pages(study, "figure4_trade_off", SEGMENTS):
+        budgets = sorted({t.config[BUDGET] for _, group in panels for t in group.traces})
+        for panel, group in panels:
+            for curve in split(group.traces, drift):
+                look = style.look(drifts.index(curve.settings))
+                points = split(curve.traces, [BUDGET])
+                panel.plot(*_plane(points), **style.but(look, marker="", linewidth=0.7))
+                for point in points:
+                    rank = budgets.index(point.settings[BUDGET]) / (len(budgets) - 1)
+                    panel.plot(*_plane([point]), **look, markersize=2 + 2.2 * rank)
+                _ellipse(panel, points[-1], look)
+                page.key(study.label(curve.traces, drift) or "mean", **look)
+            best = min(split(group.traces, [*drift, BUDGET]), key=lambda p: p.mean(PLANE[1]))
+            star = {"marker": "*", "color": style.ink(), "ms": 8, "mfc": "none", "mew": 0.5}
+            panel.plot(*_plane([best]), **star)
+        page.key("least regret", **star, linestyle="")
+        page.notes.append(
+            f"Markers grow with C/K, from {budgets[0]:.3g} to {budgets[-1]:.3g}. Ellipses: one "
+            "standard deviation over the trials at the largest budget, if there are three or more."
+        )
+        yield page.picture(name, "Mean mismatch and regret at each budget.")
+
+
+def seed_paths(study: Study) -> Iterator[Picture]:
+    start = style.but(style.look(0), linestyle="", markersize=3)
+    later = style.but(style.look(1), linestyle="", markersize=2.2, markeredgewidth=0.6)
+    arrow = {"arrowstyle": "-|>", "color": style.GREY, "lw": 0.6, "mutation_scale": 6}
+    for name, page, panels in _pages(study, "figure5_seed_paths", DRIFT, SEGMENTS):
+        for panel, group in panels:
+            for seed in split(group.traces, ["seed"]):
+                places = zip(*_plane(split(seed.traces, [BUDGET])), strict=True)
+                x, y = zip(*dict.fromkeys(places), strict=True)  # unspent budgets coincide
+                panel.plot(x[:-1], y[:-1], color=style.GREY, linewidth=0.6)
+                panel.plot(x[1:], y[1:], **later)
+                panel.plot(x[0], y[0], **start)
+                if len(x) > 1:
+                    ends = arrow | {"shrinkA": 0, "shrinkB": 1}
+                    head = panel.annotate("", (x[-1], y[-1]), (x[-2], y[-2]), arrowprops=ends)
+                    head.set_in_layout(False)
+        smallest = min(trace.config[BUDGET] for _, group in panels for trace in group.traces)
+        page.key(f"C/K={smallest:.3g}", **start)
+        page.key("larger budgets", **later)
+        page.key("one seed", color=style.GREY, linewidth=0.6)
+        caption = "Each seed's path through the budgets; the arrowhead is at the largest."
+        yield page.picture(name, caption)
+
+
+def _pages(
+    study: Study, name: str, *also: str
+) -> Iterator[tuple[str, Page, list[tuple[Axes, Group]]]]:
+    worlds = ladders(study, study.free(study.traces, *also))
+    pages = [part for world in worlds for part in chunks(world, MOST_PANELS)]
+    for numbered, groups in study.numbered(name, pages):
+        page = study.page(taught(groups))
+        axes = page.panels(study.names(groups, taught(groups)), *map(study.heading, PLANE))
+        if len(split(joined(groups), ["seed"])) == 1:
+            page.notes.append("One seed.")
+        yield numbered, page, list(zip(axes, groups, strict=True))
+
+
+def _plane(points: Sequence[Group]) -> tuple[Any, Any]:
+    x, y = ([point.mean(metric) for point in points] for metric in PLANE)
+    return x, y
+
+
+def _ellipse(panel: Axes, point: Group, look: style.Look) -> None:
+    if len(point.traces) > 2:
+        values = np.array([point.values(metric) for metric in PLANE])
+        variances, directions = np.linalg.eigh(np.cov(values))
+        angles = np.linspace(0, 2 * np.pi, 60)
+        outline = directions * np.sqrt(variances.clip(0)) @ [np.cos(angles), np.sin(angles)]
+        x, y = values.mean(axis=1, keepdims=True) + outline
+        panel.plot(x, y, color=look["color"], linestyle=look["linestyle"], linewidth=0.5)

@@ -1,0 +1,167 @@
+"""The trials to draw, and what all figures agree on: their groups, names and looks."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import TypeVar
+
+from trs_cli.analysis.caveats import unlike
+from trs_cli.analysis.figures import style
+from trs_cli.analysis.figures.design import Design
+from trs_cli.analysis.figures.page import Page
+from trs_cli.analysis.grouping import REFERENCE, SYMBOLS, Group, accountings, split, worlds
+from trs_cli.analysis.keys import (
+    ACCOUNTING,
+    BUDGET,
+    DRIFT,
+    SEGMENTS,
+    TOTAL,
+    across_budgets,
+    identity,
+    is_world,
+    ordered,
+)
+from trs_cli.analysis.table import HEADINGS
+from trs_cli.analysis.view import View
+from trs_cli.core.interfaces import ROLES
+from trs_cli.core.messages import say
+from trs_cli.store.trace import Trace
+
+Item = TypeVar("Item")
+
+GOALS = ("mismatch", "average_regret", "stability")
+CALLED = {"none": "no teacher", REFERENCE: f"{REFERENCE} (reference)"}
+AXIS_LABELS = HEADINGS | {
+    "average_regret": "Regret per episode",
+    "dynamic_regret": "Dynamic regret",
+    "stability": "Stab (policy change)",
+}
+
+
+class Study:
+    def __init__(self, traces: Sequence[Trace], view: View, design: Design) -> None:
+        self.traces, self.view, self.design = traces, view, design
+        self.keys = view.keys(traces)
+        self.worlds = worlds(traces, self.keys)
+        self.own_keys = [key for key in self.keys if not is_world(key)]  # within a world
+        self.rival_keys = across_budgets(self.own_keys)
+
+    def page(self, traces: Sequence[Trace]) -> Page:
+        """Titled with what these trials share."""
+        keys = ordered({*ROLES, "episodes", *self.keys, *self.free(self.traces, SEGMENTS, DRIFT)})
+        shared = [key for key in keys if key != ACCOUNTING and _shared(traces, key)]
+        page = Page(self.design, self.label(_taught(traces) or traces, shared))
+        charged = self._accountings(traces)
+        if len(charged) > 1:
+            page.facts.append(f"Accountings differ: {'; '.join(charged.values())}.")
+        elif charged:
+            page.notes.append(f"Accounting: {next(iter(charged))}.")
+        if told := self._told(traces):
+            page.facts.append(f"See the tables' caveats on {', '.join(told)}.")
+        return page
+
+    def note_pooling(self, page: Page, groups: Sequence[Group]) -> None:
+        """Say what the groups' means are taken over, beside the seeds."""
+        pooled = [
+            self.view.name(key, SYMBOLS.get(key, key))
+            for key in dict.fromkeys([SEGMENTS, DRIFT, *self.view.pool])
+            if key != "seed" and any(len(split(group.traces, [key])) > 1 for group in groups)
+        ]
+        if pooled:
+            page.notes.append(f"Pooled over {' and '.join(pooled)}.")
+        if groups and unlike(groups, self.view.pool):
+            page.facts.append("The settings differ in their seeds, or in what is pooled.")
+
+    def names(self, groups: Sequence[Group], among: Sequence[Trace] = ()) -> list[str]:
+        """Each by what tells it from the others, or from the rest of a page's trials."""
+        among = among or [trace for group in groups for trace in group.traces]
+        keys = {key for group in groups for key in group.settings}
+        telling = {key for key in keys if not _shared(among, key)}
+        return [
+            self.label(_taught(g.traces) or g.traces, [key for key in g.settings if key in telling])
+            for g in groups
+        ]
+
+    def label(self, traces: Sequence[Trace], keys: Sequence[str]) -> str:
+        """A teacher's accounting is part of it only where that differs from eq. 4 and a rival's."""
+        if not _taught(traces):
+            keys = [key for key in keys if not key.startswith(("teacher.", ACCOUNTING))]
+        if TOTAL in traces[0].config:
+            keys = [key for key in keys if key != BUDGET]  # it follows from the total and K
+        group = Group({key: traces[0].settings.get(key) for key in keys}, list(traces))
+        label = group.label_with({**CALLED, **self.view.labels})
+        plain = group.accounting == "eq. 4" or not self._unequal
+        return label.replace(f" ({group.accounting})", "", plain)
+
+    def looks(self, groups: Sequence[Group]) -> list[style.Look]:
+        """A rival keeps its look from figure to figure, if there are enough to go round."""
+        own = [identity(group.traces[0].settings, self.rival_keys) for group in groups]
+        if len(self._rivals) <= style.MOST_LINES and len(set(own)) == len(own):
+            return [style.look(self._rivals.index(rival)) for rival in own]
+        return [style.look(number) for number in range(len(groups))]
+
+    def heading(self, metric: str) -> str:
+        return self.view.name(metric, AXIS_LABELS[metric])
+
+    def free(self, traces: Sequence[Trace], *keys: str) -> list[str]:
+        """Those that vary here, and that the user has not asked to pool."""
+        return [key for key in keys if key not in self.view.pool and len(split(traces, [key])) > 1]
+
+    def numbered(self, name: str, pages: Sequence[Item]) -> Iterator[tuple[str, Item]]:
+        if len(pages) > (most := self.design.pages):
+            say(f"{name}: drawing the first {most} of {len(pages)} pages; --where picks others.")
+        for number, page in enumerate(pages[:most], 1):
+            yield (f"{name}_{number}" if len(pages) > 1 else name), page
+
+    @property
+    def words(self) -> str:
+        """All the user's text that a figure might show."""
+        texts = [[*trace.config.items(), *trace.columns] for trace in self.traces]
+        return json.dumps([texts, dict(self.view.labels)], ensure_ascii=False)
+
+    @cached_property
+    def _rivals(self) -> Sequence[object]:
+        return sorted({identity(trace.settings, self.rival_keys) for trace in self.traces})
+
+    @cached_property
+    def _unequal(self) -> bool:
+        return len(accountings(self.traces)) > 1
+
+    def _accountings(self, traces: Sequence[Trace]) -> dict[str, str]:
+        teachers = defaultdict(list)
+        for group in split(traces, ["teacher"]):
+            for accounting in sorted(accountings(group.traces)):
+                teachers[accounting].append(self.view.name(group.settings["teacher"]))
+        return {how: f"{how} for {', '.join(names)}" for how, names in teachers.items()}
+
+    def _told(self, traces: Sequence[Trace]) -> list[str]:
+        names = {
+            trace.config[role]
+            for trace in traces
+            for role, caveat in [
+                ("learner", "caveat"),
+                ("teacher", "teacher_caveat"),
+                ("teacher", "untaught_mismatch"),
+            ]
+            if trace.findings.get(caveat) is not None
+        }
+        return [self.view.name(name) for name in sorted(names)]
+
+
+def chunks(items: Sequence[Item], most: int) -> list[list[Item]]:
+    return [list(items[first : first + most]) for first in range(0, len(items), most)]
+
+
+def joined(groups: Sequence[Group]) -> list[Trace]:
+    return [trace for group in groups for trace in group.traces]
+
+
+def _taught(traces: Sequence[Trace]) -> list[Trace]:
+    return [trace for trace in traces if trace.config["teacher"] != "none"]
+
+
+def _shared(traces: Sequence[Trace], key: str) -> bool:
+    """Trials with no teacher have no say in the teacher's settings."""
+    having = _taught(traces) if key.startswith("teacher.") else traces
+    return len({identity(trace.settings, [key]) for trace in having}) <= 1
