@@ -4,6 +4,7 @@ import json
 import math
 import shutil
 from itertools import product
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -149,6 +150,14 @@ def test_python_gives_what_the_commands_print(stored, monkeypatch):
         pd.testing.assert_frame_equal(frame, printed, check_dtype=False)
     monkeypatch.chdir("out")
     assert len(results.traces) == 50
+
+
+def test_python_draws_figures_and_writes_nothing(stored):
+    files = set(Path().rglob("*"))
+    chosen = {"where": {"environment": "random_mdp"}, "label": {"mismatch": "Error"}}
+    (figure,) = trs_cli.load("out").plot(only="frontier", width=5, **chosen).values()
+    assert figure.get_figwidth() == 5 and "Error" in {axes.get_xlabel() for axes in figure.axes}
+    assert set(Path().rglob("*")) == files
 
 
 def test_latex_is_readable_and_needs_no_package(stored):

@@ -11,6 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from trs_cli.analysis.caveats import caveats
 from trs_cli.analysis.comparison import compare, natural_baseline
 from trs_cli.analysis.frontier import frontier, smallest_budgets
 from trs_cli.analysis.keys import text
@@ -78,7 +79,10 @@ class Results:
         chosen = self._select({name: options.pop(name) for name in CHOICES if name in options})
         if "baseline" in options:
             options["baseline"] = dict(_pairs(options["baseline"] or {}))
-        return {picture.name: picture.figure for picture in figures.draw(*chosen, **options)}
+        drawn = {picture.name: picture.figure for picture in figures.draw(*chosen, **options)}
+        for note in caveats(*chosen):
+            say(note)
+        return drawn
 
     def _select(self, choices: Mapping[str, Any]) -> tuple[list[Trace], View]:
         for name in choices.keys() - CHOICES:

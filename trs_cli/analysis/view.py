@@ -1,6 +1,6 @@
 """The reader's choice of trials, rows, metrics and names, the same for tables and figures."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 from trs_cli.analysis.grouping import Group, Labels, row_keys, split
@@ -23,9 +23,6 @@ class View:
     metrics: Sequence[str] = ()
     labels: Labels = field(default_factory=dict)
     headings: Labels = field(default_factory=dict)  # of the keys that have no label
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.by)
 
     def applied(
         self, traces: Sequence[Trace], labels: Pairs = (), metrics: Iterable[str] = METRICS

@@ -95,15 +95,3 @@ def _setting(word: str, *form: str) -> tuple[str, str]:
 
 def _label(word: str) -> tuple[str, str]:
     return _setting(word, "NAME=TEXT, such as mixture=Ours")
-
-
-add_folders = add_selection
-
-
-def add_by(parser: ArgumentParser) -> None:
-    pass
-
-
-def results(arguments: Namespace) -> Collection:
-    found, arguments.by = selection(arguments)
-    return found
