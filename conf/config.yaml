@@ -16,11 +16,15 @@ dry_run: false  # only print the axes, the number of trials and the disk space
 block_size: null  # episodes simulated at once; it changes no result
 trace:
   every: 1  # a row of the trace holds the sums over this many episodes
+  steps: false  # also store each step's action, state and received reward
 
 teacher:
   budget: 0.1  # C/K, the budget per episode
   schedule: constant  # or front_loaded, or after_change
   duty: 0.25  # the share of the episodes in which the other schedules spend it all
+  total: null  # C for the whole trial, in place of budget × K; inf for no limit
+  total_exponent: 0.0  # g in C = total × K^g
+  accounting: null  # supremum (eq. 4), round or pull; by default the teacher's own
 
 hydra:
   output_subdir: null
@@ -31,7 +35,7 @@ hydra:
   help:
     app_name: trs run
     template: |
-      usage: trs run [-m] [--cfg job] [--config-dir DIR] [KEY=VALUE ...]
+      usage: trs run [-m] [--cfg job] [--config-dir DIR] [--config-name NAME] [KEY=VALUE ...]
 
       Run trials, and store a trace of each under <output_dir>/traces.
 

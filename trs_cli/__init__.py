@@ -13,11 +13,16 @@ if TYPE_CHECKING:
     from trs_cli.analysis.results import load
     from trs_cli.core.interfaces import MDP, Bandit, Block, Poisoned, Rounds
     from trs_cli.core.messages import Refusal
-    from trs_cli.execution.simulate import simulate
+    from trs_cli.execution.simulate import run, simulate
 
-__all__ = ["MDP", "Bandit", "Block", "Poisoned", "Refusal", "Rounds", "load", "simulate"]
+__all__ = ["MDP", "Bandit", "Block", "Poisoned", "Refusal", "Rounds", "load", "run", "simulate"]
 
-_HOMES = {"Refusal": "core.messages", "load": "analysis.results", "simulate": "execution.simulate"}
+_HOMES = {
+    "Refusal": "core.messages",
+    "load": "analysis.results",
+    "run": "execution.simulate",
+    "simulate": "execution.simulate",
+}
 
 released_paths.install()
 

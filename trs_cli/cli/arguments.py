@@ -61,6 +61,8 @@ def add_overrides(parser: ArgumentParser) -> None:
     parser.add_argument("overrides", nargs="*", metavar="KEY=VALUE", help="as for trs run")
     about = "your own config files; by default ./conf"
     parser.add_argument("--config-dir", "-cd", type=Path, metavar="DIR", help=about)
+    about = "a file of yours, NAME.yaml, to be laid over config.yaml"
+    parser.add_argument("--config-name", "-cn", metavar="NAME", help=about)
 
 
 def selection(arguments: Namespace, metrics: Iterable[str] = METRICS) -> tuple[Collection, View]:

@@ -8,9 +8,10 @@ from trs_cli.config import overrides
 from trs_cli.config.composer import Composer
 from trs_cli.config.grid import Grid
 from trs_cli.config.recipe import Recipe
+from trs_cli.core import exits
 from trs_cli.core.messages import Refusal
 from trs_cli.execution.plugin_checks import Verdict, examine
-from trs_cli.execution.preflight import explain_misfit
+from trs_cli.execution.preflight import Unfit
 from trs_cli.trial.trial import Misfit
 
 BRIEFLY = "episodes=300"
@@ -23,7 +24,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def execute(arguments: Namespace) -> None:
-    recipe, verdicts = _examined(arguments.overrides, Composer(arguments.config_dir))
+    recipe, verdicts = _examined(arguments.overrides, Composer(arguments.config_dir, arguments.config_name))
     rows = [
         {"Component": f"{role}={recipe.settings[role]}", "Contract": part, "Verdict": verdict}
         for role, part, verdict, _ in verdicts
@@ -41,7 +42,8 @@ def _examined(words: list[str], composer: Composer) -> tuple[Recipe, list[Verdic
     for defaults in ([], others):
         recipe = Grid(composer).single([BRIEFLY, *defaults, *words])
         try:
-            return recipe, list(examine(recipe))
+            with exits.caught():
+                return recipe, list(examine(recipe))
         except Misfit as misfit:
-            refusal = explain_misfit(misfit, recipe, composer)
+            refusal = Unfit.of(misfit).refusal(recipe, composer)
     raise refusal

@@ -4,12 +4,11 @@ import os
 from argparse import ArgumentParser
 from collections.abc import Sequence
 from contextlib import suppress
-from unittest.mock import patch
 
 from trs_cli.config.composer import Composer
 from trs_cli.core.messages import Refusal
 
-TAKE_OVERRIDES = ("run", "check", "dimension")
+TAKE_OVERRIDES = ("run", "tune", "check", "dimension")
 
 
 def complete(words: Sequence[str], commands: Sequence[str]) -> None:
@@ -26,6 +25,7 @@ def complete(words: Sequence[str], commands: Sequence[str]) -> None:
     elif command in TAKE_OVERRIDES:
         os.environ["COMP_LINE"] = f"trs {rest}"
         # Python 3.14 checks help texts, and one of those in Hydra's parser fails the check.
-        unchecked = patch.object(ArgumentParser, "_check_help", create=True)
-        with unchecked, suppress(Exception):  # a half-typed line is no error
+        # A completion's process does nothing else.
+        ArgumentParser._check_help = lambda parser, action: None  # type: ignore[attr-defined]
+        with suppress(Exception):  # a half-typed line is no error
             Composer().hydra.shell_completion("config", list(words))

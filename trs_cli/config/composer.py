@@ -1,109 +1,162 @@
 """Hydra: finding config files, and composing them into one flat mapping of dotted keys."""
 
-import io
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from datetime import datetime
+from functools import cache
 from pathlib import Path
 from typing import Any
 
-import yaml
 from hydra import version
 from hydra._internal.config_loader_impl import ConfigLoaderImpl
-from hydra._internal.core_plugins.file_config_source import FileConfigSource
 from hydra._internal.hydra import Hydra
 from hydra._internal.sources_registry import SourcesRegistry
 from hydra._internal.utils import create_config_search_path
+from hydra.core.config_store import ConfigStore
 from hydra.errors import HydraException
-from hydra.plugins.config_source import ConfigResult
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
+from trs_cli.config import hydra_keys
+from trs_cli.config.keys import GROUPS, UNSET, Settings, flat, is_slot, under
+from trs_cli.config.yaml_source import YAMLSource
 from trs_cli.core.fingerprint import PACKAGE
 from trs_cli.core.interfaces import ROLES
 from trs_cli.core.messages import Refusal, say, suggestion
 
-GROUPS = (*ROLES, "sweep", "executor")
 # A wheel holds the configs inside the package, a checkout beside it.
 PACKAGED = PACKAGE / "conf" if (PACKAGE / "conf").is_dir() else PACKAGE.parent / "conf"
-
-Settings = dict[str, Any]
 
 
 class Composer:
     """The user's configs, in `config_dir` or else ./conf, come before the packaged ones."""
 
-    def __init__(self, config_dir: Path | None = None) -> None:
+    def __init__(self, config_dir: Path | None = None, config_name: str | None = None) -> None:
         if config_dir is not None and not config_dir.is_dir():
             raise Refusal(f"--config-dir {config_dir}: no such folder")
-        self.name = config_dir and config_dir.as_posix()
-        self._own = (config_dir or Path("conf")).resolve()
+        self.folder, self.now = (config_dir or Path("conf")).resolve(), datetime.now()
+        self.name: object = config_dir and config_dir.as_posix()
         version.setbase("1.3")
         search_path = create_config_search_path(f"yaml://{PACKAGED}")
-        if self._own.is_dir():
-            search_path.prepend("user", f"yaml://{self._own}")
+        if self.folder.is_dir():
+            search_path.prepend("user", f"yaml://{self.folder}")
         SourcesRegistry.instance().register(YAMLSource)
-        self.hydra = Hydra("trs", ConfigLoaderImpl(search_path))
-        self._composed: dict[tuple[str, ...], Settings] = {}
-        self._named: set[Path] = set()
+        YAMLSource.texts.clear()
+        loader = ConfigLoaderImpl(search_path)
+        self.hydra, self._repository = Hydra("trs", loader), loader.repository
+        self.options, self._file = cache(loader.get_group_options), cache(self._read)
+        self._composed, self._named = cache(self._by_hydra), set[Path]()
+        self.primary = "config"
+        if config_name is not None:
+            self.name = [self.name, config_name]
+            self.primary = self._primary(config_name.removesuffix(".yaml"))
 
-    def options(self, group: str) -> list[str]:
-        return self.hydra.config_loader.get_group_options(group)
+    def is_group(self, key: str) -> bool:
+        """The user's own groups, such as `experiment`, count too."""
+        return key in GROUPS or ("." not in key and (self.folder / key).is_dir() and key != "hydra")
+
+    def own_files(self) -> dict[Path, str]:
+        """The text of each file of the user's that has been read."""
+        texts = YAMLSource.texts.items()
+        return {file: text for file, text in texts if not file.is_relative_to(PACKAGED)}
+
+    def option(self, slot: str, name: Any) -> Settings:
+        """One option's own settings, without a prefix."""
+        group = slot.partition(".")[0]
+        self._check(slot, name)
+        own = self._file(group, str(name))
+        return under(group, self._compose({group: name})) if own is None else own
 
     def compose(self, choices: Mapping[str, Any]) -> Settings:
         """Each group's name maps to its option. Interpolations are left for later."""
-        overrides = tuple(sorted(f"{group}='{option}'" for group, option in choices.items()))
-        if overrides not in self._composed:
-            for group, option in choices.items():
-                if str(option) not in (options := self.options(group)):
-                    hint = suggestion(str(option), options)
-                    if group in ROLES and "." in str(option):
-                        hint = f"for a plug-in, write {group}._target_={option}"
-                    raise Refusal(f"{group}={option}: no such {group}; {hint}")
-            with as_refusals():
-                config = self.hydra.compose_config("config", list(overrides), RunMode.RUN)
-            chosen = {group: config.hydra.runtime.choices.get(group) for group in GROUPS}
-            self._name_clashes(chosen)
-            self._composed[overrides] = _flat(config) | chosen
-        return self._composed[overrides]
+        for group, name in choices.items():
+            self._check(group, name)
+        # Hydra takes a tenth of a second for each combination. So it composes the rest around an
+        # empty teacher and learner, and their files are laid in wherever nothing contends.
+        files = {
+            role: flat(own, role)
+            for role in ("teacher", "learner")
+            if role in choices and (own := self._file(role, str(choices[role]))) is not None
+        }
+        while True:
+            frame = self._compose({**choices, **dict.fromkeys(files, "plugin")})
+            contended = [r for r in files if any(frame.get(k, UNSET) != UNSET for k in files[r])]
+            if not contended:
+                laid_in = {key: value for own in files.values() for key, value in own.items()}
+                return frame | laid_in | {role: str(choices[role]) for role in files}
+            del files[contended[0]]
 
-    def _name_clashes(self, chosen: Mapping[str, str]) -> None:
-        for name in [
-            "config.yaml",
-            *(f"{group}/{option}.yaml" for group, option in chosen.items()),
-        ]:
-            own, packaged = self._own / name, PACKAGED / name
-            clash = own.is_file() and packaged.is_file() and own not in self._named
-            if clash and own.read_bytes() != packaged.read_bytes():
-                self._named.add(own)
-                say(f"Using {own} in place of the packaged {name}.")
+    def for_hydra(self, group: str, option: object) -> str:
+        """The override that chooses it. Hydra wants a + for a group that is not yet a default."""
+        if group not in GROUPS and group not in self._composed(()):
+            return f"+{group}='{option}'"
+        return f"{group}='{option}'"
 
+    def _compose(self, choices: Mapping[str, Any]) -> Settings:
+        return self._composed(tuple(sorted(self.for_hydra(*pair) for pair in choices.items())))
 
-class YAMLSource(FileConfigSource):
-    """Hydra's own source loses the `@package` line after a byte-order mark."""
+    def _by_hydra(self, overrides: tuple[str, ...]) -> Settings:
+        with as_refusals():
+            config = self.hydra.compose_config(self.primary, list(overrides), RunMode.RUN)
+        hydra_keys.check_config(config.hydra)
+        settings = _settings(config)
+        if strays := [key for key in GROUPS if settings.get(key) is not None]:
+            raise Refusal(
+                f"{strays[0]}: {settings[strays[0]]} (in a YAML file): choose an option under "
+                f"`defaults:`, as `- override /{strays[0]}: {settings[strays[0]]}`"
+            )
+        self._name_clash("config.yaml")
+        for group, option in config.hydra.runtime.choices.items():
+            if self.is_group(key := group.rpartition("@")[2]) or is_slot(key):
+                self._name_clash(f"{group}/{option}.yaml")
+                settings[key] = option
+        if absent := [group for group in GROUPS if not settings.get(group)]:
+            raise Refusal(
+                f"{self.primary}.yaml chooses no {absent[0]}; begin its `defaults:` with "
+                "`- config`, and change a choice with `- override GROUP: OPTION`"
+            )
+        return settings
 
-    @staticmethod
-    def scheme() -> str:
-        return "yaml"
+    def _read(self, group: str, name: str) -> Settings | None:
+        """None for an option that reaches outside its group."""
+        self._name_clash(f"{group}/{name}.yaml")
+        with suppress(HydraException, OmegaConfBaseException):
+            file = self._repository.load_config(f"{group}/{name}")
+            assert file is not None
+            if not file.defaults_list and not file.header["package"]:
+                return under(group, _settings(OmegaConf.create({group: file.config})))
+            alone = _settings(self.hydra.compose_config(f"{group}/{name}", [], RunMode.RUN))
+            if len(own := under(group, alone)) == len(alone):
+                return own
+        return None
 
-    def load_config(self, config_path: str) -> ConfigResult:
-        file = Path(self.path, self._normalize_file_name(config_path))
-        try:
-            text = file.read_text(encoding="utf-8-sig")
-            config = OmegaConf.load(io.StringIO(text))
-        except UnicodeDecodeError:
-            raise Refusal(f"{file}: not UTF-8 text; save it as UTF-8") from None
-        except yaml.MarkedYAMLError as error:
-            line = error.problem_mark.line + 1 if error.problem_mark else 1
-            tab = "\t" in "".join(text.splitlines()[line - 1 : line])
-            problem = "a tab; YAML takes spaces only" if tab else error.problem
-            raise Refusal(f"{file}, line {line}: {problem}") from None
-        except (yaml.YAMLError, OmegaConfBaseException, OSError) as error:
-            raise Refusal(f"{file}: {str(error).splitlines()[0]}") from None
-        if not isinstance(config, DictConfig):
-            raise Refusal(f"{file}: should hold lines of the form `key: value`, not a list")
-        header = self._get_header_dict(text)
-        return ConfigResult(self.provider, f"yaml://{self.path}", config, header)
+    def _check(self, slot: str, name: Any) -> None:
+        group = slot.partition(".")[0]
+        if str(name) not in (options := self.options(group)):
+            hint = suggestion(str(name), options)
+            if group in ROLES and "." in str(name):
+                hint = f"for a plug-in, write {slot}._target_={name}"
+            raise Refusal(f"{slot}={name}: no such {group}; {hint}")
+
+    def _primary(self, name: str) -> str:
+        """A file that does not list the groups itself is laid over config.yaml."""
+        with as_refusals():
+            file = self._repository.load_config(name)
+        if file is None:
+            raise Refusal(f"--config-name {name}: no {name}.yaml in {self.folder}")
+        listed = {d.get_override_key() for d in file.defaults_list or [] if not d.is_override()}
+        if listed & {"config", *GROUPS}:
+            return name
+        ConfigStore.instance().store("_primary_", {"defaults": ["config", name, "_self_"]})
+        return "_primary_"
+
+    def _name_clash(self, name: str) -> None:
+        own, packaged = self.folder / name, PACKAGED / name
+        clash = own not in self._named and own.is_file() and packaged.is_file()
+        if clash and own.read_bytes() != packaged.read_bytes():
+            self._named.add(own)
+            say(f"Using {own} in place of the packaged {name}.")
 
 
 @contextmanager
@@ -114,36 +167,6 @@ def as_refusals() -> Iterator[None]:
         raise Refusal(" ".join(str(error).strip().splitlines()[:2])) from None
 
 
-def resolved(settings: Settings) -> Settings:
-    """With `${...}` filled in, once every override is in place."""
-    if not any(isinstance(value, str) and "${" in value for value in settings.values()):
-        return settings
-    config = OmegaConf.create()
-    with as_refusals():
-        for key, value in settings.items():
-            if key not in GROUPS:
-                OmegaConf.update(config, key, value)
-        OmegaConf.resolve(config)
-    return settings | _flat(config)
-
-
-def dotted(key: str, value: Any) -> Settings:
-    """A nested mapping under this key, as dotted keys."""
-    if not isinstance(value, dict):
-        return {key: value}
-    return {k: v for name, part in value.items() for k, v in dotted(f"{key}.{name}", part).items()}
-
-
-def _flat(config: DictConfig) -> Settings:
-    flat: Settings = {}
-    for key in map(str, config):
-        if key != "hydra":
-            node: Any = config._get_node(key)
-            value: Any = (
-                OmegaConf.to_container(node) if OmegaConf.is_config(node) else node._value()
-            )
-            if key in ROLES and isinstance(value, dict):  # a plug-in's setting may be a mapping
-                flat |= {f"{key}.{name}": part for name, part in value.items()}
-            else:
-                flat |= dotted(key, value)
-    return flat
+def _settings(config: DictConfig) -> Settings:
+    keys = [str(key) for key in config if key != "hydra"]
+    return flat(OmegaConf.to_container(OmegaConf.masked_copy(config, keys)))  # type: ignore[arg-type]

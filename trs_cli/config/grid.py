@@ -1,28 +1,25 @@
 """From overrides and a sweep's axes to the list of distinct trials."""
 
-import math
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import product
 from pathlib import Path
 from typing import Any
 
-from trs_cli.config import components, overrides
-from trs_cli.config.composer import GROUPS, Composer, Settings
+from trs_cli.config import components, hydra_keys
+from trs_cli.config.axes import Sweep, sweeps
+from trs_cli.config.composer import Composer
+from trs_cli.config.keys import Settings, is_slot, owner
+from trs_cli.config.options import RunOptions, checked
 from trs_cli.config.recipe import Recipe
-from trs_cli.config.setting_checks import parameters
-from trs_cli.config.settings import RunOptions, Template, unknown_key
+from trs_cli.config.template import Template, unknown_key
 from trs_cli.core import ranges
-from trs_cli.core.interfaces import ROLES
-from trs_cli.core.messages import Refusal
-
-Axes = dict[str, list[Any]]
-STRUCTURAL = (*GROUPS, *(f"{role}._target_" for role in ROLES))  # they decide which keys exist
+from trs_cli.core.messages import Refusal, say
 
 
 @dataclass
 class Plan:
-    """What a command asks for. Only Hydra's multirun has more than one job."""
+    """What a command asks of one folder. Only Hydra's multirun has more than one job."""
 
     composer: Composer
     words: Sequence[str]
@@ -37,30 +34,50 @@ class Plan:
         return [recipe for job in self.jobs for recipe in job]
 
 
+@dataclass
 class Grid:
-    def __init__(self, composer: Composer) -> None:
-        self.composer = composer
-        self._templates: dict[str, Template] = {}
+    composer: Composer
+    environment: object = None  # an object that will take the configured one's place
 
-    def plan(self, words: Sequence[str], jobs: Sequence[Sequence[str]] = ()) -> Plan:
-        """Every setting of every trial is checked here. A multirun gives the words of each job."""
-        grids = [self._read(job) for job in jobs or [words]]
-        count = sum(math.prod(map(len, axes.values())) for _, axes in grids)
-        if count > ranges.MAX_TRIALS:
+    def plans(self, words: Sequence[str], jobs: Sequence[Sequence[str]] = ()) -> list[Plan]:
+        """Every setting of every trial is checked here. A multirun gives the words of each job.
+
+        There are several plans only if `output_dir` is named by a setting that varies.
+        """
+        components.refresh()
+        if not jobs:
+            hydra_keys.check_words(words)
+        asked = [sweeps(job, self.composer) for job in jobs or [words]]
+        if (count := sum(sweep.size for job in asked for sweep in job)) > ranges.MAX_TRIALS:
             raise Refusal(f"the sweep has {count:,} trials; the limit is {ranges.MAX_TRIALS:,}")
+        templates: dict[str, Template] = {}
+        shapes = [
+            (number, sweep, *shape)
+            for number, job in enumerate(asked)
+            for sweep in job
+            for shape in self._shapes(sweep, templates)
+        ]
+        _check_keys([sweep for job in asked for sweep in job], list(templates.values()))
 
-        templates = [t for fixed, axes in grids for t, _ in self._structures(fixed, axes)]
-        for key in dict.fromkeys(key for fixed, axes in grids for key in (*fixed, *axes)):
-            if not any(template.takes(key) for template in templates):
-                raise unknown_key(key, set().union(*(template.keys for template in templates)))
+        plans, seen = dict[Any, Plan](), defaultdict[Any, set[str]](set)
+        for number, sweep, template, values in shapes:
+            own = [key for key in sweep.axes if key not in values and template.takes(key)]
+            for point in sweep.points(own):
+                config = template.fill(given := values | point)
+                recipe = template.recipe(config, "episodes" in given)
+                if (name := repr(config.get("output_dir"))) not in plans:
+                    plans[name] = self._plan(words, sweep, template, config, len(asked))
+                if recipe.id not in seen[name]:
+                    seen[name].add(recipe.id)
+                    plans[name].jobs[number].append(recipe)
+        for notice in dict.fromkeys(n for template in templates.values() for n in template.notices):
+            say(notice)
+        return list(plans.values())
 
-        plan, seen = self._empty_plan(words, templates[0], grids[0][0]), set[str]()
-        for fixed, axes in grids:
-            job = {
-                recipe.id: recipe for recipe in self._recipes(fixed, axes) if recipe.id not in seen
-            }
-            seen |= job.keys()
-            plan.jobs.append(list(job.values()))
+    def plan(self, words: Sequence[str]) -> Plan:
+        plan, *others = self.plans(words)
+        if others:
+            raise Refusal(f"output_dir names {len(others) + 1:,} folders; name just one here")
         return plan
 
     def single(self, words: Sequence[str]) -> Recipe:
@@ -69,62 +86,41 @@ class Grid:
             raise Refusal(f"{' '.join(words)}: that is {len(recipes):,} trials; name just one here")
         return recipes[0]
 
-    def _read(self, words: Sequence[str]) -> tuple[Settings, Axes]:
-        """The keys with one value, and the axes that they leave unpinned."""
-        given = overrides.given(words, self.composer)
-        composed = self.composer.compose({k: v for k, v in given.items() if k in GROUPS})
-        fixed = {key: value for key, value in given.items() if not key.startswith("sweep.")}
-        axes = {
-            key.removeprefix("sweep."): self._axis(key, values)
-            for key, values in (composed | given).items()
-            if key.startswith("sweep.") and key.removeprefix("sweep.") not in fixed
-        }
-        for role in fixed.keys() & ROLES:  # pinning an option drops the axes of its rivals alone
-            rivals = self._axis(f"sweep.{role}", composed.get(f"sweep.{role}", fixed[role]))
-            theirs = {key for name in rivals for key in self.composer.compose({role: name})}
-            for key in theirs - self.composer.compose({role: fixed[role]}).keys():
-                if key.startswith(f"{role}.") and f"sweep.{key}" not in given:
-                    axes.pop(key, None)
-        for role in ROLES:
-            if f"{role}._target_" in axes and role not in axes:
-                fixed.setdefault(role, "plugin")
-        return fixed, axes
+    def filled(self, words: Sequence[str]) -> Settings:
+        """The config that the words describe, unchecked, with its sweep's axes."""
+        sweep, *_ = sweeps(words, self.composer)
+        template = self._template(Sweep(sweep.fixed, {}, sweep.typed, set()), sweep.fixed, {})
+        axes = {f"sweep.{key}": values for key, values in sweep.axes.items()}
+        return template.defaults | {k: v for k, v in sweep.fixed.items() if not is_slot(k)} | axes
 
-    def _axis(self, key: str, values: Any) -> list[Any]:
-        check_sweepable(key)
-        if isinstance(values, str) and values.startswith(("range(", "glob(")):
-            word = f"{key.removeprefix('sweep.')}={values}"
-            return overrides.values(overrides.parse(word), self.composer)
-        if values == []:
-            raise Refusal(f"{key}: the axis is empty; list at least one value")
-        return values if isinstance(values, list) else [values]
+    def _shapes(
+        self, sweep: Sweep, templates: dict[str, Template]
+    ) -> Iterator[tuple[Template, Settings]]:
+        for point in sweep.points(list(filter(self._decides_keys, sweep.axes))):
+            yield self._template(sweep, sweep.fixed | point, templates), sweep.fixed | point
 
-    def _structures(self, fixed: Settings, axes: Axes) -> Iterator[tuple[Template, Settings]]:
-        for point in _points({key: axes[key] for key in axes if key in STRUCTURAL}):
-            chosen = {key: value for key, value in (fixed | point).items() if key in STRUCTURAL}
-            if (name := repr(chosen)) not in self._templates:
-                composed = self.composer.compose({k: v for k, v in chosen.items() if k in GROUPS})
-                self._templates[name] = Template(composed | chosen)
-            yield self._templates[name], fixed | point
+    def _template(self, sweep: Sweep, values: Settings, templates: dict[str, Template]) -> Template:
+        chosen = {key: value for key, value in values.items() if self._decides_keys(key)}
+        if (name := repr(chosen)) not in templates:
+            sample = {key: axis[0] for key, axis in sweep.axes.items()} | values
+            templates[name] = Template(self.composer, chosen, sample, sweep.typed, self.environment)
+        return templates[name]
 
-    def _recipes(self, fixed: Settings, axes: Axes) -> Iterator[Recipe]:
-        for template, values in self._structures(fixed, axes):
-            own = {key: axes[key] for key in axes if key not in STRUCTURAL and template.takes(key)}
-            yield from (template.recipe(values | point) for point in _points(own))
+    def _decides_keys(self, key: str) -> bool:
+        slot = owner(key) if key.endswith("._target_") else key
+        return is_slot(slot) or self.composer.is_group(slot)
 
-    def _empty_plan(self, words: Sequence[str], template: Template, fixed: Settings) -> Plan:
-        config = template.fill(fixed)
-        options = RunOptions(**components.arguments(RunOptions, "", config))
+    def _plan(
+        self, words: Sequence[str], sweep: Sweep, template: Template, config: Settings, jobs: int
+    ) -> Plan:
+        options, executor = checked(RunOptions, config), template.executor(config)
         folder = Path(options.output_dir or Path("outputs", config["sweep"])).expanduser()
-        executor = components.construct("executor", template.targets["executor"], config, set())
-        return Plan(self.composer, words, list(fixed), options, folder, executor, [])
+        empty: list[list[Recipe]] = [[] for _ in range(jobs)]
+        return Plan(self.composer, words, list(sweep.fixed), options, folder, executor, empty)
 
 
-def check_sweepable(key: str) -> None:
-    root = key.removeprefix("sweep.").replace("/", ".").partition(".")[0]
-    if root in (*parameters(RunOptions), "executor", "sweep", "hydra"):
-        raise Refusal(f"{key}: holds for a whole run, and cannot be swept")
-
-
-def _points(axes: Axes) -> Iterator[Settings]:
-    return (dict(zip(axes, values, strict=True)) for values in product(*axes.values()))
+def _check_keys(asked: Sequence[Sweep], templates: Sequence[Template]) -> None:
+    keys = (key for s in asked for key in (*s.fixed, *s.axes) if key in s.typed or key not in s.spare)
+    for key in dict.fromkeys(keys):
+        if not any(template.takes(key) for template in templates):
+            raise unknown_key(key, set().union(*(template.keys for template in templates)))

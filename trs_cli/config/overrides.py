@@ -1,5 +1,6 @@
 """The command line's KEY=VALUE words, in Hydra's grammar."""
 
+import re
 from collections.abc import Sequence
 from functools import cache
 from itertools import islice
@@ -9,25 +10,39 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override, Transformer
 from hydra.errors import HydraException
 
-from trs_cli.config.composer import GROUPS, Composer, Settings, dotted
-from trs_cli.core.interfaces import ROLES
+from trs_cli.config.composer import Composer
+from trs_cli.config.keys import Settings, flat, is_slot, owner
 from trs_cli.core.messages import Refusal
 from trs_cli.core.ranges import MAX_TRIALS
+
+# A name with a ~ or a letter beyond ASCII, which the grammar takes only in quotes.
+_FOREIGN = re.compile(r"[^][{},:()=]*[^\x00-}][^][{},:()=]*")
 
 
 @cache
 def parse(word: str) -> Override:
+    key, equals, value = word.partition("=")
+    quoted = value if {"'", '"'} & set(value) else _FOREIGN.sub(lambda m: f"'{m[0].strip()}'", value)
     try:
-        override = OverridesParser.create().parse_overrides([word])[0]
+        override = OverridesParser.create().parse_overrides([key + equals + quoted])[0]
     except HydraException:
-        key, equals, value = word.partition("=")
         hint = f"""quote the value, as in "{key}='{value}'\"""" if equals and key else None
+        if value.startswith("["):
+            hint = f"""quote each name, as in "{key}=['a b','c']\""""
         raise Refusal(
             f"{word}: cannot be read; {hint or 'write KEY=VALUE, with no spaces'}"
         ) from None
     if override.is_delete() and not override.is_hydra_override():
         raise Refusal(f"{word}: settings cannot be deleted; to pin an axis, give its key a value")
     return override
+
+
+def key_of(override: Override) -> str:
+    """Hydra's `learner@learner.base=linucb` is another way to write `learner.base=linucb`."""
+    key, package = override.key_or_group, override.package
+    if package and not (is_slot(package) and package.partition(".")[0] == key):
+        raise Refusal(f"{override.input_line}: only a learner's base takes @, as @learner.base")
+    return package or key
 
 
 def values(override: Override, composer: Composer) -> list[Any]:
@@ -47,12 +62,12 @@ def given(words: Sequence[str], composer: Composer) -> Settings:
     """The value of each key. A leading + changes nothing: an unknown key is refused either way."""
     settings: Settings = {}
     for override in map(parse, words):
-        key = override.key_or_group
         if override.is_hydra_override():
             continue
+        key = key_of(override)
         if not override.is_sweep_override():
             value = override.value()
-            settings |= dotted(key, value) if key.count(".") == 0 else {key: value}
+            settings |= {key: value} if key.startswith("sweep.") else flat({key: value})
         elif key.startswith("sweep."):
             settings[key] = values(override, composer)
         else:
@@ -60,17 +75,24 @@ def given(words: Sequence[str], composer: Composer) -> Settings:
                 f"{override.input_line}: that is several values. To run them all, add -m or "
                 f"write sweep.{key}=...; a decimal takes a point, and a list takes [brackets]"
             )
-    for role in ROLES:
-        if {f"{role}._target_", f"sweep.{role}._target_"} & settings.keys():
-            settings.setdefault(role, "plugin")
+    for key in list(settings):
+        if key.endswith("._target_") and is_slot(slot := owner(key).removeprefix("sweep.")):
+            settings.setdefault(slot, "plugin")
     return settings
 
 
-def for_hydra(words: Sequence[str]) -> list[str]:
+def for_hydra(words: Sequence[str], composer: Composer) -> list[str]:
     """The same words, such that Hydra takes those keys that only some options have."""
-    keys = [parse(word).key_or_group for word in words]
-    implied = [f"{r}=plugin" for r in ROLES if f"{r}._target_" in keys and r not in keys]
-    return implied + [
-        word if key in GROUPS or parse(word).is_hydra_override() else f"++{word.lstrip('+')}"
-        for key, word in zip(keys, words, strict=True)
-    ]
+    typed = [parse(word) for word in words]
+    keys = [own.key_or_group if own.is_hydra_override() else key_of(own) for own in typed]
+    slots = [owner(key) for key in keys if key.endswith("._target_")]
+    found = [f"{slot}=plugin" for slot in slots if composer.is_group(slot) and slot not in keys]
+    for key, override in zip(keys, typed, strict=True):
+        value = str(override.input_line).partition("=")[2]
+        if override.is_hydra_override():
+            found.append(str(override.input_line))
+        elif composer.is_group(key):
+            found.append(composer.for_hydra(key, "").removesuffix("''") + value)
+        else:
+            found.append(f"++{key}={value}")
+    return found

@@ -1,92 +1,111 @@
 """A trial as plain data: all that a worker anywhere needs in order to run it."""
 
 import platform
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from importlib import metadata
-from os.path import isfile
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from trs_cli.audit.measurement import Measurement
-from trs_cli.config import components
-from trs_cli.config.composer import Settings
+from trs_cli.config import released
+from trs_cli.config.keys import Settings
+from trs_cli.config.part import Part
 from trs_cli.core import fingerprint
-from trs_cli.core.interfaces import ROLES
-from trs_cli.store.trace import write_trace
+from trs_cli.core.interfaces import ROLES, Floats
+from trs_cli.store.trace import Trace, write_trace
+from trs_cli.teachers.none import NoTeacher
 from trs_cli.trial.ledger import Budget
 from trs_cli.trial.trial import Trial
-
-BUDGET_KEYS = ("teacher.budget", "teacher.schedule", "teacher.duty")
-RESERVED = {*BUDGET_KEYS, *(f"{role}.{name}" for role in ROLES for name in ("_target_", "name"))}
 
 
 @dataclass(frozen=True)
 class Recipe:
     settings: Settings  # those that decide the result
-    targets: dict[str, str]  # by role
+    defaults: Settings  # of the settings that a built-in class has gained since release 1.0.0
+    parts: dict[str, Part]  # by slot
+    terms: Budget
     every: int
+    steps: bool
     block_size: int | None
-    file_keys: list[str]  # the settings that name a data file
-    sources: dict[str, str]  # by role, the fingerprint of its code and data
-
-    @classmethod
-    def of(
-        cls, settings: Settings, targets: dict[str, str], every: int, block_size: int | None
-    ) -> "Recipe":
-        files = {role: _file_keys(role, target, settings) for role, target in targets.items()}
-        sources = {
-            role: _combined(components.source(role, targets[role]), *map(settings.get, keys))
-            for role, keys in files.items()
-        }
-        file_keys = [key for keys in files.values() for key in keys]
-        return cls(settings, targets, every, block_size, file_keys, sources)
 
     @cached_property
     def id(self) -> str:
-        whole = {k: int(v) for k, v in self.settings.items() if type(v) is float and v.is_integer()}
-        return fingerprint.of_value(self.settings | whole)
+        """A setting that was added later is left out at its default, so that ids never move."""
+        return fingerprint.of_value(
+            {
+                key: int(value) if type(value) is float and value.is_integer() else value
+                for key, value in self.settings.items()
+                if key not in self.defaults or not _same(value, self.defaults[key])
+            }
+        )
+
+    @property
+    def sources(self) -> dict[str, str]:
+        """By slot, the fingerprint of its code and data when the command began."""
+        return {slot: part.planned for slot, part in self.parts.items()}
+
+    @property
+    def targets(self) -> dict[str, str]:
+        return {slot: part.target for slot, part in self.parts.items()}
 
     @property
     def uses_plugins(self) -> bool:
-        return not all(map(components.is_built_in, self.targets.values()))
+        return any(part.is_plugin for part in self.parts.values())
 
-    def moved(self, paths: dict[str, str]) -> "Recipe":
-        """The same trial, for a machine that has the data files in other places."""
-        return Recipe.of(self.settings | paths, self.targets, self.every, self.block_size)
+    def is_answered_by(self, trace: Trace) -> bool:
+        """Whether running it would give the stored results again."""
+        if trace.id != self.id or trace.sources == self.sources:
+            return trace.id == self.id
+        former = {slot: released.source(part) for slot, part in self.parts.items()}
+        return trace.sources == former and not released.corrected(self.parts, self.settings)
 
-    def component(self, role: str) -> Any:
-        return components.construct(role, self.targets[role], self.settings, RESERVED)
+    def moved(self, place: Callable[[Path], str]) -> "Recipe":
+        """The same trial, for a machine that has the data in other places."""
+        return replace(self, parts={slot: part.moved(place) for slot, part in self.parts.items()})
+
+    def component(self, slot: str) -> Any:
+        base = {"base": self.component(f"{slot}.base")} if f"{slot}.base" in self.parts else {}
+        return self.parts[slot].make(**base)
 
     def build(self, **objects: Any) -> Trial:
         """Any object given by role takes the place of the configured one."""
         parts = [objects[role] if role in objects else self.component(role) for role in ROLES]
-        terms = Budget(*(self.settings[key] for key in BUDGET_KEYS))
-        return Trial(*parts, terms, self.settings["episodes"], self.settings["seed"])  # type: ignore[call-arg]
+        return Trial(*parts, self.terms, self.settings["episodes"], self.settings["seed"])  # type: ignore[call-arg]
 
     def run(self, sink: BinaryIO, **objects: Any) -> None:
-        measured = Measurement(self.build(**objects), self.block_size)
-        description = {
-            "id": self.id,
-            "config": self.settings,
-            "sources": self.sources,
-            "versions": _versions(),
-            "every": self.every,
+        """The trace gets the fingerprints of what the trial read, whatever was planned."""
+        stamps = {slot: part.stamps() for slot, part in self.parts.items()}
+        untaught = self._untaught if self.terms.budget > 0 and not objects else None
+        measured = Measurement(self.build(**objects), self.block_size, self.steps, untaught)
+        description = {"id": self.id, "config": self.settings, "every": self.every}
+
+        def blocks() -> Iterator[dict[str, Floats]]:
+            yield from measured.blocks()
+            description.update(self._provenance(stamps))
+
+        write_trace(sink, description, blocks(), measured.findings)
+
+    def _untaught(self) -> Trial:
+        return replace(self, terms=Budget(0.0)).build(teacher=NoTeacher())
+
+    def _provenance(self, stamps: dict[str, list[object]]) -> dict[str, Any]:
+        sources, former = {}, {}
+        for slot, part in self.parts.items():
+            sources[slot], former[slot] = part.fingerprint(), released.source(part)
+            if part.stamps() != stamps[slot]:  # it may have read either content, or both
+                sources[slot], former[slot] = fingerprint.of_value(["edited", sources[slot]]), None
+        lineage = {
+            "defaults": self.defaults,
+            "former_sources": former,
+            "corrected": released.corrected(self.parts, self.settings),
         }
-        write_trace(sink, description, measured.blocks(), measured.findings)
+        return {"sources": sources, "versions": _versions(), "lineage": lineage}
 
 
-def _file_keys(role: str, target: str, settings: Settings) -> list[str]:
-    """Any setting of a plug-in that names a file counts as its data."""
-    if components.is_built_in(target):
-        return [key for key in [f"{role}.path"] if key in settings]
-    own = (key for key in settings if key.startswith(f"{role}.") and key not in RESERVED)
-    return [key for key in own if isinstance(settings[key], str) and isfile(settings[key])]  # noqa: PTH113
-
-
-@cache
-def _combined(code: str, *data: str) -> str:
-    return fingerprint.of_value([code, *(fingerprint.of_file(Path(file)) for file in data)])
+def _same(value: Any, default: Any) -> bool:
+    return value == default and isinstance(value, bool) == isinstance(default, bool)
 
 
 @cache

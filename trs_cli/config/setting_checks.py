@@ -3,22 +3,45 @@
 import inspect
 import re
 import typing
-from collections.abc import Callable
-from functools import cache
-from pathlib import Path
-from typing import Annotated, Any, Literal, NamedTuple
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path, PurePath
+from typing import Annotated, Any, Literal
 
 from pydantic import TypeAdapter, ValidationError
 
+from trs_cli.config.keys import UNSET, Settings
 from trs_cli.core import ranges
 from trs_cli.core.messages import Refusal
 
-UNSET = "???"  # Hydra's mark for a value that the user must give
+_NUMBER = re.compile(r"[-+]?(((0|[1-9][\d_]*)(\.\d*)?|\.\d+)(e[-+]?\d+)?|\.?inf)", re.IGNORECASE)
+_UNIONS = (typing.Union, type(int | None))
 
 
-class Parameter(NamedTuple):
-    check: TypeAdapter[Any] | None
+@dataclass(frozen=True)
+class Parameter:
+    annotation: Any
     default: Any
+    built_in: bool  # a plug-in's mappings pass as they are
+
+    @cached_property
+    def check(self) -> TypeAdapter[Any] | None:
+        """None for a type that no config could hold, whose values pass as they are."""
+        if self.annotation is int:
+            return _adapter(ranges.Whole)
+        return _adapter(self.annotation) if _is_plain(self.annotation, self.built_in) else None
+
+    @property
+    def takes_mappings(self) -> bool:
+        return self.check is None or _mentions(self.annotation, dict, Mapping)
+
+    @property
+    def takes_paths(self) -> bool:
+        if self.annotation is inspect.Parameter.empty:
+            return isinstance(self.default, PurePath)
+        return _mentions(self.annotation, Path, "Path") and not _mentions(self.annotation, str)
 
 
 @cache
@@ -28,12 +51,22 @@ def parameters(factory: Callable[..., Any]) -> dict[str, Parameter]:
         signature = inspect.signature(factory, eval_str=True)
     except NameError:  # annotations that are imported for type checkers only
         signature = inspect.signature(factory)
+    built_in = getattr(factory, "__module__", "").startswith("trs_cli.")
     return {
         "**" if p.kind is p.VAR_KEYWORD else name: Parameter(
-            _check(p.annotation), UNSET if p.default is p.empty else p.default
+            p.annotation, UNSET if p.default is p.empty else p.default, built_in
         )
         for name, p in signature.parameters.items()
         if p.kind is not p.VAR_POSITIONAL
+    }
+
+
+def arguments(known: Mapping[str, Parameter], prefix: str, settings: Settings) -> Settings:
+    """The checked values of those settings under the prefix that are parameters."""
+    return {
+        name: validated(prefix + name, parameter, settings.get(prefix + name, UNSET))
+        for name, parameter in known.items()
+        if name != "**" and (prefix + name in settings or parameter.default is UNSET)
     }
 
 
@@ -42,32 +75,56 @@ def validated(key: str, parameter: Parameter, value: Any) -> Any:
         raise Refusal(f"{key} needs a value: add {key}=...")
     if parameter.check is None:
         return value
-    try:
-        value = parameter.check.validate_python(value, strict=True)
-    except ValidationError as error:
-        wanted = dict.fromkeys(_wanted(problem["msg"]) for problem in error.errors())
+    for spelling in (lambda: value, lambda: _unquoted(value)):
+        try:
+            found = parameter.check.validate_python(spelling(), strict=True)
+            break
+        except ValidationError as error:
+            wanted = dict.fromkeys(_wanted(problem["msg"]) for problem in error.errors())
+    else:
         hint = "; the budget is per episode (C/K)" if key == "teacher.budget" else ""
         shown = "null" if value is None else value
-        raise Refusal(f"{key}={shown}: should {' or '.join(wanted)}{hint}") from None
-    if isinstance(value, Path) and not value.is_file():
-        raise Refusal(f"{key}={value}: no such file")
-    return value + 0.0 if isinstance(value, float) else value  # −0.0 is 0.0
+        raise Refusal(f"{key}={shown}: should {' or '.join(wanted)}{hint}")
+    if isinstance(found, Path) and not found.exists():
+        place = "" if found.is_absolute() else f" in {Path.cwd()}"
+        raise Refusal(f"{key}={found}: no such file{place}")
+    return found + 0.0 if isinstance(found, float) else found  # −0.0 is 0.0
 
 
-def _check(annotation: Any) -> TypeAdapter[Any] | None:
-    """None for a type that no config could hold, whose values pass as they are."""
-    if annotation is int:
-        return TypeAdapter(ranges.Whole)
-    return TypeAdapter(annotation) if _is_plain(annotation) else None
+def _unquoted(value: Any) -> Any:
+    """YAML takes "0.2" and inf for text."""
+    if isinstance(value, list):
+        return list(map(_unquoted, value))
+    if not isinstance(value, str):
+        return value
+    if _NUMBER.fullmatch(text := value.strip().lower()):
+        for number in (int, float):
+            with suppress(ValueError):
+                return number(text.replace(".inf", "inf"))
+    return {"true": True, "false": False, "null": None}.get(text, value)
 
 
-def _is_plain(annotation: Any) -> bool:
-    origin, arguments = typing.get_origin(annotation), typing.get_args(annotation)
-    if origin in (Literal, Annotated):
+def _adapter(annotation: Any) -> TypeAdapter[Any]:
+    if (name := repr(annotation)) not in _ADAPTERS:  # most ranges serve many settings
+        _ADAPTERS[name] = TypeAdapter(annotation)
+    return _ADAPTERS[name]
+
+
+_ADAPTERS: dict[str, TypeAdapter[Any]] = {}
+
+
+def _is_plain(annotation: Any, mappings: bool) -> bool:
+    origin, parts = typing.get_origin(annotation), typing.get_args(annotation)
+    if origin in (Literal, Annotated) or (mappings and origin in (dict, Mapping)):
         return True
-    if origin in (list, typing.Union, type(int | None)):
-        return all(map(_is_plain, arguments))
+    if origin in (list, *_UNIONS):
+        return all(_is_plain(part, mappings) for part in parts)
     return annotation in (int, float, bool, str, type(None))
+
+
+def _mentions(annotation: Any, *kinds: Any) -> bool:
+    origin, parts = typing.get_origin(annotation), typing.get_args(annotation)
+    return (origin or annotation) in kinds or any(_mentions(part, *kinds) for part in parts)
 
 
 def _wanted(message: str) -> str:

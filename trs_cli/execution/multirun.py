@@ -1,7 +1,7 @@
 """Hydra's `-m`: its sweeper splits the command into jobs, and its launcher may run them."""
 
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,17 +9,18 @@ from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
 from hydra.core.hydra_config import HydraConfig
 from hydra.types import RunMode
 
-from trs_cli.config import overrides
+from trs_cli.config import hydra_keys, overrides
+from trs_cli.config.axes import check_sweepable
 from trs_cli.config.composer import Composer, as_refusals
-from trs_cli.config.grid import Grid, Plan, check_sweepable
+from trs_cli.config.grid import Grid, Plan
 from trs_cli.config.recipe import Recipe
 from trs_cli.core.messages import Refusal
 from trs_cli.core.ranges import MAX_TRIALS
-from trs_cli.execution.local import Outcome, attempt
+from trs_cli.execution.local import Local, Outcome, Outcomes
 from trs_cli.store.folder import Folder
 
 
-def plan_multirun(words: Sequence[str], composer: Composer) -> Plan:
+def plan_multirun(words: Sequence[str], composer: Composer) -> list[Plan]:
     """Hydra's basic launcher would run one job at a time; the executor runs them all at once."""
     parsed, count = [overrides.parse(word) for word in words], 1
     for override in parsed:
@@ -28,16 +29,18 @@ def plan_multirun(words: Sequence[str], composer: Composer) -> Plan:
             count *= len(overrides.values(override, composer))
     if count > MAX_TRIALS:
         raise Refusal(f"the multirun has {count:,} jobs; the limit is {MAX_TRIALS:,}")
-    jobs = BasicSweeper.split_arguments(parsed, None)[0]
-    plan = Grid(composer).plan(words, jobs)
-    for_hydra = overrides.for_hydra(words)
+    plans = Grid(composer).plans(words, BasicSweeper.split_arguments(parsed, None)[0])
+    for_hydra = overrides.for_hydra(words, composer)
     with as_refusals():
-        config = composer.hydra.compose_config("config", for_hydra, RunMode.MULTIRUN).hydra
+        config = composer.hydra.compose_config(composer.primary, for_hydra, RunMode.MULTIRUN).hydra
     if not config.sweeper._target_.endswith(".BasicSweeper") or config.sweeper.params:
         raise Refusal("hydra/sweeper: list the values on the command line, or in a sweep's file")
-    if not config.launcher._target_.endswith(".BasicLauncher"):
-        plan.executor = Launcher(composer, for_hydra, plan.jobs)
-    return plan
+    launched = not config.launcher._target_.endswith(".BasicLauncher")
+    hydra_keys.check_words(words, multirun=True, launcher=launched)
+    for plan in plans if launched else []:
+        time_limit = getattr(plan.executor, "time_limit", None)
+        plan.executor = Launcher(composer, for_hydra, plan.jobs, time_limit)
+    return plans
 
 
 @dataclass(frozen=True)
@@ -45,14 +48,15 @@ class Launcher:
     composer: Composer
     words: list[str]
     jobs: list[list[Recipe]]
+    time_limit: float | None
 
-    def run(self, recipes: Sequence[Recipe], folder: Folder, workers: int) -> Iterator[Outcome]:
+    def run(self, recipes: Sequence[Recipe], folder: Folder, workers: int | None) -> Outcomes:
         missing, home = {recipe.id for recipe in recipes}, Folder(folder.path.absolute())
-        job = _Job([[recipe for recipe in job if recipe.id in missing] for job in self.jobs], home)
+        jobs = [[recipe for recipe in job if recipe.id in missing] for job in self.jobs]
         logs = str(home.path / ".multirun" / uuid.uuid4().hex[:8]).replace("'", r"\'")
-        words = [f"hydra.sweep.dir='{logs}'", *self.words]
+        job, words = _Job(jobs, home, self.time_limit), [f"hydra.sweep.dir='{logs}'", *self.words]
         with as_refusals():
-            batches = self.composer.hydra.multirun("config", job, words, False)
+            batches = self.composer.hydra.multirun(self.composer.primary, job, words, False)
         for batch in batches:
             yield from (outcome for result in batch for outcome in result.return_value)
 
@@ -63,6 +67,8 @@ class _Job:
 
     jobs: list[list[Recipe]]
     folder: Folder
+    time_limit: float | None
 
     def __call__(self, config: Any) -> list[Outcome]:
-        return [attempt(recipe, self.folder) for recipe in self.jobs[HydraConfig.get().job.num]]
+        recipes = self.jobs[HydraConfig.get().job.num]
+        return Local(self.time_limit).run_one_by_one(recipes, self.folder) if recipes else []

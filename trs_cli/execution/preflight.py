@@ -3,54 +3,107 @@
 import math
 import shutil
 from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple
 
 from trs_cli.config import components
 from trs_cli.config.composer import Composer
+from trs_cli.config.grid import Plan
 from trs_cli.config.recipe import Recipe
 from trs_cli.core.messages import Breach, Refusal
+from trs_cli.execution.local import Local
 from trs_cli.store.folder import Folder
 from trs_cli.trial.trial import Misfit, fits
 
 EXAMPLES = {"bandit": "random_mdp", "mdp": "linear_bandit"}  # of the other kind
 BYTES_A_ROW, BYTES_A_FILE = 20, 8_000  # a little above what the packaged sweeps take
+BYTES_A_STEP = 10
 
 
-def check_trials(recipes: Sequence[Recipe], composer: Composer) -> None:
-    """Build the world and start the components, once for all the seeds of a setting."""
-    for recipe in {repr(recipe.settings | {"seed": 0}): recipe for recipe in recipes}.values():
-        try:
-            recipe.build()
-        except Misfit as misfit:
-            raise explain_misfit(misfit, recipe, composer) from None
-        except Breach as breach:
-            raise Refusal(f"environment={recipe.settings['environment']}: {breach}") from None
-        except Refusal:
-            raise
-        except (Exception, SystemExit):
-            continue  # a plug-in's own error fails its own trials only, with its traceback
+class Unfit(NamedTuple):
+    """A `Misfit`, in a form that passes between processes."""
+
+    reason: str
+    role: str | None = None  # the one that does not fit the world, if that is the trouble
+    kind: str = ""
+
+    @classmethod
+    def of(cls, misfit: Misfit) -> "Unfit":
+        of_world = type(misfit) is Misfit
+        return cls(str(misfit), misfit.role, misfit.kind) if of_world else cls(str(misfit))
+
+    def refusal(self, recipe: Recipe, composer: Composer) -> Refusal:
+        if self.role is None:
+            return Refusal(self.reason)
+        slots = [slot for slot in recipe.parts if slot.partition(".")[0] == self.role]
+        slot = next((s for s in slots[::-1] if self.kind not in fits(recipe.component(s))), slots[0])
+        fitting = [o for o in composer.options(self.role) if _fits(slot, o, self.kind, composer)]
+        return Refusal(
+            f"{slot}={recipe.settings[slot]} does not fit "
+            f"environment={recipe.settings['environment']}; choose from {', '.join(fitting)}, "
+            f"or another environment such as {EXAMPLES[self.kind]}"
+        )
 
 
-def explain_misfit(misfit: Misfit, recipe: Recipe, composer: Composer) -> Refusal:
-    role, fitting = misfit.role, []
-    for option in composer.options(role):
-        target = str(composer.compose({role: option}).get(f"{role}._target_"))
-        if components.is_built_in(target) and misfit.kind in fits(components.locate(role, target)):
-            fitting.append(option)
-    return Refusal(
-        f"{role}={recipe.settings[role]} does not fit "
-        f"environment={recipe.settings['environment']}; "
-        f"choose from {', '.join(fitting)}, or another environment such as {EXAMPLES[misfit.kind]}"
-    )
+def misfits(recipes: Sequence[Recipe], plan: Plan) -> dict[str, Unfit]:
+    """By id, the trials whose parts do not fit. Any other that cannot start is refused.
+
+    The world is built and the components are started once for all the seeds of a setting.
+    """
+    settings = [repr(recipe.settings | {"seed": 0}) for recipe in recipes]
+    samples, found = dict(zip(settings, recipes, strict=True)), {}
+    prober = Local(getattr(plan.executor, "time_limit", None))
+    for trial, problem in prober.probe(_problem, list(samples.values()), plan.options.workers):
+        if isinstance(problem, str):
+            raise Refusal(problem)
+        found[trial] = problem
+    verdicts = zip(recipes, (found.get(samples[setting].id) for setting in settings), strict=True)
+    return {recipe.id: unfit for recipe, unfit in verdicts if unfit}
+
+
+def _problem(recipe: Recipe) -> tuple[str, Unfit | str | None]:
+    try:
+        recipe.build()
+    except Misfit as misfit:
+        return recipe.id, Unfit.of(misfit)
+    except Breach as breach:
+        return recipe.id, f"environment={recipe.settings['environment']}: {breach}"
+    except Refusal as refusal:
+        return recipe.id, str(refusal).strip() or None
+    except KeyboardInterrupt:
+        raise
+    except BaseException:
+        pass  # a plug-in's own error fails its own trials only, with its traceback
+    return recipe.id, None
+
+
+def _fits(slot: str, option: str, kind: str, composer: Composer) -> bool:
+    """A wrapper fits where its base does, and the default base fits anywhere."""
+    with suppress(Refusal):
+        own = composer.option(slot, option)
+        if components.is_built_in(target := str(own.get("_target_"))):
+            base = own[max(own, key=lambda key: key.count("base") * key.endswith("base"))]
+            if own.get("base") is not None:
+                return base == "default" or _fits(slot, base, kind, composer)
+            kinds = fits(components.locate(slot, target))
+            return kind in (["bandit"] if isinstance(kinds, property) else kinds)
+    return False
 
 
 def disk_space(recipes: Sequence[Recipe], folder: Folder) -> tuple[int, int]:
     """The bytes needed, roughly, and those free."""
     rows = sum(math.ceil(recipe.settings["episodes"] / recipe.every) for recipe in recipes)
+    steps = sum(
+        recipe.settings["episodes"] * recipe.settings.get("environment.horizon", 1)
+        for recipe in recipes
+        if recipe.steps
+    )
     path = folder.path.absolute()
     existing = next(place for place in [path, *path.parents] if place.exists())
     if not existing.is_dir():
         raise Refusal(f"output_dir={folder.path}: {existing} is a file, not a folder")
-    return rows * BYTES_A_ROW + len(recipes) * BYTES_A_FILE, shutil.disk_usage(existing).free
+    needed = rows * BYTES_A_ROW + steps * BYTES_A_STEP + len(recipes) * BYTES_A_FILE
+    return needed, shutil.disk_usage(existing).free
 
 
 def check_disk(recipes: Sequence[Recipe], folder: Folder) -> None:

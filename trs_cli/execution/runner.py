@@ -1,10 +1,11 @@
 """Carrying out a plan: find what is stored, check the rest, run it, and keep the record."""
 
+import os
 import shlex
 from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
-
-from tqdm import tqdm
+from pathlib import Path
 
 from trs_cli.analysis.grouping import text, varying
 from trs_cli.config import overrides
@@ -13,12 +14,26 @@ from trs_cli.config.recipe import Recipe
 from trs_cli.core import fingerprint
 from trs_cli.core.messages import Refusal, abridged, counted, listed, say
 from trs_cli.execution import preflight
-from trs_cli.execution.local import usable_cores
+from trs_cli.execution.progress import progress
 from trs_cli.store.folder import Folder, Record, read_traces
+from trs_cli.store.lineage import aligned
 from trs_cli.store.trace import Trace
 
 # Commands that differ in these alone ask for the same trials.
 INCIDENTAL = ("workers", "executor", "dry_run", "block_size", "output_dir", "trace", "hydra")
+
+
+def prepare(plans: Sequence[Plan], words: Sequence[str]) -> list["Run"]:
+    """A run for each plan. Trials whose parts do not fit are left out, unless all are such."""
+    runs = [Run(plan, words) for plan in plans]
+    if left_out := [pair for run in runs for pair in run.left_out]:
+        (recipe, unfit), *_ = left_out
+        if not any(run.recipes for run in runs):
+            raise unfit.refusal(recipe, plans[0].composer)
+        roles = [unfit.role] if unfit.role else ["teacher", "learner"]
+        example = " with ".join(f"{r}={recipe.settings[r]}" for r in [*roles, "environment"][:2])
+        say(f"Left out {counted(len(left_out), 'trial')} whose parts do not fit, such as {example}.")
+    return [run for run in runs if run.recipes]
 
 
 @dataclass
@@ -29,11 +44,14 @@ class Run:
     words: Sequence[str]  # as typed after `trs run`
 
     def __post_init__(self) -> None:
-        self.folder, self.recipes = Folder(self.plan.folder), self.plan.recipes
-        self.keys = varying([recipe.settings for recipe in self.recipes])
-        self.stored = self._read(self.recipes)
+        self.folder, planned = Folder(self.plan.folder), self.plan.recipes
+        self.stored = self._reusable(planned)
+        unfit = preflight.misfits([r for r in planned if r.id not in self.stored], self.plan)
+        self.left_out = [(recipe, unfit[recipe.id]) for recipe in planned if recipe.id in unfit]
+        self.recipes = [recipe for recipe in planned if recipe.id not in unfit]
         self.missing = [recipe for recipe in self.recipes if recipe.id not in self.stored]
-        preflight.check_trials(self.missing, self.plan.composer)
+        self.sources = [recipe.sources for recipe in self.recipes]  # before anyone edits them
+        self.keys = varying([recipe.settings for recipe in self.recipes])
 
     def outline(self) -> str:
         axes = {
@@ -50,13 +68,14 @@ class Run:
             ]
         )
 
-    def finish(self) -> list[Trace]:
+    def finish(self, quietly: bool = False) -> list[Trace]:
         """All the plan's traces. Failed trials are refused together, once the rest have run."""
+        preflight.check_disk(self.missing, self.folder)
         labels = {recipe.id: self._label(recipe) for recipe in self.recipes}
-        record = Record(shlex.join(["trs", "run", *self.words]), labels)
+        record = Record(shlex.join(["trs", "run", *self.words]), labels, {}, *self._inputs())
         self._set_aside(record)
         self.folder.write_record(self._name, record)
-        errors = self._execute() if self.missing else {}
+        errors = self._execute(quietly) if self.missing else {}
         self.folder.tidy()
         if errors:
             failures = {trial: error.splitlines()[-1] for trial, error in errors.items()}
@@ -65,40 +84,61 @@ class Run:
                 self.folder.write_record(self._name, replace(record, failures=failures))
             finally:  # the disk may be what failed
                 raise Refusal(report)
-        return list((self.stored | self._read(self.missing)).values())
+        return aligned([*self.stored.values(), *self._fresh()])
 
-    def _read(self, recipes: Sequence[Recipe]) -> dict[str, Trace]:
-        """The traces that are whole and up to date."""
-        there = set(self.folder.files())
-        recipes = [
-            recipe for recipe in recipes if there and self.folder.trace_path(recipe.id) in there
-        ]
-        traces = read_traces(self.folder.trace_path(recipe.id) for recipe in recipes)
+    def _read(self, recipes: Sequence[Recipe]) -> list[tuple[Recipe, Trace]]:
+        """Those that have a whole trace, with it."""
+        there = set(os.listdir(self.folder.traces)) if self.folder.traces.is_dir() else set()
+        paths = [(recipe, self.folder.trace_path(recipe.id)) for recipe in recipes if there]
+        paths = [(recipe, path) for recipe, path in paths if path.name in there]
+        found = zip(paths, read_traces(path for _, path in paths), strict=True)
+        return [(recipe, trace) for (recipe, _), trace in found if isinstance(trace, Trace)]
+
+    def _reusable(self, recipes: Sequence[Recipe]) -> dict[str, Trace]:
         return {
             recipe.id: trace
-            for recipe, trace in zip(recipes, traces, strict=True)
-            if isinstance(trace, Trace)
-            and (trace.id, trace.sources, trace.every) == (recipe.id, recipe.sources, recipe.every)
+            for recipe, trace in self._read(recipes)
+            if recipe.is_answered_by(trace) and _as_detailed(trace, recipe)
         }
+
+    def _fresh(self) -> list[Trace]:
+        """Another run may have stored them at its own `trace.every`; the metrics are the same."""
+        found = self._read(self.missing)
+        if edited := sum(not recipe.is_answered_by(trace) for recipe, trace in found):
+            say(
+                f"Code or data changed during the run, and {counted(edited, 'trial')} may have "
+                "read the new version; the same command brings all up to date."
+            )
+        if gone := len(self.missing) - len(found):
+            say(f"Another run has moved {counted(gone, 'trace')} aside, which the table lacks.")
+        return [trace for _, trace in found]
 
     def _set_aside(self, record: Record) -> None:
         """Outdated traces, and those that only an earlier form of this command asked for."""
         records = {path.stem: other for path, other in self.folder.records().items() if other}
         dropped = set(records.pop(self._name, record).trials)
         dropped = dropped.difference(record.trials, *(other.trials for other in records.values()))
-        fresh = self._read(self.missing)  # another run may have just stored them
-        outdated = [recipe.id for recipe in self.missing if recipe.id not in fresh]
-        if moved := sum(map(self.folder.set_aside, [*dropped, *outdated])):
+        # One that is right stays until it is replaced, since another run may be counting on it.
+        right = {r.id: _as_detailed(t, r) for r, t in self._read(self.missing) if r.is_answered_by(t)}
+        outdated = [*dropped, *(recipe.id for recipe in self.missing if not right.get(recipe.id))]
+        if moved := sum(self.folder.set_aside(trial, keep=trial in right) for trial in outdated):
             say(f"Moved {counted(moved, 'outdated or damaged trace')} to {self.folder.aside}.")
 
-    def _execute(self) -> dict[str, str]:
-        workers, errors = self.plan.options.workers or usable_cores(), {}
-        outcomes = self.plan.executor.run(self.missing, self.folder, workers)
-        progress = {"total": len(self.recipes), "initial": len(self.stored), "unit": "trial"}
-        for recipe, error in tqdm(outcomes, mininterval=0.5, smoothing=0.1, **progress):  # type: ignore[call-overload]
-            if error is not None:
-                errors[recipe.id] = error
-        return errors
+    def _inputs(self) -> tuple[dict[str, str], dict[str, str]]:
+        """The text of the user's configs and code, and the hashes of the data, by path."""
+        parts = {id(part): part for recipe in self.recipes for part in recipe.parts.values()}
+        texts = self.plan.composer.own_files() | {
+            s.path: s.text for part in parts.values() for s in part.code if s.text is not None
+        }
+        named = {path for part in parts.values() for path in part.data}
+        data = {file: fingerprint.sha256(file) for path in named for file in fingerprint.files(path)}
+        return _by_name(texts), _by_name(data)
+
+    def _execute(self, quietly: bool) -> dict[str, str]:
+        run = self.plan.executor.run(self.missing, self.folder, self.plan.options.workers)
+        with closing(run) as outcomes:
+            shown = outcomes if quietly else progress(outcomes, len(self.recipes), len(self.stored))
+            return {recipe.id: error for recipe, error in shown if error is not None}
 
     def _report(self, errors: dict[str, str], labels: dict[str, str]) -> str:
         trials: dict[str, list[str]] = {}
@@ -115,6 +155,8 @@ class Run:
     def _label(self, recipe: Recipe) -> str:
         """The overrides that single the trial out: the sweep's axes, and what was typed."""
         keys = dict.fromkeys([*self.plan.given, *self.keys, "seed"])
+        if recipe.terms.total is not None:
+            keys.pop("teacher.budget", None)
         return " ".join(
             f"{key}={text(recipe.settings[key])}" for key in keys if key in recipe.settings
         )
@@ -127,3 +169,13 @@ class Run:
 
         words = sorted(word.lstrip("+") for word in self.plan.words if matters(word))
         return fingerprint.of_value([words, self.plan.composer.name])
+
+
+def _as_detailed(trace: Trace, recipe: Recipe) -> bool:
+    return trace.every == recipe.every and trace.steps >= recipe.steps
+
+
+def _by_name(files: dict[Path, str]) -> dict[str, str]:
+    here = Path.cwd()
+    names = {f.relative_to(here) if f.is_relative_to(here) else f: v for f, v in files.items()}
+    return {name.as_posix(): names[name] for name in sorted(names)}

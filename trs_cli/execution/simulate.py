@@ -1,31 +1,57 @@
-"""One trial from Python, for notebooks."""
+"""Trials from Python, on the same code as `trs run`."""
 
 import io
 
 import pandas as pd
 
+from trs_cli.analysis.results import Results
 from trs_cli.config.composer import Composer
 from trs_cli.config.grid import Grid
 from trs_cli.core.interfaces import Environment, Learner, Teacher
 from trs_cli.core.messages import Refusal
+from trs_cli.execution.multirun import plan_multirun
+from trs_cli.execution.preflight import Unfit
+from trs_cli.execution.runner import prepare
+from trs_cli.trial.trial import Misfit
+
+
+def run(*overrides: str) -> Results:
+    """Run a trial or a sweep as `trs run` does, and return its trials as `load` does."""
+    if not all(isinstance(word, str) for word in overrides):
+        raise Refusal("give each override as text, as in run('sweep=table1', 'seed=0')")
+    words = [word for word in overrides if word not in ("-m", "--multirun")]
+    composer, multirun = Composer(), len(words) < len(overrides)
+    plans = plan_multirun(words, composer) if multirun else Grid(composer).plans(words)
+    if plans[0].options.dry_run:
+        raise Refusal("dry_run=true: there would be nothing to return; use the command trs run")
+    return Results([trace for own in prepare(plans, overrides) for trace in own.finish()])
 
 
 def simulate(
     *overrides: str,
-    environment: Environment | None = None,
-    teacher: Teacher | None = None,
-    learner: Learner | None = None,
+    environment: Environment | str | None = None,
+    teacher: Teacher | str | None = None,
+    learner: Learner | str | None = None,
 ) -> pd.DataFrame:
     """Run one trial and return its trace. Nothing is stored.
 
-    The overrides are those of `trs run`; an object takes the place of the configured component.
+    The overrides are those of `trs run`. A component is an option's name, or an object that takes
+    the place of the configured one.
     """
     if not all(isinstance(word, str) for word in overrides):
         raise Refusal("give objects by name, as in simulate('seed=1', learner=MyLearner())")
-    words = list(overrides)
+    given = {"environment": environment, "teacher": teacher, "learner": learner}
+    names = [f"{role}={name}" for role, name in given.items() if isinstance(name, str)]
+    objects = {role: v for role, v in given.items() if v is not None and not isinstance(v, str)}
+    words = [*overrides, *names]
     if budget := getattr(teacher, "budget", None):
         words.insert(0, f"teacher.budget={budget}")
-    given = {"environment": environment, "teacher": teacher, "learner": learner}
-    trace = io.BytesIO()
-    Grid(Composer()).single(words).run(trace, **{k: v for k, v in given.items() if v is not None})
+    composer, trace = Composer(), io.BytesIO()
+    recipe = Grid(composer, objects.get("environment")).single(words)
+    try:
+        recipe.run(trace, **objects)
+    except Misfit as misfit:
+        if objects:
+            raise
+        raise Unfit.of(misfit).refusal(recipe, composer) from None
     return pd.read_parquet(trace).drop(columns="trial")

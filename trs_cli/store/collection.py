@@ -7,6 +7,7 @@ from pathlib import Path
 
 from trs_cli.core.messages import Refusal, counted, listed, say
 from trs_cli.store.folder import Folder, Record, read_traces
+from trs_cli.store.lineage import aligned
 from trs_cli.store.trace import Trace
 
 OUTPUTS = Path("outputs")
@@ -47,7 +48,7 @@ def _each_once(files: Sequence[Path]) -> tuple[dict[str, Trace], dict[Path, str]
     read = list(zip(files, read_traces(files), strict=True))
     unusable = {file: found for file, found in read if isinstance(found, str)}
     traces: dict[str, Trace] = {}
-    for trace in sorted((found for _, found in read if isinstance(found, Trace)), key=_precedence):
+    for trace in sorted(aligned(t for _, t in read if isinstance(t, Trace)), key=_precedence):
         if (twin := traces.setdefault(trace.id, trace)).sources == trace.sources:
             continue
         if not _is_copy(trace):

@@ -1,0 +1,50 @@
+"""Settings are one flat mapping of dotted keys.
+
+A slot is a key that names a component: a role, or a wrapper's base such as `learner.base`. The
+component's own settings are one level below it, and may be mappings.
+"""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from trs_cli.core.interfaces import ROLES
+
+Settings = dict[str, Any]
+
+GROUPS = (*ROLES, "sweep", "executor")
+UNSET = "???"  # Hydra's mark for a value that the user must give
+
+_SLOT = re.compile(r"environment|teacher|learner(\.base)*")
+
+
+def is_slot(key: str) -> bool:
+    return bool(_SLOT.fullmatch(key))
+
+
+def owner(key: str) -> str:
+    return key.rpartition(".")[0]
+
+
+def flat(mapping: Mapping[Any, Any], parent: str = "") -> Settings:
+    settings: Settings = {}
+    for name, value in mapping.items():
+        key = f"{parent}.{name}" if parent else str(name)
+        whole = key.partition(".")[0] in ROLES and not is_slot(key)
+        settings |= flat(value, key) if isinstance(value, dict) and not whole else {key: value}
+    return settings
+
+
+def under(slot: str, settings: Settings) -> Settings:
+    """The settings at any depth below a slot, without its prefix."""
+    prefix = f"{slot}."
+    return {k.removeprefix(prefix): v for k, v in settings.items() if k.startswith(prefix)}
+
+
+def with_entry(mapping: Any, path: str, value: Any) -> Any:
+    """A copy of a mapping, or of each in a list, with one dotted entry set."""
+    if isinstance(mapping, list):
+        return [with_entry(each, path, value) for each in mapping]
+    entries = mapping if isinstance(mapping, dict) else {}
+    name, _, deeper = path.partition(".")
+    return entries | {name: with_entry(entries.get(name), deeper, value) if deeper else value}

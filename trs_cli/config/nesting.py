@@ -1,0 +1,60 @@
+"""A wrapper's base: which learner it is, and that learner's settings one level further down."""
+
+from collections.abc import Callable
+from typing import Any
+
+from trs_cli.config import components
+from trs_cli.config.composer import Composer
+from trs_cli.config.keys import UNSET, Settings, flat
+from trs_cli.config.setting_checks import parameters
+from trs_cli.core.messages import Refusal
+
+DEFAULT_BASE = {"bandit": "linucb", "mdp": "f_lsvi"}
+MOST_WRAPPERS = 8
+
+
+def nested(
+    composer: Composer, settings: Settings, chosen: Settings, kind: Callable[[], str]
+) -> tuple[Settings, list[str]]:
+    """The settings with those of each base laid in, and the slots of the learners."""
+    slots = ["learner"]
+    while True:
+        slot, factory = f"{slots[-1]}.base", components.locate(slots[-1], target(slots[-1], settings))
+        if (parameter := parameters(factory).get("base")) is None:
+            return settings, slots
+        listed = "plugin" if f"{slot}._target_" in settings else parameter.default
+        listed = settings.get(slot, listed)
+        name = chosen.get(slot, listed)
+        if not _names_a_learner(name, parameter, composer):
+            if name is None:
+                settings = _without(slot, settings)
+            return settings | ({slot: name} if slot in chosen else {}), slots
+        if name == UNSET:
+            raise Refusal(f"{slot} needs a value: add {slot}=..., such as linucb")
+        if len(slots) > MOST_WRAPPERS:
+            raise Refusal(f"learner={settings['learner']}: at most {MOST_WRAPPERS} wrappers nest")
+        name, listed = (DEFAULT_BASE[kind()] if n == "default" else n for n in (name, listed))
+        own_class = {key: chosen[key] for key in [f"{slot}._target_"] if key in chosen}
+        if name != listed or own_class.items() - settings.items():
+            settings = _without(slot, settings)  # they were meant for another learner
+        settings = flat(composer.option(slot, name), slot) | settings | {slot: name} | own_class
+        slots.append(slot)
+
+
+def target(slot: str, settings: Settings) -> str:
+    found = settings.get(f"{slot}._target_", UNSET)
+    if found == UNSET or not isinstance(found, str):
+        raise Refusal(f"{slot}={settings[slot]} needs {slot}._target_, such as module.Class")
+    return found
+
+
+def _names_a_learner(value: Any, parameter: Any, composer: Composer) -> bool:
+    """A plug-in's `base` may as well be that of a logarithm."""
+    if parameter.built_in or value is None:
+        return value is not None
+    usual = parameter.default in (None, UNSET, "default", *composer.options("learner"))
+    return isinstance(value, str) and parameter.check is None and usual
+
+
+def _without(slot: str, settings: Settings) -> Settings:
+    return {key: value for key, value in settings.items() if not key.startswith(f"{slot}.")}

@@ -1,0 +1,52 @@
+"""The settings that belong to no component."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any, TypeVar
+
+from pydantic import Field
+
+from trs_cli.config.keys import GROUPS, Settings
+from trs_cli.config.setting_checks import arguments, parameters
+from trs_cli.core import ranges
+from trs_cli.core.messages import Refusal
+
+Options = TypeVar("Options")
+
+
+@dataclass(frozen=True)
+class TrialOptions:
+    episodes: ranges.Count
+    seed: ranges.Seed
+    block_size: Annotated[ranges.Count, Field(le=1_000_000)] | None
+
+
+@dataclass(frozen=True)
+class TraceOptions:
+    every: ranges.Count
+    steps: bool = False
+
+    def __post_init__(self) -> None:
+        if self.steps and self.every > 1:
+            raise Refusal(f"trace.every={self.every}: trace.steps=true needs trace.every=1")
+
+
+@dataclass(frozen=True)
+class RunOptions:
+    """They cannot be swept, and none of them changes a result."""
+
+    output_dir: ranges.Name | None
+    workers: Annotated[ranges.Count, Field(le=1_024)] | None
+    dry_run: bool
+
+
+ROOT_KEYS = (
+    *parameters(TrialOptions),
+    *parameters(RunOptions),
+    *(f"trace.{name}" for name in parameters(TraceOptions)),
+    *GROUPS,
+)
+
+
+def checked(kind: type[Options], settings: Settings, prefix: str = "") -> Options:
+    factory: Any = kind
+    return kind(**arguments(parameters(factory), prefix, settings))

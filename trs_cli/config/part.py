@@ -1,0 +1,134 @@
+"""One component of a trial as plain data: how to make it, and a fingerprint of what it reads."""
+
+import os
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path, PurePath
+from typing import Any, get_type_hints
+
+import numpy as np
+
+from trs_cli.config import components, plugin_code
+from trs_cli.config.keys import Settings
+from trs_cli.config.setting_checks import parameters
+from trs_cli.core import fingerprint
+from trs_cli.core.interfaces import MDP, Bandit
+
+# Raise this when a change moves the results of every trial. For one built-in class, raise the
+# number in its own attribute `revision`. Stored trials are run again only then.
+REVISION = 0
+
+
+@dataclass(frozen=True)
+class Part:
+    slot: str
+    target: str
+    arguments: Settings  # checked; all but a wrapper's base
+    data: list[Path]  # the files and folders that its settings name
+
+    @classmethod
+    def of(cls, slot: str, target: str, arguments: Settings) -> "Part":
+        """Any text in a plug-in's settings may name its data, and so may their defaults."""
+        known, named = parameters(components.locate(slot, target)), Path
+        if not components.is_built_in(target):
+            named = str | PurePath  # type: ignore[assignment]
+            arguments = {
+                name: _mapped(value, str, _path) if name in known and known[name].takes_paths
+                else value
+                for name, value in arguments.items()
+            }
+        values = [arguments.get(name, known.get(name) and known[name].default)
+                  for name in {**known, **arguments}]
+        paths = [_path(leaf) for leaf in _leaves(values) if isinstance(leaf, named)]
+        return cls(slot, target, arguments, list(filter(_is_data, paths)))
+
+    @property
+    def factory(self) -> Callable[..., Any]:
+        return components.locate(self.slot, self.target)
+
+    @property
+    def is_plugin(self) -> bool:
+        return not components.is_built_in(self.target)
+
+    @property
+    def code(self) -> list[plugin_code.Source]:
+        """A plug-in's source files."""
+        components.locate(self.slot, self.target)
+        return plugin_code.sources(self.target.rpartition(".")[0]) if self.is_plugin else []
+
+    @property
+    def revision(self) -> list[int]:
+        return [REVISION, 0 if self.is_plugin else getattr(self.factory, "revision", 0)]
+
+    def make(self, **objects: Any) -> Any:
+        return components.construct(self.slot, self.target, self.arguments, **objects)
+
+    def stamps(self) -> list[object]:
+        """They change whenever its data is written to."""
+        return [fingerprint.stamp(file) for path in self.data for file in fingerprint.files(path)]
+
+    def fingerprint(self) -> str:
+        """Of the code that this process runs, and of the data as it is now."""
+        # A built-in class goes by its name, whichever path leads to it.
+        code = [source.code for source in self.code] or self.factory.__name__
+        unsure = any(source.edited for source in self.code if not source.imported)
+        data = [fingerprint.of_data(path) for path in self.data]
+        return fingerprint.of_value([self.revision, code, unsure, data])
+
+    @cached_property
+    def planned(self) -> str:
+        """The fingerprint when the command began."""
+        return self.fingerprint()
+
+    def moved(self, place: Callable[[Path], str]) -> "Part":
+        """The same, for a machine that has the data in other places."""
+
+        def move(name: str | PurePath) -> object:
+            return type(name)(place(_path(name))) if _path(name) in self.data else name
+
+        known, named = parameters(self.factory), str | PurePath if self.is_plugin else Path
+        given = {name: p.default for name, p in known.items()} | self.arguments
+        moved = {name: _mapped(value, named, move) for name, value in given.items()}
+        changed = {name: value for name, value in moved.items() if repr(value) != repr(given[name])}
+        return Part(self.slot, self.target, self.arguments | changed, [
+            Path(place(path)) for path in self.data
+        ])
+
+
+def kind_of(environment: Any, episodes: int) -> str:
+    """Whether it builds a "bandit" or an "mdp": by its annotation if it has one, else by trying."""
+    try:
+        world = get_type_hints(environment.build).get("return")
+    except (AttributeError, NameError, TypeError):
+        world = None
+    if world not in (Bandit, MDP):
+        world = type(environment.build(episodes, np.random.default_rng(0)))
+    return "mdp" if issubclass(world, MDP) else "bandit"
+
+
+def _path(name: str | PurePath) -> Path:
+    return Path(os.path.expanduser(name))  # noqa: PTH111 (pathlib's raises on ~nobody)
+
+
+def _is_data(path: Path) -> bool:
+    """A setting such as "." or "/" names a folder by chance, and one that holds the results."""
+    if os.path.isdir(path):  # noqa: PTH112 (pathlib's raises on a long name)
+        return not Path.cwd().is_relative_to(path.resolve())
+    return os.path.isfile(path)  # noqa: PTH113
+
+
+def _leaves(value: Any) -> Iterator[Any]:
+    if isinstance(value, list | tuple | dict):
+        for part in value.values() if isinstance(value, dict) else value:
+            yield from _leaves(part)
+    else:
+        yield value
+
+
+def _mapped(value: Any, kind: Any, change: Callable[[Any], Any]) -> Any:
+    if isinstance(value, dict):
+        return {name: _mapped(part, kind, change) for name, part in value.items()}
+    if type(value) in (list, tuple):
+        return type(value)(_mapped(part, kind, change) for part in value)
+    return change(value) if isinstance(value, kind) else value

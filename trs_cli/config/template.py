@@ -1,0 +1,224 @@
+"""Which keys a choice of options has, and the trial that values for them describe."""
+
+from collections.abc import Collection
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from trs_cli.config import components, interpolation, nesting, released
+from trs_cli.config.composer import Composer
+from trs_cli.config.keys import GROUPS, UNSET, Settings, flat, is_slot, owner, under, with_entry
+from trs_cli.config.options import ROOT_KEYS, TraceOptions, TrialOptions, checked
+from trs_cli.config.part import Part, kind_of
+from trs_cli.config.recipe import Recipe
+from trs_cli.config.setting_checks import Parameter, arguments, parameters
+from trs_cli.core.interfaces import ROLES
+from trs_cli.core.messages import Refusal, suggestion
+from trs_cli.trial.ledger import Budget
+
+USUAL_EPISODES = 50_000  # as in config.yaml
+PLAIN = (bool, int, float, str, type(None))
+# The budget's keys that a plug-in may have taken for its own. They are stored only when set.
+LATER_TERMS = ("total", "total_exponent", "accounting")
+
+
+class Configured(NamedTuple):
+    part: Part
+    settings: Settings  # as they are stored
+    defaults: Settings  # see Recipe
+
+
+class Template:
+    """A composed config: the keys that it takes, with their defaults."""
+
+    def __init__(
+        self,
+        composer: Composer,
+        chosen: Settings,
+        sample: Settings,
+        typed: Collection[str] = (),
+        environment: object = None,
+    ) -> None:
+        """`chosen` holds options and classes, and `sample` the other values of any one trial."""
+        self.composer, self.typed, self.notices = composer, typed, dict[str, None]()
+        self.keys = {*ROOT_KEYS, *(f"teacher.{name}" for name in parameters(Budget))}
+        self.targets, self._known = dict[str, str](), dict[str, dict[str, Parameter]]()
+        self._memory: dict[tuple[str, str], Configured] = {}
+        self.defaults = _composed(composer, chosen)
+        self.keys |= {key for key in self.defaults if composer.is_group(key)}
+        for slot in ("environment", "teacher", "executor"):
+            self._add(slot)
+        self._terms = self._budget_parameters()
+
+        def kind() -> str:
+            config = self.fill(sample)
+            world = environment or self._configured("environment", config).part.make()
+            return kind_of(world, checked(TrialOptions, config).episodes)
+
+        self.defaults, learners = nesting.nested(composer, self.defaults, chosen, kind)
+        for slot in learners:
+            self._add(slot)
+        self.slots = ["environment", "teacher", *learners]
+        self._check_files()
+        self.defaults = self._merged(self.defaults)
+
+    def takes(self, key: str) -> bool:
+        return key in self.keys or self._is_extra(key) or self._mapping_of(key) is not None
+
+    def fill(self, values: Settings) -> Settings:
+        # The slots are settled, with a name in place of `default`.
+        own = {k: v for k, v in values.items() if k not in self.targets and self.takes(k)}
+        return interpolation.resolved(self._merged(self.defaults | own), self.composer.now)
+
+    def recipe(self, config: Settings, episodes_given: bool = True) -> Recipe:
+        """The trial of a filled config."""
+        options, trace = checked(TrialOptions, config), checked(TraceOptions, config, "trace.")
+        episodes = options.episodes
+        if not episodes_given and episodes == USUAL_EPISODES:
+            episodes = self._shortened(self._configured("environment", config).part, episodes)
+        terms, stored = self._budget(config, episodes)
+        settings, defaults, parts = {"episodes": episodes, "seed": options.seed}, {}, {}
+        for slot in self.slots:
+            own = self._configured(slot, config | stored if slot == "teacher" else config)
+            parts[slot] = own.part
+            settings |= own.settings | (stored if slot == "teacher" else {})
+            defaults |= own.defaults
+        return Recipe(settings, defaults, parts, terms, trace.every, trace.steps, options.block_size)
+
+    def executor(self, config: Settings) -> Any:
+        return self._configured("executor", config).part.make()
+
+    def _add(self, slot: str) -> None:
+        target = self.targets[slot] = nesting.target(slot, self.defaults)
+        known = self._known[slot] = dict(parameters(components.locate(slot, target)))
+        if f"{slot}.base._target_" in self.defaults:
+            known.pop("base", None)
+        taken = {f"{slot}.{name}" for name in known}
+        if components.is_built_in(target):
+            # An option offers the keys of its file, and no others that its class always had.
+            factory = components.locate(slot, target)
+            taken -= {f"{slot}.{n}" for n in known if released.had(factory, n)} - {*self.defaults}
+        else:  # a plug-in's defaults are settings too: a trial is the same if they are typed
+            plain = {n: p.default for n, p in known.items() if type(p.default) in PLAIN}
+            self.defaults = flat({n: v for n, v in plain.items() if n != "**"}, slot) | self.defaults
+        self.keys |= taken | {slot, f"{slot}._target_", f"{slot}.name"}
+
+    def _budget_parameters(self) -> dict[str, Parameter]:
+        """All of Budget's, but those that the teacher's own class takes."""
+        theirs = [name for name in LATER_TERMS if name in self._known["teacher"]]
+        listed = self.composer.option("teacher", self.defaults["teacher"]) if theirs else {}
+        for name in theirs:
+            key = f"teacher.{name}"
+            if self.defaults.get(key) == parameters(Budget)[name].default and name not in listed:
+                self.defaults[key] = self._known["teacher"][name].default  # not config.yaml's
+                if type(self.defaults[key]) not in PLAIN:
+                    del self.defaults[key]
+        return {name: p for name, p in parameters(Budget).items() if name not in theirs}
+
+    def _budget(self, config: Settings, episodes: int) -> tuple[Budget, Settings]:
+        """The terms, and what is stored of them."""
+        given = Budget(**arguments(self._terms, "teacher.", config))
+        teacher, total = components.locate("teacher", self.targets["teacher"]), given.total
+        if components.is_built_in(self.targets["teacher"]) and hasattr(teacher, "budget"):
+            terms = Budget(teacher.budget, given.schedule, given.duty)
+        elif total is None and given.total_exponent and "teacher.total" not in self.typed:
+            raise Refusal(f"teacher.total_exponent={given.total_exponent:g} needs a teacher.total")
+        elif total is None or ("teacher.budget" in self.typed and "teacher.total" not in self.typed):
+            terms = replace(given, total=None, total_exponent=0.0)  # a typed budget beats a file
+        else:
+            terms = replace(given, budget=total * episodes**given.total_exponent / episodes)
+            if "teacher.budget" in self.typed:
+                self.notices["teacher.total takes the place of teacher.budget."] = None
+        unset = ["total", "total_exponent"] * (terms.total is None)
+        stored = {n: v for n, v in vars(terms).items() if n not in unset and v is not None}
+        return terms, {f"teacher.{name}": value for name, value in stored.items()}
+
+    def _configured(self, slot: str, config: Settings) -> Configured:
+        own = {name: value for name, value in under(slot, config).items() if "." not in name}
+        if (name := (slot, repr(own))) not in self._memory:
+            self._memory[name] = self._configure(slot, config, own)
+        return self._memory[name]
+
+    def _configure(self, slot: str, config: Settings, own: Settings) -> Configured:
+        target, known = self.targets[slot], self._known[slot]
+        given = {name: value for name, value in own.items() if self._is_extra(f"{slot}.{name}")}
+        given |= arguments(known, f"{slot}.", config)
+        part = Part.of(slot, target, given)
+        name = target.rpartition(".")[2] if config[slot] == "plugin" else config[slot]
+        stored = {n: str(v) if isinstance(v, Path) else v for n, v in given.items()}
+        if part.is_plugin:
+            stored["_target_"], later = target, {}
+        else:
+            later = {
+                n: p.default
+                for n, p in known.items()
+                if type(p.default) in PLAIN and p.default != UNSET
+                if not released.had(part.factory, n)
+            }
+        settings = {slot: str(own.get("name") or name)} | {f"{slot}.{n}": v for n, v in stored.items()}
+        return Configured(part, settings, flat(later, slot))
+
+    def _shortened(self, environment: Part, episodes: int) -> int:
+        """A table may have fewer rows than a trial has episodes by default."""
+        if environment.is_plugin or not hasattr(environment.factory, "most_episodes"):
+            return episodes
+        if (rows := environment.make().most_episodes() or episodes) < episodes:
+            self.notices[f"episodes={rows}: one for each row that can be played."] = None
+        return min(rows, episodes)
+
+    def _is_extra(self, key: str) -> bool:
+        """Whether it goes to a class that takes any keyword."""
+        return "**" in self._known.get(owner(key), ()) and key not in self.keys
+
+    def _mapping_of(self, key: str) -> str | None:
+        """The setting that `key` is an entry of."""
+        while key := owner(key):
+            known = self._known.get(owner(key), {}).get(key.rpartition(".")[2])
+            if self._is_extra(key) or (known and key in self.keys and known.takes_mappings):
+                return None if is_slot(key) else key
+        return None
+
+    def _merged(self, settings: Settings) -> Settings:
+        """With each entry of a mapping moved into it."""
+        for key in [key for key in settings if key not in self.keys]:
+            if whole := self._mapping_of(key):
+                known = self._known[owner(whole)].get(whole.rpartition(".")[2])
+                before, path = settings.get(whole, known and known.default), key[len(whole) + 1 :]
+                settings[whole] = with_entry(before, path, settings.pop(key))
+        return settings
+
+    def _check_files(self) -> None:
+        for key in self.defaults:
+            if not self.takes(key):
+                group = key.partition(".")[0]
+                file = f"{group}/{self.defaults[group]}.yaml" if group in self.defaults else None
+                if group not in (*ROLES, "executor") and file:
+                    raise Refusal(f"{file}: should begin with the line `# @package _global_`")
+                raise unknown_key(key, self.keys, f" (in {file or 'a YAML file'})")
+
+
+def _composed(composer: Composer, chosen: Settings) -> Settings:
+    groups = {key: value for key, value in chosen.items() if composer.is_group(key)}
+    composed = composer.compose(groups)
+    for role in ROLES:  # as on the command line, a class in an experiment replaces the default
+        if role not in groups and composed.get(f"{role}._target_") != composer.option(
+            role, composed[role]
+        ).get("_target_"):
+            composed = composer.compose(groups := groups | {role: "plugin"})
+    classes = {key: value for key, value in chosen.items() if owner(key) in GROUPS}
+    classes.pop("learner.base", None)
+    return {k: v for k, v in (composed | classes).items() if not k.startswith("sweep.")}
+
+
+def unknown_key(key: str, known: set[str], origin: str = "") -> Refusal:
+    """Suggests a key of that name in another group, or the nearest in its own."""
+    group, dot, name = key.rpartition(".")
+    if not dot and name == "experiment":
+        return Refusal(f"{key}{origin}: there is no folder conf/experiment with your files")
+    offered = sorted(k for k in known if not k.endswith((".**", "._target_", ".name")))
+    if namesakes := [k for k in offered if k.rpartition(".")[2] == name]:
+        return Refusal(f"{key}{origin}: no such setting; did you mean {' or '.join(namesakes)}?")
+    if "learner.base" not in known and key.startswith("learner.base"):
+        return Refusal(f"{key}{origin}: only a wrapper has a base, such as learner=restart")
+    near = [k for k in offered if k.startswith(group + dot)] if dot else list(ROOT_KEYS)
+    return Refusal(f"{key}{origin}: no such setting; {suggestion(key, near or offered)}")
