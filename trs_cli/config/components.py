@@ -9,6 +9,7 @@ from typing import Any
 
 import hydra
 from hydra.utils import instantiate
+from omegaconf import OmegaConf
 
 from trs_cli.config import plugin_code
 from trs_cli.config.keys import Settings
@@ -53,7 +54,8 @@ def refresh() -> None:
 def construct(slot: str, target: str, arguments: Settings, **objects: Any) -> Any:
     """Hydra stops short of the call, so that a class's errors and its base reach it unwrapped."""
     if (partial := _partials.get(name := repr((target, arguments)))) is None:
-        config = arguments | {"_target_": locate(slot, target)}
+        node = arguments | {"_target_": locate(slot, target)}
+        config = OmegaConf.create(node, flags={"allow_objects": True})
         partial = instantiate(config, _partial_=True, _recursive_=False, _convert_="all")
         # Hydra takes a millisecond; but no two trials may share a list that one could change.
         if not any(isinstance(value, list | dict) for value in arguments.values()):

@@ -145,7 +145,8 @@ class Composer:
             file = self._repository.load_config(name)
         if file is None:
             raise Refusal(f"--config-name {name}: no {name}.yaml in {self.folder}")
-        listed = {d.get_override_key() for d in file.defaults_list or [] if not d.is_override()}
+        entries = [vars(entry) for entry in file.defaults_list or [] if not entry.is_override()]
+        listed = {(entry.get("group") or entry["path"]).lstrip("/") for entry in entries}
         if listed & {"config", *GROUPS}:
             return name
         ConfigStore.instance().store("_primary_", {"defaults": ["config", name, "_self_"]})

@@ -65,8 +65,10 @@ class Part:
         return components.construct(self.slot, self.target, self.arguments, **objects)
 
     def stamps(self) -> list[object]:
-        """They change whenever its data is written to."""
-        return [fingerprint.stamp(file) for path in self.data for file in fingerprint.files(path)]
+        """They change whenever something that it may still read is written to."""
+        files = [file for path in self.data for file in fingerprint.files(path)]
+        files += [source.path for source in self.code if not source.imported]
+        return list(map(fingerprint.stamp, files))
 
     def fingerprint(self) -> str:
         """Of the code that this process runs, and of the data as it is now."""

@@ -1,7 +1,7 @@
 """A trial as plain data: all that a worker anywhere needs in order to run it."""
 
 import platform
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from importlib import metadata
@@ -13,7 +13,7 @@ from trs_cli.config import released
 from trs_cli.config.keys import Settings
 from trs_cli.config.part import Part
 from trs_cli.core import fingerprint
-from trs_cli.core.interfaces import ROLES, Floats
+from trs_cli.core.interfaces import ROLES
 from trs_cli.store.trace import Trace, write_trace
 from trs_cli.teachers.none import NoTeacher
 from trs_cli.trial.ledger import Budget
@@ -56,10 +56,12 @@ class Recipe:
 
     def is_answered_by(self, trace: Trace) -> bool:
         """Whether running it would give the stored results again."""
-        if trace.id != self.id or trace.sources == self.sources:
-            return trace.id == self.id
-        former = {slot: released.source(part) for slot, part in self.parts.items()}
-        return trace.sources == former and not released.corrected(self.parts, self.settings)
+        if trace.id != self.id or "edited" in trace.findings:
+            return False
+        return trace.sources == self.sources or (
+            trace.sources == self._former_sources()
+            and not released.corrected(self.parts, self.settings)
+        )
 
     def moved(self, place: Callable[[Path], str]) -> "Recipe":
         """The same trial, for a machine that has the data in other places."""
@@ -77,31 +79,36 @@ class Recipe:
     def run(self, sink: BinaryIO, **objects: Any) -> None:
         """The trace gets the fingerprints of what the trial read, whatever was planned."""
         stamps = {slot: part.stamps() for slot, part in self.parts.items()}
+        description = self._description(bool(objects))
         untaught = self._untaught if self.terms.budget > 0 and not objects else None
         measured = Measurement(self.build(**objects), self.block_size, self.steps, untaught)
-        description = {"id": self.id, "config": self.settings, "every": self.every}
 
-        def blocks() -> Iterator[dict[str, Floats]]:
-            yield from measured.blocks()
-            description.update(self._provenance(stamps))
+        def findings() -> dict[str, Any]:
+            found = measured.findings()
+            edited = [slot for slot, part in self.parts.items() if part.stamps() != stamps[slot]]
+            return found | ({"edited": edited} if edited else {})  # it may have read either version
 
-        write_trace(sink, description, blocks(), measured.findings)
+        write_trace(sink, description, measured.blocks(), findings)
 
     def _untaught(self) -> Trial:
         return replace(self, terms=Budget(0.0)).build(teacher=NoTeacher())
 
-    def _provenance(self, stamps: dict[str, list[object]]) -> dict[str, Any]:
-        sources, former = {}, {}
-        for slot, part in self.parts.items():
-            sources[slot], former[slot] = part.fingerprint(), released.source(part)
-            if part.stamps() != stamps[slot]:  # it may have read either content, or both
-                sources[slot], former[slot] = fingerprint.of_value(["edited", sources[slot]]), None
-        lineage = {
-            "defaults": self.defaults,
-            "former_sources": former,
-            "corrected": released.corrected(self.parts, self.settings),
+    def _description(self, by_objects: bool) -> dict[str, Any]:
+        return {
+            "id": self.id,
+            "config": self.settings,
+            "sources": {slot: part.fingerprint() for slot, part in self.parts.items()},
+            "versions": _versions(),
+            "every": self.every,
+            "lineage": {
+                "defaults": self.defaults,
+                "former_sources": self._former_sources(),
+                "corrected": [] if by_objects else released.corrected(self.parts, self.settings),
+            },
         }
-        return {"sources": sources, "versions": _versions(), "lineage": lineage}
+
+    def _former_sources(self) -> dict[str, str | None]:
+        return {slot: released.source(part) for slot, part in self.parts.items()}
 
 
 def _same(value: Any, default: Any) -> bool:

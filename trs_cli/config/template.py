@@ -191,10 +191,12 @@ class Template:
         for key in self.defaults:
             if not self.takes(key):
                 group = key.partition(".")[0]
-                file = f"{group}/{self.defaults[group]}.yaml" if group in self.defaults else None
-                if group not in (*ROLES, "executor") and file:
+                if not self.composer.is_group(group):
+                    raise unknown_key(key, self.keys, " (in a YAML file)")
+                file = f"{group}/{self.defaults.get(group)}.yaml"
+                if group not in GROUPS:
                     raise Refusal(f"{file}: should begin with the line `# @package _global_`")
-                raise unknown_key(key, self.keys, f" (in {file or 'a YAML file'})")
+                raise unknown_key(key, self.keys, f" (in {file})")
 
 
 def _composed(composer: Composer, chosen: Settings) -> Settings:

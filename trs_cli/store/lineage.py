@@ -15,7 +15,7 @@ def aligned(traces: Iterable[Trace]) -> list[Trace]:
     A newer trace tells both: the defaults of the settings that its classes have gained, and the
     fingerprints that release 1.0.0 would have given it.
     """
-    traces = list(traces)
+    traces = list(map(_marked, traces))
     defaults: dict[tuple[str, Any], dict[str, Any]] = {}
     renamed: dict[tuple[str, Any, str], str] = {}
     for trace in traces:
@@ -48,6 +48,14 @@ def aligned(traces: Iterable[Trace]) -> list[Trace]:
         return own if kept else renamed.get((slot, trace.config.get(slot), own), own)
 
     return [replace(t, sources={slot: source(t, slot) for slot in t.sources}) for t in traces]
+
+
+def _marked(trace: Trace) -> Trace:
+    """A trial whose code or data changed under it is like no other."""
+    marks = {slot: f"{trace.sources[slot]}-edited" for slot in trace.findings.get("edited", [])}
+    if not marks or trace.details.get("lineage") == {}:
+        return trace
+    return replace(trace, sources=trace.sources | marks, details=trace.details | {"lineage": {}})
 
 
 def _setting(trace: Trace) -> str:
