@@ -12,6 +12,7 @@ from trs_cli.core.messages import Refusal, say, suggestion
 
 COMMANDS = {
     "run": "run a trial or a sweep, and store the traces",
+    "tune": "find the best settings, or the least budget that reaches a goal",
     "aggregate": "rebuild Table 1 from stored traces",
     "compare": "paired differences from a baseline, with 95% intervals",
     "frontier": "the Pareto set over mismatch, regret and stability",

@@ -97,6 +97,7 @@ def _folder(path: Path) -> Folder:
 
 def _latest() -> Folder:
     folders = [Folder(traces.parent) for traces in OUTPUTS.glob("**/traces")]
+    folders = [folder for folder in folders if folder.path.name != ".tune"]
     if not folders:
         raise Refusal(
             f"there are no results under {OUTPUTS}/; name a folder, or start with trs run"

@@ -1,0 +1,101 @@
+"""`trs tune`, on a teacher whose cost is a known function of its settings."""
+
+import sys
+from pathlib import Path
+
+import pytest
+
+import trs_cli
+from trs_cli.config.composer import Composer
+from trs_cli.config.grid import Grid
+from trs_cli.config.spans import Span
+from trs_cli.execution import search
+from trs_cli.execution.objective import Tried
+
+BOWL = """
+from trs_cli import Poisoned
+
+class Bowl:
+    def __init__(self, x: float = 0.0, n: int = 0):
+        self.cost = 0.01 + (x - 0.3) ** 2 + n / 100
+    def poison(self, block):
+        return Poisoned(block.rewards, cost=self.cost)
+"""
+TUNE = "tune teacher._target_=bowl.Bowl teacher.budget=1 episodes=1 workers=1 --seeds 1"
+
+
+@pytest.fixture(autouse=True)
+def bowl(trs):
+    Path("bowl.py").write_text(BOWL)
+
+
+def answer(outcome):
+    return dict(word.split("=") for word in outcome.out.splitlines()[-1].split())
+
+
+def test_it_finds_the_minimum_resumes_and_stays_out_of_reported_tables(trs):
+    trs("run episodes=5")
+    command = f"{TUNE} teacher.x=interval(0,1) --metric cost seed=0"
+    assert "Ran 6 trials." in trs(f"{command} --trials 6").err
+    found = trs(f"{command} --trials 20 --save mine")
+    assert float(answer(found)["teacher.x"]) == pytest.approx(0.3, abs=0.05)
+    assert "found 6 stored" in found.err and "Warning" not in found.err
+    assert trs_cli.load().trials.teacher.tolist() == ["mixture"]
+    assert set(trs_cli.load("outputs/.tune").trials.seed) == {1_000_000}
+    settings = Grid(Composer()).single(["teacher=mine"]).settings
+    assert settings["teacher.x"] == float(answer(found)["teacher.x"])
+    assert (settings["teacher._target_"], settings["teacher.budget"]) == ("bowl.Bowl", 1)
+
+
+def test_a_whole_number_stays_whole_and_an_edge_is_named(trs):
+    found = trs(f"{TUNE} teacher.n=tag(log,interval(2,50)) --metric cost --trials 4")
+    assert answer(found) == {"teacher.n": "2"} and "lower edge" in found.err
+
+
+def test_keys_of_several_groups_are_saved_as_an_experiment(trs):
+    found = trs(f"{TUNE} teacher.x=0.1,0.3,0.9 learner.ridge=2,3 --metric cost --save both")
+    assert answer(found)["teacher.x"] == "0.3"
+    settings = Grid(Composer()).single(["+experiment=both"]).settings
+    assert (settings["teacher"], settings["teacher.x"], settings["learner.ridge"]) == ("Bowl", 0.3, 2)
+
+
+def test_until_finds_the_least_value_that_reaches_the_goal(trs):
+    found = trs(f"{TUNE} teacher.x=interval(0,1) --until cost<=0.02")  # from 0.2 to 0.4
+    assert 0.2 <= float(answer(found)["teacher.x"]) <= 0.2021
+    unreachable = trs(f"{TUNE} teacher.x=interval(0,1) --until cost<0.01", status=1)
+    assert "no value of teacher.x" in unreachable.err and not unreachable.out
+
+
+@pytest.mark.parametrize("threshold", [0, 1, 7, 23, 40])
+@pytest.mark.parametrize("span", [Span("n", (0, 40), whole=True), Span("n", range(41), listed=True)])
+def test_bisection_is_exact_on_whole_numbers(span, threshold):
+    def measure(points):
+        return [Tried(point, point["n"], []) for point in points]
+
+    _, meets = search.least(measure, span, search.Goal("n", ">=", threshold), 12)
+    assert meets.point == {"n": threshold}
+
+
+@pytest.mark.parametrize(
+    ("words", "named"),
+    [
+        ("learner.discount=0.9", "nothing to tune"),
+        ("learner.discount=interval(0.9,1.5)", "learner.discount=1.5"),
+        ("learner.discount=interval(1,0.9)", "a lower and then a higher"),
+        ("learner.ridge=tag(log,interval(0,1))", "above 0"),
+        ("learner.dicsount=interval(0.9,1)", "did you mean learner.discount?"),
+        ("learner.ridge=1,2 --metric regrett", "no such metric"),
+        ("learner.ridge=1,2 --until mismatch", "should be like"),
+        ("learner.ridge=1,2 teacher.budget=0,1 --until mismatch<1", "one range"),
+        ("learner.ridge=1,2 --trials 0", "from 1 to 10,000"),
+        ("learner.ridge=1,2 --save linucb", "already a learner=linucb"),
+        ("learner.ridge=1,2 --save ../x", "should be a letter"),
+        ("seed=1,2", "--seeds"),
+        ("teacher=none teacher.budget=interval(0,1)", "the same trials"),
+        ("learner.ridge=interval(1,2)", "pip install '.[tune]'"),
+    ],
+)
+def test_bad_input_is_refused_before_anything_runs(trs, monkeypatch, words, named):
+    monkeypatch.setitem(sys.modules, "optuna", None)
+    assert named in trs(f"tune {words}", status=1).err.splitlines()[-1]
+    assert not Path("outputs").exists()

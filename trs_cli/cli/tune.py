@@ -1,0 +1,116 @@
+"""Find the best values in the given ranges, or the least that reaches a goal, on seeds apart."""
+
+import shlex
+from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
+
+from trs_cli.analysis.caveats import caveats
+from trs_cli.analysis.grouping import text
+from trs_cli.analysis.table import HEADINGS, Answer, Table, number
+from trs_cli.cli.arguments import add_overrides, show
+from trs_cli.config import spans
+from trs_cli.config.composer import Composer
+from trs_cli.config.grid import Grid
+from trs_cli.config.saving import Saved
+from trs_cli.core.messages import Refusal, counted, say, suggestion
+from trs_cli.execution import search
+from trs_cli.execution.objective import Objective, Tried, as_words
+from trs_cli.store.metrics import METRICS
+
+MORE_IS_BETTER = ("target_share", "average_reward")
+MOST_TRIES, MOST_SEEDS, ROWS = 10_000, 1_000, 5
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.epilog = "A range is 'KEY=interval(A,B)', 'KEY=tag(log,interval(A,B))' or KEY=A,B,C."
+    add_overrides(parser)
+    add = parser.add_argument
+    add("--metric", metavar="NAME", help="the one to make best; by default average_regret")
+    add("--until", metavar="GOAL", help="find the least value that reaches it: 'mismatch<=0.2'")
+    add("--trials", type=int, default=24, metavar="N", help="the most settings to try (24)")
+    add("--seeds", type=int, default=3, metavar="N", help="the seeds for each of them (3)")
+    add("--save", metavar="NAME", help="write the answer as a config option of this name")
+
+
+def execute(arguments: Namespace) -> None:
+    grid = Grid(Composer(arguments.config_dir, arguments.config_name))
+    ranges, words = spans.split(arguments.overrides, grid.composer)
+    goal = None if arguments.until is None else search.Goal.read(arguments.until)
+    metric = goal.metric if goal else arguments.metric or "average_regret"
+    _check(arguments, metric, ranges)
+    objective, keys = Objective(grid, ranges, words, metric, arguments.seeds), [s.key for s in ranges]
+
+    def saved(point: dict[str, object]) -> Saved:
+        return Saved.of(arguments.save, [*objective.words, *as_words(point)], keys, grid)
+
+    if arguments.save is not None:  # a bad name is refused before the work
+        saved({span.key: span.at(0) for span in objective.spans})
+    seeds = objective.seeds
+    say(f"Trying up to {arguments.trials:,} settings on {counted(len(seeds), 'seed')} from {seeds[0]}.")
+    answer = _least(objective, goal, arguments.trials) if goal else _best(objective, arguments.trials)
+    stored = len({trace.id for tried in objective.tried for trace in tried.traces}) - objective.ran
+    found = f", and found {stored:,} stored already" if stored else ""
+    say(f"Ran {counted(objective.ran, 'trial')}{found}. Traces: {objective.folder}")
+    if arguments.save is not None:
+        (option := saved(answer.point)).write(shlex.join(arguments.typed))
+        say(f"Wrote {option.path}. Next: trs run {option.choice}")
+    print(f"\n{shlex.join(as_words(answer.point))}")
+
+
+def _check(arguments: Namespace, metric: str, ranges: Sequence[spans.Span]) -> None:
+    if metric not in METRICS:
+        raise Refusal(f"{metric}: no such metric; {suggestion(metric, METRICS)}")
+    if arguments.metric not in (None, metric):
+        raise Refusal(f"--metric {arguments.metric}: --until names its own metric; give only one")
+    if arguments.until and (len(ranges) > 1 or not ranges[0].ordered):
+        raise Refusal("--until takes one range of numbers, such as 'teacher.budget=interval(0,1)'")
+    fewest = 2 if arguments.until else 1
+    if not fewest <= arguments.trials <= MOST_TRIES:
+        raise Refusal(f"--trials {arguments.trials}: should be from {fewest} to {MOST_TRIES:,}")
+    if not 1 <= arguments.seeds <= MOST_SEEDS:
+        raise Refusal(f"--seeds {arguments.seeds}: should be from 1 to {MOST_SEEDS:,}")
+
+
+def _best(objective: Objective, most: int) -> Tried:
+    sign = -1 if objective.metric in MORE_IS_BETTER else 1
+    search.explore(objective.measure, objective.spans, most, sign)
+    distinct = {repr(tried.point): tried for tried in objective.tried}.values()
+    best, *_ = ranked = sorted(distinct, key=lambda tried: sign * tried.score)
+    note = "The best of many tries looks better than it is: report it on other seeds."
+    _show(f"The best of {counted(len(ranked), 'setting')}", ranked[:ROWS], objective, note)
+    if len(ranked) > 1 and ranked[-1].score == best.score:
+        say(f"Warning: every setting gave the same {objective.metric}.")
+        return best
+    for span, end in search.edges(ranked, best, objective.spans):
+        say(
+            f"Warning: the best {span.key}, {text(best.point[span.key])}, lies at the "
+            f"{'upper' if end else 'lower'} edge of its range; a wider one may hold a better value."
+        )
+    return best
+
+
+def _least(objective: Objective, goal: search.Goal, most: int) -> Tried:
+    (span,) = objective.spans
+    misses, meets = search.least(objective.measure, span, goal, most)
+    if meets is None:
+        nearest = min(objective.tried, key=lambda tried: abs(tried.score - goal.bound))
+        raise Refusal(
+            f"no value of {span.key} tried from {text(span.at(0))} to {text(span.at(1))} reaches "
+            f"{goal}; the nearest is {nearest.score:.4g}, at {as_words(nearest.point)[0]}"
+        )
+    note = "Other seeds put the threshold a little higher or lower."
+    shown = [tried for tried in (misses, meets) if tried]
+    _show(f"The least {span.key} that reaches {goal}", shown, objective, note)
+    if misses is None:
+        say("Warning: the lower edge of the range reaches the goal already.")
+    return meets
+
+
+def _show(title: str, shown: Sequence[Tried], objective: Objective, note: str) -> None:
+    rows = [
+        {key: text(value) for key, value in tried.point.items()}
+        | {"Trials": str(len(tried.traces)), HEADINGS[objective.metric]: number(tried.score)}
+        for tried in shown
+    ]
+    notes = [note, *caveats([trace for tried in shown for trace in tried.traces])]
+    show(Answer([], [Table(title, rows, notes)]), "text")

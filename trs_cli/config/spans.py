@@ -1,0 +1,77 @@
+"""The values that `trs tune` may try for a key, in Hydra's syntax."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from hydra.core.override_parser.types import IntervalSweep
+
+from trs_cli.config import overrides
+from trs_cli.config.axes import check_sweepable
+from trs_cli.config.composer import Composer
+from trs_cli.core.messages import Refusal
+
+DIGITS = 4  # so that an answer is short enough to type
+
+
+@dataclass(frozen=True)
+class Span:
+    """An interval or a list, laid out along the positions from 0 to 1."""
+
+    key: str
+    values: Sequence[Any]  # an interval's two ends, or all of them
+    listed: bool = False
+    log: bool = False
+    whole: bool = False
+
+    @property
+    def ordered(self) -> bool:
+        return all(type(value) in (int, float) for value in self.values)
+
+    def at(self, position: float) -> Any:
+        if self.listed:
+            return self.values[min(int(position * len(self.values)), len(self.values) - 1)]
+        low, high = self.values
+        value = low * (high / low) ** position if self.log else low + position * (high - low)
+        if self.whole:
+            return round(value)
+        decimals = DIGITS - 1 - math.floor(math.log10(value if self.log else high - low))
+        return self.values[round(position)] if position in (0, 1) else _within(
+            round(value, decimals), low, high
+        )
+
+    def position(self, value: Any) -> float:
+        if self.listed:
+            return self.values.index(value) / max(1, len(self.values) - 1)
+        low, high, value = map(math.log if self.log else float, [*self.values, value])
+        return (value - low) / (high - low)
+
+
+def split(words: Sequence[str], composer: Composer) -> tuple[list[Span], list[str]]:
+    """The words that give a key several values, and the others."""
+    spans, others = {}, []
+    for word in words:
+        override = overrides.parse(word)
+        if not override.is_sweep_override() or override.key_or_group.startswith("sweep."):
+            others.append(word)
+            continue
+        check_sweepable(key := overrides.key_of(override))
+        if key == "seed":
+            raise Refusal(f"{word}: the seed cannot be tuned; --seeds N sets how many are used")
+        if isinstance(sweep := override.value(), IntervalSweep):
+            ends, log = (sweep.start, sweep.end), "log" in sweep.tags
+            if not (0 if log else -math.inf) < ends[0] < ends[1] < math.inf:
+                above = ", both above 0" * log
+                raise Refusal(f"{word}: should give a lower and then a higher finite number{above}")
+            spans[key] = Span(key, ends, log=log, whole=type(ends[0]) is int)
+        else:
+            span = Span(key, overrides.values(override, composer), listed=True)
+            spans[key] = Span(key, sorted(set(span.values)), listed=True) if span.ordered else span
+    if not spans:
+        raise Refusal("nothing to tune; give a range, such as 'learner.discount=interval(0.9,1)'")
+    return list(spans.values()), others
+
+
+def _within(value: float, low: float, high: float) -> float:
+    return min(max(value, low), high)
