@@ -56,7 +56,11 @@ def test_keys_of_several_groups_are_saved_as_an_experiment(trs):
     found = trs(f"{TUNE} teacher.x=0.1,0.3,0.9 learner.ridge=2,3 --metric cost --save both")
     assert answer(found)["teacher.x"] == "0.3"
     settings = Grid(Composer()).single(["+experiment=both"]).settings
-    assert (settings["teacher"], settings["teacher.x"], settings["learner.ridge"]) == ("Bowl", 0.3, 2)
+    assert (settings["teacher"], settings["teacher.x"], settings["learner.ridge"]) == (
+        "Bowl",
+        0.3,
+        2,
+    )
 
 
 def test_until_finds_the_least_value_that_reaches_the_goal(trs):
@@ -67,7 +71,9 @@ def test_until_finds_the_least_value_that_reaches_the_goal(trs):
 
 
 @pytest.mark.parametrize("threshold", [0, 1, 7, 23, 40])
-@pytest.mark.parametrize("span", [Span("n", (0, 40), whole=True), Span("n", range(41), listed=True)])
+@pytest.mark.parametrize(
+    "span", [Span("n", (0, 40), whole=True), Span("n", range(41), listed=True)]
+)
 def test_bisection_is_exact_on_whole_numbers(span, threshold):
     def measure(points):
         return [Tried(point, point["n"], []) for point in points]

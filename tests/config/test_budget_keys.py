@@ -69,4 +69,4 @@ def test_a_gained_setting_moves_no_id_and_older_trials_get_its_default(trs, monk
     Path("conf/teacher/push.yaml").write_text(f"_target_: {push.__name__}.Gained\ngain: true")
     assert "Ran 2 trials, and found 1 stored" in trs(f"{command} sweep.teacher.gain=[true,1,2]").err
     gains = trs("aggregate --trials --format csv").table["teacher.gain"]
-    assert sorted(gains) == ["1", "2", "True"]
+    assert sorted(gains) == ["1", "2", "true"]

@@ -82,9 +82,14 @@ def test_a_path_parameter_gets_a_path():
 
 def test_a_built_in_class_is_known_by_any_of_its_paths_and_told_from_others():
     def of(role, target):
-        return grid().single([f"{role}=mixture"] * (role == "teacher") + [
-            "environment=linear_bandit", f"{role}._target_=trs_cli.{target}"
-        ]).sources[role]
+        return (
+            grid()
+            .single(
+                [f"{role}=mixture"] * (role == "teacher")
+                + ["environment=linear_bandit", f"{role}._target_=trs_cli.{target}"]
+            )
+            .sources[role]
+        )
 
     old, new = (f"{room}.linear_bandit.LinearBandit" for room in ("environments", "worlds"))
     assert of("environment", old) == of("environment", new)
@@ -111,7 +116,6 @@ def test_data_edited_during_a_sweep_and_restored_is_not_reused(trs, hook):
 
 def test_a_worker_that_imports_an_edited_plug_in_says_so_in_its_trace(trs):
     recipe = grid().single(WORDS)
-    assert recipe.sources
     Path("pkg/t.py").write_text(PLUGIN.replace("0.01", "0.02"))
     components.refresh()  # as in a new process
     with Path("trace").open("wb") as file:
@@ -127,6 +131,12 @@ def test_the_record_keeps_the_users_files_and_the_hashes_of_the_data(trs):
     trs_cli.run(*WORDS, "sweep=mine")
     record = json.loads(next(Path("outputs/mine/runs").iterdir()).read_text())
     inside = {name for name in record["files"] if "elsewhere" not in name}
-    assert inside == {"conf/sweep/mine.yaml", "pkg/t.py", "pkg/__init__.py", "pkg/near.py", "late.py"}
+    assert inside == {
+        "conf/sweep/mine.yaml",
+        "pkg/t.py",
+        "pkg/__init__.py",
+        "pkg/near.py",
+        "late.py",
+    }
     assert record["files"]["pkg/t.py"] == PLUGIN
     assert record["data"]["folder/deep/part.txt"] == hashlib.sha256(b"1").hexdigest()

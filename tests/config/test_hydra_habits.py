@@ -59,7 +59,11 @@ def test_a_sweep_has_one_time_of_day():
         ("experiment/mine.yaml", EXPERIMENT, "+experiment=mine"),
         ("experiment/mine.yaml", EXPERIMENT, "-m experiment=mine"),
         ("mine.yaml", EXPERIMENT, "--config-name mine"),
-        ("mine.yaml", EXPERIMENT.replace("  - o", "  - config\n  - _self_\n  - o"), "-cn mine.yaml"),
+        (
+            "mine.yaml",
+            EXPERIMENT.replace("  - o", "  - config\n  - _self_\n  - o"),
+            "-cn mine.yaml",
+        ),
     ],
 )
 def test_a_file_of_choices_and_settings_runs(trs, name, text, words):

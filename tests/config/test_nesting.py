@@ -76,7 +76,9 @@ def test_a_base_is_a_plug_in(grid, words, rate):
 
 def test_the_default_base_fits_the_world_and_null_is_none(grid):
     for world, base in {"linear_bandit": "linucb", "river_swim": "f_lsvi"}.items():
-        assert grid.single([f"environment={world}", "learner=shell"]).settings["learner.base"] == base
+        assert (
+            grid.single([f"environment={world}", "learner=shell"]).settings["learner.base"] == base
+        )
     assert learner(grid, "learner=preset learner.base=null").base is None
 
 
@@ -91,7 +93,10 @@ def test_a_presets_values_hold_until_their_learner_is_replaced(grid):
 def test_bases_and_their_settings_are_swept(grid):
     words = ["sweep.learner=[shell,uniform]", "sweep.learner.base=[linucb,thompson]"]
     plan = grid.plan([*words, "sweep.learner.base.discount=[0.5,0.6]"])
-    found = [(r.settings.get("learner.base"), r.settings.get("learner.base.discount")) for r in plan.recipes]
+    found = [
+        (r.settings.get("learner.base"), r.settings.get("learner.base.discount"))
+        for r in plan.recipes
+    ]
     assert found == [("linucb", None), ("thompson", 0.5), ("thompson", 0.6), (None, None)]
 
 

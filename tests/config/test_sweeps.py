@@ -41,7 +41,9 @@ def test_each_case_has_settings_of_its_own_and_a_pin_picks_cases(worlds):
 def test_pairs_that_do_not_fit_are_left_out_and_counted(trs):
     command = "run episodes=20 sweep.teacher=[push,margin] sweep.seed=range(3)"
     for _ in range(2):
-        assert "Left out 3 trials whose parts do not fit, such as teacher=margin" in trs(command).err
+        assert (
+            "Left out 3 trials whose parts do not fit, such as teacher=margin" in trs(command).err
+        )
     assert trs("aggregate --trials --format csv").table.teacher.tolist() == ["push"] * 3
 
 

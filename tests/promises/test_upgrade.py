@@ -97,7 +97,9 @@ def test_old_and_new_trials_pair_and_pool(trs, old):
 
 def test_a_corrected_trial_is_never_pooled_with_its_old_siblings(trs, old):
     trs("run episodes=12 teacher=canonical seed=1")
-    shown = trs("aggregate --where teacher=canonical --where environment=linear_bandit --format csv")
+    shown = trs(
+        "aggregate --where teacher=canonical --where environment=linear_bandit --format csv"
+    )
     assert shown.table.trials.tolist() == [1, 1] and "Run the older command again" in shown.err
 
 

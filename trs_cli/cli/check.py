@@ -24,7 +24,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def execute(arguments: Namespace) -> None:
-    recipe, verdicts = _examined(arguments.overrides, Composer(arguments.config_dir, arguments.config_name))
+    recipe, verdicts = _examined(
+        arguments.overrides, Composer(arguments.config_dir, arguments.config_name)
+    )
     rows = [
         {"Component": f"{role}={recipe.settings[role]}", "Contract": part, "Verdict": verdict}
         for role, part, verdict, _ in verdicts

@@ -38,16 +38,19 @@ def execute(arguments: Namespace) -> None:
     goal = None if arguments.until is None else search.Goal.read(arguments.until)
     metric = goal.metric if goal else arguments.metric or "average_regret"
     _check(arguments, metric, ranges)
-    objective, keys = Objective(grid, ranges, words, metric, arguments.seeds), [s.key for s in ranges]
+    objective, keys = (
+        Objective(grid, ranges, words, metric, arguments.seeds),
+        [s.key for s in ranges],
+    )
 
     def saved(point: dict[str, object]) -> Saved:
         return Saved.of(arguments.save, [*objective.words, *as_words(point)], keys, grid)
 
     if arguments.save is not None:  # a bad name is refused before the work
         saved({span.key: span.at(0) for span in objective.spans})
-    seeds = objective.seeds
-    say(f"Trying up to {arguments.trials:,} settings on {counted(len(seeds), 'seed')} from {seeds[0]}.")
-    answer = _least(objective, goal, arguments.trials) if goal else _best(objective, arguments.trials)
+    seeds, most = objective.seeds, arguments.trials
+    say(f"Trying up to {most:,} settings on {counted(len(seeds), 'seed')} from {seeds[0]}.")
+    answer = _least(objective, goal, most) if goal else _best(objective, most)
     stored = len({trace.id for tried in objective.tried for trace in tried.traces}) - objective.ran
     found = f", and found {stored:,} stored already" if stored else ""
     say(f"Ran {counted(objective.ran, 'trial')}{found}. Traces: {objective.folder}")

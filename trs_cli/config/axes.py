@@ -49,7 +49,9 @@ def sweeps(words: Sequence[str], composer: Composer) -> list[Sweep]:
     ]
     typed = {key: _axis(key, values, composer) for key, values in typed.items()}
 
-    pinned = {key.partition(".")[0] for key in fixed if is_slot(key) and any(key in g for g in grids)}
+    pinned = {
+        key.partition(".")[0] for key in fixed if is_slot(key) and any(key in g for g in grids)
+    }
     for key in filter(is_slot, fixed):  # pinning an option picks the cases that have it
         grids = [grid for grid in grids if fixed[key] in grid.get(key, [fixed[key]])] or grids
     found = []

@@ -1,9 +1,9 @@
 """From a `_target_` to its class, and from checked settings to an object."""
 
+import functools
 import importlib
 import traceback
 from collections.abc import Callable
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +23,7 @@ def is_built_in(target: str) -> bool:
     return target.startswith("trs_cli.")
 
 
-@cache
+@functools.cache
 def locate(slot: str, target: str) -> Callable[..., Any]:
     module_name, _, name = target.rpartition(".")
     if not module_name or name == "py" or not all(map(str.isidentifier, target.split("."))):
@@ -54,7 +54,8 @@ def refresh() -> None:
 def construct(slot: str, target: str, arguments: Settings, **objects: Any) -> Any:
     """Hydra stops short of the call, so that a class's errors and its base reach it unwrapped."""
     if (partial := _partials.get(name := repr((target, arguments)))) is None:
-        node = arguments | {"_target_": locate(slot, target)}
+        # By name, Hydra would take a package's attribute for its module of the same name.
+        node = arguments | {"_target_": functools.partial(locate(slot, target))}
         config = OmegaConf.create(node, flags={"allow_objects": True})
         partial = instantiate(config, _partial_=True, _recursive_=False, _convert_="all")
         # Hydra takes a millisecond; but no two trials may share a list that one could change.
@@ -65,7 +66,7 @@ def construct(slot: str, target: str, arguments: Settings, **objects: Any) -> An
 
 def explain(error: BaseException) -> str:
     """A refusal's message, or else the traceback from where it enters a plug-in."""
-    if isinstance(error, Refusal) and str(error).strip():
+    if isinstance(error, Refusal):
         return str(error)
     report = traceback.TracebackException.from_exception(error)
     ours = str(fingerprint.PACKAGE), *importlib.__path__, *hydra.__path__, "<"

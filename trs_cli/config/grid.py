@@ -120,7 +120,9 @@ class Grid:
 
 
 def _check_keys(asked: Sequence[Sweep], templates: Sequence[Template]) -> None:
-    keys = (key for s in asked for key in (*s.fixed, *s.axes) if key in s.typed or key not in s.spare)
+    keys = (
+        key for s in asked for key in (*s.fixed, *s.axes) if key in s.typed or key not in s.spare
+    )
     for key in dict.fromkeys(keys):
         if not any(template.takes(key) for template in templates):
             raise unknown_key(key, set().union(*(template.keys for template in templates)))

@@ -19,7 +19,10 @@ def nested(
     """The settings with those of each base laid in, and the slots of the learners."""
     slots = ["learner"]
     while True:
-        slot, factory = f"{slots[-1]}.base", components.locate(slots[-1], target(slots[-1], settings))
+        slot, factory = (
+            f"{slots[-1]}.base",
+            components.locate(slots[-1], target(slots[-1], settings)),
+        )
         if (parameter := parameters(factory).get("base")) is None:
             return settings, slots
         listed = "plugin" if f"{slot}._target_" in settings else parameter.default

@@ -22,7 +22,9 @@ _FOREIGN = re.compile(r"[^][{},:()=]*[^\x00-}][^][{},:()=]*")
 @cache
 def parse(word: str) -> Override:
     key, equals, value = word.partition("=")
-    quoted = value if {"'", '"'} & set(value) else _FOREIGN.sub(lambda m: f"'{m[0].strip()}'", value)
+    quoted = (
+        value if {"'", '"'} & set(value) else _FOREIGN.sub(lambda m: f"'{m[0].strip()}'", value)
+    )
     try:
         override = OverridesParser.create().parse_overrides([key + equals + quoted])[0]
     except HydraException:

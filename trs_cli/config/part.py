@@ -2,8 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
 from pathlib import Path, PurePath
 from typing import Any, get_type_hints
 
@@ -26,6 +25,10 @@ class Part:
     target: str
     arguments: Settings  # checked; all but a wrapper's base
     data: list[Path]  # the files and folders that its settings name
+    planned: str = field(init=False)  # its fingerprint when the command began
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "planned", self.fingerprint())
 
     @classmethod
     def of(cls, slot: str, target: str, arguments: Settings) -> "Part":
@@ -34,12 +37,15 @@ class Part:
         if not components.is_built_in(target):
             named = str | PurePath  # type: ignore[assignment]
             arguments = {
-                name: _mapped(value, str, _path) if name in known and known[name].takes_paths
+                name: _mapped(value, str, _path)
+                if name in known and known[name].takes_paths
                 else value
                 for name, value in arguments.items()
             }
-        values = [arguments.get(name, known.get(name) and known[name].default)
-                  for name in {**known, **arguments}]
+        values = [
+            arguments.get(name, known.get(name) and known[name].default)
+            for name in {**known, **arguments}
+        ]
         paths = [_path(leaf) for leaf in _leaves(values) if isinstance(leaf, named)]
         return cls(slot, target, arguments, list(filter(_is_data, paths)))
 
@@ -78,11 +84,6 @@ class Part:
         data = [fingerprint.of_data(path) for path in self.data]
         return fingerprint.of_value([self.revision, code, unsure, data])
 
-    @cached_property
-    def planned(self) -> str:
-        """The fingerprint when the command began."""
-        return self.fingerprint()
-
     def moved(self, place: Callable[[Path], str]) -> "Part":
         """The same, for a machine that has the data in other places."""
 
@@ -93,9 +94,12 @@ class Part:
         given = {name: p.default for name, p in known.items()} | self.arguments
         moved = {name: _mapped(value, named, move) for name, value in given.items()}
         changed = {name: value for name, value in moved.items() if repr(value) != repr(given[name])}
-        return Part(self.slot, self.target, self.arguments | changed, [
-            Path(place(path)) for path in self.data
-        ])
+        return Part(
+            self.slot,
+            self.target,
+            self.arguments | changed,
+            [Path(place(path)) for path in self.data],
+        )
 
 
 def kind_of(environment: Any, episodes: int) -> str:

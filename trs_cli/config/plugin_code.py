@@ -51,6 +51,17 @@ class Source:
         return importlib.util.decode_source(self.content)
 
     @property
+    def place(self) -> str | None:
+        """Where it belongs in a folder that it is to be imported from. None for a library's."""
+        if _is_installed(self.path):
+            return None
+        roots = [Path(folder).resolve() for folder in sys.path]
+        inside = [root for root in roots if self.path.resolve().is_relative_to(root)]
+        if Path.cwd() in inside or not inside:
+            inside = [Path.cwd() if inside else self.path.resolve().parent]
+        return self.path.resolve().relative_to(max(inside)).as_posix()
+
+    @property
     def edited(self) -> bool:
         return fingerprint.stamp(self.path) != self.stamp
 

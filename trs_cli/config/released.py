@@ -64,7 +64,11 @@ def source(part: Part) -> str | None:
 def corrected(parts: Mapping[str, Part], settings: Settings) -> list[str]:
     """The roles for which it got this trial wrong."""
     environment, teacher, learner = parts["environment"], parts["teacher"], parts["learner"]
-    taught, episodes, given = settings["teacher.budget"] > 0, settings["episodes"], learner.arguments
+    taught, episodes, given = (
+        settings["teacher.budget"] > 0,
+        settings["episodes"],
+        learner.arguments,
+    )
 
     def gradual() -> bool:
         if environment.is_plugin:

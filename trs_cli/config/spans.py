@@ -37,8 +37,10 @@ class Span:
         if self.whole:
             return round(value)
         decimals = DIGITS - 1 - math.floor(math.log10(value if self.log else high - low))
-        return self.values[round(position)] if position in (0, 1) else _within(
-            round(value, decimals), low, high
+        return (
+            self.values[round(position)]
+            if position in (0, 1)
+            else _within(round(value, decimals), low, high)
         )
 
     def position(self, value: Any) -> float:

@@ -83,7 +83,9 @@ class Template:
             parts[slot] = own.part
             settings |= own.settings | (stored if slot == "teacher" else {})
             defaults |= own.defaults
-        return Recipe(settings, defaults, parts, terms, trace.every, trace.steps, options.block_size)
+        return Recipe(
+            settings, defaults, parts, terms, trace.every, trace.steps, options.block_size
+        )
 
     def executor(self, config: Settings) -> Any:
         return self._configured("executor", config).part.make()
@@ -100,7 +102,9 @@ class Template:
             taken -= {f"{slot}.{n}" for n in known if released.had(factory, n)} - {*self.defaults}
         else:  # a plug-in's defaults are settings too: a trial is the same if they are typed
             plain = {n: p.default for n, p in known.items() if type(p.default) in PLAIN}
-            self.defaults = flat({n: v for n, v in plain.items() if n != "**"}, slot) | self.defaults
+            self.defaults = (
+                flat({n: v for n, v in plain.items() if n != "**"}, slot) | self.defaults
+            )
         self.keys |= taken | {slot, f"{slot}._target_", f"{slot}.name"}
 
     def _budget_parameters(self) -> dict[str, Parameter]:
@@ -123,7 +127,9 @@ class Template:
             terms = Budget(teacher.budget, given.schedule, given.duty)
         elif total is None and given.total_exponent and "teacher.total" not in self.typed:
             raise Refusal(f"teacher.total_exponent={given.total_exponent:g} needs a teacher.total")
-        elif total is None or ("teacher.budget" in self.typed and "teacher.total" not in self.typed):
+        elif total is None or (
+            "teacher.budget" in self.typed and "teacher.total" not in self.typed
+        ):
             terms = replace(given, total=None, total_exponent=0.0)  # a typed budget beats a file
         else:
             terms = replace(given, budget=total * episodes**given.total_exponent / episodes)
@@ -155,7 +161,9 @@ class Template:
                 if type(p.default) in PLAIN and p.default != UNSET
                 if not released.had(part.factory, n)
             }
-        settings = {slot: str(own.get("name") or name)} | {f"{slot}.{n}": v for n, v in stored.items()}
+        settings = {slot: str(own.get("name") or name)} | {
+            f"{slot}.{n}": v for n, v in stored.items()
+        }
         return Configured(part, settings, flat(later, slot))
 
     def _shortened(self, environment: Part, episodes: int) -> int:

@@ -41,7 +41,9 @@ class Objective:
         lowest = self._plan({span.key: span.at(0) for span in spans})
         if lowest.options.dry_run:
             raise Refusal("dry_run=true: trs tune chooses each trial by the results so far")
-        self.folder = (lowest.folder if lowest.options.output_dir else lowest.folder.parent) / ".tune"
+        self.folder = (
+            lowest.folder if lowest.options.output_dir else lowest.folder.parent
+        ) / ".tune"
         stored: dict[str, Any] = {k: v for r in lowest.recipes for k, v in r.settings.items()}
         if unused := [span.key for span in spans if span.key not in stored]:
             raise Refusal(f"{unused[0]}: changes no result here, so there is nothing to tune")

@@ -36,7 +36,9 @@ class Unfit(NamedTuple):
         if self.role is None:
             return Refusal(self.reason)
         slots = [slot for slot in recipe.parts if slot.partition(".")[0] == self.role]
-        slot = next((s for s in slots[::-1] if self.kind not in fits(recipe.component(s))), slots[0])
+        slot = next(
+            (s for s in slots[::-1] if self.kind not in fits(recipe.component(s))), slots[0]
+        )
         fitting = [o for o in composer.options(self.role) if _fits(slot, o, self.kind, composer)]
         return Refusal(
             f"{slot}={recipe.settings[slot]} does not fit "

@@ -1,6 +1,5 @@
 """Carrying out a plan: find what is stored, check the rest, run it, and keep the record."""
 
-import os
 import shlex
 from collections.abc import Sequence
 from contextlib import closing
@@ -32,7 +31,9 @@ def prepare(plans: Sequence[Plan], words: Sequence[str]) -> list["Run"]:
             raise unfit.refusal(recipe, plans[0].composer)
         roles = [unfit.role] if unfit.role else ["teacher", "learner"]
         example = " with ".join(f"{r}={recipe.settings[r]}" for r in [*roles, "environment"][:2])
-        say(f"Left out {counted(len(left_out), 'trial')} whose parts do not fit, such as {example}.")
+        say(
+            f"Left out {counted(len(left_out), 'trial')} whose parts do not fit, such as {example}."
+        )
     return [run for run in runs if run.recipes]
 
 
@@ -50,7 +51,6 @@ class Run:
         self.left_out = [(recipe, unfit[recipe.id]) for recipe in planned if recipe.id in unfit]
         self.recipes = [recipe for recipe in planned if recipe.id not in unfit]
         self.missing = [recipe for recipe in self.recipes if recipe.id not in self.stored]
-        self.sources = [recipe.sources for recipe in self.recipes]  # before anyone edits them
         self.keys = varying([recipe.settings for recipe in self.recipes])
 
     def outline(self) -> str:
@@ -88,7 +88,7 @@ class Run:
 
     def _read(self, recipes: Sequence[Recipe]) -> list[tuple[Recipe, Trace]]:
         """Those that have a whole trace, with it."""
-        there = set(os.listdir(self.folder.traces)) if self.folder.traces.is_dir() else set()
+        there = {file.name for file in self.folder.files()}
         paths = [(recipe, self.folder.trace_path(recipe.id)) for recipe in recipes if there]
         paths = [(recipe, path) for recipe, path in paths if path.name in there]
         found = zip(paths, read_traces(path for _, path in paths), strict=True)
@@ -119,7 +119,9 @@ class Run:
         dropped = set(records.pop(self._name, record).trials)
         dropped = dropped.difference(record.trials, *(other.trials for other in records.values()))
         # One that is right stays until it is replaced, since another run may be counting on it.
-        right = {r.id: _as_detailed(t, r) for r, t in self._read(self.missing) if r.is_answered_by(t)}
+        right = {
+            r.id: _as_detailed(t, r) for r, t in self._read(self.missing) if r.is_answered_by(t)
+        }
         outdated = [*dropped, *(recipe.id for recipe in self.missing if not right.get(recipe.id))]
         if moved := sum(self.folder.set_aside(trial, keep=trial in right) for trial in outdated):
             say(f"Moved {counted(moved, 'outdated or damaged trace')} to {self.folder.aside}.")
@@ -131,7 +133,9 @@ class Run:
             s.path: s.text for part in parts.values() for s in part.code if s.text is not None
         }
         named = {path for part in parts.values() for path in part.data}
-        data = {file: fingerprint.sha256(file) for path in named for file in fingerprint.files(path)}
+        data = {
+            file: fingerprint.sha256(file) for path in named for file in fingerprint.files(path)
+        }
         return _by_name(texts), _by_name(data)
 
     def _execute(self, quietly: bool) -> dict[str, str]:

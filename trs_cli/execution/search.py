@@ -28,7 +28,9 @@ class Goal:
 
     @classmethod
     def read(cls, text: str) -> "Goal":
-        found = re.fullmatch(r"\s*(\w+)\s*([<>]=?)\s*([-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?)\s*", text)
+        found = re.fullmatch(
+            r"\s*(\w+)\s*([<>]=?)\s*([-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?)\s*", text
+        )
         if not found:
             raise Refusal(f"--until {text}: should be like 'mismatch<=0.2', in quotes")
         return cls(found[1], found[2], float(found[3]))

@@ -9,10 +9,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from trs_cli.config import components
 from trs_cli.config.recipe import Recipe
 from trs_cli.core import fingerprint
-from trs_cli.core.interfaces import ROLES
 from trs_cli.core.messages import Refusal
 from trs_cli.execution.local import failure
 from trs_cli.execution.worker import Worker
@@ -27,15 +25,17 @@ class Shipment:
 
     @staticmethod
     def contents(recipes: Sequence[Recipe]) -> tuple[str, dict[str, bytes]]:
-        places: dict[str, Path] = {}
-        for role, target in {part for recipe in recipes for part in recipe.targets.items()}:
-            for file in components.source_files(role, target):
-                if file.is_relative_to(Path.cwd()):  # others are installed on the workers
-                    places[file.relative_to(Path.cwd()).as_posix()] = file
-        data = {Path(recipe.settings[key]) for recipe in recipes for key in recipe.file_keys}
-        places |= {_place(file): file for file in data}
-        hashes = {place: fingerprint.of_file(file) for place, file in places.items()}
-        return fingerprint.of_value(hashes), {k: file.read_bytes() for k, file in places.items()}
+        parts = {id(part): part for recipe in recipes for part in recipe.parts.values()}.values()
+        files = {
+            place: source.content
+            for part in parts
+            for source in part.code
+            if (place := source.place) is not None  # libraries are installed on the workers
+        }
+        for path in {path for part in parts for path in part.data}:
+            for file in fingerprint.files(path):
+                files[Path(_place(path), file.relative_to(path)).as_posix()] = file.read_bytes()
+        return fingerprint.of_value({k: fingerprint.of_bytes(v) for k, v in files.items()}), files
 
 
 def run_shipment(recipe: Recipe, shipment: Shipment, time_limit: float | None) -> bytes | str:
@@ -75,11 +75,10 @@ def _place(file: Path) -> str:
 
 def _run(recipe: Recipe) -> bytes | str:
     try:
-        moved = recipe.moved({key: _place(Path(recipe.settings[key])) for key in recipe.file_keys})
+        moved = recipe.moved(_place)
         if moved.sources != recipe.sources:
             raise Refusal("the worker has another version of trs or of a plug-in than this machine")
-        trace = io.BytesIO()
-        recipe.run(trace, **{role: moved.component(role) for role in ROLES})
+        moved.run(trace := io.BytesIO())
     except BaseException as error:
         return failure(error)
     return trace.getvalue()
