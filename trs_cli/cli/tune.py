@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 
 from trs_cli.analysis.caveats import caveats
-from trs_cli.analysis.grouping import text
+from trs_cli.analysis.keys import text
 from trs_cli.analysis.table import HEADINGS, Answer, Table, number
 from trs_cli.cli.arguments import add_overrides, show
 from trs_cli.config import spans

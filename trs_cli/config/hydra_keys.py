@@ -15,7 +15,7 @@ INSTEAD = {
     "mode": "add -m for a multirun",
     "searchpath": "name your configs with --config-dir",
 }
-_UNTOUCHED = {
+_UNTOUCHED: dict[str, list[object]] = {
     "run.dir": ["outputs/${now:%Y-%m-%d}/${now:%H-%M-%S}"],
     "job.chdir": [None, False],
 }

@@ -153,8 +153,8 @@ def _files(name: str, package: str) -> Iterator[Path]:
     except (ImportError, ValueError):
         return
     if spec is not None:
-        places = spec.submodule_search_locations or [spec.origin] * spec.has_location
-        for place in map(Path, map(str, places)):
+        places = spec.submodule_search_locations or [str(spec.origin)] * spec.has_location
+        for place in map(Path, places):
             if top == package or not _is_installed(place):
                 yield from _along(place.parent, parts)
 

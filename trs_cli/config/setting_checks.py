@@ -75,9 +75,10 @@ def validated(key: str, parameter: Parameter, value: Any) -> Any:
         raise Refusal(f"{key} needs a value: add {key}=...")
     if parameter.check is None:
         return value
-    for spelling in (lambda: value, lambda: _unquoted(value)):
+    for unquote in (False, True):
         try:
-            found = parameter.check.validate_python(spelling(), strict=True)
+            spelling = _unquoted(value) if unquote else value
+            found = parameter.check.validate_python(spelling, strict=True)
             break
         except ValidationError as error:
             wanted = dict.fromkeys(_wanted(problem["msg"]) for problem in error.errors())

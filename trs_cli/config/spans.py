@@ -36,12 +36,10 @@ class Span:
         value = low * (high / low) ** position if self.log else low + position * (high - low)
         if self.whole:
             return round(value)
+        if position in (0, 1):
+            return self.values[round(position)]
         decimals = DIGITS - 1 - math.floor(math.log10(value if self.log else high - low))
-        return (
-            self.values[round(position)]
-            if position in (0, 1)
-            else _within(round(value, decimals), low, high)
-        )
+        return min(max(round(value, decimals), low), high)
 
     def position(self, value: Any) -> float:
         if self.listed:
@@ -62,7 +60,8 @@ def split(words: Sequence[str], composer: Composer) -> tuple[list[Span], list[st
         if key == "seed":
             raise Refusal(f"{word}: the seed cannot be tuned; --seeds N sets how many are used")
         if isinstance(sweep := override.value(), IntervalSweep):
-            ends, log = (sweep.start, sweep.end), "log" in sweep.tags
+            ends: list[Any] = [sweep.start, sweep.end]
+            log = "log" in sweep.tags
             if not (0 if log else -math.inf) < ends[0] < ends[1] < math.inf:
                 above = ", both above 0" * log
                 raise Refusal(f"{word}: should give a lower and then a higher finite number{above}")
@@ -73,7 +72,3 @@ def split(words: Sequence[str], composer: Composer) -> tuple[list[Span], list[st
     if not spans:
         raise Refusal("nothing to tune; give a range, such as 'learner.discount=interval(0.9,1)'")
     return list(spans.values()), others
-
-
-def _within(value: float, low: float, high: float) -> float:
-    return min(max(value, low), high)

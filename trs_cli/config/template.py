@@ -77,7 +77,7 @@ class Template:
         if not episodes_given and episodes == USUAL_EPISODES:
             episodes = self._shortened(self._configured("environment", config).part, episodes)
         terms, stored = self._budget(config, episodes)
-        settings, defaults, parts = {"episodes": episodes, "seed": options.seed}, {}, {}
+        settings, defaults, parts = {"episodes": episodes, "seed": options.seed}, Settings(), {}
         for slot in self.slots:
             own = self._configured(slot, config | stored if slot == "teacher" else config)
             parts[slot] = own.part

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from hydra.core.override_parser.types import Quote, QuotedString
 
-from trs_cli.analysis.grouping import text
+from trs_cli.analysis.keys import text
 from trs_cli.config import overrides
 from trs_cli.config.grid import Grid, Plan
 from trs_cli.config.keys import Settings

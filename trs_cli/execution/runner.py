@@ -6,7 +6,7 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from trs_cli.analysis.grouping import text, varying
+from trs_cli.analysis.keys import text, varying
 from trs_cli.config import overrides
 from trs_cli.config.grid import Plan
 from trs_cli.config.recipe import Recipe
