@@ -58,6 +58,8 @@ def smallest_budgets(traces: Sequence[Trace], mismatch: float, view: View = PLAI
     """For each teacher, the smallest budget tried whose mean mismatch is at most the given one."""
     if not 0 <= mismatch <= 2:
         raise Refusal(f"--mismatch {mismatch:g}: a mismatch lies between 0 and 2")
+    for key in {BUDGET, TOTAL} & set(view.pool):
+        raise Refusal(f"--pool {key}: --mismatch tells the budgets apart; pool another setting")
     keys = list(dict.fromkeys([*view.keys(traces), *({"teacher"} - set(view.pool))]))
     records, rows, metrics = [], [], view.shown(AXES)
     for teacher in split(traces, across_budgets(keys)):
