@@ -35,16 +35,16 @@ def test_the_best_setting_comes_with_its_price_and_its_near_equals():
     traces += trials({"teacher": "good"}, [0.4, 0.4, 0.4], [0.10, 0.11, 0.12])
     traces += trials({"teacher": "near"}, [0.3, 0.5, 0.7])
     (paragraph,) = found(traces, {"teacher": "none"})
-    assert "Of the 3 settings, “pupil, good (eq. 4), C/K=0.1” has the lowest mean" in paragraph
-    assert "mismatch is lower, −1.10 [−1.35, −0.85]" in paragraph  # t = 4.303, s = 0.1
-    assert "regret per episode is higher, +0.110 [+0.085, +0.135]" in paragraph
-    assert "policy change shows no clear change" in paragraph
-    assert "do not show that it beats “pupil, near (eq. 4), C/K=0.1”" in paragraph
+    assert "Of the 3 settings, “good (eq. 4), C/K=0.1” has the lowest mean" in paragraph
+    assert "falls from 1.50 to 0.400 (−1.10 [−1.35, −0.85])" in paragraph  # t = 4.303, s = 0.1
+    assert "regret per episode rises from 0 to 0.110 (+0.110 [+0.085, +0.135])" in paragraph
+    assert "policy change is the same" in paragraph
+    assert "do not show that it beats “near (eq. 4), C/K=0.1”" in paragraph
 
 
 def test_a_teacher_that_does_worse_than_none_is_not_the_winner():
     traces = trials({"teacher": "none"}, [1.0]) + trials({}, [1.2])
-    assert "“pupil, no teacher” has the lowest" in found(traces)[0]
+    assert "“no teacher” has the lowest" in found(traces)[0]
     assert "no intervals" in how_to_read(traces, View())
 
 
@@ -52,14 +52,23 @@ def test_unequal_accountings_and_the_reference_are_never_ranked_with_the_rest():
     traces = trials({"teacher": "fair"}, [1.0]) + trials({"teacher": "poor"}, [1.2])
     traces += trials({"teacher": "cheap"}, [0.1], accounting="per pull", teacher_caveat="it peeks")
     traces += trials({"teacher": "fair", "learner": "informed"}, [0.0])
-    fair, cheap = found(traces)
-    assert "2 settings charged by eq. 4" in fair and "“pupil, fair" in fair and "cheap" not in fair
-    assert "charged per pull" in cheap and "cheap: it peeks." in cheap
+    (paragraph,) = found(traces)
+    assert "2 settings with a real learner under the accounting “eq. 4”, “fair" in paragraph
+    assert "not ranked with these, “cheap (per pull), pupil, C/K=0.1” reaches" in paragraph
+    assert "cheap: it peeks." in found(traces[2:3])[0] and "informed" not in paragraph
+
+
+def test_without_a_baseline_the_price_is_against_the_runner_up_and_may_be_chance():
+    traces = trials({"teacher": "a"}, [0.1, 0.2, 0.3], [0.0, 0.3, 0.6])
+    traces += trials({"teacher": "b"}, [1.0, 1.2, 1.4], [0.1, 0.1, 0.1])
+    (paragraph,) = found(traces)
+    assert "Against “b (eq. 4)" in paragraph and "do not show" not in paragraph
+    assert "goes from 0.100 to 0.300, which may be chance (+0.200 [−0.545, +0.945])" in paragraph
 
 
 def test_settings_are_ranked_on_the_seeds_that_they_share():
     traces = trials({"teacher": "lucky"}, [1.0, 0.0, 0.0]) + trials({"teacher": "better"}, [0.9])
-    assert "that they share, “pupil, better" in found(traces)[0]
+    assert "that they share, “better" in found(traces)[0]
     apart = [traces[1], traces[3]]
     assert found(apart) == ["The settings share no seed and world, so they are not ranked."]
 

@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 
 from trs_cli.analysis.caveats import caveats
 from trs_cli.analysis.comparison import FEW_SEEDS, Baseline, Partners, difference, partners
 from trs_cli.analysis.grouping import Group, accountings, split, worlds
-from trs_cli.analysis.keys import POOLED, identity, is_world
+from trs_cli.analysis.keys import ACCOUNTING, POOLED, identity, is_world
 from trs_cli.analysis.statistics import Interval
 from trs_cli.analysis.table import number
 from trs_cli.analysis.view import View
@@ -21,25 +22,47 @@ GOALS = {
 }
 
 
+@dataclass(frozen=True)
+class Contest:
+    """Settings that may be ranked together: under one accounting, on the same seeds and worlds."""
+
+    rows: list[Group]
+    scope: str  # which settings these are, where they are not all
+    pooled: list[str]
+
+    @property
+    def metric(self) -> str:
+        taught = any(accountings(row.traces) for row in self.rows)
+        return "mismatch" if taught else "average_regret"
+
+    @property
+    def ranked(self) -> list[Group]:
+        return sorted(self.rows, key=lambda row: row.mean(self.metric))
+
+    def pairs(self, row: Group, other: Group) -> Partners:
+        twins = {identity(trace.settings, self.pooled): trace for trace in other.traces}
+        return {trace.id: twins[identity(trace.settings, self.pooled)] for trace in row.traces}
+
+
 def highlights(traces: Sequence[Trace], baseline: Baseline, view: View) -> list[str]:
-    """Paragraphs: for each world, the best setting under each accounting, and its price."""
+    """A paragraph for each world: the best setting, and its price."""
     keys = view.keys(traces)
     own = [key for key in keys if not is_world(key)]
     paired = partners(traces, baseline, view) if baseline else {}
     every = sorted(worlds(traces, keys), key=lambda world: -world.traces[0].config["episodes"])
     paragraphs = []
     for world in every[:MOST_WORLDS]:
-        where = f"In {view.label(world)}: " if len(every) > 1 else ""
-        for rows, scope in _contests(world, own, view):
-            if not rows:
-                words = ["the settings share no seed and world, so they are not ranked."]
-            else:
-                best, words = _winner(rows, scope, view)
-                if all(trace.id in paired for trace in best.traces):
-                    words.append(_effects(best, paired, baseline, view))
-                words += _told(best, view)
-            first = where + words[0] if where else words[0][0].upper() + words[0][1:]
-            paragraphs.append(" ".join([first, *words[1:]]))
+        main, *others = sorted(_contests(world, own, view), key=lambda c: -len(c.rows))
+        words = [f"{view.label(world)}."] if len(every) > 1 else []
+        words += _verdict(main, paired, baseline, view)
+        if reached := [
+            f"{_label(best, view)} reaches a mismatch of {number(best.mean('mismatch'))}"
+            for contest in others
+            for best in contest.ranked[:1]
+            if accountings(best.traces)
+        ]:
+            words.append(f"On other terms, and so not ranked with these, {_and(reached)}.")
+        paragraphs.append(" ".join(words))
     if len(every) > MOST_WORLDS:
         paragraphs.append(f"The tables have {counted(len(every) - MOST_WORLDS, 'more world')}.")
     return paragraphs
@@ -61,80 +84,76 @@ def how_to_read(traces: Sequence[Trace], view: View) -> str:
     return words
 
 
-def _contests(world: Group, keys: list[str], view: View) -> Iterator[tuple[list[Group], str]]:
-    """Settings that may be ranked together, and which these are. References never compete."""
+def _contests(world: Group, keys: list[str], view: View) -> Iterator[Contest]:
+    """A setting that spends nothing joins each. The reference joins none, unless it is alone."""
     every = split(world.traces, keys)
-    rows = [row for row in every if not row.is_reference] or every[:1]
+    rows = [row for row in every if not row.is_reference] or every
     charged = sorted(accountings(trace for row in rows for trace in row.traces))
-    free = [key for key in (*POOLED, *view.pool) if key not in keys]
+    pooled = [key for key in (*POOLED, *view.pool) if key not in keys]
     for accounting in charged or [""]:
         rivals = [row for row in rows if accountings(row.traces) <= {accounting}]
-        mixes = [{identity(trace.settings, free) for trace in row.traces} for row in rivals]
+        mixes = [{identity(trace.settings, pooled) for trace in row.traces} for row in rivals]
         common = set.intersection(*mixes)
-        scope = f" charged {_by(accounting)} or not at all" * (len(charged) > 1)
-        scope += " with a real learner" * (len(rows) < len(every) and not rows[0].is_reference)
+        scope = " with a real learner" * (len(rows) < len(every))
+        scope += f" under the accounting “{accounting}”" * (len(charged) > 1)
         if any(mix != common for mix in mixes):
             scope += ", on only the seeds and worlds that they share"
         fair = [
-            Group(row.settings, [t for t in row.traces if identity(t.settings, free) in common])
+            Group(row.settings, [t for t in row.traces if identity(t.settings, pooled) in common])
             for row in rivals
         ]
-        yield (fair if common else []), scope
+        yield Contest(fair if common else [], scope, pooled)
 
 
-def _winner(rows: Sequence[Group], scope: str, view: View) -> tuple[Group, list[str]]:
-    taught = any(accountings(row.traces) for row in rows)
-    metric = "mismatch" if taught else "average_regret"
-    best = min(rows, key=lambda row: row.mean(metric))
-    means = {goal: f"{_name(goal, view)} {_estimate(best.interval(goal))}" for goal in GOALS}
-    if len(rows) == 1:
-        return best, [f"the one setting{scope}, {_label(best, view)}, has {_and(means.values())}."]
-    spending = f", spending {number(best.spending)} an episode" if best.spending else ""
-    words = [
-        f"of the {len(rows)} settings{scope}, {_label(best, view)} has the lowest mean "
-        f"{means.pop(metric)}{spending}. It has {_and(means.values())}."
-    ]
-    gaps = [(row, _gap(row, best, metric, view)) for row in rows if row is not best]
+def _verdict(contest: Contest, paired: Partners, baseline: Baseline, view: View) -> Iterator[str]:
+    if not contest.rows:
+        yield "The settings share no seed and world, so they are not ranked."
+        return
+    (best, *rest), metric = contest.ranked, contest.metric
+    if rest:
+        yield (
+            f"Of the {len(contest.rows)} settings{contest.scope}, {_label(best, view)} has the "
+            f"lowest mean {_name(metric, view)}: {_estimate(best.interval(metric))}."
+        )
+    else:
+        means = (f"{_name(goal, view)} {_estimate(best.interval(goal))}" for goal in GOALS)
+        yield f"The one setting{contest.scope}, {_label(best, view)}, has {_and(means)}."
+    gaps = [(row, difference(row, contest.pairs(row, best), metric)) for row in rest]
     if close := [row for row, gap in gaps if gap.low <= 0 or gap.mean <= 0]:
-        who = _label(close[0], view) if len(close) == 1 else f"{len(close)} other settings"
-        words.append(f"These trials do not show that it beats {who} in {_name(metric, view)}.")
-    return best, words
+        who = _label(close[0], view) if len(close) == 1 else f"{len(close)} of the others"
+        yield f"These trials do not show that it beats {who}."
+    if all(trace.id in paired for trace in best.traces):
+        (origin,) = split([paired[best.traces[0].id]], list(baseline))
+        yield _effects(best, paired, view.label(origin), view)
+    elif rest:
+        yield _effects(best, contest.pairs(best, rest[0]), _label(rest[0], view), view)
+    yield from (note for note in caveats(best.traces, view) if not note.startswith("Warning"))
 
 
-def _gap(row: Group, best: Group, metric: str, view: View) -> Interval:
-    """Paired, since both ran on the same seeds and worlds."""
-    free = [key for key in (*POOLED, *view.pool) if key not in row.settings]
-    twins = {identity(trace.settings, free): trace for trace in best.traces}
-    return difference(row, {t.id: twins[identity(t.settings, free)] for t in row.traces}, metric)
-
-
-def _effects(best: Group, paired: Partners, baseline: Baseline, view: View) -> str:
-    effects = []
+def _effects(best: Group, paired: Partners, against: str, view: View) -> str:
+    others, effects = Group({}, [paired[trace.id] for trace in best.traces]), []
     for goal in GOALS:
         found, name = difference(best, paired, goal), _name(goal, view)
-        if found.low <= 0 <= found.high or found.mean == 0:
-            effects.append(f"{name} shows no clear change, {_estimate(found, '+')}")
+        move = f"from {number(others.mean(goal))} to {number(best.mean(goal))}"
+        change = "" if math.isnan(found.low) else f" ({_estimate(found, '+')})"
+        if found.mean == 0 and not found.low < 0:
+            effects.append(f"{name} is the same")
+        elif found.low <= 0 <= found.high:
+            effects.append(f"{name} goes {move}, which may be chance{change}")
         elif not math.isnan(found.mean):
-            way = "lower" if found.mean < 0 else "higher"
-            effects.append(f"{name} is {way}, {_estimate(found, '+')}")
-    named = " ".join(f"{key}={value}" for key, value in baseline.items())
-    others = [paired[trace.id] for trace in best.traces]
-    unequal = ", but under another accounting" * (len(accountings([*best.traces, *others])) > 1)
-    return f"Against {named} on the same seeds{unequal}: {'; '.join(effects)}."
-
-
-def _told(best: Group, view: View) -> list[str]:
-    """Its own caveats. Warnings are shown apart, for all the trials."""
-    return [note for note in caveats(best.traces, view) if not note.startswith("Warning")]
+            effects.append(f"{name} {'falls' if found.mean < 0 else 'rises'} {move}{change}")
+    unequal = len(accountings([*best.traces, *others.traces])) > 1
+    terms = " but under another accounting" * unequal
+    return f"Against {against} on the same seeds{terms}, {'; '.join(effects)}."
 
 
 def _label(row: Group, view: View) -> str:
-    first = row.traces[0].config
-    settings = {role: first[role] for role in ("learner", "teacher") if role not in view.pool}
+    config = row.traces[0].config
+    settings = {} if "teacher" in view.pool else {"teacher": config["teacher"]}
     settings |= {
         key: value
         for key, value in row.settings.items()
-        if first["teacher"] != "none" or not key.startswith("teacher.")
+        if config["teacher"] != "none" or not key.startswith(("teacher.", ACCOUNTING))
     }
     return f"“{Group(settings, row.traces).label_with({'none': 'no teacher', **view.labels})}”"
 
@@ -151,10 +170,6 @@ def _name(goal: str, view: View) -> str:
     return view.name(goal, GOALS[goal])
 
 
-def _by(accounting: str) -> str:
-    return accounting if accounting.startswith("per") else f"by {accounting}"
-
-
 def _and(parts: Iterable[str]) -> str:
     *first, last = parts
-    return f"{', '.join(first)} and {last}"
+    return f"{', '.join(first)} and {last}" if first else last
