@@ -46,7 +46,7 @@ class Contest:
 
 def highlights(traces: Sequence[Trace], baseline: Baseline, view: View) -> list[str]:
     """A paragraph for each world: the best setting, and its price."""
-    keys = view.keys(traces)
+    keys = _keys(traces, view)
     own = [key for key in keys if not is_world(key)]
     paired = partners(traces, baseline, view) if baseline else {}
     every = sorted(worlds(traces, keys), key=lambda world: -world.traces[0].config["episodes"])
@@ -69,7 +69,7 @@ def highlights(traces: Sequence[Trace], baseline: Baseline, view: View) -> list[
 
 
 def how_to_read(traces: Sequence[Trace], view: View) -> str:
-    groups = split(traces, view.keys(traces))
+    groups = split(traces, _keys(traces, view))
     found = [group.interval(metric) for group in groups for metric in GOALS]
     if all(math.isnan(one.low) for one in found):
         return (
@@ -82,6 +82,11 @@ def how_to_read(traces: Sequence[Trace], view: View) -> str:
     if (fewest := min(one.seeds for one in found)) < FEW_SEEDS:
         words += f" With {counted(fewest, 'seed')}, that is too few to rely on."
     return words
+
+
+def _keys(traces: Sequence[Trace], view: View) -> list[str]:
+    """A lucky seed is no finding."""
+    return [key for key in view.keys(traces) if key != "seed"]
 
 
 def _contests(world: Group, keys: list[str], view: View) -> Iterator[Contest]:
