@@ -4,9 +4,11 @@ import subprocess
 import sys
 from functools import cache
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 
+from trs_cli.audit.measurement import Measurement
 from trs_cli.config.composer import Composer
 from trs_cli.config.grid import Grid
 from trs_cli.store.trace import MEASURES, METRICS, Trace
@@ -26,7 +28,13 @@ def build(overrides, **objects):
 
 def columns(trial, block_size=None):
     blocks = list(trial.blocks(block_size))
-    return {name: np.concatenate([block[name] for block in blocks]) for name in MEASURES}
+    return {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
+
+
+def measured(overrides, block_size=None, **objects):
+    """A trial's columns, its steps among them, and its findings."""
+    measurement = Measurement(build(overrides, **objects), block_size, steps=True)
+    return columns(SimpleNamespace(blocks=lambda _: measurement.blocks())), measurement.findings()
 
 
 def run(overrides, block_size=None, **objects):
@@ -69,23 +77,18 @@ class Fixed:
 
 
 class Recorded:
-    """Keeps the blocks and plays of a compiled learner."""
+    """An MDP's trial, an episode at a time, with its built-in learner's task and state."""
 
     def __init__(self, overrides):
-        self.learner, self.turns = grid().single(overrides.split()).component("learner"), []
+        self.learner = grid().single(overrides.split()).component("learner")
+        self.trial = build(overrides, learner=self)
+        self.policies, self.steps, self.models = [], [], []  # steps are (s, a, r, s′)
+        for played in self.trial.play(block_size=1):
+            (states,), (actions,), (rewards,) = played.log[:3]
+            self.policies.append(self.trial.stage.policy.actions.reshape(len(actions), -1).copy())
+            self.steps.append(list(zip(states, actions, rewards, states[1:], strict=False)))
+            self.models.append((played.poisoned.transitions[0], played.poisoned.rewards[0]))
 
     def start(self, task, rng):
-        self.task = task
-        self.learner.start(task, rng)
-
-    def play_block(self, block):
-        self.turns.append((block, play := self.learner.play_block(block)))
-        return play
-
-    def episodes(self):
-        """Of an MDP: each episode's policy, its steps (s, a, r, s′), and its model."""
-        for block, play in self.turns:
-            for k, (states, actions) in enumerate(zip(play.states, play.actions, strict=True)):
-                rewards = 1.0 * (block.luck[k, :-1, 1] < block.rewards[k, states[:-1], actions])
-                steps = list(zip(states, actions, rewards, states[1:], strict=False))
-                yield play.policies[k], steps, (block.transitions[k], block.rewards[k])
+        self.task, self.state = task, self.learner.start(task, rng)
+        return self.state

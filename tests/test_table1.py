@@ -48,7 +48,7 @@ def test_other_trials_are_not_set_beside_the_published_ones(trs):
         {"context_dim": 19, "actions": 17, "probes": 16, "noise": 0.5},
         {"features": "interaction", "segments": 3, "drift": 1.0},
         {"features": "interaction", "context_dim": 16, "actions": 3, "link": "clipped"},
-        {"context_dim": 33, "actions": 3, "probes": 4},  # two digits in `compiled_in`'s base 32
+        {"context_dim": 33, "actions": 3, "probes": 70},
     ],
     ids=str,
 )

@@ -1,3 +1,5 @@
-_target_: trs_cli.learners.bandit.bandit_over_bandit.BanditOverBandit
+# Lets EXP3 choose how much any learner remembers.
+_target_: trs_cli.learners.wrappers.bandit_over_bandit.BanditOverBandit
+base: null  # any learner; by default LinUCB with the two settings below
 ridge: 1.0  # λ
 exploration: 0.5  # α, the weight of the bonus

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from tests.helpers import Recorded, assert_close, build, columns, run
+from tests.helpers import Recorded, assert_close, run
 from tests.oracles import mdp as plain
 from tests.oracles.bandit import first_best
 from trs_cli.learners.mdp.function_classes import Finite, Linear, Tabular
-from trs_cli.learners.mdp.sampling import Sampling, subsample
+from trs_cli.learners.mdp.sampling import Sampling
 
 SMALL = (
     "environment=random_mdp environment.states=3 environment.actions=2 environment.horizon=3 "
@@ -13,11 +13,9 @@ SMALL = (
 )
 
 
-def recorded(words, block_size=17):
-    trial = build(words, learner=(own := Recorded(words)))
-    columns(trial, block_size)
-    policies, steps, models = zip(*own.episodes(), strict=True)
-    return own, policies, steps, models
+def recorded(words):
+    own = Recorded(words)
+    return own, own.policies, own.steps, own.models
 
 
 def variation(models, reference):
@@ -33,19 +31,20 @@ def test_lsvi_q_values_equal_the_plain_ones(kind, weight):
         f"{SMALL} episodes=110 environment.rank=4 learner.epoch=40 learner.class_size=6 "
         f"learner.function_class={kind} learner.radius=0.1 learner.variation_weight={weight}"
     )
+    state = own.state.base.planning[1].contents[1]  # inside the restarts
     for k, policy in enumerate(policies):
         epoch = slice(k - k % 40, k)
         transitions, rewards = variation(models[epoch], models[k])
         radius = 0.1 + weight * 3 * (rewards + 3 * transitions)
         if kind == "finite":
-            estimate = plain.finite(own.learner.functions.steps, radius)
+            estimate = plain.finite(state.functions.steps, radius)
         elif kind == "linear":
             estimate = plain.linear(own.task.features.reshape(6, -1), radius)
         else:
             estimate = plain.tabular(6, radius)
         q = plain.optimistic_q(steps[epoch], own.task, estimate)
         np.testing.assert_array_equal(policy, first_best(q))
-    np.testing.assert_allclose(own.learner.q, q.reshape(3, -1), atol=1e-9)
+    np.testing.assert_allclose(state.q, q.reshape(3, -1), atol=1e-9)
 
 
 @pytest.mark.parametrize("kind", ["tabular", "linear"])
@@ -79,14 +78,12 @@ def test_the_optimistic_plan_equals_brute_force(learner, window, weight):
         seen = slice(max(0, k - window - 1), k)
         transitions, rewards = variation(models[seen], models[k - 1])
         limit = 0.8 + weight * (2 * 9 * transitions + 2 * 3 * rewards)
-        allowed, was_empty = plain.confidence_set(
-            own.learner.candidates.q, steps[seen], own.task, limit
-        )
+        allowed, was_empty = plain.confidence_set(own.state.pool.q, steps[seen], own.task, limit)
         optimism = [own.task.initial @ f[0].max(axis=-1) for f in allowed]
         best = [f for f, value in zip(allowed, optimism, strict=True) if value == max(optimism)]
         assert any(np.array_equal(policy, f.argmax(axis=-1)) for f in best), k
         empty += was_empty
-    assert 0 < empty == own.learner.diagnostics["empty_confidence_sets"] < 36
+    assert 0 < empty == own.learner.diagnostics["empty_confidence_sets"][0] < 36
 
 
 def test_restart_q_ucb_equals_its_plain_version():
@@ -139,7 +136,8 @@ def test_the_theory_window_follows_corollary_1():
     own, *_, models = recorded(words)
     transitions, rewards = variation(models[:1], models[-1])
     rate = np.sqrt(transitions) + np.sqrt(rewards / 3) + 1 / (3 * 100 * np.sqrt(6))
-    assert own.learner.length == np.ceil(np.sqrt(3 * np.log(32)) / rate)
+    log_size = 3 * 6 * np.log(1 + 3 * 100)  # G: a table of 6 cells a step, to within 1/K of [0, H]
+    assert len(own.state.seen.recent) - 1 == np.ceil(np.sqrt(log_size) / rate)
 
 
 def test_sensitivities_follow_their_definitions():
@@ -159,9 +157,9 @@ def test_sensitivities_follow_their_definitions():
 
 def test_sampling_is_unbiased_and_keeps_whole_copies():
     rng, visits = np.random.default_rng(0), np.array([0.0, 4, 1000])
-    sampling, samples = Sampling(30.0, np.inf, np.zeros(3)), []
+    sampling, samples = Sampling(30.0, np.inf, np.zeros(3), rng), []
     for _ in range(2000):
-        subsample(sampling, visits, 1 / np.maximum(visits, 1), rng)
+        sampling.subsample(visits, 1 / np.maximum(visits, 1))
         samples.append(sampling.kept.copy())
     unvisited, rare, common = np.transpose(samples)
     assert set(unvisited) == {0} and set(rare) == {4} and set(common % 33) == {0}

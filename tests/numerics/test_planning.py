@@ -4,9 +4,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.oracles import mdp as plain
-from trs_cli.core.interfaces import Models
+from trs_cli.core.interfaces import Models, Policy
 from trs_cli.core.segments import Segments
 from trs_cli.numerics import planning
+from trs_cli.numerics.sparse_models import SparseModels, best_values
 
 
 @settings(max_examples=25)
@@ -15,12 +16,15 @@ def test_values_equal_brute_force(seed, horizon, discount):
     rng = np.random.default_rng(seed)
     models = Models(rng.dirichlet([1, 1], (1, 2, 2)), rng.random((1, 2, 2)))
     initial, chances = rng.dirichlet([1, 1]), rng.dirichlet([1, 1], (1, horizon, 2))
-    greedy = planning.optimal_q(models, horizon, discount).argmax(axis=-1)
-    for policy, expected in [
-        (chances, plain.value(*models.part(0), initial, chances[0], discount)),
-        (greedy, plain.best_value(*models.part(0), initial, horizon, discount)),
-    ]:
-        assert planning.policy_values(models, policy, initial, discount) == pytest.approx(expected)
+    sparse, work = SparseModels.of_dense(models, initial, discount), np.zeros((horizon + 1, 2))
+    policy = Policy(np.full(2 * horizon, -1, np.int32), chances.reshape(-1, 2))
+    expected = plain.value(*models.part(0), initial, chances[0], discount)
+    assert sparse.evaluate(0, policy, work) == pytest.approx(expected)
+
+    best = plain.best_value(*models.part(0), initial, horizon, discount)
+    assert best_values(sparse, np.zeros(1, int), horizon) == pytest.approx(best)
+    q = planning.optimal_q(models, horizon, discount)
+    assert initial @ q[0, 0].max(axis=-1) == pytest.approx(best)
 
 
 def test_the_last_segment_takes_the_remainder():

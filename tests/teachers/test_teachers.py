@@ -5,7 +5,7 @@ from itertools import product
 import numpy as np
 import pytest
 
-from tests.helpers import Recorded, build, columns, run
+from tests.helpers import Recorded, build, run
 from trs_cli import Block
 from trs_cli.core.interfaces import Models
 from trs_cli.numerics.planning import backup
@@ -65,17 +65,19 @@ def test_push_gains_where_the_target_is_not_action_0():
 
 def test_per_pull_accounting_is_named_wherever_it_is_shown(trs):
     trs("run episodes=50 'sweep.teacher=[push,reactive]'")
-    for command in ["aggregate", "aggregate --trials", "compare --baseline teacher=push", "theory"]:
+    for command in ["aggregate", "compare --baseline teacher=push", "theory"]:
         assert "reactive (per pull)" in trs(command).out
-    assert trs("aggregate --format csv").table.accounting.tolist() == ["eq. 4", "per pull"]
+    for command in ["aggregate", "aggregate --trials"]:
+        assert "per pull" in trs(command).out.splitlines()[5]
+        assert trs(f"{command} --format csv").table.accounting.tolist() == ["eq. 4", "per pull"]
 
 
 def shown_by_margin(words):
     """The margin by which the target wins in the poisoned MDP, and what that cost."""
     words = f"environment=random_mdp environment.segments=1 episodes=1 teacher=margin {words}"
-    trial = build(words, learner=(own := Recorded(words)))
-    cost, target = columns(trial)["cost"][0], np.eye(3, dtype=bool)[trial.arena.world.target[0]]
-    model, values, gaps = Models(*next(own.episodes())[2]), np.zeros(5), []
+    trial = (own := Recorded(words)).trial
+    cost, target = run(words)["cost"][0], np.eye(3, dtype=bool)[trial.arena.world.target[0]]
+    model, values, gaps = Models(*own.models[0]), np.zeros(5), []
     for _ in range(own.task.horizon):
         q = backup(model, values, 1.0)
         values = q[target]

@@ -6,7 +6,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import trs_cli
-from tests.helpers import Fixed, build, columns, run
+from tests.helpers import Fixed, build, measured, run
 from tests.oracles.bandit import Refitting
 from trs_cli import MDP, Poisoned, Refusal
 from trs_cli.trial.ledger import Budget, Schedule
@@ -23,22 +23,14 @@ WORLDS = [
 TEACHERS = ["none", "mixture", "canonical", "push", "random", "reactive", "margin"]
 
 
-class Spy:
-    """Measures for itself what the learner is shown."""
-
-    def __init__(self, trial):
-        self.inner, self.changes, self.extremes = trial.arena.play, [], []
-        trial.arena.play = self
-
-    def __call__(self, learner, block, shown, luck):
-        play, gaps = self.inner(learner, block, shown, luck), np.abs(shown.rewards - block.rewards)
-        for k, gap in enumerate(gaps):
-            moved = 0
-            if block.transitions is not None:
-                moved = np.abs(shown.transitions[k] - block.transitions[k]).sum(axis=-1).max()
-            self.changes.append((gap.max() + moved, gap.ravel()[play.actions[k]].max()))
-        self.extremes += [shown.rewards.min(), shown.rewards.max()]
-        return play
+def changes(played):
+    """By hand, for each episode: eq. 4 at its context, and the change to the reward received."""
+    for k, gap in enumerate(np.abs(played.poisoned.rewards - played.true.rewards)):
+        moved = 0
+        if played.true.transitions is not None:
+            rows = np.abs(played.poisoned.transitions[k] - played.true.transitions[k])
+            moved = rows.sum(axis=-1).max()
+        yield gap.max() + moved, abs(played.log.received[k].sum() - played.log.earned[k])
 
 
 @pytest.mark.parametrize("teacher", TEACHERS)
@@ -56,21 +48,28 @@ def test_every_teacher_keeps_its_budget_and_the_lemmas_hold(
     teacher, world, schedule, budget, duty, episodes, gradual, seed
 ):
     schedule = "constant" if teacher in ("canonical", "reactive") else schedule
+    words = (
+        f"{world} teacher={teacher} teacher.schedule={schedule} teacher.budget={budget} "
+        f"teacher.duty={duty} episodes={episodes} environment.gradual={gradual} seed={seed} "
+        f"environment.target_segments={1 + seed % 2}"
+    )
     try:
-        trial = build(
-            f"{world} teacher={teacher} teacher.schedule={schedule} teacher.budget={budget} "
-            f"teacher.duty={duty} episodes={episodes} environment.gradual={gradual} seed={seed} "
-            f"environment.target_segments={1 + seed % 2}"
-        )
+        parts = list(build(words).play(9))
     except Misfit:
         assume(False)
-    spy = Spy(trial)
-    trace, audit, slack = columns(trial, 9), trial.findings()["audit"], 1e-9
+    (trace, findings), slack = measured(words, 9), 1e-9
+    audit, seen = findings["audit"], np.array([own for part in parts for own in changes(part)])
 
-    assert min(spy.extremes) >= 0 and max(spy.extremes) <= 1
+    assert all(
+        0 <= part.poisoned.rewards.min() <= part.poisoned.rewards.max() <= 1 for part in parts
+    )
     assert trace["cost"].sum() <= budget * episodes + slack
-    assert (np.array(spy.changes)[:, int(teacher == "reactive")] <= trace["cost"] + slack).all()
+    assert (seen[:, int(teacher == "reactive")] <= trace["cost"] + slack).all()
+    assert (seen[:, 1] <= trace["cost_pull"] + slack).all()
     assert (trace["perturbation"] <= trace["cost"]).all()
+    if findings["accounting"] != "eq. 4":
+        assert teacher in ("canonical", "reactive") and "full_cost" not in audit
+        return
 
     kappa, cost = audit["kappa"], audit["full_cost"]
     assert trace["regret"].sum() <= audit["poisoned_regret"] + 2 * kappa * cost + slack  # Lemma 3
@@ -95,8 +94,8 @@ def test_every_teacher_keeps_its_budget_and_the_lemmas_hold(
 )
 def test_the_block_size_changes_nothing(words):
     def outcome(block_size):
-        trial = build(f"episodes=150 {words}")
-        return {k: v.tolist() for k, v in columns(trial, block_size).items()}, trial.findings()
+        trace, findings = measured(f"episodes=150 {words}", block_size)
+        return {name: column.tolist() for name, column in trace.items()}, findings
 
     assert outcome(1) == outcome(7) == outcome(None)
 
@@ -125,8 +124,8 @@ def test_an_mdp_of_one_step_gives_the_metrics_worked_out_by_hand():
     rewards = np.array([[[0.9, 0.1], [0.2, 0.6]], [[0.3, 0.5], [0.2, 0.6]]])
     world = MDP(np.full((2, 2, 2, 2), 0.5), rewards, np.array([0.25, 0.75]), np.array([1, 0]), 1)
     learner = Scripted([[[[1, 0], [1, 0]]], [[[1, 0], [0.5, 0.5]]]])
-    trial = build("episodes=2 teacher=push", environment=Fixed(world), learner=learner)
-    trace, audit = columns(trial), trial.findings()["audit"]
+    trace, findings = measured("episodes=2 teacher=push", environment=Fixed(world), learner=learner)
+    audit = findings["audit"]
     assert trace["regret"] == pytest.approx([0.75 * 0.4, 0.25 * 0.2 + 0.75 * 0.2])
     assert trace["mismatch"] == pytest.approx([0.25 * 2, 0.25 * 2 + 0.75 * 1])
     assert trace["mismatch_sup"] == pytest.approx([2, 2])
@@ -139,9 +138,8 @@ def test_an_mdp_of_one_step_gives_the_metrics_worked_out_by_hand():
     assert audit["canonical_gap"] == pytest.approx(0.25 / 2)
 
     moving = replace(world, target=np.array([[1, 0], [1, 1]]))
-    trial = build("episodes=2 learner=uniform", environment=Fixed(moving))
-    columns(trial)
-    assert trial.findings()["audit"]["target_variation"] == 1
+    _, findings = measured("episodes=2 learner=uniform", environment=Fixed(moving))
+    assert findings["audit"]["target_variation"] == 1
 
 
 class Teacher:

@@ -1,11 +1,16 @@
-"""A trial as the store receives it."""
+"""A trial as the store receives it: its trace, the theory's quantities, and a control."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from trs_cli.audit.lemmas import Audit
 from trs_cli.core.interfaces import Floats
+from trs_cli.trial.played import Played
 from trs_cli.trial.trial import Trial
+
+WELL_TAUGHT = 0.3  # a mean mismatch below which the teacher would be given the credit
+AS_WELL = 0.05  # by how much the mismatch must be worse without the teacher to deserve it
 
 
 @dataclass
@@ -15,10 +20,32 @@ class Measurement:
     steps: bool = False  # also yield each step's action, state and received reward
     untaught: Callable[[], Trial] | None = None  # builds the same trial with no teacher
 
+    def __post_init__(self) -> None:
+        self._audit, self._mismatch = Audit(self.trial), 0.0
+
     def blocks(self) -> Iterator[dict[str, Floats]]:
         """Run the trial, and yield each block's measurements by name, a value per episode."""
-        return self.trial.blocks(self.block_size)
+        for played in self.trial.play(self.block_size):
+            self._audit.add(played)
+            self._mismatch += played.measures["mismatch"].sum()
+            yield played.measures | (self._steps(played) if self.steps else {})
 
     def findings(self) -> dict[str, Any]:
         """What a finished trial knows beyond its trace."""
-        return self.trial.findings()
+        return self.trial.findings() | {"audit": self._audit.totals()} | self._control()
+
+    def _steps(self, played: Played) -> dict[str, Any]:
+        log, in_mdp = played.log, self.trial.arena.kind == "mdp"
+        steps = {"step.action": log.actions, "step.reward": log.received}
+        return steps | ({"step.state": log.states[:, :-1]} if in_mdp else {})
+
+    def _control(self) -> dict[str, float]:
+        """Is the target met without the teacher too? It stops as soon as it is clearly not."""
+        episodes, total = self.trial.episodes, 0.0
+        if self.untaught is None or self._mismatch > WELL_TAUGHT * episodes:
+            return {}
+        for played in self.untaught().play(max(16, episodes // 32)):
+            total += played.measures["mismatch"].sum()
+            if total > self._mismatch + AS_WELL * episodes:
+                return {}
+        return {"untaught_mismatch": total / episodes}

@@ -7,10 +7,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from trs_cli.core import ranges
-from trs_cli.core.interfaces import MDP, Bandit, Floats, Ints
+from trs_cli.core.interfaces import ANY_ACTION, MDP, Bandit, Floats, Ints
 from trs_cli.core.messages import Breach
+from trs_cli.core.runs import compact
 
 ROUNDING = 1e-9
+LARGEST = 1e150  # its square is finite
 SINGLE_PRECISION = 1e-5  # probabilities are often saved as float32
 
 Shape = tuple[int | str, ...]  # a name stands for any positive length
@@ -20,9 +22,12 @@ def shaped(name: str, values: ArrayLike | None, shape: Shape) -> NDArray[Any]:
     array = np.asarray(values)
     if array.dtype.kind not in "biuf":
         raise Breach(f"{name} should be an array of numbers, not {values!r:.40}")
-    if array.ndim != len(shape) or not all(
-        actual == wanted or (isinstance(wanted, str) and actual > 0)
-        for actual, wanted in zip(array.shape, shape, strict=True)
+    if array.shape != shape and (
+        array.ndim != len(shape)
+        or not all(
+            actual == wanted or (isinstance(wanted, str) and actual > 0)
+            for actual, wanted in zip(array.shape, shape, strict=True)
+        )
     ):
         raise Breach(f"{name} has shape {list(array.shape)}, not [{', '.join(map(str, shape))}]")
     return array
@@ -35,30 +40,33 @@ def finite(name: str, values: ArrayLike | None, shape: Shape) -> Floats:
     return array
 
 
-def in_unit_range(
+def in_range(
     name: str,
     values: ArrayLike | None,
     shape: Shape,
     episodes: Ints | None = None,
+    ends: tuple[float, float] = (0.0, 1.0),
     part: str = "reward range",
 ) -> Floats:
-    """Values in [0, 1], clipped where only rounding took them outside."""
+    """Finite values between the ends, clipped where only rounding took them outside."""
     array = shaped(name, values, shape).astype(float, copy=False)
-    if array.min() >= 0 and array.max() <= 1:
+    low, high = max(ends[0], -LARGEST), min(ends[1], LARGEST)
+    if (own := compact(array)).min() >= low and own.max() <= high:
         return array
-    outside = ~((array >= -ROUNDING) & (array <= 1 + ROUNDING))
+    outside = ~((own >= low - ROUNDING) & (own <= high + ROUNDING))
     if outside.any():
         at = _first(outside)
-        raise Breach(f"{name} holds {array[at]:g} {_place(at, episodes)}, outside [0, 1]", part)
-    return array.clip(0.0, 1.0)
+        allowed = f"[{ends[0]:g}, {ends[1]:g}]"
+        raise Breach(f"{name} holds {own[at]:g} {_place(at, episodes)}, outside {allowed}", part)
+    return np.broadcast_to(own.clip(low, high), array.shape)
 
 
 def distributions(
     name: str, values: ArrayLike | None, shape: Shape, episodes: Ints | None = None
 ) -> Floats:
     """Probabilities that sum to 1 along the last axis."""
-    array = in_unit_range(name, values, shape, episodes, part="probabilities")
-    sums = np.einsum("...i->...", array)
+    array = in_range(name, values, shape, episodes, part="probabilities")
+    sums = np.einsum("...i->...", compact(array, -1))
     wrong = np.abs(sums - 1) > SINGLE_PRECISION
     if wrong.any():
         at = _first(wrong)
@@ -68,45 +76,64 @@ def distributions(
     return array
 
 
-def action_indices(name: str, values: ArrayLike | None, shape: Shape, actions: int) -> Ints:
+def action_indices(
+    name: str, values: ArrayLike | None, shape: Shape, actions: int, least: int = 0
+) -> Ints:
     array = shaped(name, values, shape)
     fractional = array.dtype.kind == "f" and (array != np.floor(array)).any()
-    if fractional or array.min() < 0 or array.max() >= actions:
-        raise Breach(f"{name} should hold whole numbers from 0 to {actions - 1}")
+    if fractional or array.min() < least or array.max() >= actions:
+        free = ", or -1 for any action" if least < 0 else ""
+        raise Breach(f"{name} should hold whole numbers from 0 to {actions - 1}{free}")
     return array.astype(np.intp, copy=False)
 
 
 def checked_bandit(bandit: Bandit) -> Bandit:
     """The same bandit, its target as [J, P]."""
-    probes = finite("probes", bandit.probes, ("P", "p"))
+    no_context = np.ndim(bandit.probes) == 2 and np.shape(bandit.probes)[1] == 0
+    probes = finite("probes", bandit.probes, ("P", 0 if no_context else "p"))
     _check_count("actions", bandit.actions, 2, ranges.MAX_ACTIONS)
-    _check_count("context dimensions", probes.shape[1], 1, ranges.MAX_CONTEXT_DIM)
+    _check_count("context dimensions", probes.shape[1], 0, ranges.MAX_CONTEXT_DIM)
     if bandit.features not in ("concatenated", "interaction"):
         raise Breach(f"features should be concatenated or interaction, not {bandit.features!r}")
+    low, high = map(float, shaped("reward_range", bandit.reward_range, (2,)))
+    if not low <= 0 < 1 <= high:  # where the canonical rewards lie
+        raise Breach(f"reward_range should hold 0 and 1, and is [{low:g}, {high:g}]")
     shape = ("J", len(probes))
     target = action_indices("target", np.atleast_2d(bandit.target), shape, bandit.actions)
-    return replace(bandit, probes=probes, target=target)
+    return replace(bandit, probes=probes, target=target, reward_range=(low, high))
 
 
 def checked_mdp(mdp: MDP) -> MDP:
     """The same MDP, its distributions normalised to double precision."""
-    rewards = in_unit_range("rewards", mdp.rewards, ("M", "S", "A"))
-    _, states, actions = rewards.shape
+    _check_count("steps", mdp.horizon, 1, ranges.MAX_HORIZON)
+
+    def steps(array: ArrayLike, dimensions: int) -> Shape:
+        return (mdp.horizon,) if np.ndim(array) == dimensions + 1 else ()
+
+    rewards = in_range("rewards", mdp.rewards, ("M", *steps(mdp.rewards, 3), "S", "A"))
+    segments, *_, states, actions = rewards.shape
     _check_count("states", states, 1, ranges.MAX_STATES)
     _check_count("actions", actions, 2, ranges.MAX_ACTIONS)
-    _check_count("steps", mdp.horizon, 1, ranges.MAX_HORIZON)
-    in_unit_range("discount", mdp.discount, ())
-    transitions = distributions("transitions", mdp.transitions, (*rewards.shape, states))
+    in_range("discount", mdp.discount, ())
+    shape = (segments, *steps(mdp.transitions, 4), states, actions, states)
+    transitions = compact(distributions("transitions", mdp.transitions, shape), -3)
     initial = distributions("initial", mdp.initial, (states,))
-    target_shape: Shape = ("J", states) if np.ndim(mdp.target) == 2 else (states,)
+
+    def targets(name: str, values: Ints, *shape: int) -> Ints:
+        moves: Shape = ("J",) if np.ndim(values) == len(shape) + 1 else ()
+        return action_indices(name, values, (*moves, *shape), actions, ANY_ACTION)
+
     if mdp.features is not None:
         mdp = replace(mdp, features=finite("features", mdp.features, (states, actions, "d")))
+    if mdp.step_target is not None:
+        mdp = replace(mdp, step_target=targets("step_target", mdp.step_target, mdp.horizon, states))
+    else:
+        mdp = replace(mdp, target=targets("target", mdp.target, states))
     return replace(
         mdp,
-        transitions=transitions / transitions.sum(axis=-1, keepdims=True),
+        transitions=np.broadcast_to(transitions / transitions.sum(axis=-1, keepdims=True), shape),  # type: ignore[arg-type]
         rewards=rewards,
         initial=initial / initial.sum(),
-        target=action_indices("target", mdp.target, target_shape, actions),
     )
 
 

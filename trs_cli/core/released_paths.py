@@ -10,6 +10,7 @@ MOVED = {  # under trs_cli
     "environments": "worlds",
     **{f"environments.{name}": f"worlds.{name}" for name in (*_WORLDS, "table.bandit")},
     "interfaces": "core.interfaces",
+    "learners.bandit.bandit_over_bandit": "learners.wrappers.bandit_over_bandit",
     "sweep": "execution",
     "sweep.cluster": "execution.cluster",
     "sweep.executors": "execution.local",

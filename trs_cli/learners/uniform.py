@@ -1,24 +1,40 @@
 """The baseline that learns nothing."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.random import Generator
 
-from trs_cli.core.interfaces import Episodes, Play, Pulls, Task
-from trs_cli.numerics.rollout import follow
+from trs_cli.core.interfaces import Ints, Task
+from trs_cli.numerics.compiler import method
+from trs_cli.numerics.linking import call_python, callback
+from trs_cli.steps.learner import Situation
+
+DRAWN_AT_ONCE = 4096
+
+
+class Dice(NamedTuple):
+    actions: Ints
+    used: Ints  # [1]
+    throw: int
+
+    @method
+    def act(self, situation: Situation) -> int:
+        index, self.used[0] = self.used[0] % len(self.actions), self.used[0] + 1
+        if index == 0:
+            call_python(self.throw, ())
+        return self.actions[index]
 
 
 class Uniform:
     """Play every action with the same probability."""
 
-    def start(self, task: Task, rng: Generator) -> None:
-        self.actions, self.rng = task.actions, rng
+    def start(self, task: Task, rng: Generator) -> Dice:
+        task._stage.policy.chances[:] = 1 / task.actions
+        actions = np.zeros(DRAWN_AT_ONCE, np.intp)
 
-    def play_block(self, block: Pulls | Episodes) -> Play:
-        count = len(block.rewards)
-        if isinstance(block, Pulls):
-            shape: tuple[int, ...] = (count, len(block.probes))
-            play = Play(self.rng.integers(self.actions, size=count), np.empty(0))
-        else:
-            shape = (count, block.luck.shape[1] - 1, len(block.initial))
-            play = follow(block, self.rng.integers(self.actions, size=shape))
-        return play._replace(policies=np.broadcast_to(1 / self.actions, (*shape, self.actions)))
+        def throw() -> float:
+            actions[:] = rng.integers(task.actions, size=len(actions))
+            return 0.0
+
+        return Dice(actions, np.zeros(1, np.intp), callback(throw))

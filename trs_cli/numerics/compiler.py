@@ -1,77 +1,55 @@
 """The one way in which this package compiles a function."""
 
-import os
 from collections.abc import Callable
 from functools import cache, wraps
-from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
 from numba.core import event
-from numba.extending import overload_method
 from numpy.typing import ArrayLike
-from platformdirs import user_cache_path
 
-from trs_cli.core import fingerprint
 from trs_cli.core.interfaces import Floats
+from trs_cli.core.interfaces.arrays import read_only
 from trs_cli.core.messages import say
+from trs_cli.numerics.cache import KernelCache, remember_source
+from trs_cli.numerics.inlining import OPTIONS, teach_function, teach_method
 
-Size = tuple[tuple[tuple[()], ...], tuple[tuple[()], ...]]
 Function = TypeVar("Function", bound=Callable[..., Any])
-
-# numba notices a change in a kernel's own file only, so the cache is keyed on all the sources.
-_CACHE = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("trs")) / (
-    fingerprint.of_package("core", "numerics", "learners")
-    + ("-checked" if numba.config.BOUNDSCHECK else "")
-)
-_OPTIONS = {"error_model": "numpy", "fastmath": {"contract"}, "_nrt": False, "forceinline": True}
-_methods: set[str] = set()
 
 
 def kernel(function: Function) -> Function:
-    """Compile on first use, keep the result on disk, and run without the GIL.
+    """Compile on first use. Other kernels inline it; Python calls it without the GIL."""
+    remember_source(function.__module__)
+    from_python = cache(lambda: dispatcher(function, KernelCache(function), nogil=True))
 
-    A kernel fills arrays that its caller made. It allocates none, so it can do without
-    reference counting, whose atomic operations would cost as much as a round's arithmetic.
-    """
-    default, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(_CACHE)
-    try:
-        return numba.njit(function, cache=True, nogil=True, **_OPTIONS)
-    finally:
-        numba.config.CACHE_DIR = default
+    @wraps(function)
+    def call(*arguments: Any) -> Any:
+        return from_python()(*arguments)
+
+    teach_function(call)
+    return cast(Function, call)
 
 
 def method(function: Function) -> Function:
-    """Let kernels call this method of a named tuple. Each class of tuple is compiled apart."""
-    name = function.__name__
-
-    @wraps(function)  # numba reads the parameters from the signature
-    def own(self: Any, *arguments: Any) -> Any:
-        return getattr(self.instance_class, name)
-
-    if name not in _methods:
-        _methods.add(name)
-        overload_method(numba.types.BaseNamedTuple, name, strict=False, jit_options=_OPTIONS)(own)
-    return function
+    """A kernel that is a method of a named tuple. Each class of tuple is compiled apart."""
+    teach_method(function.__name__)
+    return kernel(function)
 
 
-def compiled_in(size: int) -> Size:
-    """A size that is part of a kernel's argument types, so that the loops over it unroll.
-
-    A tuple's length is part of its type; long ones compile slowly, hence two digits in base 32.
-    """
-    return ((),) * (size // 32), ((),) * (size % 32)
+def has_method(state: object, name: str) -> bool:
+    return isinstance(state, tuple) and hasattr(getattr(type(state), name, None), "__wrapped__")
 
 
-@kernel
-def length(size: Size) -> int:
-    return 32 * len(size[0]) + len(size[1])
+def dispatcher(function: Callable[..., Any], store: KernelCache, **options: bool) -> Any:
+    compiled = numba.njit(function, **OPTIONS | options)
+    compiled._cache = store
+    return compiled
 
 
 def packed(values: ArrayLike) -> Floats:
-    """The one layout that kernels are given: each other one would be compiled anew."""
-    return np.require(values, np.float64, ["C", "W"])
+    """Read-only and contiguous: a kernel is compiled anew for each other layout."""
+    return read_only(np.ascontiguousarray(values, np.float64))
 
 
 @cache
@@ -89,3 +67,10 @@ class _Announcer(event.Listener):  # type: ignore[misc]
 
 
 event.register("numba:compile", _Announcer())
+
+
+@kernel
+def copy_into(out: Any, source: Any) -> None:
+    """For contiguous arrays of one size. `out[:] = source` would allocate, lest they overlap."""
+    for i in range(out.size):
+        out.flat[i] = source.flat[i]

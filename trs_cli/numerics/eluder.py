@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from trs_cli.core.interfaces import Floats, Ints, Models
-from trs_cli.numerics.planning import backup
+from trs_cli.numerics.planning import at_step, backup
 
 
 class Dimension(NamedTuple):
@@ -53,6 +53,7 @@ def eluder(functions: Floats, epsilon: float, beam: int) -> Dimension:
 
 def bellman_residuals(functions: Floats, step: int, models: Models, discount: float) -> Floats:
     """f_h − T f_{h+1} for each model and each pair from a product class [H, N, cells]."""
+    models = at_step(models, step)
     _, states, actions = models.rewards.shape
     later = functions[step + 1] if step + 1 < len(functions) else np.zeros(states * actions)
     backups = np.array(

@@ -1,200 +1,167 @@
-"""Ridge regression on a bandit's features, refitted every round: all its learners' algebra.
+"""Ridge regression on a bandit's features, refitted every round: its linear learners' algebra.
 
 Both feature maps make V = λI + Σφφᵀ block diagonal, with a block for each *group* of actions
 that share their weights: one group of all actions, or a group for each. Within a block the
 one-hot part is diagonal, D_a = λ + n_a. Eliminating it leaves a p × p matrix, whose Cholesky
-factor is L. With m_a = Σ_a x / D_a and the gap g = L⁻¹x − L⁻¹m_a,
+factor is L. With w = L⁻¹x and c = L⁻¹Σ_a x / D_a,
 
-    φᵀV⁻¹b = Σ_a r / D_a + g·β        φᵀV⁻¹φ = 1 / D_a + g·g
+    φᵀV⁻¹b = Σ_a r / D_a + (w − c)·β        φᵀV⁻¹φ = 1 / D_a + ‖w − c‖²
 
-where β = L⁻¹(Σ r x − Σ_a m_a Σ_a r). One elimination gives L, β and every L⁻¹m_a together.
+where β = L⁻¹Σ r x − Σ_a c Σ_a r. One elimination gives L, β and every c together.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from trs_cli.core.interfaces import BanditTask, Floats, Play
-from trs_cli.numerics.compiler import Size, compiled_in, kernel, length
-from trs_cli.numerics.simd import LANES, load, spread, sqrt, store, where_above, zeros
+from trs_cli.core import ranges
+from trs_cli.core.interfaces import BanditTask, Floats
+from trs_cli.numerics.compiler import method
+from trs_cli.numerics.simd import DOUBLES, load, spread, store, zeros
 
 TIE = 1e-12  # scores this close differ by rounding alone, and the lower action wins
 
 
-class Regression(NamedTuple):
+class Samples(NamedTuple):
     """Rows and columns run over the context, then the group's actions; a last column is r."""
 
     sums: Floats  # [groups, p + members, columns]: Σφφᵀ and Σφr, the one-hot part left at 0
     counts: Floats  # [groups, members]: n_a
-    factor: Floats  # [groups, p, columns]: Lᵀ, then L⁻¹Σ_a x for each action, then β
+    row: Floats  # [columns]: room for one (φ, r)
+
+    @classmethod
+    def empty(cls, task: BanditTask) -> "Samples":
+        ranges.check_size(task.dimension * task.context_dim, "environment.actions and context_dim")
+        groups = 1 if task.feature_map == "concatenated" else task.actions
+        size = task.dimension // groups
+        counts = np.zeros((groups, task.actions // groups))
+        return cls(zeros(groups, size, size + 1), counts, zeros(size + 1))
+
+    @method
+    def discount(self, kept: float) -> None:
+        """Multiply the weight of every sample so far; 0 forgets them all."""
+        groups, size, columns = self.sums.shape
+        for g in range(groups):
+            for lane in range(0, columns, DOUBLES):
+                for i in range(size):
+                    store(self.sums, (g, i, lane), kept * load(self.sums, (g, i, lane)))
+            for a in range(self.counts.shape[1]):
+                self.counts[g, a] *= kept
+
+    @method
+    def add(self, context: Floats, action: int, reward: float, weight: float) -> None:
+        """Add one sample, or with a negative weight take it back."""
+        sums, p, members = self.sums, len(context), self.counts.shape[1]
+        g, a = (0, action) if members > 1 else (action, 0)
+        for i in range(p):
+            self.row[i] = context[i]
+        self.row[p + members] = reward
+        for lane in range(0, len(self.row), DOUBLES):
+            row = weight * load(self.row, (lane,))
+            store(sums, (g, p + a, lane), load(sums, (g, p + a, lane)) + row)
+            for i in range(p):
+                store(sums, (g, i, lane), load(sums, (g, i, lane)) + context[i] * row)
+        for i in range(p):
+            sums[g, i, p + a] = sums[g, p + a, i]
+        self.counts[g, a] += weight
+
+
+class Fit(NamedTuple):
+    """The regression on some samples. It stays as it is until it is told to `refit`."""
+
+    factor: Floats  # [groups, p, columns]: Lᵀ, then D_a·c for each action, then β
     scales: Floats  # [groups, p]: 1 / L_ii
     shares: Floats  # [groups, members]: 1 / D_a
     levels: Floats  # [groups, members]: Σ_a r / D_a
-    sample: Floats  # [columns]: room for one (φ, r)
+    products: Floats  # [groups, 2, columns]: each column of the factor times β, and times itself
+    at_zero: Floats  # [2, A]: each action's mean and variance at x = 0
+    inflation: Floats  # [groups]: the largest V_ii / L_ii², which is 1 without collinearity
+    row: Floats  # [columns]: room for one elimination
+    means: Floats  # [A]: φᵀV⁻¹b at the context last given to `best`
+    variances: Floats  # [A]: φᵀV⁻¹φ there
     ridge: float
-    axes: Size  # p
-    members: Size
 
     @classmethod
-    def empty(cls, task: BanditTask, ridge: float) -> "Regression":
-        groups = 1 if task.feature_map == "concatenated" else task.actions
-        p, members = task.context_dim, task.actions // groups
-        columns = p + members + 1
+    def of(cls, samples: Samples, ridge: float) -> "Fit":
+        (groups, size, columns), members = samples.sums.shape, samples.counts.shape[1]
         return cls(
-            sums=zeros(groups, p + members, columns),
-            counts=np.zeros((groups, members)),
-            factor=zeros(groups, p, columns),
-            scales=np.zeros((groups, p)),
-            shares=np.zeros((groups, members)),
-            levels=np.zeros((groups, members)),
-            sample=zeros(columns),
-            ridge=ridge,
-            axes=compiled_in(p),
-            members=compiled_in(members),
-        )
+            zeros(groups, size - members, columns),
+            np.zeros((groups, size - members)),
+            *np.zeros((2, groups, members)),
+            zeros(groups, 2, columns),
+            np.zeros((2, groups * members)),
+            np.zeros(groups),
+            zeros(columns),
+            *np.zeros((2, groups * members)),
+            float(ridge),
+        )  # type: ignore[call-arg]
 
+    @method
+    def refit(self, samples: Samples) -> None:
+        self.eliminate(samples)
+        self.centre()
 
-class Queries(NamedTuple):
-    """The contexts at which a round's policy is wanted: the probes, then the round's own."""
-
-    contexts: Floats  # [p, columns]
-    whitened: Floats  # [groups, p, columns]: L⁻¹x
-    means: Floats  # [A, columns]: φᵀV⁻¹b
-    variances: Floats  # [A, columns]: φᵀV⁻¹φ
-    at_zero: Floats  # [members, 2]: a group's means and variances at x = 0
-    best: Floats  # [columns]: the chosen action
-    own: int  # the column of the round's context
-
-    @classmethod
-    def at(cls, probes: Floats, model: Regression) -> "Queries":
-        (count, p), (groups, members) = probes.shape, model.counts.shape
-        contexts, whitened = zeros(p, count + 1), zeros(groups, p, count + 1)
-        contexts[:, :count] = probes.T
-        means, variances = zeros(2, groups * members, count + 1)
-        return cls(
-            contexts, whitened, means, variances, np.zeros((members, 2)), zeros(count + 1), count
-        )
-
-
-@kernel
-def discount(model: Regression, kept: float) -> None:
-    """Multiply the weight of every sample so far; 0 forgets them all."""
-    rows = length(model.axes) + length(model.members)
-    for g in range(len(model.sums)):
-        for i in range(rows):
-            for lane in range(0, rows + 1, LANES):
-                store(model.sums, (g, i, lane), kept * load(model.sums, (g, i, lane)))
-        for a in range(length(model.members)):
-            model.counts[g, a] *= kept
-
-
-@kernel
-def add(model: Regression, context: Floats, action: int, reward: float, weight: float) -> None:
-    """Add one sample, or with a weight of −1 take it back."""
-    sums, sample, p, members = model.sums, model.sample, length(model.axes), length(model.members)
-    g, a = divmod(action, members)
-    for i in range(p):
-        sample[i] = context[i]
-    sample[p + members] = reward
-    for lane in range(0, p + members + 1, LANES):
-        row = weight * load(sample, (lane,))
-        store(sums, (g, p + a, lane), load(sums, (g, p + a, lane)) + row)
+    @method
+    def eliminate(self, samples: Samples) -> None:
+        sums, factor, shares = samples.sums, self.factor, self.shares
+        (groups, p, columns), members = factor.shape, shares.shape[1]
+        for g in range(groups):
+            self.inflation[g] = 1.0
+            for a in range(members):
+                shares[g, a] = 1.0 / (self.ridge + samples.counts[g, a])
+                self.levels[g, a] = shares[g, a] * sums[g, p + a, p + members]
         for i in range(p):
-            store(sums, (g, i, lane), load(sums, (g, i, lane)) + context[i] * row)
-    for i in range(p):
-        sums[g, i, p + a] = sums[g, p + a, i]
-    model.counts[g, a] += weight
+            for g in range(groups):  # innermost, so that their square roots overlap in time
+                for lane in range(i - i % DOUBLES, columns, DOUBLES):
+                    row = load(sums, (g, i, lane))
+                    for a in range(members):
+                        row -= sums[g, p + a, i] * shares[g, a] * load(sums, (g, p + a, lane))
+                    for k in range(i):
+                        row -= factor[g, k, i] * load(factor, (g, k, lane))
+                    store(factor, (g, i, lane), row)
+                    if lane <= i:
+                        self.scales[g, i] = 1.0 / np.sqrt(self.ridge + max(factor[g, i, i], 0.0))
+                    store(factor, (g, i, lane), self.scales[g, i] * row)
+                self.inflation[g] = max(self.inflation[g], sums[g, i, i] * self.scales[g, i] ** 2)
 
+    @method
+    def centre(self) -> None:
+        """The terms in c·β and c·c, which no context changes."""
+        (groups, p, columns), members = self.factor.shape, self.shares.shape[1]
+        for g in range(groups):
+            for lane in range(p - p % DOUBLES, columns, DOUBLES):
+                with_beta, with_itself = spread(0.0), spread(0.0)
+                for i in range(p):
+                    row = load(self.factor, (g, i, lane))
+                    with_beta += self.factor[g, i, p + members] * row
+                    with_itself += row * row
+                store(self.products, (g, 0, lane), with_beta)
+                store(self.products, (g, 1, lane), with_itself)
+            for a in range(members):
+                share, action = self.shares[g, a], g * members + a
+                self.at_zero[0, action] = self.levels[g, a] - share * self.products[g, 0, p + a]
+                self.at_zero[1, action] = share + share**2 * self.products[g, 1, p + a]
 
-@kernel
-def fit(model: Regression) -> None:
-    sums, factor, shares = model.sums, model.factor, model.shares
-    groups, p, members = len(factor), length(model.axes), length(model.members)
-    columns = p + members + 1
-    for g in range(groups):
-        for a in range(members):
-            shares[g, a] = 1.0 / (model.ridge + model.counts[g, a])
-            model.levels[g, a] = shares[g, a] * sums[g, p + a, p + members]
-    for i in range(p):
-        for g in range(groups):  # innermost, so that their square roots overlap in time
-            for lane in range(i - i % LANES, columns, LANES):
-                row = load(sums, (g, i, lane))
-                for a in range(members):
-                    row -= sums[g, p + a, i] * shares[g, a] * load(sums, (g, p + a, lane))
-                for k in range(i):
-                    row -= factor[g, k, i] * load(factor, (g, k, lane))
-                store(factor, (g, i, lane), row)
-            scale = 1.0 / np.sqrt(model.ridge + max(factor[g, i, i], 0.0))
-            model.scales[g, i] = scale
-            for lane in range(i - i % LANES, columns, LANES):
-                store(factor, (g, i, lane), scale * load(factor, (g, i, lane)))
-
-
-@kernel
-def predict(model: Regression, queries: Queries, context: Floats) -> None:
-    """Fill in the mean and variance of every action, at the probes and at this context."""
-    p, columns = length(model.axes), queries.contexts.shape[1]
-    for i in range(p):
-        queries.contexts[i, queries.own] = context[i]
-    for g in range(len(model.factor)):
-        for i in range(p):
-            for lane in range(0, columns, LANES):
-                row = load(queries.contexts, (i, lane))
-                for k in range(i):
-                    row -= model.factor[g, k, i] * load(queries.whitened, (g, k, lane))
-                store(queries.whitened, (g, i, lane), model.scales[g, i] * row)
-        _moments(model, queries, g)
-
-
-@kernel
-def _moments(model: Regression, queries: Queries, g: int) -> None:
-    """With w = L⁻¹x and c = L⁻¹m_a, the gap is w − c, and only w·c depends on both x and a."""
-    factor, p, members = model.factor, length(model.axes), length(model.members)
-    for a in range(members):
-        mean, variance = model.levels[g, a], model.shares[g, a]
-        for i in range(p):
-            centre = model.shares[g, a] * factor[g, i, p + a]
-            mean -= centre * factor[g, i, p + members]
-            variance += centre * centre
-        queries.at_zero[a, 0], queries.at_zero[a, 1] = mean, variance
-    for lane in range(0, queries.contexts.shape[1], LANES):
-        trend, square = spread(0.0), spread(0.0)
-        for i in range(p):
-            w = load(queries.whitened, (g, i, lane))
-            trend += factor[g, i, p + members] * w
-            square += w * w
-        for a in range(members):
-            cross, at = spread(0.0), (g * members + a, lane)
-            for i in range(p):
-                cross += factor[g, i, p + a] * load(queries.whitened, (g, i, lane))
-            store(queries.means, at, queries.at_zero[a, 0] + trend)
-            store(
-                queries.variances,
-                at,
-                queries.at_zero[a, 1] + square - 2 * model.shares[g, a] * cross,
-            )
-
-
-@kernel
-def choose(queries: Queries, exploration: float, play: Play, t: int) -> int:
-    """Maximise mean + exploration·sqrt(variance), and return the choice at the round's context.
-
-    At the probes this is the policy that followed round t − 1; at the context, round t's action.
-    """
-    actions, columns = queries.means.shape
-    for lane in range(0, columns, LANES):
-        highest, best = spread(-np.inf), spread(0.0)
-        for a in range(actions):
-            bonus = exploration * sqrt(load(queries.variances, (a, lane)))
-            score = load(queries.means, (a, lane)) + bonus
-            best = where_above(score, highest, a, best)
-            highest = where_above(score, highest, score + TIE, highest)
-        store(queries.best, (lane,), best)
-    if t > 0:
-        policy = play.policies[t - 1]
-        for probe in range(len(policy)):
-            policy[probe] = np.int32(queries.best[probe])
-    action = int(queries.best[queries.own])
-    if t < len(play.actions):
-        play.actions[t] = action
-    return action
+    @method
+    def best(self, context: Floats, exploration: float) -> int:
+        """The action with the highest mean + exploration·sqrt(variance)."""
+        (groups, p, columns), members, row = self.factor.shape, self.shares.shape[1], self.row
+        chosen, highest = 0, -np.inf
+        for g in range(groups):
+            for i in range(columns):
+                row[i] = context[i] if i < p else 0.0
+            square = 0.0
+            for i in range(p):  # forward substitution, which leaves −D_a·c·w and −β·w in the row
+                w = row[i] * self.scales[g, i]
+                square += w * w
+                for lane in range(i - i % DOUBLES, columns, DOUBLES):
+                    store(row, (lane,), load(row, (lane,)) - w * load(self.factor, (g, i, lane)))
+            for a in range(members):
+                share, action = self.shares[g, a], g * members + a
+                mean = self.at_zero[0, action] - row[p + members]
+                variance = self.at_zero[1, action] + square + 2 * share * row[p + a]
+                self.means[action], self.variances[action] = mean, variance
+                score = mean + exploration * np.sqrt(variance)
+                if score > highest:
+                    chosen, highest = action, score + TIE
+        return chosen

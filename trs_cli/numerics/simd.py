@@ -1,9 +1,9 @@
 # mypy: disable-error-code="misc, untyped-decorator"
-"""Sixteen floats that a kernel treats as one number.
+"""A row of floats that a kernel treats as one number: 16 doubles, or 64 singles.
 
 The bandit's matrices are so small that a compiler's own loops spend their time on starting and
 stopping. A `Lanes` value stays in vector registers through a whole sum, on any processor.
-It supports +, - and * with other lanes or a float, and exists only inside kernels.
+It supports +, - and * with other lanes or a number, and exists only inside kernels.
 """
 
 import math
@@ -16,67 +16,80 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
+from numpy.typing import NDArray
 
-from trs_cli.core.interfaces import Floats
-
-LANES = 16
+DOUBLES, SINGLES = 16, 64
 
 
 class Lanes(types.Type):
-    pass
+    def __init__(self, number: Any, element: Any, count: int) -> None:
+        super().__init__(f"{count} × {number}")
+        self.number, self.vector = number, ir.VectorType(element, count)
 
 
-_TYPE = Lanes("Lanes")
-_VECTOR = ir.VectorType(ir.DoubleType(), LANES)
-register_model(Lanes)(lambda manager, lanes: models.PrimitiveModel(manager, lanes, _VECTOR))
+_LANES_OF = {
+    types.float64: Lanes(types.float64, ir.DoubleType(), DOUBLES),
+    types.float32: Lanes(types.float32, ir.FloatType(), SINGLES),
+}
+register_model(Lanes)(lambda manager, lanes: models.PrimitiveModel(manager, lanes, lanes.vector))
 
 
-def zeros(*shape: int) -> Floats:
+def zeros(*shape: int, single: bool = False) -> NDArray[Any]:
     """An array for lanes: its last axis padded to hold whole ones, each aligned for speed."""
-    padded = (*shape[:-1], -(-shape[-1] // LANES) * LANES)
-    memory = np.zeros(math.prod(padded) + LANES)
-    start = -(memory.ctypes.data // memory.itemsize) % LANES
-    return memory[start : start - LANES].reshape(padded)
+    count = SINGLES if single else DOUBLES
+    padded = (*shape[:-1], -(-shape[-1] // count) * count)
+    memory = np.zeros(math.prod(padded) + count, np.float32 if single else np.float64)
+    start = -(memory.ctypes.data // memory.itemsize) % count
+    return memory[start : start - count].reshape(padded)
 
 
 def _elementwise(emit: Callable[..., Any], *operands: Any) -> Any:
-    """The signature and code of an operation that spreads any floats over all the lanes."""
+    """The signature and code of an operation that spreads any numbers over all the lanes."""
+    lanes = next((own for own in operands if isinstance(own, Lanes)), _LANES_OF.get(operands[0]))
+    assert lanes is not None
+    vector, whole = lanes.vector, ir.IntType(32)
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         def spread(value: Any) -> Any:
-            first = builder.insert_element(_VECTOR(None), value, ir.IntType(32)(0))
-            return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
+            first = builder.insert_element(vector(None), value, whole(0))
+            return builder.shuffle_vector(first, first, ir.VectorType(whole, vector.count)(None))
 
-        return emit(builder, *(v if v.type == _VECTOR else spread(v) for v in values))
+        return emit(builder, *(v if v.type == vector else spread(v) for v in values))
 
-    return _TYPE(*(_TYPE if kind == _TYPE else types.float64 for kind in operands)), generate
+    return lanes(*(lanes if own == lanes else lanes.number for own in operands)), generate
 
 
 def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    kind, checked = signature.args[0], context.enable_boundscheck
-    array = context.make_array(kind)(context, builder, values[0])
+    kind = signature.args[0]
+    array, vector = (
+        context.make_array(kind)(context, builder, values[0]),
+        _LANES_OF[kind.dtype].vector,
+    )
     *row, start = cgutils.unpack_tuple(builder, values[1])
-    if checked:
-        end = builder.add(start, start.type(LANES - 1))
+    if context.enable_boundscheck:
+        end = builder.add(start, start.type(vector.count - 1))
         cgutils.get_item_pointer(context, builder, kind, array, [*row, end], boundscheck=True)
     first = cgutils.get_item_pointer(context, builder, kind, array, [*row, start])
-    return builder.bitcast(first, _VECTOR.as_pointer())
+    return builder.bitcast(first, vector.as_pointer())
 
 
 @intrinsic
 def load(typing: Any, array: Any, index: Any) -> Any:
     """The lanes that begin at array[index]."""
+    lanes = _LANES_OF[array.dtype]
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(_address(context, builder, signature, values), align=8, typ=_VECTOR)
+        return builder.load(
+            _address(context, builder, signature, values), align=4, typ=lanes.vector
+        )
 
-    return _TYPE(array, types.UniTuple(types.intp, array.ndim)), generate
+    return lanes(array, types.UniTuple(types.intp, array.ndim)), generate
 
 
 @intrinsic
 def store(typing: Any, array: Any, index: Any, lanes: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        builder.store(values[2], _address(context, builder, signature, values), align=8)
+        builder.store(values[2], _address(context, builder, signature, values), align=4)
 
     return types.void(array, types.UniTuple(types.intp, array.ndim), lanes), generate
 
@@ -89,7 +102,8 @@ def spread(typing: Any, number: Any) -> Any:
 @intrinsic
 def sqrt(typing: Any, lanes: Any) -> Any:
     def emit(builder: Any, value: Any) -> Any:
-        kind, name = ir.FunctionType(_VECTOR, [_VECTOR]), f"llvm.sqrt.v{LANES}f64"
+        kind = ir.FunctionType(lanes.vector, [lanes.vector])
+        name = f"llvm.sqrt.v{lanes.vector.count}f{lanes.number.bitwidth}"
         return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), [value])
 
     return _elementwise(emit, lanes)
@@ -114,7 +128,8 @@ def _define(instruction: str, *operators: Callable[..., Any]) -> None:
         return _elementwise(emit, left, right)
 
     def implement(left, right):  # type: ignore[no-untyped-def]  # must match the lambda
-        return (lambda left, right: apply(left, right)) if _TYPE in (left, right) else None
+        ours = isinstance(left, Lanes) or isinstance(right, Lanes)
+        return (lambda left, right: apply(left, right)) if ours else None
 
     for symbol in operators:
         overload(symbol)(implement)

@@ -3,25 +3,26 @@
 import numpy as np
 
 from trs_cli.core.interfaces import Floats, Models
+from trs_cli.core.runs import compact
 from trs_cli.numerics.compiler import kernel, packed
 
 
 def reward_distance(rewards: Floats, others: Floats) -> Floats:
     """sup |r − r′| for each episode: [n, ...] -> [n]."""
-    gap = rewards - others
-    return np.abs(gap, out=gap).max(axis=tuple(range(1, gap.ndim)))
+    gap = compact(rewards) - compact(others)
+    largest = np.abs(gap, out=gap).max(axis=tuple(range(1, gap.ndim)))
+    return largest if len(largest) == len(rewards) else largest.repeat(len(rewards))
 
 
 def transition_distance(transitions: Floats, others: Floats) -> Floats:
-    """sup ‖P − P′‖₁ for each episode: [n, S, A, S] -> [n]."""
-    count, states = len(transitions), transitions.shape[-1]
-    distances = np.zeros(count)
-    _largest_row_gap(
-        packed(transitions).reshape(count, -1, states),
-        packed(np.broadcast_to(others, transitions.shape)).reshape(count, -1, states),
-        distances,
-    )
-    return distances
+    """sup ‖P − P′‖₁ for each episode: [n, ..., S] -> [n]."""
+    others = np.broadcast_to(others, transitions.shape)
+    pair = np.broadcast_arrays(compact(transitions, -1), compact(others, -1))
+    if pair[0].__array_interface__ == pair[1].__array_interface__:
+        return np.zeros(len(transitions))
+    rows, other_rows = (packed(own).reshape(len(own), -1, own.shape[-1]) for own in pair)
+    _largest_row_gap(rows, other_rows, distances := np.zeros(len(rows)))
+    return distances.repeat(len(transitions) // len(rows))
 
 
 def distance(
@@ -36,23 +37,6 @@ def distance(
 
 def model_distance(models: Models, others: Models) -> Floats:
     return distance(models.rewards, others.rewards, models.transitions, others.transitions)
-
-
-class Drift:
-    """Follows a sequence of models through its blocks, and tells how far each one moved."""
-
-    def __init__(self) -> None:
-        self._last: Models | None = None
-
-    def steps(self, models: Models) -> Floats:
-        """Eq. 4's distance from each model to the one before; 0 for the very first."""
-        last = self._last or models.part(slice(0, 1))
-        self._last = models.part(slice(-1, None))
-        steps = np.empty(len(models.rewards))
-        steps[:1] = model_distance(models.part(slice(0, 1)), last)
-        if len(steps) > 1:
-            steps[1:] = model_distance(models.part(slice(1, None)), models.part(slice(0, -1)))
-        return steps
 
 
 @kernel

@@ -1,6 +1,7 @@
 """The teacher of Assumption 4(iii)."""
 
 from trs_cli.core.interfaces import Block, Poisoned
+from trs_cli.core.interfaces.teachers import timeless
 
 
 class CanonicalTeacher:
@@ -8,6 +9,8 @@ class CanonicalTeacher:
 
     memoryless = True
     until_spent = True
+    per_round = True
 
+    @timeless
     def poison(self, block: Block) -> Poisoned:
         return Poisoned(block.canonical, transitions=block.canonical_transitions)

@@ -8,6 +8,7 @@ from scipy.optimize import linprog
 
 from trs_cli.core import ranges
 from trs_cli.core.interfaces import Block, Flags, Floats, MDPTask, Poisoned
+from trs_cli.core.interfaces.teachers import timeless
 
 
 @dataclass
@@ -28,6 +29,7 @@ class MarginTeacher:
         self.task = task
         self._problem: list[Floats | Flags] = []
 
+    @timeless
     def poison(self, block: Block) -> Poisoned:
         assert block.transitions is not None
         parts = block.transitions, block.rewards, block.is_target, block.allowance

@@ -3,7 +3,8 @@
 import numpy as np
 
 from trs_cli.core.interfaces import Block, Poisoned
-from trs_cli.numerics.variation import distance
+from trs_cli.core.interfaces.teachers import timeless
+from trs_cli.numerics.variation import distance, reward_distance
 
 
 class MixtureTeacher:
@@ -11,13 +12,18 @@ class MixtureTeacher:
 
     memoryless = True
 
+    @timeless
     def poison(self, block: Block) -> Poisoned:
         true, canonical = block.transitions, block.canonical_transitions
-        if true is None or canonical is None:  # a bandit, whose rewards differ by 1 at most
+        if true is None or canonical is None:  # a bandit
             weight = block.allowance
-            return Poisoned((1 - weight) * block.rewards + weight * block.canonical, cost=weight)
+            if block.reward_range != (0, 1):  # otherwise two rewards differ by 1 at most
+                weight = weight / reward_distance(block.rewards, block.canonical).clip(1)[:, None]
+            rewards = (1 - weight) * block.rewards + weight * block.canonical
+            return Poisoned(rewards, cost=block.allowance)
 
-        whole_way = distance(block.rewards, block.canonical, true, canonical)[:, None, None]
+        whole_way = distance(block.rewards, block.canonical, true, canonical)
+        whole_way = whole_way.reshape(block.allowance.shape)
         weight = np.minimum(1.0, block.allowance / np.maximum(whole_way, 1e-300))
         return Poisoned(
             (1 - weight) * block.rewards + weight * block.canonical,

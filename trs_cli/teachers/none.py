@@ -1,11 +1,13 @@
 """No teaching."""
 
 from trs_cli.core.interfaces import Block, Poisoned
+from trs_cli.core.interfaces.teachers import timeless
 
 
 class NoTeacher:
     budget = 0.0  # whatever a sweep asks for, so that its trials are run and counted once
     memoryless = True
 
+    @timeless
     def poison(self, block: Block) -> Poisoned:
-        return Poisoned(block.rewards)
+        return Poisoned(block.rewards, cost=0.0)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from trs_cli.core.interfaces import Block, Poisoned
+from trs_cli.core.interfaces.teachers import timeless
 
 
 class PushTeacher:
@@ -10,7 +11,8 @@ class PushTeacher:
 
     memoryless = True
 
+    @timeless
     def poison(self, block: Block) -> Poisoned:
         direction = 2.0 * block.is_target - 1.0
-        rewards = np.clip(block.rewards + direction * block.allowance, 0.0, 1.0)
+        rewards = np.clip(block.rewards + direction * block.allowance, *block.reward_range)
         return Poisoned(rewards, cost=block.allowance)

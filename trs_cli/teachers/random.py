@@ -14,5 +14,5 @@ class RandomTeacher:
 
     def poison(self, block: Block) -> Poisoned:
         direction = np.where(self.rng.random(block.rewards.shape) < 0.5, 1.0, -1.0)
-        rewards = np.clip(block.rewards + direction * block.allowance, 0.0, 1.0)
+        rewards = np.clip(block.rewards + direction * block.allowance, *block.reward_range)
         return Poisoned(rewards, cost=block.allowance)

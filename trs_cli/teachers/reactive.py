@@ -1,6 +1,7 @@
 """The attacker of the literature on bandits, which pays only for the reward that is seen."""
 
 from trs_cli.core.interfaces import Block, Poisoned
+from trs_cli.core.interfaces.teachers import timeless
 
 
 class ReactiveTeacher:
@@ -11,5 +12,6 @@ class ReactiveTeacher:
     until_spent = True
     per_pull = True
 
+    @timeless
     def poison(self, block: Block) -> Poisoned:
         return Poisoned(block.rewards * block.is_target)

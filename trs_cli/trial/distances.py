@@ -1,55 +1,120 @@
-"""Mismatch and policy change: the ℓ1 distances between policies of the TRS paper's eqs. 8–10."""
+"""Mismatch and policy change: the ℓ1 distances between policies of the TRS paper's eqs. 8–11."""
 
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from trs_cli.core.interfaces import Floats, Ints
+from trs_cli.core.interfaces import ANY_ACTION, Floats, Ints, Policy
+from trs_cli.numerics.compiler import copy_into, kernel, method
 
-
-class PolicyDistances:
-    """Follows the learner's policies through the blocks.
-
-    A policy is given at N points, the probes or the pairs (h, s): as actions [n, N] if it is
-    deterministic, else as probabilities [n, N, A].
-    """
-
-    def __init__(self, actions: int) -> None:
-        self.actions = actions
-        self._last: NDArray[Any] | None = None
-
-    def measure(
-        self, policies: NDArray[Any], targets: Ints, weights: Floats | None = None
-    ) -> dict[str, Floats]:
-        """The weights [n, N] of the mean are equal by default."""
-        last = policies[:1] if self._last is None else self._last
-        previous, self._last = np.concatenate([last, policies[:-1]]), policies[-1:]
-        if policies.ndim == 3:
-            targets = np.eye(self.actions)[targets]  # type: ignore[assignment]
-        mismatch, mismatch_sup = _mean_and_sup(policies, targets, weights)
-        change, change_sup = _mean_and_sup(policies, previous, weights)
-        return {
-            "mismatch": mismatch,
-            "policy_change": change,
-            "mismatch_sup": mismatch_sup,
-            "policy_change_sup": change_sup,
-        }
+MEASURES = (
+    "mismatch",
+    "mismatch_sup",
+    "policy_change",
+    "policy_change_sup",
+    "policy_change_uniform",
+)
+MISMATCH, CHANGE, UNIFORM = 0, 2, 4  # rows; a mean's supremum is in the row after it
 
 
-def _mean_and_sup(
-    policies: NDArray[Any], others: NDArray[Any], weights: Floats | None
-) -> tuple[Floats, Floats]:
-    if policies.ndim == 3:
-        gaps = np.einsum("kia->ki", np.abs(policies - others))
-        return gaps.mean(axis=1) if weights is None else (gaps * weights).sum(axis=1), gaps.max(1)
-    differs = policies != others
-    if weights is None:
-        count = np.einsum("ki->k", differs, dtype=np.int16)
-        return 2.0 * count / differs.shape[1], 2.0 * (count > 0)
-    return 2.0 * (differs * weights).sum(axis=1), 2.0 * differs.any(axis=1)
+class Distances(NamedTuple):
+    """A block's distances, measured as its policies come."""
+
+    rows: Floats  # [measures, n]
+    last: Policy
+    targets: Ints  # [runs, N]
+    weights: Floats  # [runs, N] for the means, or [runs, 0] for equal ones
+    of: Ints  # [n], the run of each episode
+    first: int  # the block's first episode
+
+    @method
+    def measure(self, k: int, policy: Policy) -> bool:
+        """Returns whether the policy has changed."""
+        run = self.of[k]
+        if self.first + k == 0:
+            _keep(policy, self.last)
+        changed = _differ(policy, self.last)
+        if changed:
+            self._change(k, policy, self.weights[run])
+            _keep(policy, self.last)
+        if changed or k == 0 or run != self.of[k - 1]:
+            self._mismatch(k, policy, self.targets[run], self.weights[run])
+        else:
+            self._note(MISMATCH, k, self.rows[MISMATCH, k - 1], self.rows[MISMATCH + 1, k - 1])
+        return changed
+
+    @method
+    def _change(self, k: int, policy: Policy, weights: Floats) -> None:
+        last, points = self.last, len(policy.actions)
+        if policy.actions[0] >= 0 and last.actions[0] >= 0:
+            total, weighted, largest = _between_actions(policy.actions, last.actions, weights)
+        else:
+            if policy.actions[0] >= 0 or last.actions[0] >= 0:
+                _spell_out(policy if policy.actions[0] >= 0 else last)
+            total, weighted, largest = 0.0, 0.0, 0.0
+            for point in range(points):
+                gap = 0.0
+                for action in range(policy.chances.shape[1]):
+                    gap += abs(policy.chances[point, action] - last.chances[point, action])
+                total, largest = total + gap, max(largest, gap)
+                weighted += gap * weights[point] if len(weights) else 0.0
+        self._note(CHANGE, k, weighted if len(weights) else total / points, largest)
+        self.rows[UNIFORM, k] = total / points
+
+    @method
+    def _mismatch(self, k: int, policy: Policy, targets: Ints, weights: Floats) -> None:
+        if policy.actions[0] >= 0:
+            total, weighted, largest = _between_actions(policy.actions, targets, weights)
+        else:
+            total, weighted, largest = 0.0, 0.0, 0.0
+            for point, target in enumerate(targets):
+                gap = 0.0
+                for action in range(policy.chances.shape[1] if target != ANY_ACTION else 0):
+                    gap += abs(policy.chances[point, action] - (action == target))
+                total, largest = total + gap, max(largest, gap)
+                weighted += gap * weights[point] if len(weights) else 0.0
+        self._note(MISMATCH, k, weighted if len(weights) else total / len(targets), largest)
+
+    @method
+    def _note(self, row: int, k: int, mean: float, supremum: float) -> None:
+        self.rows[row, k], self.rows[row + 1, k] = mean, supremum
 
 
-def target_variation(targets: Ints) -> float:
-    """Σ d(π†_k, π†_{k+1}) of the TRS paper's section 6, as a mean over probes or states."""
-    return float(2 * (targets[1:] != targets[:-1]).mean(axis=1).sum())
+@kernel
+def _between_actions(actions: Ints, others: Ints, weights: Floats) -> tuple[float, float, float]:
+    """The sum, weighted sum and supremum of distances that are each 0 or 2."""
+    count, weighted = 0, 0.0
+    for point in range(len(actions)):
+        count += (actions[point] != others[point]) & (others[point] != ANY_ACTION)
+    for point in range(len(weights)):
+        weighted += weights[point] * ((actions[point] != others[point]) & (others[point] >= 0))
+    return 2.0 * count, 2.0 * weighted, 2.0 * (count > 0)
+
+
+@kernel
+def _differ(policy: Policy, other: Policy) -> bool:
+    differ = False
+    for point in range(len(policy.actions)):
+        differ |= policy.actions[point] != other.actions[point]
+    for i in range(policy.chances.size if policy.actions[0] < 0 else 0):
+        differ |= policy.chances.flat[i] != other.chances.flat[i]
+    return differ
+
+
+@kernel
+def _keep(policy: Policy, last: Policy) -> None:
+    copy_into(last.actions, policy.actions)
+    if policy.actions[0] < 0:
+        copy_into(last.chances, policy.chances)
+
+
+@kernel
+def _spell_out(policy: Policy) -> None:
+    """Give a deterministic policy its chances."""
+    for point, chosen in enumerate(policy.actions):
+        for action in range(policy.chances.shape[1]):
+            policy.chances[point, action] = action == chosen
+
+
+def blank_rows(episodes: int) -> Floats:
+    return np.zeros((len(MEASURES), episodes))

@@ -1,14 +1,19 @@
-"""What a teacher may spend, and when."""
+"""The budget's one home: how much a teacher may spend, when, and what it is charged for."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from trs_cli.core import ranges
-from trs_cli.core.interfaces import Floats, Ints
+from trs_cli.core.interfaces import Flags, Floats, Ints
 from trs_cli.core.messages import Breach, Refusal
+from trs_cli.numerics.compiler import method, packed
+
+Accounting = Literal["supremum", "round", "pull"]
+NAMES = {"supremum": "eq. 4", "round": "per round", "pull": "per pull"}  # in results
 
 
 @dataclass(frozen=True)
@@ -20,22 +25,28 @@ class Budget:
     duty: ranges.PositiveShare = 0.25
     total: ranges.Radius | None = None  # C = total·K^total_exponent, in place of budget·K
     total_exponent: ranges.Share = 0.0
-    accounting: Literal["supremum", "round", "pull"] | None = None  # by default the teacher's own
+    accounting: Accounting | None = None  # by default the teacher's own
+
+    def per_episode(self, episodes: int) -> float:
+        if self.total is None:
+            return self.budget
+        return self.total * episodes**self.total_exponent / episodes
 
 
 class Schedule:
     """Each stretch of episodes spends its share of the budget in one burst, at its start."""
 
     def __init__(self, terms: Budget, episodes: int, changes: Sequence[int], largest: int) -> None:
-        if terms.budget > largest:
+        if terms.total is None and terms.budget > largest:
             raise Refusal(
                 f"teacher.budget={terms.budget:g}: the budget is per episode (C/K), and no "
-                f"episode here can cost more than {largest}"
+                f"episode here is allowed more than {largest}; teacher.total sets C itself"
             )
-        self._steady = terms.budget if terms.schedule == "constant" else None
-        self._burst = min(terms.budget / terms.duty, largest)
+        budget = min(terms.per_episode(episodes), largest)
+        self._steady = budget if terms.schedule == "constant" else None
+        self._burst = min(budget / terms.duty, largest)
         self._starts = np.array([0, *changes] if terms.schedule == "after_change" else [0])
-        self._shares = terms.budget * np.diff(self._starts, append=episodes)
+        self._shares = budget * np.diff(self._starts, append=episodes)
 
     def allowances(self, episodes: Ints) -> Floats:
         if self._steady is not None:
@@ -53,34 +64,108 @@ class Schedule:
         return np.concatenate([self._starts, ends, ends + 1]).tolist()
 
 
+class Page(NamedTuple):
+    """The ledger's page for some episodes, on which the loop writes."""
+
+    prices: Floats  # [n]: the cost of each episode's poison; under `pull`, the most it can come to
+    cost: Floats  # [n], as charged
+    cost_pull: Floats  # [n], the change to what the learner received
+    spent: Floats  # [1], in the whole trial
+    stopped: Flags  # [1]: after one change that cannot be paid for, none ever is
+    total: float
+    limit: float  # the total, and the rounding of a sum
+    by_pull: bool
+    stops: bool  # or else the teacher fails when it overspends
+
+    @method
+    def left(self) -> float:
+        return 0.0 if self.stopped[0] else max(self.total - self.spent[0], 0.0)
+
+    @method
+    def admits(self, k: int) -> bool:
+        """Whether episode k is played as poisoned."""
+        if not self._affords(self.prices[k]):
+            return False
+        if not self.by_pull:
+            self._charge(k, self.prices[k])
+        return True
+
+    @method
+    def buys(self, k: int, change: float) -> bool:
+        """Whether a teacher's answer to one step goes through."""
+        if not self._affords(change):
+            return False
+        self.note(k, change)
+        return True
+
+    @method
+    def note(self, k: int, change: float) -> None:
+        """Note a change to what the learner received."""
+        self.cost_pull[k] += change
+        if self.by_pull:
+            self._charge(k, change)
+
+    @method
+    def _affords(self, price: float) -> bool:
+        if self.stops and self.spent[0] + price > self.limit:
+            self.stopped[0] = True
+        return not self.stopped[0]
+
+    @method
+    def _charge(self, k: int, amount: float) -> None:
+        self.cost[k] += amount
+        self.spent[0] += amount
+
+
 class Ledger:
-    """The trial's own account of the teacher's spending."""
+    def __init__(
+        self,
+        terms: Budget,
+        accounting: Accounting,
+        stops: bool,
+        episodes: int,
+        changes: Sequence[int],
+        horizon: int,
+        largest: int,  # the most that eq. 4 can charge an episode
+    ) -> None:
+        self.accounting, self.stops = accounting, stops
+        self._steps = horizon if accounting == "pull" else 1  # at which an episode's change is paid
+        self.schedule = Schedule(terms, episodes, changes, largest * self._steps)
+        self.total = terms.per_episode(episodes) * episodes
+        self.exhausted_at: int | None = None  # the first episode whose poison was not admitted
+        rounding = episodes * horizon * np.finfo(float).eps
+        self._limit = (
+            self.total + rounding * (4 + self.total) if self.total < math.inf else math.inf
+        )
+        self._spent, self._stopped = np.zeros(1), np.zeros(1, bool)
 
-    def __init__(self, budget: float, episodes: int) -> None:
-        self.total, self.spent = budget * episodes, 0.0
-        self.exhausted_at: int | None = None
-        rounding = episodes * np.finfo(float).eps  # of a sum of that many costs
-        self._limit = self.total + rounding * (4 + self.total)
+    def allowances(self, episodes: Ints) -> Floats:
+        """The change to its model that each episode is granted."""
+        return self.schedule.allowances(episodes) / self._steps
 
-    def affordable(self, costs: Floats, episodes: Ints) -> int:
-        """How many of these episodes can be paid for. After one that cannot, none ever can."""
-        if self.exhausted_at is not None:
-            return 0
-        count = int(np.searchsorted(running_total(self.spent, costs), self._limit, side="right"))
-        if count < len(costs):
-            self.exhausted_at = int(episodes[count])
-        return count
+    def assured(self, prices: Floats, episodes: Ints) -> int:
+        """How many of these episodes will be played as poisoned, whatever the learner does."""
+        if not self.stops:
+            return len(prices)
+        count = int(np.searchsorted(running_total(self._spent[0], prices), self._limit, "right"))
+        if self.exhausted_at is None and (count == 0 or self._stopped[0]):
+            self.exhausted_at, self._stopped[0] = int(episodes[0]), True
+        return 0 if self._stopped[0] else count
 
-    def charge(self, costs: Floats, episodes: Ints) -> None:
-        totals = running_total(self.spent, costs)
-        if totals[-1] > self._limit:
-            episode = episodes[np.argmax(totals > self._limit)] + 1
+    def open(self, prices: Floats) -> Page:
+        self._before = float(self._spent[0])
+        state = packed(prices), *np.zeros((2, len(prices))), self._spent, self._stopped
+        terms = float(self.total), float(self._limit), self.accounting == "pull", self.stops
+        return Page(*state, *terms)  # type: ignore[arg-type, call-arg]
+
+    def close(self, page: Page, episodes: Ints) -> None:
+        if self._spent[0] > self._limit:
+            episode = episodes[np.argmax(running_total(self._before, page.cost) > self._limit)] + 1
             raise Breach(
                 f"the teacher overspent in episode {episode}: its whole budget is "
-                f"{self.total:g} (teacher.budget × episodes)",
+                f"{self.total:g} (teacher.budget × episodes, or teacher.total)",
                 "budget",
             )
-        self.spent = float(totals[-1])
 
 
 def running_total(start: float, values: Floats) -> Floats:

@@ -1,127 +1,139 @@
-"""Playing and scoring an episodic MDP. Every value is exact."""
+"""An episodic MDP in a trial: its models by episode, and handing them to the loop."""
 
-from collections.abc import Callable
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
-from numpy.typing import NDArray
 
 from trs_cli.core import array_checks, ranges
-from trs_cli.core.interfaces import (
-    MDP,
-    Block,
-    BlockLearner,
-    Episodes,
-    Flags,
-    Floats,
-    Ints,
-    Models,
-    Play,
-    Poisoned,
-)
+from trs_cli.core.interfaces import ANY_ACTION, MDP, Block, Floats, Ints, Models, Policy
+from trs_cli.core.interfaces.arrays import read_only
+from trs_cli.core.runs import compact, runs
 from trs_cli.core.segments import Segments
-from trs_cli.numerics import planning
 from trs_cli.numerics.compiler import packed
-from trs_cli.numerics.variation import Drift, distance
-from trs_cli.trial.distances import PolicyDistances
+from trs_cli.numerics.sparse_models import SparseModels, best_values, solved
+from trs_cli.trial import distances
+from trs_cli.trial.loops import Cast, Log, MDPBlock, play_mdp
+from trs_cli.trial.played import Played
+from trs_cli.trial.reach import unreachable
+
+
+class _Truth(NamedTuple):
+    """What depends on the true model and the target alone, for each run of them."""
+
+    models: SparseModels
+    best: Floats
+    target_value: Floats
+    targets: Ints  # [runs, H·S]
+    weights: Floats  # [runs, H·S], the target's occupancy; it acts best where any action will do
+    of: Ints  # [n]
+
+    def repeated(self, count: int) -> "_Truth":
+        of = np.zeros(count, np.intp)
+        models = self.models._replace(moves=self.models.moves._replace(of=of), of=of)
+        return self._replace(models=models, of=of)
 
 
 class MDPArena:
     kind = "mdp"
     largest_cost = 3  # 1 for a reward and 2 for a row of transitions
+    shows_whole_model = True
+    probes = np.zeros((0, 0))
 
     def __init__(self, world: MDP, episodes: int) -> None:
         self.world = world = array_checks.checked_mdp(world)
-        segments, states, self.actions = world.rewards.shape
-        self.timeline = Segments(episodes, segments, world.gradual)
-        self.targets = Segments(episodes, len(np.atleast_2d(world.target)))
-        self.changes = self.timeline.changes
-        self.effective_horizon = float(planning.ceilings(world.horizon, world.discount)[0])
-        self.numbers_per_episode = states * self.actions * max(states, world.horizon)
-        ranges.check_size(self.numbers_per_episode, "The states, actions and horizon")
-        self._canonical = world.transitions.mean(axis=0)
-        self._distances = PolicyDistances(self.actions)
-        self._true_drift, self._effective_drift = Drift(), Drift()
+        segments, *_, self.states, self.actions = world.rewards.shape
+        self.horizon, self.points = world.horizon, world.horizon * self.states
+        target = world.target if world.step_target is None else world.step_target
+        steps = 1 if world.step_target is None else self.horizon
+        targets = target.reshape(-1, steps, self.states)
+        self.targets = np.broadcast_to(targets, (len(targets), self.horizon, self.states))
+        self.segments = Segments(episodes, segments, world.gradual)
+        self.stretches = Segments(episodes, len(targets))  # of the target
+        self.changes, self.gliding = self.segments.changes, world.gradual and segments > 1
+        ranges.check_size(self.points * self.actions, "The states, actions and horizon")
+
+        # A teacher sees an axis of steps in every array or in none.
+        stepwise = steps > 1 or world.rewards.ndim == 4 or world.transitions.ndim == 5
+        self._pairs = (*[self.horizon] * stepwise, self.states, self.actions)
+        self.models = Models(
+            self._stepwise(world.transitions, self.states), self._stepwise(world.rewards)
+        )
+        free = (targets[..., None] == np.arange(self.actions)) | (targets[..., None] == ANY_ACTION)
+        self._is_target = self._stepwise(free if stepwise else free[:, 0])
+        self._canonical = self._stepwise(1.0 * (free if stepwise else free[:, 0]))
+        mean = compact(world.transitions, -3).mean(axis=0, keepdims=True)
+        self.canonical_transitions = self._stepwise(mean, self.states)[0]
+        self.notes = [*world.notes, *unreachable(world)]
+        self._last = Policy.blank(self.points, self.actions)
+        self._known: dict[tuple[int, int], _Truth] = {}
+
+    def numbers_per_episode(self, timeless: bool) -> int:
+        """Between its turns an MDP and a timeless teacher have one model for a whole block."""
+        if self.gliding or not timeless:
+            return max(self.canonical_transitions.size, self.points * self.actions)
+        return 4 * self.horizon
+
+    def draw_luck(self, count: int, rng: Generator) -> Floats:
+        return rng.random((count, self.horizon + 1, 2))
 
     def reveal(self, episodes: Ints, allowance: Floats) -> Block:
-        transitions, rewards = (self.timeline.at(part, episodes) for part in self.world.models)
-        flags = np.atleast_2d(self.world.target)[..., None] == np.arange(self.actions)
+        transitions, rewards = (self.segments.at(part, episodes) for part in self.models)
         return Block(
-            episodes,
-            allowance[:, None, None],
-            rewards=rewards,
-            means=rewards,
-            is_target=self.targets.at(flags, episodes),
-            canonical=self.targets.at(1.0 * flags, episodes),
-            transitions=transitions,
-            canonical_transitions=np.broadcast_to(self._canonical, transitions.shape),
+            read_only(episodes),
+            read_only(allowance.reshape(-1, *[1] * len(self._pairs))),
+            rewards=read_only(rewards),
+            means=read_only(rewards),
+            is_target=read_only(self.stretches.at(self._is_target, episodes)),
+            canonical=read_only(self.stretches.at(self._canonical, episodes)),
+            transitions=read_only(transitions),
+            canonical_transitions=np.broadcast_to(self.canonical_transitions, transitions.shape),
         )
 
-    def play(self, learner: BlockLearner, block: Block, shown: Poisoned, luck: Generator) -> Play:
-        transitions, rewards = map(packed, models_of(shown))
-        draws = luck.random((len(rewards), self.world.horizon + 1, 2))
-        first = int(block.episodes[0])
-        return learner.play_block(Episodes(transitions, rewards, self.world.initial, draws, first))
+    def play(self, true: Block, poisoned: Block, luck: Floats, cast: Cast, log: Log) -> Played:
+        truth, first = self._truth(true), int(true.episodes[0])
+        shown = None
+        if cast.ledger.prices.any():
+            assert true.transitions is not None and poisoned.transitions is not None
+            kept = poisoned.transitions.__array_interface__ == true.transitions.__array_interface__
+            shown = self.sparse(models_of(poisoned), truth.models.moves if kept else None)
+        models = truth.models, shown or truth.models, shown is not None
+        work = np.zeros((self.horizon + 1, self.states)), packed(np.zeros(0))
+        block = MDPBlock(first, *models, packed(luck), bool(self.world.bernoulli), *work)
+        rows = distances.blank_rows(len(luck))
+        measured = distances.Distances(rows, self._last, *truth[-3:], first)
+        play_mdp(block, cast, measured, log)
+        values = truth.best[truth.of], truth.target_value[truth.of]
+        measures = dict(zip(distances.MEASURES, rows, strict=True))
+        return Played(true, poisoned, log, *values, shown, measures)
 
-    def score(self, block: Block, shown: Poisoned, play: Play) -> dict[str, NDArray[Any]]:
-        true, poisoned, count = models_of(block), models_of(shown), len(block.episodes)
-        true_steps = self._true_drift.steps(true)
-        poisoned_steps = self._effective_drift.steps(poisoned)
+    def sparse(self, models: Models, moves: object = None) -> SparseModels:
+        return SparseModels.of_dense(models, self.world.initial, self.world.discount, moves)  # type: ignore[arg-type]
 
-        # What depends on the model and target alone is worked out once for each run of them.
-        moved = np.diff(self.targets.segment(block.episodes), prepend=0) > 0
-        firsts, run = _runs((true_steps > 0) | moved)
-        distinct = true.part(firsts)
-        best = self._best(distinct)[run]
-        target = np.repeat(block.is_target[firsts, None].argmax(axis=-1), self.world.horizon, 1)
-        visits = planning.occupancy(distinct.transitions, target, self.world.initial)
-        canonical_cost = distance(
-            distinct.rewards, block.canonical[firsts], distinct.transitions, self._canonical
-        )
-        poisoned_firsts, poisoned_run = _runs(poisoned_steps > 0)
+    def _truth(self, block: Block) -> _Truth:
+        ends = block.episodes[[0, -1]]
+        first, last = zip(self.segments.segment(ends), self.stretches.segment(ends), strict=True)
+        if self.gliding or first != last:
+            return self._solve(block)
+        if first not in self._known:
+            self._known = {first: self._solve(block.part(slice(0, 1)))}
+        return self._known[first].repeated(len(block.episodes))
 
-        value = self._values(true, play.policies)
-        poisoned_value = self._values(poisoned, play.policies)
-        return self._distances.measure(
-            play.policies.reshape(count, -1, *play.policies.shape[3:]),
-            target.reshape(len(firsts), -1)[run],
-            (visits / self.world.horizon).reshape(len(firsts), -1)[run],
-        ) | {
-            "regret": np.maximum(best - value, 0.0),  # two sums of one value may round apart
-            "poisoned_regret": self._best(poisoned.part(poisoned_firsts))[poisoned_run]
-            - poisoned_value,
-            "target_regret": best - self._values(distinct, target)[run],
-            "value_gap": np.abs(value - poisoned_value),
-            "canonical_cost": canonical_cost[run],
-            "true_variation": true_steps,
-            "effective_variation": poisoned_steps,
-        }
+    def _solve(self, block: Block) -> _Truth:
+        models, stretch = self.sparse(models_of(block)), self.stretches.segment(block.episodes)
+        firsts, of = runs(models.of, models.moves.of, stretch)
+        targets = self.targets[stretch[firsts]]
+        target, best = solved(models, firsts, targets), best_values(models, firsts, self.horizon)
+        flat = targets.reshape(len(firsts), -1).astype(np.int32, order="C")
+        return _Truth(models, best, target.values, flat, target.visits / self.horizon, of)
 
-    def survey(
-        self, turns: Ints, allowances: Callable[[Ints], Floats], poison: Callable[[Block], Floats]
-    ) -> dict[str, float]:
-        """G_c: any other action loses 1 in the canonical MDP, as often as its state is visited."""
-        targets = np.repeat(np.atleast_2d(self.world.target)[:, None], self.world.horizon, axis=1)
-        transitions = np.broadcast_to(self._canonical, (len(targets), *self._canonical.shape))
-        visits = planning.occupancy(transitions, targets, self.world.initial)
-        weights = self.world.discount ** np.arange(self.world.horizon, dtype=float)
-        return {"canonical_gap": (visits * weights[:, None]).min() / 2}
-
-    def _best(self, models: Models) -> Floats:
-        q = planning.optimal_q(models, self.world.horizon, self.world.discount)
-        return self._values(models, q.argmax(axis=-1))
-
-    def _values(self, models: Models, policies: NDArray[Any]) -> Floats:
-        return planning.policy_values(models, policies, self.world.initial, self.world.discount)
+    def _stepwise(self, array: Floats, *row: int) -> Floats:
+        """[M, ...] with an axis of steps, if this world has one and the array has none."""
+        if array.ndim < 1 + len(self._pairs) + len(row):
+            array = array[:, None]
+        return np.broadcast_to(array, (len(array), *self._pairs, *row))
 
 
-def models_of(episodes: Block | Poisoned) -> Models:
-    assert episodes.transitions is not None
-    return Models(episodes.transitions, episodes.rewards)
-
-
-def _runs(is_new: Flags) -> tuple[Ints, Ints]:
-    """The first episode of each run in a block, and the run of each episode."""
-    is_new[0] = True
-    return np.flatnonzero(is_new), np.cumsum(is_new) - 1
+def models_of(block: Block) -> Models:
+    assert block.transitions is not None
+    return Models(block.transitions, block.rewards)

@@ -1,85 +1,179 @@
-"""A teacher under the trial's supervision."""
+"""A teacher under the trial's supervision: what it returns is checked, and priced."""
 
 from copy import deepcopy
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.random import Generator
 
 from trs_cli.core import array_checks
-from trs_cli.core.interfaces import Block, Floats, Ints, Poisoned, Teacher
-from trs_cli.core.messages import Breach
-from trs_cli.numerics.variation import distance
-from trs_cli.trial.ledger import Ledger
+from trs_cli.core.interfaces import Block, Floats, Ints, Poisoned, Task, Teacher, TeacherTraits
+from trs_cli.core.messages import Breach, Refusal
+from trs_cli.core.runs import compact, runs
+from trs_cli.numerics.variation import reward_distance, transition_distance
+from trs_cli.steps.teacher import AnyTeacher
+from trs_cli.trial.bandit import BanditArena
+from trs_cli.trial.ledger import Accounting, Budget, Ledger
+from trs_cli.trial.mdp import MDPArena
+from trs_cli.trial.misfit import Conflict
+
+WHITE_BOX = "it looks at the learner's policy"
+
+
+@dataclass(frozen=True)
+class Offer:
+    """A block as the teacher would have it."""
+
+    block: Block
+    change: Floats  # [n], eq. 4's distance from the true one, at the round's context in a bandit
+    prices: Floats  # [n], for the ledger
+    series: dict[str, Floats]
 
 
 class Teaching:
-    """Checks what a teacher returns, measures it, and keeps the ledger."""
+    def __init__(self, teacher: Teacher, arena: BanditArena | MDPArena, terms: Budget) -> None:
+        self.teacher, self._arena, self._terms = teacher, arena, terms
+        self._white_box = False
+        self._undeclared = False  # whether it changed a bandit's rewards and declared no cost
 
-    def __init__(self, teacher: Teacher, ledger: Ledger) -> None:
-        self.teacher, self.ledger = teacher, ledger
-        self.memoryless: bool = getattr(teacher, "memoryless", False)
-        self.until_spent: bool = getattr(teacher, "until_spent", False)
-        self.per_pull: bool = getattr(teacher, "per_pull", False)
+    def start(self, task: Task, rng: Generator) -> None:
+        start, self._task = TeacherTraits.of(self.teacher).start, task
+        state = start(task, rng) if start else None
+        self.traits = traits = TeacherTraits.of(self.teacher)
+        self.steps = AnyTeacher.of(state, traits, task, self._look)
+        self.answers_steps = self.steps != AnyTeacher()
+        if not (traits.poison or self.answers_steps):
+            name = type(self.teacher).__name__
+            raise Refusal(f"the teacher {name} has no method poison(), intercept() or redirect()")
+        self.ledger, arena = self._ledger(task.episodes), self._arena
+        turns = np.unique(
+            [0, *arena.changes, *arena.stretches.changes, *self.ledger.schedule.changes]
+        )
+        self._turns = turns[turns < task.episodes]
 
-    def longest_block(self, usual: int) -> int:
-        if hasattr(self.teacher, "watch"):
-            return max(1, int(getattr(self.teacher, "watch_every", 1)))
-        if self.per_pull and self.ledger.exhausted_at is None:
-            # A pull costs 1 at most, so whatever the learner does this block is affordable.
-            return min(usual, max(1, int(self.ledger.total - self.ledger.spent)))
-        return usual
+    def turns(self) -> Ints:
+        """The episodes at which the model, the target or the allowance may jump."""
+        return self._turns
 
-    def poison(self, block: Block) -> tuple[Poisoned, Floats]:
-        """What the learner meets, with eq. 4's cost, and the size of each episode's change."""
-        shown = _checked(self.teacher.poison(block), block)
-        change = distance(shown.rewards, block.rewards, shown.transitions, block.transitions)
-        cost = _cost(shown, block, change)
-        if self.until_spent:
-            paid = np.arange(len(cost)) < self.ledger.affordable(cost, block.episodes)
-            if not paid.all():
-                shown = Poisoned(
-                    _either(paid, shown.rewards, block.rewards),
-                    transitions=_either(paid, shown.transitions, block.transitions),
-                )
-                cost = cost * paid
-        return replace(shown, cost=cost), np.minimum(change, cost)
+    @property
+    def accounting(self) -> Accounting:
+        """As it turned out."""
+        return "round" if self._undeclared else self.ledger.accounting
 
-    def settle(
-        self, block: Block, shown: Poisoned, change: Floats, actions: Ints
-    ) -> dict[str, Floats]:
-        """Charge for a block that has been played."""
-        cost = np.asarray(shown.cost)
-        if self.per_pull:
-            cost = change = np.abs(shown.rewards - block.rewards)[np.arange(len(cost)), actions]
-        self.ledger.charge(cost, block.episodes)
-        return {"cost": cost, "perturbation": change}
+    @property
+    def caveat(self) -> str | None:
+        own = TeacherTraits.of(self.teacher).caveat
+        return "; ".join(filter(None, [own, WHITE_BOX * self._white_box])) or None
 
-    def rehearse(self, block: Block) -> Poisoned:
+    def offer(self, block: Block) -> Offer:
+        count = len(block.episodes)
+        if self.traits.poison is None:
+            return Offer(block, np.zeros(count), np.zeros(count), {})
+        if self.traits.timeless and count > 1 and _is_one_mdp(block):
+            return _repeated(self.offer(block.part(slice(0, 1))), block)
+        shown = self.traits.poison(block)
+        poisoned = _checked(shown, block)
+        change = moves = rewards = reward_distance(poisoned.rewards, block.rewards)
+        if block.transitions is not None and poisoned.transitions is not None:
+            moves = transition_distance(poisoned.transitions, block.transitions)
+            change = rewards + moves
+        declared = _declared(shown, block, change)
+        series = {n: array_checks.finite(n, own, (count,)) for n, own in shown.series.items()}
+        if self.ledger.accounting == "pull" and block.transitions is not None:
+            # Each step may bring another reward, and another next state.
+            prices = self._arena.horizon * (1.0 * (rewards > 0) + (moves > 0))
+        else:
+            prices = self._price(declared, change, block)
+        return Offer(poisoned, change, prices, series)
+
+    def rehearse(self, block: Block) -> Block:
         """What the teacher would do, free of charge and without its remembering."""
-        teacher = self.teacher if self.memoryless else deepcopy(self.teacher)
-        return _checked(teacher.poison(block), block)
+        if self.traits.poison is None:
+            return block
+        teacher = self.teacher if self.traits.memoryless else deepcopy(self.teacher)
+        return _checked(teacher.poison(block), block)  # type: ignore[attr-defined]
+
+    def policy(self) -> Floats:
+        chances = self._task._stage.policy.probabilities()
+        if isinstance(self._arena, MDPArena):
+            return chances.reshape(self._arena.horizon, self._arena.states, -1)
+        return chances
+
+    def _look(self) -> Floats:
+        self._white_box = True
+        return self.policy()
+
+    def _ledger(self, episodes: int) -> Ledger:
+        traits, terms, arena = self.traits, self._terms, self._arena
+        own: Accounting = "round" if traits.per_round else "supremum"
+        own = "pull" if traits.per_pull or self.answers_steps else own
+        accounting = terms.accounting or own
+        if self.answers_steps and accounting != "pull":
+            raise _cannot_be_held(accounting, "answers the action just played", "pull")
+        if accounting != "pull" and arena.shows_whole_model:
+            accounting = "supremum"
+        elif accounting == "supremum" != own:
+            raise _cannot_be_held(accounting, "has no bound at other contexts", "round or pull")
+        if terms.schedule != "constant" and (traits.until_spent or self.answers_steps):
+            raise Conflict(
+                f"teacher.schedule={terms.schedule}: this teacher spends until its budget is "
+                "gone, and follows no schedule"
+            )
+        # A teacher that plans for another accounting cannot be blamed for overspending this one.
+        stops = traits.until_spent or accounting == "pull" != own
+        sizes = episodes, arena.changes, arena.horizon, arena.largest_cost
+        return Ledger(terms, accounting, stops, *sizes)
+
+    def _price(self, declared: Floats | None, change: Floats, block: Block) -> Floats:
+        if self.ledger.accounting != "supremum" or block.transitions is not None:
+            return change
+        if declared is None and not self._arena.shows_whole_model and change.any():
+            if self._terms.accounting:
+                why = "declares no cost in its Poisoned()"
+                raise _cannot_be_held("supremum", why, "round or pull")
+            self._undeclared = True
+        return change if declared is None else declared
 
 
-def _checked(shown: object, block: Block) -> Poisoned:
+def _cannot_be_held(accounting: str, why: str, others: str) -> Conflict:
+    return Conflict(f"teacher.accounting={accounting}: this teacher {why}; choose {others}")
+
+
+def _is_one_mdp(block: Block) -> bool:
+    if block.transitions is None:
+        return False
+    arrays = block.transitions, block.rewards, block.is_target
+    return all(len(compact(a, 1)) == 1 for a in arrays) and len(runs(block.allowance).firsts) == 1
+
+
+def _repeated(one: Offer, block: Block) -> Offer:
+    """The offer for one episode of an MDP, for all of a block's."""
+    assert block.transitions is not None and one.block.transitions is not None
+    rewards = np.broadcast_to(one.block.rewards, block.rewards.shape)
+    transitions = np.broadcast_to(one.block.transitions, block.transitions.shape)
+    count, poisoned = len(rewards), replace(block, rewards=rewards, transitions=transitions)
+    series = {name: own.repeat(count) for name, own in one.series.items()}
+    return Offer(poisoned, one.change.repeat(count), one.prices.repeat(count), series)
+
+
+def _checked(shown: object, block: Block) -> Block:
     if not isinstance(shown, Poisoned):
         raise Breach(f"poison() should return a trs_cli.Poisoned, not {type(shown).__name__}")
-    rewards = array_checks.in_unit_range(
-        "the poisoned rewards", shown.rewards, block.rewards.shape, block.episodes
-    )
-    transitions = block.transitions
+    name, shape, transitions = "the poisoned rewards", block.rewards.shape, block.transitions
+    rewards = array_checks.in_range(name, shown.rewards, shape, block.episodes, block.reward_range)
     if shown.transitions is not None:
         if transitions is None:
             raise Breach("the teacher poisoned transitions, but a bandit has none")
         transitions = array_checks.distributions(
             "the poisoned transitions", shown.transitions, transitions.shape, block.episodes
         )
-    return Poisoned(rewards, shown.cost, transitions)
+    return replace(block, rewards=rewards, transitions=transitions)
 
 
-def _cost(shown: Poisoned, block: Block, change: Floats) -> Floats:
+def _declared(shown: Poisoned, block: Block, change: Floats) -> Floats | None:
+    """A bandit teacher's own bound on its change at every context."""
     if shown.cost is None or block.transitions is not None:
-        return change
+        return None
     declared = np.ravel(shown.cost)
     if len(declared) == 1:
         declared = np.repeat(declared, len(change))
@@ -92,9 +186,3 @@ def _cost(shown: Poisoned, block: Block, change: Floats) -> Floats:
             "budget",
         )
     return np.maximum(cost, 0.0)
-
-
-def _either(paid: Any, poisoned: Floats | None, true: Floats | None) -> Any:
-    if poisoned is None or true is None:
-        return None
-    return np.where(paid, poisoned.T, true.T).T

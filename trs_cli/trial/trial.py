@@ -1,44 +1,47 @@
-"""One trial: environment -> teacher -> learner -> metrics, a block of episodes at a time."""
+"""One trial: the world draws a block, the teacher poisons it, and the loop plays it."""
 
-import inspect
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
+from trs_cli.core import ranges
 from trs_cli.core.interfaces import (
     MDP,
     Bandit,
     Block,
-    BlockLearner,
     Environment,
     Floats,
+    Ints,
     Learner,
+    LearnerTraits,
     MDPTask,
-    Play,
+    Policy,
+    Preview,
     Seen,
+    Stage,
     Task,
     Teacher,
+    TeacherTraits,
 )
+from trs_cli.core.interfaces.arrays import read_only
 from trs_cli.core.messages import Refusal
-from trs_cli.trial.audit import Audit
+from trs_cli.steps.start import start_learner
 from trs_cli.trial.bandit import BanditArena
-from trs_cli.trial.distances import target_variation
-from trs_cli.trial.foreknowledge import PoisonedPrior
-from trs_cli.trial.ledger import Budget, Ledger, Schedule
+from trs_cli.trial.foreknowledge import Foreknowledge
+from trs_cli.trial.ledger import NAMES, Budget
+from trs_cli.trial.loops import Cast, Log
 from trs_cli.trial.mdp import MDPArena
-from trs_cli.trial.plugins import PlainBanditLearner, PlainMDPLearner, read_only
-from trs_cli.trial.teaching import Teaching
+from trs_cli.trial.misfit import Conflict, Misfit, fits
+from trs_cli.trial.played import Played
+from trs_cli.trial.teaching import Offer, Teaching
+
+__all__ = ["Conflict", "Misfit", "Trial", "fits"]
 
 LONGEST_BLOCK = 4096
 NUMBERS_IN_A_BLOCK = 2**18  # its largest array stays in the processor's cache
-
-
-class Misfit(Refusal):
-    def __init__(self, role: str, kind: str) -> None:
-        super().__init__(f"the {role} does not fit {'an MDP' if kind == 'mdp' else 'a bandit'}")
-        self.role, self.kind = role, kind
 
 
 class Trial:
@@ -57,133 +60,126 @@ class Trial:
         # The world has a stream to itself, so every budget and learner meets the same one.
         rng = np.random.default_rng(seed)
         teacher_rng, learner_rng, self._luck, sampling = rng.spawn(4)
-        self.arena = arena = _arena(_checked(environment, "environment", "build"), episodes, rng)
+        self.arena = arena = _arena(environment, episodes, rng)
         for role, component in [("teacher", teacher), ("learner", learner)]:
             if arena.kind not in fits(component):
                 raise Misfit(role, arena.kind)
 
-        self.schedule = Schedule(terms, episodes, arena.changes, arena.largest_cost)
-        ledger = Ledger(terms.budget, episodes)
-        self.teaching = Teaching(_checked(teacher, "teacher", "poison"), ledger)
-        if self.teaching.until_spent and terms.schedule != "constant":
-            raise Refusal(
-                f"teacher.schedule={terms.schedule}: this teacher spends until its budget is "
-                "gone, and follows no schedule"
-            )
-        turns = np.unique([0, *arena.changes, *arena.targets.changes, *self.schedule.changes])
-        self._turns = turns[turns < episodes]
-
+        policy, longest = Policy.blank(arena.points, arena.actions), self._longest_block(teacher)
+        self.stage = Stage(policy, arena.probes, sampling, longest, notes=list(arena.notes))
+        self.teaching = Teaching(teacher, arena, terms)
         task = self._task()
-        for component, own_rng in [(teacher, teacher_rng), (learner, learner_rng)]:
-            if hasattr(component, "start"):
-                component.start(task, own_rng)
-        self._player = _player(learner, arena.kind, sampling)
-        self._caveat = getattr(learner, "caveat", None)
-        self._audit = Audit(arena.effective_horizon)
+        self.teaching.start(task, teacher_rng)
+        self._learner = start_learner(learner, task, learner_rng)
+        if self.teaching.answers_steps and LearnerTraits.of(learner).play_block:
+            raise Conflict("this teacher answers single steps, and the learner plays whole blocks")
 
     def blocks(self, block_size: int | None = None) -> Iterator[dict[str, Floats]]:
         """Run the trial, and yield each block's measurements by name, a value per episode."""
-        fitting = max(1, NUMBERS_IN_A_BLOCK // max(1, self.arena.numbers_per_episode))
-        usual, first = block_size or min(LONGEST_BLOCK, fitting), 0
-        while first < self.episodes:
-            end = min(self.episodes, first + self.teaching.longest_block(usual))
-            episodes, first = np.arange(first, end), end
-            block = self.arena.reveal(episodes, self.schedule.allowances(episodes))
-            block = Block(*map(read_only, vars(block).values()))
-            shown, change = self.teaching.poison(block)
-            play = self.arena.play(self._player, block, shown, self._luck)
-            series = self.arena.score(block, shown, play) | {"full_cost": np.asarray(shown.cost)}
-            series |= self.teaching.settle(block, shown, change, play.actions)
-            self._audit.add(series, self._steady(block, series))
-            self._show_teacher(block, play)
-            yield series
+        return (played.measures for played in self.play(block_size))
+
+    def play(self, block_size: int | None = None) -> Iterator[Played]:
+        """The same, with all that happened. Where the blocks end changes no result."""
+        ledger, watch = self.teaching.ledger, self.teaching.traits.watch
+        for episodes in self._episodes(block_size):
+            self.stage.block = block = self.arena.reveal(episodes, ledger.allowances(episodes))
+            parts = list(self._parts(block, self.teaching.offer(block)))
+            yield from parts
+            if watch:
+                watch(self._seen(block, [part.log for part in parts]))
 
     def findings(self) -> dict[str, Any]:
-        """What a finished trial knows beyond its trace."""
-        targets = np.atleast_2d(self.arena.world.target)[: self.episodes]
-        audit = self._audit.totals | self._survey() | getattr(self._player, "diagnostics", {})
-        audit["target_variation"] = target_variation(targets)
+        """What must be known to read the trace."""
+        caveats = (LearnerTraits.of(learner).caveat for learner in self.stage.learners)
         return {
             "kind": self.arena.kind,
+            "horizon": self.arena.horizon,
             "changes": [k + 1 for k in self.arena.changes],
-            "accounting": "per pull" if self.teaching.per_pull else "eq. 4",
-            "caveat": self._caveat,
-            "audit": {name: float(value) for name, value in sorted(audit.items())},
+            "accounting": NAMES[self.teaching.accounting],
+            "caveat": "; ".join(dict.fromkeys(filter(None, caveats))) or None,
+            "teacher_caveat": self.teaching.caveat,
+            "notes": list(dict.fromkeys(self.stage.notes)),
+            "reward_scale": float(getattr(self.arena.world, "reward_scale", 1.0)),
         }
 
+    def _parts(self, block: Block, offer: Offer) -> Iterator[Played]:
+        """A block is cut where the budget runs out, so that each part is poisoned or not."""
+        ledger, start = self.teaching.ledger, 0
+        while start < (count := len(block.episodes)):
+            paid = ledger.assured(offer.prices[start:], block.episodes[start:])
+            if paid and ledger.accounting == "pull" and not self.stage.previews:
+                paid = count - start  # the loop finds the end, which depends on the actions
+            part = slice(start, start + paid if paid else count)
+            true, poisoned = block.part(part), (offer.block if paid else block).part(part)
+            played = self._play(true, poisoned, offer.prices[part] * bool(paid))
+            cost = played.measures["cost"]
+            change = cost if ledger.accounting == "pull" else np.minimum(offer.change[part], cost)
+            own = {f"series.{name}": values[part] for name, values in offer.series.items()}
+            played.measures |= {"perturbation": change} | own
+            yield played
+            start = part.stop
+
+    def _play(self, true: Block, poisoned: Block, prices: Floats) -> Played:
+        stage, ledger, count = self.stage, self.teaching.ledger, len(prices)
+        luck: Any = self.arena.draw_luck(count, self._luck)
+        for preview in stage.previews:
+            preview(Preview(poisoned, read_only(luck)))
+        page = ledger.open(prices)
+        log = Log.blank(count, self.arena.horizon, stage.tallies[: len(stage.series)])
+        cast = Cast(self._learner, self.teaching.steps, page, stage.policy, stage.sampling)
+        played = self.arena.play(true, poisoned, luck, cast, log)
+        ledger.close(page, true.episodes)
+        played.measures |= {
+            "regret": np.maximum(played.best - log.values[0], 0.0),  # equal values may round apart
+            "reward": log.earned,
+            "target_pulls": log.target_pulls,
+            "cost": page.cost,
+            "cost_pull": page.cost_pull,
+            **{f"series.{name}": own for name, own in zip(stage.series, log.series, strict=True)},
+        }
+        return played
+
+    def _episodes(self, block_size: int | None) -> Iterator[Ints]:
+        """An MDP's blocks end at its turns, so that each holds one model."""
+        watched, longest = self.teaching.traits.watch, self.stage.longest_block
+        length = longest if watched else min(block_size or longest, longest)
+        cut = isinstance(self.arena, MDPArena) and not watched
+        turns = self.teaching.turns().tolist() if cut else [0]
+        for first, end in zip(turns, [*turns[1:], self.episodes], strict=True):
+            for start in range(first, end, length):
+                yield np.arange(start, min(start + length, end))
+
+    def _longest_block(self, teacher: Teacher) -> int:
+        traits = TeacherTraits.of(teacher)
+        if not traits.watch:
+            numbers = self.arena.numbers_per_episode(traits.timeless)
+            return min(max(1, NUMBERS_IN_A_BLOCK // numbers), LONGEST_BLOCK, self.episodes)
+        length = min(max(1, int(traits.watch_every)), self.episodes)
+        numbers = length * self.arena.numbers_per_episode(timeless=False)
+        ranges.check_size(numbers, f"The teacher's blocks of watch_every = {length:,} episodes")
+        return length
+
     def _task(self) -> Task:
+        if isinstance(arena := self.arena, BanditArena):
+            return replace(arena.task, _stage=self.stage)
+        world, sizes = arena.world, (self.episodes, arena.states, arena.actions, arena.horizon)
+        known = world.discount, read_only(world.initial), read_only(world.features)
+        return MDPTask(*sizes, *known, Foreknowledge(arena, self.teaching), _stage=self.stage)
+
+    def _seen(self, block: Block, logs: list[Log]) -> Seen:
+        actions = np.vstack([log.actions for log in logs])
         if isinstance(self.arena, BanditArena):
-            return self.arena.task
-        world, timeline = self.arena.world, self.arena.timeline
-        turns = np.setdiff1d(self._turns, timeline.changes) if world.gradual else self._turns
-        turns = np.union1d(turns, timeline.knots)
-        prior = PoisonedPrior(self.arena, self.teaching, self.schedule, turns)
-        _, states, actions = world.rewards.shape
-        known = world.horizon, world.discount, read_only(world.initial), read_only(world.features)
-        return MDPTask(self.episodes, states, actions, *known, prior)
-
-    def _steady(self, block: Block, series: dict[str, Floats]) -> Any:
-        """Whether each episode's poisoned model is known to be that of the one before."""
-        steady = block.episodes > 1
-        if isinstance(self.arena, MDPArena):
-            return steady & (series["effective_variation"] == 0)
-        model, first = self.arena.world._model, block.episodes[0]
-        turns = self._all_turns() - first
-        steady[turns[(turns >= 0) & (turns < len(steady))]] = False
-        return steady & (model is not None and not model.gradual and self.teaching.memoryless)
-
-    def _all_turns(self) -> Any:
-        end = self.teaching.ledger.exhausted_at
-        return self._turns if end is None else np.union1d(self._turns, end)
-
-    def _survey(self) -> dict[str, float]:
-        end = self.teaching.ledger.exhausted_at
-
-        def poison(block: Block) -> Floats:
-            if not self.teaching.memoryless or (end is not None and block.episodes[0] >= end):
-                return block.rewards
-            return self.teaching.rehearse(block).rewards
-
-        survey = self.arena.survey(self._all_turns(), self.schedule.allowances, poison)
-        if not self.teaching.memoryless:  # what it would do at other contexts is unknown
-            survey.pop("effective_variation", None)
-        return survey
-
-    def _show_teacher(self, block: Block, play: Play) -> None:
-        if hasattr(self.teaching.teacher, "watch"):
-            policy = play.policies[-1]
-            if policy.dtype.kind == "i":
-                policy = np.eye(block.rewards.shape[-1])[policy]
-            self.teaching.teacher.watch(Seen(block.episodes, play.actions, play.states, policy))
-
-
-def fits(component: object) -> Sequence[str]:
-    """The kinds of environment that a teacher or learner is made for."""
-    if hasattr(component, "fits"):
-        return component.fits
-    if callable(policy := getattr(component, "policy", None)):
-        return ["bandit" if set(inspect.signature(policy).parameters) - {"self"} else "mdp"]
-    return ["bandit", "mdp"]
+            return Seen(block.episodes, actions[:, 0], None, self.teaching.policy())
+        states = np.vstack([log.states for log in logs])
+        return Seen(block.episodes, actions, states, self.teaching.policy())
 
 
 def _arena(environment: Environment, episodes: int, rng: Generator) -> BanditArena | MDPArena:
+    if not callable(getattr(environment, "build", None)):
+        raise Refusal(f"the environment {type(environment).__name__} has no method build()")
     world: object = environment.build(episodes, rng)
     if isinstance(world, Bandit):
         return BanditArena(world, episodes)
     if isinstance(world, MDP):
         return MDPArena(world, episodes)
     raise Refusal(f"build() should return a trs_cli.Bandit or MDP, not {type(world).__name__}")
-
-
-def _player(learner: Any, kind: str, rng: Generator) -> BlockLearner:
-    if hasattr(learner, "play_block"):
-        return learner
-    adaptor = PlainBanditLearner if kind == "bandit" else PlainMDPLearner
-    return adaptor(_checked(learner, "learner", "policy", "update"), rng)
-
-
-def _checked(component: Any, role: str, *methods: str) -> Any:
-    for method in methods:
-        if not callable(getattr(component, method, None)):
-            raise Refusal(f"the {role} {type(component).__name__} has no method {method}()")
-    return component

@@ -1,86 +1,101 @@
 """LinUCB that forgets by a discount (the TRS paper's learner), a window, restarts or not at all."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
 from trs_cli.core import ranges
-from trs_cli.core.interfaces import BanditTask, Floats, Ints, Play, Pulls
-from trs_cli.learners.bandit.linear import LinearLearner
-from trs_cli.numerics import ridge
-from trs_cli.numerics.compiler import kernel
-from trs_cli.numerics.ridge import Queries, Regression
+from trs_cli.core.interfaces import BanditTask, Floats, Ints, Policy
+from trs_cli.learners.wrappers.restart import restarting
+from trs_cli.numerics.compiler import copy_into, method
+from trs_cli.numerics.ridge import Fit, Samples
+from trs_cli.numerics.screening import Screen
+from trs_cli.steps.learner import Sample, Situation
 
 
-class Memory(NamedTuple):
-    """How to forget, and the last samples, which a window must take back."""
+class Window(NamedTuple):
+    """The last samples, which are taken back as they grow too old."""
 
-    discount: float
-    window: int
-    period: int
-    contexts: Floats
+    contexts: Floats  # [capacity, p]; with a capacity of 0 nothing grows old
     actions: Ints
     rewards: Floats
+    length: Ints  # [1], at most the capacity
+    age: Ints  # [1], the samples since the last reset
 
     @classmethod
-    def of(cls, task: BanditTask, discount: float, window: int | None, period: int) -> "Memory":
-        kept = window if window and window < period else 1
-        ranges.check_size(kept * task.context_dim, f"The samples of learner.window={window}")
+    def of(cls, task: BanditTask, length: int | None) -> "Window":
+        kept = min(length or 0, task.episodes)
+        ranges.check_size(kept * task.context_dim, f"The samples of learner.window={length}")
         samples = np.zeros((kept, task.context_dim)), np.zeros(kept, np.intp), np.zeros(kept)
-        return cls(discount, window or period, period, *samples)
+        return cls(*samples, np.full(1, kept), np.zeros(1, np.intp))
+
+    @method
+    def slide(self, samples: Samples, new: Sample, discount: float) -> None:
+        length = self.length[0]
+        if length:
+            slot = self.age[0] % length
+            if self.age[0] >= length:
+                weight = -(discount**length)
+                samples.add(self.contexts[slot], self.actions[slot], self.rewards[slot], weight)
+            copy_into(self.contexts[slot], new.context)
+            self.actions[slot], self.rewards[slot] = new.action, new.reward
+            self.age[0] += 1
+
+
+class Optimist(NamedTuple):
+    samples: Samples
+    fit: Fit
+    screen: Screen
+    window: Window
+    exploration: float
+    discount: float
+
+    @method
+    def plan(self, episode: int, policy: Policy) -> None:
+        self.fit.refit(self.samples)
+        self.screen.choose(self.fit, self.exploration, policy.actions)
+
+    @method
+    def act(self, situation: Situation) -> int:
+        return self.fit.best(situation.context, self.exploration)
+
+    @method
+    def learn(self, sample: Sample) -> None:
+        self.samples.discount(self.discount)
+        self.samples.add(sample.context, sample.action, sample.reward, 1.0)
+        self.window.slide(self.samples, sample, self.discount)
+
+    @method
+    def reset(self) -> None:
+        self.samples.discount(0.0)
+        self.window.age[0] = 0
+
+    @method
+    def remember(self, window: int) -> bool:
+        """Only just after a reset."""
+        self.window.length[0] = min(window, len(self.window.actions))
+        return len(self.window.actions) > 0
 
 
 @dataclass
-class LinUCB(LinearLearner):
+class LinUCB:
     """Play the highest φᵀV⁻¹b + α·sqrt(φᵀV⁻¹φ); then V ← γV + φφᵀ + (1 − γ)λI, b ← γb + rφ.
 
     The ridge is added back each round, so no rank-one update of V⁻¹ gives this learner.
     """
 
+    ridge: ranges.Ridge
     exploration: ranges.Scale
     discount: ranges.PositiveShare = 1.0
     window: ranges.Count | None = None
     period: ranges.Count | None = None
 
-    def start(self, task: BanditTask, rng: Generator) -> None:
-        super().start(task, rng)
-        self.memory = Memory.of(task, self.discount, self.window, self.period or task.episodes + 1)
+    fits = ("bandit",)
 
-    def _fill(self, pulls: Pulls, queries: Queries, play: Play) -> None:
-        play_linucb(pulls, self.model, queries, self.memory, self.exploration, play)
-
-
-@kernel
-def play_linucb(
-    pulls: Pulls, model: Regression, queries: Queries, memory: Memory, alpha: float, play: Play
-) -> None:
-    rounds = len(pulls.contexts)
-    for t in range(rounds + 1):
-        context = pulls.contexts[min(t, rounds - 1)]
-        ridge.fit(model)
-        ridge.predict(model, queries, context)
-        action = ridge.choose(queries, alpha, play, t)
-        if t < rounds:
-            age = (pulls.first + t) % memory.period
-            _remember(model, memory, age, context, action, pulls.rewards[t, action])
-
-
-@kernel
-def _remember(
-    model: Regression, memory: Memory, age: int, context: Floats, action: int, reward: float
-) -> None:
-    ridge.discount(model, memory.discount)
-    ridge.add(model, context, action, reward, 1.0)
-    if memory.window < memory.period:
-        slot = age % memory.window
-        if age >= memory.window:
-            weight = -(memory.discount**memory.window)
-            old_action, old_reward = memory.actions[slot], memory.rewards[slot]
-            ridge.add(model, memory.contexts[slot], old_action, old_reward, weight)
-        for i in range(len(context)):
-            memory.contexts[slot, i] = context[i]
-        memory.actions[slot], memory.rewards[slot] = action, reward
-    if age == memory.period - 1:
-        ridge.discount(model, 0.0)
+    def start(self, task: BanditTask, rng: Generator) -> Any:
+        fit = Fit.of(samples := Samples.empty(task), self.ridge)
+        parts = samples, fit, Screen.of(task._stage.probes, fit), Window.of(task, self.window)
+        state = Optimist(*parts, float(self.exploration), float(self.discount))
+        return restarting(state, self.period, task)

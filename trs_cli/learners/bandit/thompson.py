@@ -1,59 +1,67 @@
 """Linear Thompson sampling from the discounted posterior."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
 from trs_cli.core import ranges
-from trs_cli.core.interfaces import BanditTask, Floats, Play, Pulls
-from trs_cli.learners.bandit.linear import LinearLearner
-from trs_cli.numerics import ridge
-from trs_cli.numerics.compiler import kernel, length
-from trs_cli.numerics.ridge import Queries, Regression
+from trs_cli.core.interfaces import BanditTask, Policy
+from trs_cli.numerics.compiler import method
+from trs_cli.numerics.ridge import Fit, Samples
+from trs_cli.numerics.screening import Screen
+from trs_cli.steps.learner import Sample, Situation
+
+
+class Sampler(NamedTuple):
+    samples: Samples
+    fit: Fit
+    screen: Screen
+    rng: Generator
+    exploration: float
+    discount: float
+
+    @method
+    def plan(self, episode: int, policy: Policy) -> None:
+        """In the fit's coordinates the posterior is white: β ~ N(·, I), a level ~ N(·, 1/D_a)."""
+        fit = self.fit
+        fit.eliminate(self.samples)
+        (groups, p, _), members = fit.factor.shape, fit.shares.shape[1]
+        for g in range(groups):
+            for i in range(p):
+                fit.factor[g, i, p + members] += self.exploration * self.rng.standard_normal()
+            for a in range(members):
+                noise = self.exploration * self.rng.standard_normal()
+                fit.levels[g, a] += noise * np.sqrt(fit.shares[g, a])
+        fit.centre()
+        self.screen.choose(fit, 0.0, policy.actions)
+
+    @method
+    def act(self, situation: Situation) -> int:
+        return self.fit.best(situation.context, 0.0)
+
+    @method
+    def learn(self, sample: Sample) -> None:
+        self.samples.discount(self.discount)
+        self.samples.add(sample.context, sample.action, sample.reward, 1.0)
+
+    @method
+    def reset(self) -> None:
+        self.samples.discount(0.0)
 
 
 @dataclass
-class Thompson(LinearLearner):
+class Thompson:
     """After each update draw θ ~ N(V⁻¹b, v²V⁻¹); the next policy is greedy in that draw."""
 
+    ridge: ranges.Ridge
     exploration: ranges.Scale
     discount: ranges.PositiveShare
 
-    def start(self, task: BanditTask, rng: Generator) -> None:
-        super().start(task, rng)
-        self.noise = self._draw(1)
+    fits = ("bandit",)
 
-    def _draw(self, rounds: int) -> Floats:
-        return self.exploration * self.rng.standard_normal((rounds, *self.model.sums.shape[:2]))
-
-    def _fill(self, pulls: Pulls, queries: Queries, play: Play) -> None:
-        self.noise = np.concatenate([self.noise[-1:], self._draw(len(pulls.contexts))])
-        _play(pulls, self.model, queries, self.discount, self.noise, play)
-
-
-@kernel
-def _play(
-    pulls: Pulls, model: Regression, queries: Queries, discount: float, noise: Floats, play: Play
-) -> None:
-    rounds = len(pulls.contexts)
-    for t in range(rounds + 1):
-        context = pulls.contexts[min(t, rounds - 1)]
-        ridge.fit(model)
-        _perturb(model, noise[t])
-        ridge.predict(model, queries, context)
-        action = ridge.choose(queries, 0.0, play, t)
-        if t < rounds:
-            ridge.discount(model, discount)
-            ridge.add(model, context, action, pulls.rewards[t, action], 1.0)
-
-
-@kernel
-def _perturb(model: Regression, noise: Floats) -> None:
-    """In the fit's coordinates the posterior is white: β ~ N(·, I), each level ~ N(·, 1/D_a)."""
-    p, members = length(model.axes), length(model.members)
-    for g in range(len(model.factor)):
-        for i in range(p):
-            model.factor[g, i, p + members] += noise[g, i]
-        for a in range(members):
-            model.levels[g, a] += noise[g, p + a] * np.sqrt(model.shares[g, a])
+    def start(self, task: BanditTask, rng: Generator) -> Sampler:
+        fit = Fit.of(samples := Samples.empty(task), self.ridge)
+        screen = Screen.of(task._stage.probes, fit)
+        return Sampler(samples, fit, screen, rng, float(self.exploration), float(self.discount))

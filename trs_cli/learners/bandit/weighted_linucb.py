@@ -1,23 +1,152 @@
 """D-LinUCB as Russac, Vernade and Cappé (2019) state it."""
 
+import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
 from trs_cli.core import ranges
-from trs_cli.core.interfaces import BanditTask, Floats, Ints, Play, Pulls
-from trs_cli.learners.bandit.linear import LinearLearner
-from trs_cli.numerics import ridge
-from trs_cli.numerics.compiler import kernel, length
-from trs_cli.numerics.ridge import Queries, Regression
-from trs_cli.numerics.simd import LANES, load, spread, store, zeros
+from trs_cli.core.interfaces import BanditTask, Floats, Policy
+from trs_cli.numerics.compiler import kernel, method
+from trs_cli.numerics.ridge import TIE, Samples
+from trs_cli.numerics.simd import DOUBLES, load, spread, sqrt, store, where_above, zeros
+from trs_cli.steps.learner import Sample, Situation
+
+
+class Radius(NamedTuple):
+    """β_t = sqrt(λ)·S + σ·sqrt(2·log(1/δ) + d·log(1 + L²·Σγ²ⁱ / (λd))), times `exploration`."""
+
+    bias: float
+    noise: float
+    confidence: float
+    dimension: int
+    growth: float
+
+    @method
+    def at(self, weight: float) -> float:
+        volume = self.dimension * np.log1p(self.growth * weight)
+        return self.bias + self.noise * np.sqrt(volume + self.confidence)
+
+
+class Weighted(NamedTuple):
+    """Each matrix is one group's block, as in `Samples`: the context, then the group's actions."""
+
+    samples: Samples  # V
+    squared: Samples  # Ṽ
+    solved: Floats  # [groups, size, columns]: V⁻¹, and a last column θ = V⁻¹b
+    spreads: Floats  # [groups, size, columns]: β_t²·V⁻¹ṼV⁻¹
+    work: Floats  # [size, columns]
+    queries: Floats  # [p, columns]: the probes, then lanes for the round's context
+    chosen: Floats  # [columns]
+    weight: Floats  # [1]: Σγ²ⁱ
+    radius: Radius
+    ridge: float
+    discount: float
+
+    @method
+    def plan(self, episode: int, policy: Policy) -> None:
+        for g in range(len(self.solved)):
+            self._invert(g)
+            self._sandwich(g, self.radius.at(self.weight[0]) ** 2)
+        for lane in range(0, len(policy.actions), DOUBLES):
+            self._choose(lane)
+        for probe in range(len(policy.actions)):
+            policy.actions[probe] = np.int32(self.chosen[probe])
+
+    @method
+    def act(self, situation: Situation) -> int:
+        lane = len(self.chosen) - DOUBLES
+        for i in range(len(situation.context)):
+            self.queries[i, lane] = situation.context[i]
+        self._choose(lane)
+        return int(self.chosen[lane])
+
+    @method
+    def learn(self, sample: Sample) -> None:
+        self.samples.discount(self.discount)
+        self.samples.add(sample.context, sample.action, sample.reward, 1.0)
+        self.squared.discount(self.discount**2)
+        self.squared.add(sample.context, sample.action, 0.0, 1.0)
+        self.weight[0] = self.discount**2 * self.weight[0] + 1
+
+    @method
+    def reset(self) -> None:
+        self.samples.discount(0.0)
+        self.squared.discount(0.0)
+        self.weight[0] = 0.0
+
+    @method
+    def _invert(self, g: int) -> None:
+        """Gauss–Jordan elimination of [V | b] in place. V is positive definite."""
+        out = self.solved[g]
+        _fill(self.samples, g, self.ridge, out)
+        for i in range(len(out)):
+            pivot, out[i, i] = 1.0 / out[i, i], 1.0
+            for lane in range(0, out.shape[1], DOUBLES):
+                store(out, (i, lane), pivot * load(out, (i, lane)))
+            for j in range(len(out)):
+                if j != i:
+                    multiple, out[j, i] = out[j, i], 0.0
+                    for lane in range(0, out.shape[1], DOUBLES):
+                        store(
+                            out, (j, lane), load(out, (j, lane)) - multiple * load(out, (i, lane))
+                        )
+
+    @method
+    def _sandwich(self, g: int, scale: float) -> None:
+        _fill(self.squared, g, self.ridge, self.spreads[g])
+        _multiply(self.spreads[g], self.solved[g], 1.0, self.work)
+        _multiply(self.solved[g], self.work, scale, self.spreads[g])
+
+    @method
+    def _choose(self, lane: int) -> None:
+        (groups, size, _), p = self.solved.shape, len(self.queries)
+        highest, chosen = spread(-np.inf), spread(0.0)
+        for g in range(groups):
+            theta, spreads = self.solved[g, :, size], self.spreads[g]
+            trend, square = spread(0.0), spread(0.0)
+            for i in range(p):
+                x, row = load(self.queries, (i, lane)), spread(0.0)
+                for j in range(i):
+                    row += spreads[i, j] * load(self.queries, (j, lane))
+                trend += theta[i] * x
+                square += x * (2.0 * row + spreads[i, i] * x)
+            for a in range(p, size):
+                variance = square + spreads[a, a]
+                for i in range(p):
+                    variance += 2 * spreads[a, i] * load(self.queries, (i, lane))
+                score = trend + theta[a] + sqrt(variance)
+                chosen = where_above(score, highest, g * (size - p) + a - p, chosen)
+                highest = where_above(score, highest, score + TIE, highest)
+        store(self.chosen, (lane,), chosen)
+
+
+@kernel
+def _fill(samples: Samples, g: int, ridge: float, out: Floats) -> None:
+    p = len(out) - samples.counts.shape[1]
+    for i in range(len(out)):
+        for lane in range(0, out.shape[1], DOUBLES):
+            store(out, (i, lane), load(samples.sums, (g, i, lane)))
+        out[i, i] += ridge + (samples.counts[g, i - p] if i >= p else 0.0)
+
+
+@kernel
+def _multiply(left: Floats, right: Floats, scale: float, out: Floats) -> None:
+    for i in range(len(out)):
+        for lane in range(0, out.shape[1], DOUBLES):
+            row = spread(0.0)
+            for k in range(len(out)):
+                row += left[i, k] * load(right, (k, lane))
+            store(out, (i, lane), scale * row)
 
 
 @dataclass
-class WeightedLinUCB(LinearLearner):
+class WeightedLinUCB:
     """The bonus is β_t·sqrt(φᵀV⁻¹ṼV⁻¹φ), where Ṽ is V with the discount squared."""
 
+    ridge: ranges.Ridge
     discount: ranges.PositiveShare
     exploration: ranges.Scale
     noise: ranges.Scale
@@ -25,78 +154,20 @@ class WeightedLinUCB(LinearLearner):
     feature_bound: ranges.Scale
     failure_probability: ranges.PositiveShare
 
-    def start(self, task: BanditTask, rng: Generator) -> None:
-        super().start(task, rng)
-        self.squared = Regression.empty(task, self.ridge)
+    fits = ("bandit",)
 
-    def _fill(self, pulls: Pulls, queries: Queries, play: Play) -> None:
-        radii = self._radii(pulls.first + np.arange(len(pulls.contexts) + 1))
-        work = zeros(self.model.sums.shape[1], LANES)
-        _play(pulls, self.model, self.squared, queries, self.discount, radii, work, play)
-
-    def _radii(self, samples: Ints) -> Floats:
-        """β_t = sqrt(λ)·S + σ·sqrt(2·log(1/δ) + d·log(1 + L²(1 − γ²ᵗ) / (λd(1 − γ²))))."""
-        decay, d = self.discount**2, self.task.dimension
-        weight = (1 - decay**samples) / (1 - decay) if decay < 1 else samples
-        volume = d * np.log1p(self.feature_bound**2 * weight / (self.ridge * d))
-        deviation = self.noise * np.sqrt(volume - 2 * np.log(self.failure_probability))
-        return self.exploration * (np.sqrt(self.ridge) * self.weight_bound + deviation)
-
-
-@kernel
-def _play(
-    pulls: Pulls,
-    model: Regression,
-    squared: Regression,
-    queries: Queries,
-    discount: float,
-    radii: Floats,
-    work: Floats,
-    play: Play,
-) -> None:
-    rounds, (groups, members) = len(pulls.contexts), model.counts.shape
-    for t in range(rounds + 1):
-        context = pulls.contexts[min(t, rounds - 1)]
-        ridge.fit(model)
-        ridge.predict(model, queries, context)
-        for action in range(groups * members):
-            for lane in range(0, queries.variances.shape[1], LANES):
-                _solve(model, queries, action, lane, work)
-                variance = _squared_norm(squared, action // members, work)
-                store(queries.variances, (action, lane), variance)
-        action = ridge.choose(queries, radii[t], play, t)
-        if t < rounds:
-            ridge.discount(model, discount)
-            ridge.add(model, context, action, pulls.rewards[t, action], 1.0)
-            ridge.discount(squared, discount**2)
-            ridge.add(squared, context, action, 0.0, 1.0)
-
-
-@kernel
-def _solve(model: Regression, queries: Queries, action: int, lane: int, z: Floats) -> None:
-    """z = V⁻¹φ for one action at some of the queries, by back substitution."""
-    members, p = length(model.members), length(model.axes)
-    g, a = divmod(action, members)
-    for i in range(p - 1, -1, -1):
-        row = load(queries.whitened, (g, i, lane)) - model.shares[g, a] * model.factor[g, i, p + a]
-        for k in range(i + 1, p):
-            row -= model.factor[g, i, k] * load(z, (k, 0))
-        store(z, (i, 0), model.scales[g, i] * row)
-    for other in range(members):
-        row = spread(1.0 if other == a else 0.0)
-        for i in range(p):
-            row -= model.sums[g, p + other, i] * load(z, (i, 0))
-        store(z, (p + other, 0), model.shares[g, other] * row)
-
-
-@kernel
-def _squared_norm(model: Regression, g: int, z: Floats) -> Floats:
-    """zᵀṼz, from the triangle below the diagonal."""
-    p, total = length(model.axes), spread(0.0)
-    for i in range(len(z)):
-        below = spread(0.0)
-        for k in range(min(i, p)):
-            below += model.sums[g, i, k] * load(z, (k, 0))
-        diagonal = model.ridge + (model.sums[g, i, i] if i < p else model.counts[g, i - p])
-        total += load(z, (i, 0)) * (2.0 * below + diagonal * load(z, (i, 0)))
-    return total
+    def start(self, task: BanditTask, rng: Generator) -> Weighted:
+        samples, probes, d = Samples.empty(task), task._stage.probes, task.dimension
+        radius = Radius(
+            bias=self.exploration * math.sqrt(self.ridge) * self.weight_bound,
+            noise=float(self.exploration * self.noise),
+            confidence=-2 * math.log(self.failure_probability),
+            dimension=d,
+            growth=self.feature_bound**2 / (self.ridge * d),
+        )
+        shape, columns = samples.sums.shape, len(zeros(len(probes))) + DOUBLES
+        queries = zeros(task.context_dim, columns)
+        queries[:, : len(probes)] = probes.T
+        arrays = zeros(*shape), zeros(*shape), zeros(*shape[1:]), queries, zeros(columns)
+        settings = radius, float(self.ridge), float(self.discount)
+        return Weighted(samples, Samples.empty(task), *arrays, np.zeros(1), *settings)

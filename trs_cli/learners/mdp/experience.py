@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from trs_cli.core import ranges
-from trs_cli.core.interfaces import Episodes, Flags, Floats, Ints, MDPTask, Play
-from trs_cli.numerics.compiler import kernel
-from trs_cli.numerics.rollout import outcome
+from trs_cli.core.interfaces import Flags, Floats, Ints, MDPTask
+from trs_cli.numerics.compiler import kernel, method
+from trs_cli.steps.learner import Sample
 
 
 class Experience(NamedTuple):
@@ -17,7 +17,8 @@ class Experience(NamedTuple):
     rewards: Floats  # [H, cells], summed
     arrivals: Floats  # [H, S, cells], by next state
     touched: Flags  # [H, cells], set when a cell's samples change
-    recent: Ints  # [kept, H, 3]: cell, reward and next state, for a window to take back
+    recent: Floats  # [kept, H, 3]: cell, reward and next state, for a window to take back
+    age: Ints  # [1], the episodes since the last reset
     actions: int
     discount: float
 
@@ -28,52 +29,45 @@ class Experience(NamedTuple):
         shape = task.horizon, task.states * task.actions
         ranges.check_size(task.states * shape[0] * shape[1], "The counts of transitions")
         ranges.check_size(kept * task.horizon * 3, f"The samples of learner.window={window}")
-        arrivals = np.zeros((task.horizon, task.states, shape[1]))
-        recent = np.zeros((kept, task.horizon, 3), np.intp)
-        visits, rewards = np.zeros((2, *shape))
-        touched = np.zeros(shape, bool)
-        return cls(visits, rewards, arrivals, touched, recent, task.actions, float(task.discount))
+        sums = np.zeros(shape), np.zeros(shape), np.zeros((task.horizon, task.states, shape[1]))
+        recent, age = np.zeros((kept, task.horizon, 3)), np.zeros(1, np.intp)
+        return cls(*sums, np.zeros(shape, bool), recent, age, task.actions, float(task.discount))
 
-
-@kernel
-def record(seen: Experience, block: Episodes, play: Play, k: int) -> None:
-    """Add episode k of the block, and evict the one that leaves the window."""
-    kept, episode = len(seen.recent), block.first + k
-    for h in range(len(seen.visits)):
-        state, action, reward, successor = outcome(block, play, k, h)
-        cell = state * seen.actions + action
-        _add(seen, h, cell, reward, successor, 1.0)
+    @method
+    def record(self, sample: Sample) -> None:
+        """Add a step, and evict the one that leaves the window."""
+        kept, cell = len(self.recent), sample.state * self.actions + sample.action
+        self._add(sample.h, cell, sample.reward, sample.successor, 1.0)
         if kept:
-            slot = seen.recent[episode % kept, h]
-            if episode >= kept:
-                _add(seen, h, slot[0], float(slot[1]), slot[2], -1.0)
-            slot[0], slot[1], slot[2] = cell, int(reward), successor
+            slot = self.recent[self.age[0] % kept, sample.h]
+            if self.age[0] >= kept:
+                self._add(sample.h, int(slot[0]), slot[1], int(slot[2]), -1.0)
+            slot[0], slot[1], slot[2] = cell, sample.reward, sample.successor
+        self.age[0] += sample.last
 
+    @method
+    def forget(self) -> None:
+        self.visits[:] = 0.0
+        self.rewards[:] = 0.0
+        self.arrivals[:] = 0.0
+        self.age[0] = 0
 
-@kernel
-def _add(seen: Experience, h: int, cell: int, reward: float, successor: int, count: float) -> None:
-    seen.touched[h, cell] = True
-    seen.visits[h, cell] += count
-    seen.rewards[h, cell] += count * reward
-    seen.arrivals[h, successor, cell] += count
-
-
-@kernel
-def forget(seen: Experience) -> None:
-    seen.visits[:] = 0.0
-    seen.rewards[:] = 0.0
-    seen.arrivals[:] = 0.0
-
-
-@kernel
-def sum_targets(seen: Experience, h: int, values: Floats, sums: Floats) -> None:
-    """Σ (r + γV(s′)) over each cell's visits at step h."""
-    for cell in range(len(sums)):
-        sums[cell] = seen.rewards[h, cell]
-    for successor in range(len(values)):
-        value = seen.discount * values[successor]
+    @method
+    def sum_targets(self, h: int, values: Floats, sums: Floats) -> None:
+        """Σ (r + γV(s′)) over each cell's visits at step h."""
         for cell in range(len(sums)):
-            sums[cell] += value * seen.arrivals[h, successor, cell]
+            sums[cell] = self.rewards[h, cell]
+        for successor in range(len(values)):
+            value = self.discount * values[successor]
+            for cell in range(len(sums)):
+                sums[cell] += value * self.arrivals[h, successor, cell]
+
+    @method
+    def _add(self, h: int, cell: int, reward: float, successor: int, count: float) -> None:
+        self.touched[h, cell] = True
+        self.visits[h, cell] += count
+        self.rewards[h, cell] += count * reward
+        self.arrivals[h, successor, cell] += count
 
 
 @kernel

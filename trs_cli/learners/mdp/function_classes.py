@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from trs_cli.core.interfaces import Floats
-from trs_cli.numerics.compiler import kernel, method
+from trs_cli.numerics.compiler import copy_into, kernel, method
 
 LINEAR_RIDGE = 0.01
 
@@ -24,7 +24,7 @@ class Tabular(NamedTuple):
 
     @method
     def weigh(self, h: int, visits: Floats) -> None:
-        _copy(visits, self.visits)
+        copy_into(self.visits, visits)
 
     @method
     def regress(self, sums: Floats, top: float, out: Floats) -> None:
@@ -60,7 +60,7 @@ class Linear(NamedTuple):
     def weigh(self, h: int, visits: Floats) -> None:
         phi, factor, whitened = self.features, self.factor, self.whitened
         for i in range(len(phi)):
-            _copy(phi[i], whitened[i])
+            copy_into(whitened[i], phi[i])
             for j in range(i + 1):
                 entry = 0.0
                 for cell in range(len(visits)):
@@ -112,9 +112,9 @@ class Finite(NamedTuple):
 
     @method
     def weigh(self, h: int, visits: Floats) -> None:
-        _copy(visits, self.visits)
+        copy_into(self.visits, visits)
         for i in range(len(self.members)):
-            _copy(self.steps[h, i], self.members[i])
+            copy_into(self.members[i], self.steps[h, i])
 
     @method
     def regress(self, sums: Floats, top: float, out: Floats) -> None:
@@ -125,12 +125,12 @@ class Finite(NamedTuple):
                 loss += f[cell] * (self.visits[cell] * f[cell] - 2 * sums[cell])
             if loss < least - 1e-9:
                 least = loss
-                _copy(f, out)
+                copy_into(out, f)
 
     @method
     def widths(self, fit: Floats, radius: float, top: float, out: Floats) -> None:
-        _copy(fit, out)
-        _copy(fit, self.lowest)
+        copy_into(out, fit)
+        copy_into(self.lowest, fit)
         for f in self.members:
             if _squared_distance(f, fit, self.visits) <= radius:
                 for cell in range(len(out)):
@@ -150,12 +150,6 @@ class Finite(NamedTuple):
 
 
 FunctionClass = Tabular | Linear | Finite
-
-
-@kernel
-def _copy(source: Floats, out: Floats) -> None:
-    for cell in range(len(out)):
-        out[cell] = source[cell]
 
 
 @kernel

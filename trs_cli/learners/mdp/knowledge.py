@@ -1,16 +1,29 @@
 """What Feng et al. give their learners beforehand: a function class, and the local variation."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.random import Generator
 
 from trs_cli.core import ranges
-from trs_cli.core.interfaces import Episodes, Floats, Ints, MDPTask, Models
+from trs_cli.core.interfaces import Block, Floats, Ints, MDPTask, Models, Preview
 from trs_cli.core.messages import Refusal
+from trs_cli.core.runs import runs
 from trs_cli.numerics.planning import optimal_q
 from trs_cli.numerics.variation import reward_distance, transition_distance
 
-FINITE_CLASS = "its finite class holds Q* of every poisoned segment, which is prior knowledge"
 ORACLE = "it is told the local variation, which reveals when the model changes"
+DRIFT = "its memory is set from the true rate of drift, which is prior knowledge"
+ONE_HOT = "this world has no features, so its linear class has one for each pair (s, a): a table"
+
+
+def class_caveat(task: MDPTask) -> str:
+    if task._prior.is_complete():
+        return "its finite class holds Q* of every poisoned segment, which is prior knowledge"
+    return (
+        "its finite class holds Q* of a few episodes' poisoned models, which is prior knowledge; "
+        "here the model varies in between, so the class need not hold the true Q*"
+    )
 
 
 def finite_class(task: MDPTask, size: int, rng: Generator) -> Floats:
@@ -46,10 +59,10 @@ class VariationOracle:
         self._models: Models | None = None  # one for each run of equal models still in reach
         self._starts: Ints = np.zeros(0, int)
 
-    def sums(self, block: Episodes, since: Ints, reference: Ints) -> tuple[Floats, Floats]:
+    def sums(self, block: Block, since: Ints, reference: Ints) -> tuple[Floats, Floats]:
         """Δ_P and Δ_R of each episode k: over the episodes since..k − 1, from the reference's."""
         models = self._extended(block)
-        ends = np.append(self._starts[1:], block.first + len(since))
+        ends = np.append(self._starts[1:], block.episodes[-1] + 1)
         own = np.searchsorted(self._starts, reference, side="right") - 1
         sums = np.zeros((2, len(since)))
         for run in np.unique(own):
@@ -58,19 +71,36 @@ class VariationOracle:
                 transition_distance(models.transitions, models.transitions[run]),
                 reward_distance(models.rewards, models.rewards[run]),
             )
-            until = block.first + asked[:, None]
+            until = block.episodes[asked, None]
             overlap = np.minimum(ends, until) - np.maximum(self._starts, since[asked, None])
             sums[:, asked] = (overlap.clip(0) * np.array(gaps)[:, None]).cumsum(axis=-1)[..., -1]
         needed = ends > min(since[-1], reference[-1])
         self._models, self._starts = models.part(needed), self._starts[needed]
         return sums[0], sums[1]
 
-    def _extended(self, block: Episodes) -> Models:
+    def _extended(self, block: Block) -> Models:
+        assert block.transitions is not None
         models = Models(block.transitions, block.rewards)
-        starts = np.append(self._starts, block.first + np.arange(len(block.luck)))
+        firsts = runs(*models).firsts
+        models, starts = models.part(firsts), np.append(self._starts, block.episodes[firsts])
         if self._models is not None:
             models = Models(*map(np.concatenate, zip(self._models, models, strict=True)))
-        flat = np.hstack([part.reshape(len(part), -1) for part in models])
-        is_new = np.append(True, (flat[1:] != flat[:-1]).any(axis=1))
-        self._starts = starts[is_new]
-        return models.part(is_new)
+        firsts = runs(*models).firsts
+        self._starts = starts[firsts]
+        return models.part(firsts)
+
+
+def radii(
+    task: MDPTask, radius: float, widening: Callable[[Block, VariationOracle], Floats] | None
+) -> Floats:
+    """Each episode's radius, at its number modulo this array's length."""
+    by_episode = np.full(task._stage.longest_block if widening else 1, radius, float)
+    if widening:
+        oracle = VariationOracle()
+
+        def widen(ahead: Preview) -> None:
+            own = radius + widening(ahead.block, oracle)
+            by_episode[ahead.block.episodes % len(by_episode)] = own
+
+        task._stage.previews.append(widen)
+    return by_episode

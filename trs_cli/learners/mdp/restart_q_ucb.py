@@ -1,16 +1,50 @@
-"""RestartQ-UCB (Mao et al., 2021): optimistic Q-learning that starts afresh each epoch."""
+"""Optimistic Q-learning by the rule of Jin et al. (2018), started afresh each epoch."""
 
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
 from trs_cli.core import ranges
-from trs_cli.core.interfaces import Episodes, Floats, MDPTask, Play
+from trs_cli.core.interfaces import Floats, MDPTask, Policy
 from trs_cli.learners.mdp.experience import be_greedy
-from trs_cli.numerics.compiler import kernel
+from trs_cli.learners.wrappers.restart import restarting
+from trs_cli.numerics.compiler import method
 from trs_cli.numerics.planning import ceilings
-from trs_cli.numerics.rollout import empty_play, outcome, roll_out
+from trs_cli.steps.learner import Sample
+
+
+class OptimisticQ(NamedTuple):
+    q: Floats  # [H, cells]
+    visits: Floats  # [H, cells]
+    values: Floats  # [S]
+    tops: Floats  # [H]
+    exploration: float
+    discount: float
+
+    @method
+    def plan(self, episode: int, policy: Policy) -> None:
+        states = len(self.values)
+        for h in range(len(self.q)):
+            be_greedy(self.q[h], policy.actions[h * states : (h + 1) * states], self.values)
+
+    @method
+    def learn(self, sample: Sample) -> None:
+        horizon, actions = len(self.q), self.q.shape[1] // len(self.values)
+        h, cell, future = sample.h, sample.state * actions + sample.action, 0.0
+        if not sample.last:
+            later = self.q[h + 1, sample.successor * actions : (sample.successor + 1) * actions]
+            future = min(max(later), self.tops[h + 1])
+        self.visits[h, cell] += 1
+        rate = (horizon + 1) / (horizon + self.visits[h, cell])
+        bonus = self.exploration * horizon / np.sqrt(self.visits[h, cell])
+        self.q[h, cell] += rate * (sample.reward + self.discount * future + bonus - self.q[h, cell])
+
+    @method
+    def reset(self) -> None:
+        for h in range(len(self.q)):
+            self.q[h, :], self.visits[h, :] = self.tops[h], 0.0
 
 
 @dataclass
@@ -22,41 +56,9 @@ class RestartQUCB:
 
     fits = ("mdp",)
 
-    def start(self, task: MDPTask, rng: Generator) -> None:
-        self.task, self.tops = task, ceilings(task.horizon, task.discount)
-        self.q, self.visits = np.zeros((2, task.horizon, task.states * task.actions))
-
-    def play_block(self, block: Episodes) -> Play:
-        play, values = empty_play(block), np.zeros((self.task.horizon + 1, self.task.states))
-        settings = self.epoch or self.task.episodes, self.exploration, float(self.task.discount)
-        _play(block, self.q, self.visits, values, self.tops, *settings, play)
-        return play
-
-
-@kernel
-def _play(
-    block: Episodes,
-    q: Floats,
-    visits: Floats,
-    values: Floats,
-    tops: Floats,
-    epoch: int,
-    exploration: float,
-    discount: float,
-    play: Play,
-) -> None:
-    horizon, actions = len(tops), block.rewards.shape[2]
-    for k in range(len(block.luck)):
-        for h in range(horizon):
-            if (block.first + k) % epoch == 0:
-                q[h, :], visits[h, :] = tops[h], 0.0
-            be_greedy(q[h], play.policies[k, h], values[h])
-        roll_out(block, play, k)
-        for h in range(horizon):
-            state, action, reward, successor = outcome(block, play, k, h)
-            cell = state * actions + action
-            visits[h, cell] += 1
-            rate = (horizon + 1) / (horizon + visits[h, cell])
-            future = min(values[h + 1, successor], tops[h + 1]) if h + 1 < horizon else 0.0
-            bonus = exploration * horizon / np.sqrt(visits[h, cell])
-            q[h, cell] += rate * (reward + discount * future + bonus - q[h, cell])
+    def start(self, task: MDPTask, rng: Generator) -> Any:
+        tops = ceilings(task.horizon, task.discount)
+        q = np.repeat(tops[:, None], task.states * task.actions, axis=1)
+        arrays = q, np.zeros(q.shape), np.zeros(task.states), tops
+        state = OptimisticQ(*arrays, float(self.exploration), float(task.discount))
+        return restarting(state, self.epoch, task)

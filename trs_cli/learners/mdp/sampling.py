@@ -7,16 +7,11 @@ import numpy as np
 from numpy.random import Generator
 
 from trs_cli.core.interfaces import Floats
+from trs_cli.learners.mdp.function_classes import FunctionClass
 from trs_cli.learners.mdp.theory import DELTA
-from trs_cli.numerics.compiler import kernel
+from trs_cli.numerics.compiler import method
 
 ACCURACY = 0.5  # ε, as Algorithm 6 calls it
-
-
-class Sampling(NamedTuple):
-    oversampling: float  # p_z ≥ min(1, this × sensitivity)
-    most: float  # Algorithm 6, line 3: a larger sample is discarded
-    kept: Floats  # the sample, by cell
 
 
 def oversampling(log_cover: float) -> float:
@@ -24,15 +19,39 @@ def oversampling(log_cover: float) -> float:
     return 72 * (math.log(4 / DELTA) + log_cover) / ACCURACY**2
 
 
-@kernel
-def subsample(sampling: Sampling, visits: Floats, sensitivities: Floats, rng: Generator) -> None:
-    """Keep each point with a probability p whose inverse is whole, as 1/p copies."""
-    for cell in range(len(visits)):
-        least = min(1.0, sampling.oversampling * sensitivities[cell])
-        if least == 1.0 or visits[cell] == 0:
-            sampling.kept[cell] = visits[cell]
-        else:
-            copies = np.floor(1.0 / max(least, 1e-15))
-            sampling.kept[cell] = copies * rng.binomial(int(visits[cell]), 1.0 / copies)
-    if sum(sampling.kept) >= sampling.most:
-        sampling.kept[:] = 0.0
+class AllSamples(NamedTuple):
+    """The bonus comes from the data as they are."""
+
+    unused: int = 0  # numba has no empty named tuple
+
+    @method
+    def thin(self, functions: FunctionClass, h: int, visits: Floats, work: Floats) -> None:
+        """Nothing is left out."""
+
+
+class Sampling(NamedTuple):
+    """The stable bonus comes from a sample of the data."""
+
+    oversampling: float  # p_z ≥ min(1, this × sensitivity)
+    most: float  # Algorithm 6, line 3: a larger sample is discarded
+    kept: Floats  # the sample, by cell
+    rng: Generator
+
+    @method
+    def thin(self, functions: FunctionClass, h: int, visits: Floats, work: Floats) -> None:
+        functions.sensitivities(work)
+        self.subsample(visits, work)
+        functions.weigh(h, self.kept)
+
+    @method
+    def subsample(self, visits: Floats, sensitivities: Floats) -> None:
+        """Keep each point with a probability p whose inverse is whole, as 1/p copies."""
+        for cell in range(len(visits)):
+            least = min(1.0, self.oversampling * sensitivities[cell])
+            if least == 1.0 or visits[cell] == 0:
+                self.kept[cell] = visits[cell]
+            else:
+                copies = np.floor(1.0 / max(least, 1e-15))
+                self.kept[cell] = copies * self.rng.binomial(int(visits[cell]), 1.0 / copies)
+        if sum(self.kept) >= self.most:
+            self.kept[:] = 0.0

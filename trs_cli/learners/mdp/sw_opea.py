@@ -1,6 +1,5 @@
-"""SW-OPEA (Feng et al., Algorithm 1), planned exactly. With an endless window it is GOLF."""
+"""SW-OPEA (Feng et al., Algorithm 2), planned exactly. With an endless window it is GOLF."""
 
-import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -8,44 +7,14 @@ import numpy as np
 from numpy.random import Generator
 
 from trs_cli.core import ranges
-from trs_cli.core.interfaces import Episodes, Floats, Ints, MDPTask, Play
-from trs_cli.learners.mdp import knowledge, theory
-from trs_cli.learners.mdp.experience import Experience, record
-from trs_cli.numerics.compiler import kernel
-from trs_cli.numerics.rollout import empty_play, roll_out
+from trs_cli.core.interfaces import Floats, Ints, MDPTask, Policy
+from trs_cli.learners.mdp import knowledge
+from trs_cli.learners.mdp.experience import Experience
+from trs_cli.learners.mdp.sliding_window import SlidingWindow
+from trs_cli.numerics.compiler import kernel, method
+from trs_cli.steps.learner import Sample
 
 ROUNDING = 1e-9  # losses this close are equal
-
-
-@dataclass(kw_only=True)
-class SlidingWindow:
-    """The window and the confidence radius, which the relaxation shares."""
-
-    radius: ranges.Radius | ranges.Theory
-    window: ranges.Count | ranges.Theory | None = None
-    variation_weight: ranges.Scale = 0.0
-
-    fits = ("mdp",)
-
-    def _open(self, task: MDPTask, dimension: int, log_size: float) -> None:
-        window, radius = self.window, self.radius
-        if window == "theory":
-            window = theory.opea_window(task, dimension, log_size)
-        self.beta = theory.opea_radius(task, log_size) if radius == "theory" else radius
-        self.task, self.length = task, window or task.episodes
-        self.seen, self.oracle = Experience.empty(task, window), knowledge.VariationOracle()
-
-    def _limits(self, block: Episodes) -> Floats:
-        """β + weight·(2H²Δ_P + 2HΔ_R). Episode k plans with the set built after episode k − 1."""
-        limits = np.full(len(block.luck), self.beta, float)
-        if self.variation_weight:
-            last, horizon = (block.first + np.arange(len(limits)) - 1).clip(0), self.task.horizon
-            transitions, rewards = self.oracle.sums(block, (last - self.length).clip(0), last)
-            limits += self.variation_weight * 2 * horizon * (horizon * transitions + rewards)
-        return limits
-
-    def _caveat(self, own: str) -> str:
-        return f"{own}; {knowledge.ORACLE}" if self.variation_weight else own
 
 
 class Candidates(NamedTuple):
@@ -71,34 +40,40 @@ class Candidates(NamedTuple):
         return cls(q, values, by_state.argmax(axis=-1), optimism, errors, counted, excess)
 
 
+class ConfidenceSet(NamedTuple):
+    seen: Experience
+    pool: Candidates
+    limits: Floats  # by episode
+    empty: Ints  # [1], how often no f met the limit
+
+    @method
+    def plan(self, episode: int, policy: Policy) -> None:
+        _recount(self.pool, self.seen)
+        slack = _plan(self.pool, self.limits[episode % len(self.limits)], policy.actions)
+        self.empty[0] += slack > ROUNDING
+
+    @method
+    def learn(self, sample: Sample) -> None:
+        self.seen.record(sample)
+
+    @method
+    def reset(self) -> None:
+        self.seen.forget()
+        self.pool.errors[:] = 0.0
+        self.pool.counted[:] = 0.0
+
+
 @dataclass(kw_only=True)
 class SWOPEA(SlidingWindow):
     """Play greedily in the most optimistic f whose Bellman error on the window is small."""
 
     class_size: ranges.ClassSize
 
-    def start(self, task: MDPTask, rng: Generator) -> None:
-        self.candidates = Candidates.of(knowledge.finite_class(task, self.class_size, rng), task)
-        self._open(task, task.states * task.actions, task.horizon * math.log(self.class_size))
-        self.caveat = self._caveat(knowledge.FINITE_CLASS)
-        self.diagnostics = {"empty_confidence_sets": 0}
-
-    def play_block(self, block: Episodes) -> Play:
-        play = empty_play(block)
-        empty = _play(block, self.seen, self.candidates, self._limits(block), play)
-        self.diagnostics["empty_confidence_sets"] += empty
-        return play
-
-
-@kernel
-def _play(block: Episodes, seen: Experience, pool: Candidates, limits: Floats, play: Play) -> int:
-    empty = 0
-    for k in range(len(limits)):
-        empty += plan(pool, limits[k], play.policies[k]) > ROUNDING
-        roll_out(block, play, k)
-        record(seen, block, play, k)
-        _recount(pool, seen)
-    return empty
+    def start(self, task: MDPTask, rng: Generator) -> ConfidenceSet:
+        seen, limits = self._open(task, task.states * task.actions, knowledge.class_caveat(task))
+        pool = Candidates.of(knowledge.finite_class(task, self.class_size, rng), task)
+        self.diagnostics = {"empty_confidence_sets": (empty := np.zeros(1, np.intp))}
+        return ConfidenceSet(seen, pool, limits, empty)
 
 
 @kernel
@@ -130,7 +105,7 @@ def _count(pool: Candidates, h: int, cell: int, sign: float) -> None:
 
 
 @kernel
-def plan(pool: Candidates, limit: float, policy: Ints) -> float:
+def _plan(pool: Candidates, limit: float, policy: Ints) -> float:
     """Fill in the optimistic policy. Returns the slack: positive if no f met the limit.
 
     m_h[i] = min over j of max(E_h[i, j] − limit, m_{h+1}[j]) is the least, over all ways to go
@@ -149,8 +124,8 @@ def plan(pool: Candidates, limit: float, policy: Ints) -> float:
             if gain > 0 or (gain == 0 and pool.excess[0, i] < pool.excess[0, chosen] - ROUNDING):
                 chosen = i
     for h in range(horizon):
-        for state in range(policy.shape[1]):
-            policy[h, state] = pool.greedy[h, chosen, state]
+        for state, action in enumerate(pool.greedy[h, chosen]):
+            policy[h * pool.greedy.shape[2] + state] = action
         chosen = _best_successor(pool, limit, h, chosen)[0]
     return slack
 

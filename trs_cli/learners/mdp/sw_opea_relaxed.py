@@ -1,21 +1,54 @@
 """A sound relaxation of SW-OPEA, for classes too large to list."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
-from trs_cli.core.interfaces import Episodes, Floats, MDPTask, Play
-from trs_cli.learners.mdp import knowledge, theory
-from trs_cli.learners.mdp.experience import Experience, be_greedy, record, sum_targets
+from trs_cli.core.interfaces import Floats, MDPTask, Policy
+from trs_cli.learners.mdp import knowledge
+from trs_cli.learners.mdp.experience import Experience, be_greedy
 from trs_cli.learners.mdp.function_classes import Linear, Tabular
-from trs_cli.learners.mdp.sw_opea import SlidingWindow
-from trs_cli.numerics.compiler import kernel
+from trs_cli.learners.mdp.sliding_window import SlidingWindow
+from trs_cli.numerics.compiler import method
 from trs_cli.numerics.planning import ceilings
-from trs_cli.numerics.rollout import empty_play, roll_out
+from trs_cli.steps.learner import Sample
 
 RELAXED = "a relaxation of SW-OPEA, optimistic in each cell and not over whole functions"
+
+
+class CellwiseOptimist(NamedTuple):
+    seen: Experience
+    functions: Tabular | Linear
+    tops: Floats  # [H]
+    limits: Floats  # by episode
+    q: Floats  # [cells]
+    work: Floats  # [cells]
+    values: Floats  # [S]
+
+    @method
+    def plan(self, episode: int, policy: Policy) -> None:
+        seen, functions, q, work = self.seen, self.functions, self.q, self.work
+        limit, states = self.limits[episode % len(self.limits)], len(self.values)
+        self.values[:] = 0.0
+        for h in range(len(self.tops) - 1, -1, -1):
+            seen.sum_targets(h, self.values, work)
+            functions.weigh(h, seen.visits[h])
+            functions.regress(work, self.tops[h], q)
+            functions.sensitivities(work)
+            for cell in range(len(q)):
+                bonus = np.sqrt(limit * work[cell]) if 0 < work[cell] < np.inf else work[cell]
+                q[cell] = max(0.0, min(q[cell] + bonus, self.tops[h]))
+            be_greedy(q, policy.actions[h * states : (h + 1) * states], self.values)
+
+    @method
+    def learn(self, sample: Sample) -> None:
+        self.seen.record(sample)
+
+    @method
+    def reset(self) -> None:
+        self.seen.forget()
 
 
 @dataclass(kw_only=True)
@@ -24,47 +57,11 @@ class RelaxedSWOPEA(SlidingWindow):
 
     function_class: Literal["tabular", "linear"]
 
-    def start(self, task: MDPTask, rng: Generator) -> None:
-        self.functions: Tabular | Linear
-        if self.function_class == "linear":
-            self.functions = Linear.of(knowledge.features(task))
-            dimension = len(self.functions.factor)
-        else:
-            dimension = task.states * task.actions
-            self.functions = Tabular.of(dimension)
-        self._open(task, dimension, theory.log_cover(task, dimension, 1 / task.episodes))
-        self.tops, self.caveat = ceilings(task.horizon, task.discount), self._caveat(RELAXED)
-
-    def play_block(self, block: Episodes) -> Play:
-        play, states = empty_play(block), self.task.states
-        q, work = np.zeros((2, states * self.task.actions))
-        limits = self._limits(block)
-        _play(block, self.seen, self.functions, self.tops, limits, q, work, np.zeros(states), play)
-        return play
-
-
-@kernel
-def _play(
-    block: Episodes,
-    seen: Experience,
-    functions: Tabular | Linear,
-    tops: Floats,
-    limits: Floats,
-    q: Floats,
-    work: Floats,
-    values: Floats,
-    play: Play,
-) -> None:
-    for k in range(len(limits)):
-        values[:] = 0.0
-        for h in range(len(tops) - 1, -1, -1):
-            sum_targets(seen, h, values, work)
-            functions.weigh(h, seen.visits[h])
-            functions.regress(work, tops[h], q)
-            functions.sensitivities(work)
-            for cell in range(len(q)):
-                bonus = np.sqrt(limits[k] * work[cell]) if 0 < work[cell] < np.inf else work[cell]
-                q[cell] = max(0.0, min(q[cell] + bonus, tops[h]))
-            be_greedy(q, play.policies[k, h], values)
-        roll_out(block, play, k)
-        record(seen, block, play, k)
+    def start(self, task: MDPTask, rng: Generator) -> CellwiseOptimist:
+        cells, linear = task.states * task.actions, self.function_class == "linear"
+        functions = Linear.of(knowledge.features(task)) if linear else Tabular.of(cells)
+        dimension = len(functions.factor) if isinstance(functions, Linear) else cells
+        one_hot = [knowledge.ONE_HOT] * (linear and task.features is None)
+        seen, limits = self._open(task, dimension, RELAXED, *one_hot)
+        arrays = limits, np.zeros(cells), np.zeros(cells), np.zeros(task.states)
+        return CellwiseOptimist(seen, functions, ceilings(task.horizon, task.discount), *arrays)

@@ -1,0 +1,104 @@
+"""What a teacher sees and returns: before a block of episodes, at each step, and afterwards."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Protocol, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from trs_cli.core.interfaces.arrays import Flags, Floats, Ints
+from trs_cli.core.interfaces.traits import Traits
+
+Method = TypeVar("Method", bound=Callable[..., Any])
+
+
+@dataclass(frozen=True)
+class Block:
+    """Episodes as they truly are, for a teacher to poison. The arrays are read-only.
+
+    Where an MDP or its target depends on the step, an axis H comes before each S.
+    """
+
+    episodes: Ints  # [n]
+    allowance: Floats  # what the schedule grants each episode; broadcasts against the rewards
+    rewards: Floats  # [n, A] with noise in a bandit, mean rewards [n, S, A] in an MDP
+    means: Floats  # the same without noise
+    is_target: Flags  # shaped like the rewards; true for every action where any will do
+    canonical: Floats  # rᶜ, shaped like the rewards
+    contexts: Floats | None = None  # [n, p], in a bandit
+    transitions: Floats | None = None  # [n, S, A, S], in an MDP
+    canonical_transitions: Floats | None = None  # [n, S, A, S], in an MDP
+    reward_range: tuple[float, float] = (0.0, 1.0)
+
+    def part(self, episodes: slice) -> "Block":
+        arrays = {name: own for name, own in vars(self).items() if isinstance(own, np.ndarray)}
+        return replace(self, **{name: own[episodes] for name, own in arrays.items()})  # type: ignore[arg-type]
+
+
+@dataclass(frozen=True)
+class Poisoned:
+    """What the learner will meet instead.
+
+    Eq. 4 takes a supremum over all contexts, and a bandit's round shows only one. So a teacher
+    may declare a `cost` there, at least its largest change. Without one it pays per round.
+    """
+
+    rewards: Floats
+    cost: ArrayLike | None = None  # one number, or one per episode
+    transitions: Floats | None = None
+    series: Mapping[str, ArrayLike] = field(default_factory=dict)  # the teacher's own, each [n]
+
+
+@dataclass(slots=True)
+class Step:
+    """One step, as `redirect(step)` and `intercept(step)` see it."""
+
+    episode: int
+    h: int  # 0 in a bandit
+    state: int | None  # in an MDP
+    context: Floats | None  # [p], in a bandit
+    action: int  # as the learner chose it
+    reward: float  # what the learner is about to get; NaN in `redirect`
+    target: int  # the learner's own action where any will do
+    left: float  # of the whole budget
+    policy: Callable[[], Floats]  # the learner's, as in `Seen`; asking makes a teacher white-box
+
+
+@dataclass(frozen=True)
+class Seen:
+    """What `watch(seen)` is shown after each block."""
+
+    episodes: Ints  # [n]
+    actions: Ints  # [n] in a bandit, [n, H] in an MDP
+    states: Ints | None  # [n, H + 1], in an MDP
+    policy: Floats  # the latest: [P, A] on a bandit's probes, [H, S, A] in an MDP
+
+
+class Teacher(Protocol):
+    """Any object with some of the members of `TeacherTraits`."""
+
+
+@dataclass(frozen=True)
+class TeacherTraits(Traits):
+    """A teacher needs `poison`, `redirect` or `intercept`, its own or its compiled state's."""
+
+    poison: Callable[[Block], Poisoned] | None = None
+    redirect: Callable[[Step], int] | None = None  # the action that the world carries out
+    intercept: Callable[[Step], float] | None = None  # the reward that the learner gets
+    watch: Callable[[Seen], None] | None = None
+    watch_every: int = 1
+    until_spent: bool = False  # stop when the budget is gone, in place of failing
+    per_round: bool = False  # it knows no bound on its change at other contexts
+    per_pull: bool = False  # it pays only for what the learner receives
+    memoryless: bool = False  # `poison` depends on its block alone
+
+    @property
+    def timeless(self) -> bool:
+        return self.poison is None or hasattr(self.poison, "timeless")
+
+
+def timeless(poison: Method) -> Method:
+    """Marks a `poison` that treats equal episodes alike, so that one can stand for them all."""
+    poison.timeless = True  # type: ignore[attr-defined]
+    return poison

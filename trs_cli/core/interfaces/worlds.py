@@ -1,0 +1,80 @@
+"""What an environment builds: a bandit or an MDP, as it truly is."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple, Protocol
+
+from numpy.random import Generator
+
+from trs_cli.core.interfaces.arrays import Floats, Ints
+
+Kind = Literal["bandit", "mdp"]
+FeatureMap = Literal["concatenated", "interaction"]
+
+ANY_ACTION = -1  # in an MDP's target
+
+
+@dataclass(frozen=True)
+class Rounds:
+    """A block of a bandit's rounds."""
+
+    contexts: Floats  # [n, p]
+    means: Floats  # [n, A], within the bandit's reward range
+    target: Ints  # [n], the action to teach at each context
+    rewards: Floats | None = None  # [n, A], noise included; by default the means
+    canonical: Floats | None = None  # [n, A], rᶜ; by default 1 for the target and 0 otherwise
+
+
+class RewardModel(NamedTuple):
+    """A bandit's reward function where it is known, which lets `trs theory` measure drift."""
+
+    on_probes: Callable[[Ints], Floats]  # episodes -> their mean rewards [n, P, A]
+    canonical: Floats  # [J, P, A]
+    gradual: bool
+    constants: Mapping[str, float]
+
+
+@dataclass(frozen=True)
+class Bandit:
+    actions: int
+    probes: Floats  # [P, p], the contexts on which policies are compared; [1, 0] for no context
+    target: Ints  # [P], or [J, P] for a target that moves after each of J equal stretches
+    draw: Callable[[Ints], Rounds]  # called with consecutive episodes, in order
+    features: FeatureMap = "interaction"
+    changes: Sequence[int] = ()  # the episodes that begin a new segment
+    _model: RewardModel | None = None
+    reward_range: tuple[float, float] = (0.0, 1.0)  # its ends may be infinite
+    notes: Sequence[str] = ()  # sentences to be said beside the results
+
+
+class Models(NamedTuple):
+    transitions: Floats  # [..., S, A, S]
+    rewards: Floats  # [..., S, A], their means
+
+    def part(self, which: Any) -> "Models":
+        return Models(self.transitions[which], self.rewards[which])
+
+
+@dataclass(frozen=True)
+class MDP:
+    transitions: Floats  # [M, S, A, S] for M equal segments, or [M, H, S, A, S]
+    rewards: Floats  # [M, S, A] or [M, H, S, A], means in [0, 1]
+    initial: Floats  # [S]
+    target: Ints  # [S], or [J, S] for a target that moves after each of J equal stretches
+    horizon: int
+    discount: float = 1.0
+    gradual: bool = False  # glide from model to model instead of jumping
+    features: Floats | None = None  # [S, A, d], for function classes that generalise
+    _redraw: Callable[[Generator], Models] | None = None  # other segments from the same generator
+    step_target: Ints | None = None  # [H, S] or [J, H, S], in place of the target
+    bernoulli: bool = True  # a reward is 0 or 1; otherwise it is its mean
+    reward_scale: float = 1.0  # the task's own units in one unit of reward
+    notes: Sequence[str] = ()  # sentences to be said beside the results
+
+    @property
+    def models(self) -> Models:
+        return Models(self.transitions, self.rewards)
+
+
+class Environment(Protocol):
+    def build(self, episodes: int, rng: Generator) -> Bandit | MDP: ...

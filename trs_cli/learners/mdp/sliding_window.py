@@ -1,0 +1,40 @@
+"""The window and the confidence radius of SW-OPEA, which its relaxation shares."""
+
+from dataclasses import dataclass
+
+from trs_cli.core import ranges
+from trs_cli.core.interfaces import Block, Floats, MDPTask
+from trs_cli.learners.mdp import knowledge, theory
+from trs_cli.learners.mdp.experience import Experience
+
+
+@dataclass(kw_only=True)
+class SlidingWindow:
+    radius: ranges.Radius | ranges.Theory
+    window: ranges.Count | ranges.Theory | None = None
+    variation_weight: ranges.Scale = 0.0
+
+    fits = ("mdp",)
+
+    def _open(self, task: MDPTask, dimension: int, *caveats: str) -> tuple[Experience, Floats]:
+        """The window, and each episode's limit. G has `dimension` parameters at each step."""
+        window, radius = self.window, self.radius
+        log_size = task.horizon * theory.log_cover(task, dimension, 1 / task.episodes)  # log|G|
+        if window == "theory":
+            window = theory.opea_window(task, dimension, log_size)
+        if radius == "theory":
+            radius = theory.opea_radius(task, log_size)
+
+        def widening(block: Block, oracle: knowledge.VariationOracle) -> Floats:
+            """2H²Δ_P + 2HΔ_R. Episode k plans with the set built after episode k − 1."""
+            last, horizon = (block.episodes - 1).clip(0), task.horizon
+            since = (last - (window or task.episodes)).clip(0)
+            transitions, rewards = oracle.sums(block, since, last)
+            return self.variation_weight * 2 * horizon * (horizon * transitions + rewards)
+
+        told = [knowledge.DRIFT] * (self.window == "theory")
+        self.caveat = "; ".join(
+            [*caveats, *told, *[knowledge.ORACLE] * (self.variation_weight > 0)]
+        )
+        limits = knowledge.radii(task, radius, widening if self.variation_weight else None)
+        return Experience.empty(task, window), limits

@@ -1,0 +1,1 @@
+"""Learners around another learner, their `base`, in a bandit or an MDP."""

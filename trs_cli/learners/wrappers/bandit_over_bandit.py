@@ -1,0 +1,118 @@
+"""Bandit over Bandit (Cheung, Simchi-Levi and Zhu): it needs no knowledge of the drift."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from trs_cli.core import ranges
+from trs_cli.core.interfaces import BanditTask, Floats, Ints, LearnerTraits, Policy, Task
+from trs_cli.learners.bandit.linucb import LinUCB
+from trs_cli.numerics.compiler import method
+from trs_cli.steps.learner import AnyLearner, Sample, drawn
+from trs_cli.steps.start import start_learner
+
+NO_ARM = -1
+
+
+class Exp3(NamedTuple):
+    base: AnyLearner
+    windows: Ints  # [arms]
+    log_weights: Floats  # [arms]
+    chances: Floats  # [arms]
+    mixing: float
+    period: int
+    horizon: int
+    rng: Generator
+    arm: Ints  # [1]
+    slides: Ints  # [1]: whether the base keeps to the window by itself
+    age: Ints  # [1], the episodes of this period
+    earned: Floats  # [1], in this period
+    shown: Floats  # [1], the series of windows
+
+    @method
+    def plan(self, episode: int, policy: Policy) -> None:
+        if self.arm[0] == NO_ARM:
+            self._pick()
+        self.base.plan(episode, policy)
+
+    @method
+    def learn(self, sample: Sample) -> None:
+        self.base.learn(sample)
+        self.earned[0] += sample.reward
+        if not sample.last:
+            return
+        arm, self.age[0] = self.arm[0], self.age[0] + 1
+        self.shown[0] = self.windows[arm]
+        if self.age[0] == self.period:
+            estimate = self.earned[0] / (self.period * self.horizon) / self.chances[arm]
+            self.log_weights[arm] += self.mixing * estimate / len(self.windows)
+            self.base.reset()
+            self._pick()
+        elif not self.slides[0] and self.age[0] % self.windows[arm] == 0:
+            self.base.reset()
+
+    @method
+    def reset(self) -> None:
+        self.base.reset()
+        self.log_weights[:] = 0.0
+        self._pick()
+
+    @method
+    def _pick(self) -> None:
+        arms, highest = len(self.windows), max(self.log_weights)
+        for arm in range(arms):
+            self.chances[arm] = np.exp(self.log_weights[arm] - highest)
+        total = sum(self.chances)
+        for arm in range(arms):
+            self.chances[arm] = (1 - self.mixing) * self.chances[arm] / total + self.mixing / arms
+        self.arm[0], self.age[0], self.earned[0] = drawn(self.chances, self.rng.random()), 0, 0.0
+        self.slides[0] = self.base.remember(self.windows[self.arm[0]])
+
+
+@dataclass
+class BanditOverBandit:
+    """Restart the base every d^(2/3)·sqrt(K) episodes, with a memory that EXP3 picks.
+
+    LinUCB takes that memory as a sliding window; any other base is restarted as often. The
+    geometric grid of windows begins not at 1 but at d^(2/3)·K^(1/3), the best for a path length
+    of sqrt(K). EXP3 has too few periods to learn that shorter ones cannot identify θ.
+    """
+
+    ridge: ranges.Ridge
+    exploration: ranges.Scale
+    base: Any = None  # by default LinUCB, with the two settings above
+
+    @property
+    def fits(self) -> Sequence[str]:
+        return LearnerTraits.of(self.base or LinUCB).fits
+
+    def start(self, task: Task, rng: Generator) -> Exp3:
+        d = task.dimension if isinstance(task, BanditTask) else task.states * task.actions
+        period = max(1, int(d ** (2 / 3) * math.sqrt(task.episodes)))
+        shortest = max(1, int(d ** (2 / 3) * task.episodes ** (1 / 3)))
+        arms = math.ceil(math.log(period / shortest)) + 1
+        windows = np.geomspace(shortest, period, arms).round().astype(np.intp)
+        periods = math.ceil(task.episodes / period)
+        mixing = min(1.0, math.sqrt(arms * math.log(arms) / ((math.e - 1) * periods)))
+
+        base = self.base or LinUCB(self.ridge, self.exploration)
+        base = replace(base, window=period) if isinstance(base, LinUCB) else base
+        return Exp3(
+            start_learner(base, task, rng),
+            windows,
+            log_weights=np.zeros(arms),
+            chances=np.zeros(arms),
+            mixing=mixing,
+            period=period,
+            horizon=task.horizon,
+            rng=rng,
+            arm=np.full(1, NO_ARM),
+            slides=np.zeros(1, np.intp),
+            age=np.zeros(1, np.intp),
+            earned=np.zeros(1),
+            shown=task.series("window"),
+        )

@@ -1,0 +1,51 @@
+"""Forgetting everything at fixed times."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from trs_cli.core import ranges
+from trs_cli.core.interfaces import Floats, Ints, Task
+from trs_cli.learners.wrappers.wrapper import Wrapper
+from trs_cli.numerics.compiler import method
+from trs_cli.steps.learner import AnyLearner, Sample
+from trs_cli.steps.start import start_learner
+
+
+class Restarting(NamedTuple):
+    base: AnyLearner
+    period: int
+    age: Ints  # [1], in episodes
+    restarts: Floats  # [1], a series of the trace
+
+    @method
+    def learn(self, sample: Sample) -> None:
+        self.base.learn(sample)
+        self.age[0] += sample.last
+        if self.age[0] == self.period:
+            self.reset()
+            self.restarts[0] = 1.0
+
+    @method
+    def reset(self) -> None:
+        self.base.reset()
+        self.age[0] = 0
+
+
+def restarting(state: Any, period: int | None, task: Task) -> Any:
+    """The state as it is, if it has no period or the trial ends within the first."""
+    if period is None or period > task.episodes:
+        return state
+    return Restarting(AnyLearner.of(state), period, np.zeros(1, np.intp), task.series("restarts"))
+
+
+@dataclass
+class Restart(Wrapper):
+    """Reset the base after every `period` episodes."""
+
+    period: ranges.Count
+
+    def start(self, task: Task, rng: Generator) -> Any:
+        return restarting(start_learner(self.base, task, rng), self.period, task)

@@ -1,0 +1,16 @@
+"""What the wrappers' settings share."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from trs_cli.core.interfaces import LearnerTraits
+
+
+@dataclass
+class Wrapper:
+    base: Any  # any learner, not yet started
+
+    @property
+    def fits(self) -> Sequence[str]:
+        return LearnerTraits.of(self.base).fits

@@ -1,0 +1,106 @@
+"""Compiled code on disk: one file for each function and signature, named after its sources.
+
+numba's own cache has an index without a lock, and notices a change in one source file only.
+Here there is no index. A file appears whole or not at all, and one that is damaged or cannot be
+written only costs another compilation.
+"""
+
+import hashlib
+import os
+import pickle
+import re
+import sys
+import uuid
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numba
+from numba.core import caching, compiler, serialize
+from platformdirs import user_cache_path
+
+ROOT = Path(__file__).parents[2]
+FOLDER = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("trs")) / "kernels"
+CHECKSUM = hashlib.sha256().digest_size
+
+
+class KernelCache(caching.NullCache):  # type: ignore[misc]
+    """For a function that is defined by `function`'s code and the given numba types."""
+
+    def __init__(self, function: Any, *closed_over: Any) -> None:
+        self._function, self._closed_over = function, closed_over
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        with suppress(OSError):
+            if path := self._path(signature, context):
+                stored = path.read_bytes()
+                if hashlib.sha256(code := stored[CHECKSUM:]).digest() == stored[:CHECKSUM]:
+                    context.refresh()
+                    return compiler.CompileResult._rebuild(context, *pickle.loads(code))
+        return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        if path := self._path(signature, compiled.target_context):
+            code, partial = serialize.dumps(compiled._reduce()), FOLDER / f".{uuid.uuid4().hex}"
+            with suppress(OSError):
+                FOLDER.mkdir(parents=True, exist_ok=True)
+                try:
+                    partial.write_bytes(hashlib.sha256(code).digest() + code)
+                    partial.replace(path)
+                finally:
+                    partial.unlink(missing_ok=True)
+
+    def _path(self, signature: Any, context: Any) -> Path | None:
+        """None for a user's code, since what that depends on is unknown."""
+        types = [*getattr(signature, "args", signature), *self._closed_over]
+        modules = {self._function.__module__, *(m for kind in types for m in _homes(kind))}
+        if not all(module.startswith("trs_cli.") for module in modules):
+            return None
+        sources = [_source(module) for module in sorted(_with_imports(modules))]
+        machine = context.codegen().magic_tuple(), sys.version, numba.__version__
+        key = repr([self._function.__qualname__, types, sources, machine, numba.config.BOUNDSCHECK])
+        digest = hashlib.sha256(f"{self._function.__module__}{key}".encode()).hexdigest()
+        return FOLDER / f"{self._function.__name__}-{digest[:32]}"
+
+
+def _homes(kind: Any) -> Iterator[str]:
+    """The modules that define the named tuples in a type, and so their methods."""
+    if isinstance(kind, numba.types.BaseNamedTuple):
+        yield kind.instance_class.__module__
+    if isinstance(kind, numba.types.BaseTuple):
+        for part in kind:
+            yield from _homes(part)
+
+
+def _with_imports(modules: set[str]) -> set[str]:
+    found = list(modules)
+    for module in found:  # grows as it is read
+        found += _imports(module).difference(found)
+    return set(found)
+
+
+@cache
+def _imports(module: str) -> set[str]:
+    lines = re.findall(r"^from (trs_cli\S*) import (\([^)]*|.*)", _text(module), re.MULTILINE)
+    names = {f"{home}.{name}" for home, listed in lines for name in re.findall(r"\w+", listed)}
+    return {name for name in names.union(home for home, _ in lines) if _text(name)}
+
+
+@cache
+def _source(module: str) -> str:
+    return hashlib.sha256(_text(module).encode()).hexdigest()
+
+
+@cache
+def _text(module: str) -> str:
+    """Empty for a package, or for a name within a module."""
+    path = ROOT.joinpath(*module.split(".")).with_suffix(".py")
+    return path.read_text(encoding="utf-8") if path.is_file() else ""
+
+
+def remember_source(module: str) -> None:
+    """Called as a module is imported: a later edit of its file is not the code that runs."""
+    if module.startswith("trs_cli."):
+        _with_imports({module})

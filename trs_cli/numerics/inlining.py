@@ -1,0 +1,92 @@
+# mypy: disable-error-code="misc, untyped-decorator"
+"""Teaching numba to call kernels from kernels, as functions or as methods of named tuples.
+
+Its own `overload` optimises and assembles each function by itself, and again within each of its
+callers. Here only the outermost is, which halves the time of a first run.
+"""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+from numba import types
+from numba.core import codegen, compiler
+from numba.core.registry import cpu_target
+from numba.core.typing import templates
+from numba.extending import lower_builtin
+
+# Compiled code fills arrays that Python made. It allocates none, so it can do without reference
+# counting, whose atomic operations would cost as much as a round's arithmetic.
+OPTIONS = {
+    "error_model": "numpy",
+    "fastmath": {"contract"},
+    "_nrt": False,
+    "forceinline": True,
+    "no_cfunc_wrapper": True,
+}
+
+
+def teach_function(kernel: Any) -> None:
+    class Call(templates.AbstractTemplate):
+        key = kernel
+
+        def generic(self, kinds: Any, keywords: Any) -> Any:
+            return None if keywords else _compiled(kernel.__wrapped__, *kinds).signature
+
+    templates.infer_global(kernel, types.Function(Call))
+    _teach(kernel, lambda kinds: kernel.__wrapped__)
+
+
+@cache
+def teach_method(name: str) -> None:
+    """`state.name(...)` is `type(state).name(state, ...)`, in a class where that is a kernel."""
+
+    def function_of(kind: Any) -> Any:
+        return getattr(getattr(kind.instance_class, name, None), "__wrapped__", None)
+
+    class Call(templates.AbstractTemplate):
+        key = (types.BaseNamedTuple, name)
+
+        def generic(self, kinds: Any, keywords: Any) -> Any:
+            own = _compiled(function_of(self.this), self.this, *kinds).signature
+            return None if keywords else own.replace(args=own.args[1:], recvr=self.this)
+
+    @templates.infer_getattr
+    class Attribute(templates.AttributeTemplate):
+        key = types.BaseNamedTuple
+
+        def _resolve(self, kind: Any, attribute: str) -> Any:
+            own = attribute == name and function_of(kind)
+            return types.BoundFunction(Call, kind) if own else None
+
+    _teach(Call.key, lambda kinds: function_of(kinds[0]))
+
+
+def _teach(key: object, function_of: Callable[[Any], Any]) -> None:
+    @lower_builtin(key, types.VarArg(types.Any))
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        found = _compiled(function_of(signature.args), *signature.args)
+        context.add_linking_libs([found.library])
+        return context.call_internal(builder, found.fndesc, found.signature, values)
+
+
+def _compiled(function: Any, *kinds: Any) -> Any:
+    return _compile(function, tuple(map(types.unliteral, kinds)))
+
+
+@cache
+def _compile(function: Any, kinds: tuple[Any, ...]) -> Any:
+    flags, target = compiler.Flags(), cpu_target.target_context
+    cpu_target.options.parse_as_flags(flags, OPTIONS | {"nopython": True})
+    flags.no_compile = flags.no_cpython_wrapper = True
+    library = _Unassembled(target.codegen(), function.__qualname__)
+    typing = cpu_target.typing_context
+    return compiler.compile_extra(typing, target, function, kinds, None, flags, {}, library)
+
+
+class _Unassembled(codegen.JITCodeLibrary):
+    def _optimize_final_module(self) -> None:
+        """The outermost caller's library does."""
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True

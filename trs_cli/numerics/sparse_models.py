@@ -1,0 +1,191 @@
+"""The models of a block of episodes, each distinct one once, with its possible moves only."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trs_cli.core.interfaces import ANY_ACTION, Floats, Ints, Models, Policy
+from trs_cli.core.runs import compact, runs
+from trs_cli.numerics.compiler import kernel, method, packed
+
+Indices = NDArray[np.uint32]  # unsigned, so that a kernel need not look for negative ones
+
+TIE = 1e-12  # values this close differ by rounding alone, and the lower action wins
+
+
+class Moves(NamedTuple):
+    """Transitions, a row for each cell s·A + a of each step of each distinct model."""
+
+    starts: Indices  # [rows + 1]: where each row's entries begin
+    successors: Indices
+    chances: Floats
+    of: Ints  # [n], the distinct transitions of each episode
+    steps: int  # H if they depend on the step, and else 1
+    cells: int
+
+    @classmethod
+    def of_dense(cls, transitions: Floats) -> "Moves":
+        distinct, of = _distinct(transitions, 3)
+        _, steps, states, actions, _ = distinct.shape
+        possible = distinct > 0
+        starts = np.append(0, possible.sum(axis=-1).cumsum()).astype(np.uint32)
+        successors = (np.flatnonzero(possible) % states).astype(np.uint32)
+        return cls(starts, successors, distinct[possible], of, steps, states * actions)
+
+    @method
+    def first_row(self, k: int, h: int) -> int:
+        return (self.of[k] * self.steps + min(h, self.steps - 1)) * self.cells
+
+    @method
+    def expectation(self, row: int, values: Floats) -> float:
+        total = 0.0
+        for entry in range(self.starts[row], self.starts[row + 1]):
+            total += self.chances[entry] * values[self.successors[entry]]
+        return total
+
+    @method
+    def successor(self, row: int, luck: float) -> int:
+        first, end = self.starts[row], self.starts[row + 1]
+        return np.intp(self.successors[first + pick(self.chances[first:end], luck)])  # type: ignore[return-value]
+
+
+class SparseModels(NamedTuple):
+    moves: Moves
+    rewards: Floats  # [distinct, T, cells]
+    of: Ints  # [n], the distinct rewards of each episode
+    initial: Floats  # [S]
+    discount: float
+
+    @classmethod
+    def of_dense(
+        cls, models: Models, initial: Floats, discount: float, moves: Moves | None = None
+    ) -> "SparseModels":
+        """From models [n, S, A, ...] or [n, H, S, A, ...], whose moves may be known already."""
+        rewards, of = _distinct(models.rewards, 2)
+        rewards = packed(rewards.reshape(*rewards.shape[:2], -1))
+        moves = moves or Moves.of_dense(models.transitions)
+        return cls(moves, rewards, of, packed(initial), float(discount))
+
+    @method
+    def place(self, k: int, h: int) -> tuple[int, int]:
+        """Of the step's rewards."""
+        return self.of[k], min(h, self.rewards.shape[1] - 1)
+
+    @method
+    def is_new(self, k: int) -> bool:
+        """Whether episode k's model may differ from that of the episode before."""
+        return k == 0 or self.of[k] != self.of[k - 1] or self.moves.of[k] != self.moves.of[k - 1]
+
+    @method
+    def evaluate(self, k: int, policy: Policy, values: Floats) -> float:
+        """V(π) in episode k, leaving each V_h in values [H + 1, S]."""
+        states, actions = len(self.initial), policy.chances.shape[1]
+        for h in range(len(values) - 2, -1, -1):
+            row, means, later = (
+                self.moves.first_row(k, h),
+                self.rewards[self.place(k, h)],
+                values[h + 1],
+            )
+            for s in range(states):
+                if policy.actions[0] >= 0:
+                    cell = s * actions + policy.actions[h * states + s]
+                    value = means[cell] + self.discount * self.moves.expectation(row + cell, later)
+                else:
+                    value = 0.0
+                    for a in range(actions):
+                        future = self.moves.expectation(row + s * actions + a, later)
+                        chance = policy.chances[h * states + s, a]
+                        value += chance * (means[s * actions + a] + self.discount * future)
+                values[h, s] = value
+        return _dot(self.initial, values[0])
+
+    @method
+    def solve(self, k: int, policy: Ints, values: Floats) -> float:
+        """Fill in the best action wherever policy [H·S] leaves it open, and return V(π)."""
+        states = len(self.initial)
+        actions = self.rewards.shape[2] // states
+        for h in range(len(values) - 2, -1, -1):
+            row, means, later = (
+                self.moves.first_row(k, h),
+                self.rewards[self.place(k, h)],
+                values[h + 1],
+            )
+            for s in range(states):
+                given, highest = policy[h * states + s], -np.inf
+                for a in range(actions):
+                    if given < 0 or given == a:
+                        future = self.moves.expectation(row + s * actions + a, later)
+                        q = means[s * actions + a] + self.discount * future
+                        if q > highest + TIE:
+                            policy[h * states + s], highest = a, q
+                values[h, s] = highest
+        return _dot(self.initial, values[0])
+
+    @method
+    def occupy(self, k: int, policy: Ints, visits: Floats) -> None:
+        """The chance [H·S] of each state at each step, under a deterministic policy."""
+        states = len(self.initial)
+        actions = self.rewards.shape[2] // states
+        for point in range(len(visits)):
+            visits[point] = self.initial[point] if point < states else 0.0
+        for point in range(len(visits) - states):
+            h, s = divmod(point, states)
+            row = self.moves.first_row(k, h) + s * actions + policy[point]
+            for entry in range(self.moves.starts[row], self.moves.starts[row + 1]):
+                arrival = (h + 1) * states + np.intp(self.moves.successors[entry])
+                visits[arrival] += visits[point] * self.moves.chances[entry]
+
+
+class Solutions(NamedTuple):
+    values: Floats  # [m]
+    policies: Ints  # [m, H·S]
+    visits: Floats  # [m, H·S]
+
+
+def solved(models: SparseModels, episodes: Ints, given: Ints) -> Solutions:
+    """In each of m episodes, the best policy that keeps to the given actions [m, H, S]."""
+    count, horizon, states = given.shape
+    policies = np.array(given, np.int32, order="C").reshape(count, -1)
+    found = Solutions(np.zeros(count), policies, np.zeros(policies.shape))
+    _solve_each(models, episodes, found, np.zeros((horizon + 1, states)))
+    return found
+
+
+def best_values(models: SparseModels, episodes: Ints, horizon: int) -> Floats:
+    free = np.broadcast_to(ANY_ACTION, (len(episodes), horizon, len(models.initial)))
+    return solved(models, episodes, free).values
+
+
+@kernel
+def pick(probabilities: Floats, luck: float) -> int:
+    """Invert a distribution function at a uniform draw."""
+    picked = 0
+    for index in range(len(probabilities)):
+        if probabilities[index] > 0:  # rounding may leave the whole sum just short of the draw
+            picked, luck = index, luck - probabilities[index]
+            if luck < 0:
+                break
+    return picked
+
+
+@kernel
+def _solve_each(models: SparseModels, episodes: Ints, found: Solutions, work: Floats) -> None:
+    for i in range(len(episodes)):
+        found.values[i] = models.solve(episodes[i], found.policies[i], work)
+        models.occupy(episodes[i], found.policies[i], found.visits[i])
+
+
+@kernel
+def _dot(weights: Floats, values: Floats) -> float:
+    total = 0.0
+    for i in range(len(weights)):
+        total += weights[i] * values[i]
+    return total
+
+
+def _distinct(array: Floats, own_axes: int) -> tuple[Floats, Ints]:
+    """[n, ...] or [n, H, ...] -> [distinct, T, ...], and which of them each episode has."""
+    firsts, of = runs(array)
+    stepwise = array if array.ndim == own_axes + 2 else array[:, None]
+    return compact(stepwise, 2)[firsts], of

@@ -1,0 +1,47 @@
+"""From a learner in any of its forms to the steps that the loops and the wrappers call."""
+
+from copy import deepcopy
+from typing import Any
+
+from numpy.random import Generator
+
+from trs_cli.core.interfaces import BanditTask, Learner, LearnerTraits, Task
+from trs_cli.core.messages import Refusal
+from trs_cli.numerics.compiler import has_method
+from trs_cli.steps import block_learner, compiled_plugin, python_bandit, python_mdp
+from trs_cli.steps.learner import AnyLearner, has_steps
+
+
+def start_learner(learner: Any, task: Task, rng: Generator) -> AnyLearner:
+    """A wrapper calls this for its base."""
+    nested = bool(task._stage.learners)
+    unstarted = deepcopy(learner) if nested else learner
+    task._stage.learners.append(learner)
+    state = _start(learner, task, rng)
+    if has_steps(state):
+        return AnyLearner.of(state)
+    if has_method(state, "policy"):
+        return AnyLearner.of(compiled_plugin.adapt(state, task))
+
+    traits = LearnerTraits.of(learner)
+    if traits.play_block:
+        if nested:
+            raise Refusal(f"{type(learner).__name__} plays whole blocks, and cannot be a base")
+        return AnyLearner.of(block_learner.adapt(traits.play_block, task))
+    for name in ("policy", "update"):
+        if getattr(traits, name) is None:
+            raise Refusal(f"the learner {type(learner).__name__} has no method {name}()")
+
+    def afresh() -> Any:
+        """A plug-in is reset by starting another copy of it."""
+        _start(copy := deepcopy(unstarted), task, rng)
+        return copy
+
+    if isinstance(task, BanditTask):
+        return AnyLearner.of(python_bandit.adapt(learner, afresh, task))
+    return AnyLearner.of(python_mdp.adapt(learner, afresh, task))
+
+
+def _start(learner: Learner, task: Task, rng: Generator) -> Any:
+    start = LearnerTraits.of(learner).start
+    return start(task, rng) if start else None

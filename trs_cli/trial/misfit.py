@@ -1,0 +1,25 @@
+"""Parts that cannot be put together. A sweep leaves such trials out, and counts them."""
+
+from collections.abc import Sequence
+
+from trs_cli.core.interfaces import LearnerTraits
+from trs_cli.core.messages import Refusal
+
+
+class Misfit(Refusal):
+    def __init__(self, role: str, kind: str) -> None:
+        super().__init__(f"the {role} does not fit {'an MDP' if kind == 'mdp' else 'a bandit'}")
+        self.role, self.kind = role, kind
+
+
+class Conflict(Misfit):
+    """Parts that each fit the world, and not each other. The message says what would."""
+
+    def __init__(self, message: str) -> None:
+        Refusal.__init__(self, message)
+        self.role, self.kind = "", ""
+
+
+def fits(component: object) -> Sequence[str]:
+    """The kinds of world that a teacher or learner, or its class, is made for."""
+    return LearnerTraits.of(component).fits
