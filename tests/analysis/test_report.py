@@ -70,7 +70,7 @@ def test_settings_are_ranked_on_the_seeds_that_they_share():
     traces = trials({"teacher": "lucky"}, [1.0, 0.0, 0.0]) + trials({"teacher": "better"}, [0.9])
     assert "that they share, “better" in found(traces)[0]
     apart = [traces[1], traces[3]]
-    assert found(apart) == ["The settings share no seed and world, so they are not ranked."]
+    assert "so they are not ranked" in found(apart)[0] and "lowest" not in found(apart)[0]
 
 
 def test_the_report_opens_with_findings_and_keeps_names_as_text(trs):

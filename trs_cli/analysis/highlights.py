@@ -112,7 +112,7 @@ def _contests(world: Group, keys: list[str], view: View) -> Iterator[Contest]:
 
 def _verdict(contest: Contest, paired: Partners, baseline: Baseline, view: View) -> Iterator[str]:
     if not contest.rows:
-        yield "The settings share no seed and world, so they are not ranked."
+        yield "The settings differ in their seeds or in what is pooled, so they are not ranked."
         return
     (best, *rest), metric = contest.ranked, contest.metric
     if rest:

@@ -49,6 +49,8 @@ def frontier(study: Study) -> Iterator[Picture]:
             marks.fit_scale(panel, "y", found[metric], 6)
         for panel in axes if page.wide else axes[1:]:
             panel.set_xlabel(study.heading(GOALS[0]))
+        left, right = axes[0].get_xlim()
+        axes[0].set_xlim(max(left, -0.1), min(right, 2.1))  # a mismatch lies between 0 and 2
         page.figure.align_ylabels()
         page.notes.append("Filled markers are on the frontier of the three means.")
         if len(budgets) > 1:

@@ -37,6 +37,9 @@ def fit_scale(panel: Axes, name: str, found: Sequence[Interval], ticks: int = 5)
     positive = means[means > 1e-9]
     if len(positive) < 2 or positive.max() < WIDE_SPAN * positive.min():
         axis.set_major_locator(MaxNLocator(ticks - 1, steps=[1, 2, 5, 10], min_n_ticks=2))
+        low, high = getattr(panel, f"get_{name}lim")()
+        if len(positive) and means.min() >= 0:  # a wide interval must not squeeze the means
+            panel.set(**{f"{name}lim": (max(low, -0.06 * high), high)})
         return
     first = math.floor(math.log10(positive.min() / 1.2))
     top = 1.4 * np.nanmax([end for one in found for end in (one.mean, one.high)])

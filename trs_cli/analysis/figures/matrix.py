@@ -38,7 +38,8 @@ def _panels(study: Study) -> Iterator[Group]:
     for world in study.worlds:
         learners, teachers = _sides(study, world.traces)
         rivals = split(world.traces, across_budgets(teachers[0].settings))
-        if min(len(learners), len(rivals)) < 2 or len(learners) * len(teachers) < FEWEST_CELLS:
+        pupils = split(world.traces, [key for key in learners[0].settings if key != "seed"])
+        if min(len(pupils), len(rivals)) < 2 or len(learners) * len(teachers) < FEWEST_CELLS:
             continue
         parts = split(world.traces, study.free(world.traces, SEGMENTS, DRIFT))
         for part in parts if len(parts) <= MOST_WORLDS else [world]:

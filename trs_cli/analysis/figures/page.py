@@ -42,23 +42,23 @@ class Page:
         columns = 2 if len(titles) == 4 else min(3, len(titles))
         across = self.width / columns / self.em
         height = min(max(0.6 * across, 15 if len(titles) <= 3 else 10), 22)
-        grid = self.grid(
-            math.ceil(len(titles) / columns), columns, height, sharex=True, sharey=True
-        )
+        room = (self.width - 5 * self.em) / columns
+        titles = [self.wrapped(title, room, mpl.rcParams["axes.titlesize"]) for title in titles]
+        rows, lines = math.ceil(len(titles) / columns), max(title.count("\n") for title in titles)
+        grid = self.grid(rows, columns, height + 1.2 * lines, sharex=True, sharey=True)
         axes = list(grid.flat)
         for spare in range(len(titles), len(axes)):
             axes[spare].remove()
             axes[spare - columns].tick_params(labelbottom=True)
         for panel, title in zip(axes, titles, strict=False):
-            panel.set_title(self.wrapped(title, (self.width - 5 * self.em) / columns))
+            panel.set_title(title)
         axes[0].locator_params(nbins=5, steps=[1, 2, 5, 10])
         ticks.space(axes[0])
-        if len(titles) == 1:
-            axes[0].set(xlabel=self.wrapped(x, 0.8 * self.width))
-            axes[0].set(ylabel=self.wrapped(y, height * self.em))
-        else:  # the figure's own labels would ignore the room for the title and the legend
-            grid[-1, 0 if len(titles) < len(axes) else (columns - 1) // 2].set_xlabel(x)
-            grid[(len(grid) - 1) // 2, 0].set_ylabel(self.wrapped(y, (height + 3) * self.em))
+        # On the middle panels: the figure's own labels would ignore the room for the legend.
+        lowest = grid[-1, 0 if len(titles) < len(axes) else (columns - 1) // 2]
+        size = mpl.rcParams["axes.labelsize"]
+        lowest.set_xlabel(self.wrapped(x, max(room, 0.5 * self.width), size))
+        grid[(rows - 1) // 2, 0].set_ylabel(self.wrapped(y, (height + rows - 1) * self.em, size))
         return axes[: len(titles)]
 
     def key(self, label: str, **look: Any) -> None:

@@ -13,7 +13,7 @@ from trs_cli.analysis.figures.picture import Picture
 from trs_cli.analysis.figures.study import GOALS, Study, chunks, joined
 from trs_cli.analysis.grouping import Group, split, worlds
 from trs_cli.analysis.statistics import Interval
-from trs_cli.analysis.table import number
+from trs_cli.analysis.table import MISSING, UNDEFINED, number
 from trs_cli.core.interfaces import Floats
 from trs_cli.core.messages import Refusal
 from trs_cli.store.trace import Trace
@@ -43,7 +43,8 @@ def goals(study: Study) -> Iterator[Picture]:
             ticks.space(panel)
             if panel.get_xscale() == "linear":
                 panel.set_xlim(left=min(0, panel.get_xlim()[0]))
-            panel.set_title(study.heading(metric), loc="left")
+            room = page.width * (0.25 if page.wide else 0.5)
+            panel.set_title(page.wrapped(study.heading(metric), room), loc="left", size="medium")
             for y, one in zip(_places(labels), column, strict=True):
                 beside = {"xycoords": panel.get_yaxis_transform(), "size": "small", "va": "center"}
                 panel.annotate(_written(one.mean), (1.03, y), **beside)
@@ -145,11 +146,14 @@ def _forest(
                     "ha": "center",
                     "va": "center",
                 }
-                panel.text(0.5, y, "missing", size="small", color=style.GREY, **place)
+                word = UNDEFINED if row.traces[0].config["episodes"] == 1 else MISSING
+                panel.text(0.5, y, word, size="small", color=style.GREY, **place)
         panel.set_yticks(_places(labels), labels)
         panel.set_ylim(_heights(labels).sum(), 0)
         panel.margins(x=0.1)
         panel.tick_params(axis="y", length=0)
+        if all(math.isnan(one.mean) for one in column):
+            panel.tick_params(bottom=False, labelbottom=False)
         panel.grid(axis="y", linewidth=0.3, color=style.GREY, alpha=0.4)
     page.notes.append(marks.interval_note(one for column in found for one in column))
     study.note_pooling(page, rows)
