@@ -40,6 +40,8 @@ class Sealer:
 
 def checked_footer(file: BinaryIO) -> bytes | None:
     """The footer of a file whose checksum is right; None if it has none; else a ValueError."""
+    if len(small := file.read(_CHUNK)) < _CHUNK:
+        file = io.BytesIO(small)  # which saves system calls
     size = file.seek(-8, io.SEEK_END)
     body = size - int.from_bytes(file.read(4), "little")  # Parquet ends with its footer's length
     file.seek(body)

@@ -59,7 +59,7 @@ class Trace:
 def read_trace(path: Path) -> Trace:
     """Damage anywhere in the file is found."""
     try:
-        with path.open("rb") as file:
+        with path.open("rb", buffering=0) as file:
             footer = checksum.checked_footer(file)
         return _unsealed(path) if footer is None else _sealed(path, footer)
     except (OSError, ValueError, KeyError, TypeError, pa.ArrowException):
