@@ -16,8 +16,6 @@ from trs_cli.config.keys import Settings
 from trs_cli.core import fingerprint
 from trs_cli.core.messages import Refusal, suggestion
 
-_partials: dict[str, Callable[..., Any]] = {}
-
 
 def is_built_in(target: str) -> bool:
     return target.startswith("trs_cli.")
@@ -48,20 +46,14 @@ def refresh() -> None:
     """Before each command: plug-ins that were edited are imported again."""
     if plugin_code.forget_if_edited():
         locate.cache_clear()
-        _partials.clear()
 
 
 def construct(slot: str, target: str, arguments: Settings, **objects: Any) -> Any:
     """Hydra stops short of the call, so that a class's errors and its base reach it unwrapped."""
-    if (partial := _partials.get(name := repr((target, arguments)))) is None:
-        # By name, Hydra would take a package's attribute for its module of the same name.
-        node = arguments | {"_target_": functools.partial(locate(slot, target))}
-        config = OmegaConf.create(node, flags={"allow_objects": True})
-        partial = instantiate(config, _partial_=True, _recursive_=False, _convert_="all")
-        # Hydra takes a millisecond; but no two trials may share a list that one could change.
-        if not any(isinstance(value, list | dict) for value in arguments.values()):
-            _partials[name] = partial
-    return partial(**objects)
+    # By name, Hydra would take a package's attribute for its module of the same name.
+    node = arguments | {"_target_": functools.partial(locate(slot, target))}
+    config = OmegaConf.create(node, flags={"allow_objects": True})
+    return instantiate(config, _partial_=True, _recursive_=False, _convert_="all")(**objects)
 
 
 def explain(error: BaseException) -> str:

@@ -45,7 +45,7 @@ class Composer:
         YAMLSource.texts.clear()
         loader = ConfigLoaderImpl(search_path)
         self.hydra, self._repository = Hydra("trs", loader), loader.repository
-        self.options, self._file = cache(loader.get_group_options), cache(self._read)
+        self.options, self._file = cache(self._repository.get_group_options), cache(self._read)
         self._composed, self._named = cache(self._by_hydra), set[Path]()
         self.primary = "config"
         if config_name is not None:

@@ -9,6 +9,7 @@ from typing import Any, get_type_hints
 import numpy as np
 
 from trs_cli.config import components, plugin_code
+from trs_cli.config.components import is_built_in
 from trs_cli.config.keys import Settings
 from trs_cli.config.setting_checks import parameters
 from trs_cli.core import fingerprint
@@ -17,6 +18,8 @@ from trs_cli.core.interfaces import MDP, Bandit
 # Raise this when a change moves the results of every trial. For one built-in class, raise the
 # number in its own attribute `revision`. Stored trials are run again only then.
 REVISION = 0
+
+_NAMES = str | PurePath
 
 
 @dataclass(frozen=True)
@@ -30,24 +33,19 @@ class Part:
     def __post_init__(self) -> None:
         object.__setattr__(self, "planned", self.fingerprint())
 
+    def __hash__(self) -> int:
+        return hash(repr(self.arguments))
+
     @classmethod
     def of(cls, slot: str, target: str, arguments: Settings) -> "Part":
         """Any text in a plug-in's settings may name its data, and so may their defaults."""
-        known, named = parameters(components.locate(slot, target)), Path
-        if not components.is_built_in(target):
-            named = str | PurePath  # type: ignore[assignment]
-            arguments = {
-                name: _mapped(value, str, _path)
-                if name in known and known[name].takes_paths
-                else value
-                for name, value in arguments.items()
-            }
-        values = [
-            arguments.get(name, known.get(name) and known[name].default)
-            for name in {**known, **arguments}
-        ]
-        paths = [_path(leaf) for leaf in _leaves(values) if isinstance(leaf, named)]
-        return cls(slot, target, arguments, list(filter(_is_data, paths)))
+        known, plugin = parameters(components.locate(slot, target)), not is_built_in(target)
+        for name in arguments.keys() & known.keys() if plugin else ():
+            if known[name].takes_paths:
+                arguments = arguments | {name: _mapped(arguments[name], str, _path)}
+        values = {name: parameter.default for name, parameter in known.items()} | arguments
+        named = (leaf for leaf in _leaves(values) if isinstance(leaf, _NAMES if plugin else Path))
+        return cls(slot, target, arguments, list(filter(_is_data, map(_path, named))))
 
     @property
     def factory(self) -> Callable[..., Any]:
@@ -55,7 +53,7 @@ class Part:
 
     @property
     def is_plugin(self) -> bool:
-        return not components.is_built_in(self.target)
+        return not is_built_in(self.target)
 
     @property
     def code(self) -> list[plugin_code.Source]:
@@ -67,8 +65,8 @@ class Part:
     def revision(self) -> list[int]:
         return [REVISION, 0 if self.is_plugin else getattr(self.factory, "revision", 0)]
 
-    def make(self, **objects: Any) -> Any:
-        return components.construct(self.slot, self.target, self.arguments, **objects)
+    def make(self, **base: Any) -> Any:
+        return components.construct(self.slot, self.target, self.arguments, **base)
 
     def stamps(self) -> list[object]:
         """They change whenever something that it may still read is written to."""
@@ -84,13 +82,17 @@ class Part:
         data = [fingerprint.of_data(path) for path in self.data]
         return fingerprint.of_value([self.revision, code, unsure, data])
 
+    def current(self) -> str:
+        """Its fingerprint, which only files can have changed."""
+        return self.fingerprint() if self.is_plugin or self.data else self.planned
+
     def moved(self, place: Callable[[Path], str]) -> "Part":
         """The same, for a machine that has the data in other places."""
 
         def move(name: str | PurePath) -> object:
             return type(name)(place(_path(name))) if _path(name) in self.data else name
 
-        known, named = parameters(self.factory), str | PurePath if self.is_plugin else Path
+        known, named = parameters(self.factory), _NAMES if self.is_plugin else Path
         given = {name: p.default for name, p in known.items()} | self.arguments
         moved = {name: _mapped(value, named, move) for name, value in given.items()}
         changed = {name: value for name, value in moved.items() if repr(value) != repr(given[name])}

@@ -2,8 +2,9 @@
 
 import platform
 from collections.abc import Callable
+from copy import deepcopy
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from importlib import metadata
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -68,8 +69,11 @@ class Recipe:
         return replace(self, parts={slot: part.moved(place) for slot, part in self.parts.items()})
 
     def component(self, slot: str) -> Any:
-        base = {"base": self.component(f"{slot}.base")} if f"{slot}.base" in self.parts else {}
-        return self.parts[slot].make(**base)
+        """A new object. Hydra takes longer than a short trial, so a built-in one is copied."""
+        nest = tuple(part for key, part in self.parts.items() if key.startswith(slot))
+        if any(part.is_plugin or part.data for part in nest):
+            return _made(*nest)
+        return deepcopy(_unused(*nest))
 
     def build(self, **objects: Any) -> Trial:
         """Any object given by role takes the place of the configured one."""
@@ -97,7 +101,7 @@ class Recipe:
         return {
             "id": self.id,
             "config": self.settings,
-            "sources": {slot: part.fingerprint() for slot, part in self.parts.items()},
+            "sources": {slot: part.current() for slot, part in self.parts.items()},
             "versions": _versions(),
             "every": self.every,
             "lineage": {
@@ -109,6 +113,13 @@ class Recipe:
 
     def _former_sources(self) -> dict[str, str | None]:
         return {slot: released.source(part) for slot, part in self.parts.items()}
+
+
+def _made(part: Part, *bases: Part) -> Any:
+    return part.make(base=_made(*bases)) if bases else part.make()
+
+
+_unused = lru_cache(1_024)(_made)
 
 
 def _same(value: Any, default: Any) -> bool:

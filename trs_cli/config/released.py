@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Mapping
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -57,8 +58,7 @@ def source(part: Part) -> str | None:
         if source.code or source.path.stem != "__init__" or source.path.parent.name not in module
     ]
     package = _PACKAGE["plug-in" if part.is_plugin else part.slot]
-    data = map(fingerprint.of_data, part.data)
-    return fingerprint.of_value([fingerprint.of_value([package, code]), *data])
+    return _combined(package, tuple(code), *map(fingerprint.of_data, part.data))
 
 
 def corrected(parts: Mapping[str, Part], settings: Settings) -> list[str]:
@@ -92,6 +92,11 @@ def corrected(parts: Mapping[str, Part], settings: Settings) -> list[str]:
     return [role for role in wrong if wrong[role]]
 
 
+@cache
+def _combined(package: str, code: tuple[str, ...], *data: str) -> str:
+    return fingerprint.of_value([fingerprint.of_value([package, code]), *data])
+
+
 def _is(part: Part, *classes: str) -> bool:
     """A plug-in that extends one of these counts too."""
     family = getattr(part.factory, "__mro__", [])
@@ -107,7 +112,12 @@ def _may_declare_no_cost(teacher: Part) -> bool:
     """Unless every `Poisoned(...)` in a plug-in's code is given one."""
     if not teacher.is_plugin or getattr(teacher.factory, "per_pull", False):
         return False
-    nodes = [node for source in teacher.code if source.tree for node in ast.walk(source.tree)]
+    return _lacks_a_cost(*(source.tree for source in teacher.code if source.tree))
+
+
+@cache
+def _lacks_a_cost(*modules: ast.Module) -> bool:
+    nodes = [node for module in modules for node in ast.walk(module)]
     costs = [
         [*node.args[1:2], *(given.value for given in node.keywords if given.arg == "cost")]
         for node in nodes

@@ -16,8 +16,8 @@ from trs_cli.store.folder import Folder
 from trs_cli.trial.trial import Misfit, fits
 
 EXAMPLES = {"bandit": "random_mdp", "mdp": "linear_bandit"}  # of the other kind
-BYTES_A_ROW, BYTES_A_FILE = 20, 8_000  # a little above what the packaged sweeps take
-BYTES_A_STEP = 10
+BYTES_A_ROW, BYTES_A_FILE = 40, 9_000  # a little above what the packaged sweeps take
+BYTES_A_STEP = 16
 
 
 class Unfit(NamedTuple):
