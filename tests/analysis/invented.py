@@ -1,5 +1,7 @@
-"""Stored trials with chosen columns, and what a figure of them shows."""
+"""Stored trials with chosen columns, and ways to read their figures and reports."""
 
+import shlex
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -45,3 +47,11 @@ def words(figure):
 
 def legend(figure):
     return [text.get_text() for text in figure.legends[0].texts if text.get_text()]
+
+
+def follow(script, folder):
+    """Run it in a real shell. Returns its `trs` commands, which are quicker in this process."""
+    recorder = "trs() { printf '%s\\t' trs \"$@\"; echo; }\n"
+    run = ["sh", "-ec", recorder + script]
+    out = subprocess.run(run, cwd=folder, capture_output=True, text=True, check=True).stdout
+    return [shlex.join(line.split("\t")[1:-1]) for line in out.splitlines() if line[:4] == "trs\t"]

@@ -1,13 +1,11 @@
 """The report's opening sentences, and the script that makes its results again."""
 
 import re
-import shlex
-import subprocess
 from pathlib import Path
 
 import pytest
 
-from tests.analysis.invented import stored
+from tests.analysis.invented import follow, stored
 from trs_cli.analysis.highlights import highlights, how_to_read
 from trs_cli.analysis.reproduction import reproduction
 from trs_cli.analysis.view import View
@@ -100,11 +98,3 @@ def test_a_record_cannot_add_a_command_or_write_outside_the_folder():
     assert [path.name for path in Path("empty").iterdir()] == ["a b"]
     assert Path("empty/a b/it's.py").read_text() == files["a b/it's.py"]
     assert steps.outside == {"../out.py": "x"} and not Path("out.py").exists()
-
-
-def follow(script, folder):
-    """Run it in a real shell. Returns its `trs` commands, which are quicker in this process."""
-    recorder = "trs() { printf '%s\\t' trs \"$@\"; echo; }\n"
-    run = ["sh", "-ec", recorder + script]
-    out = subprocess.run(run, cwd=folder, capture_output=True, text=True, check=True).stdout
-    return [shlex.join(line.split("\t")[1:-1]) for line in out.splitlines() if line[:4] == "trs\t"]

@@ -24,7 +24,7 @@ def add_drawing(parser: ArgumentParser) -> None:
     parser.add_argument("--only", default="", metavar="NAME,...", help=about)
     about = "a matplotlib style: a name such as grayscale, or an .mplstyle file"
     parser.add_argument("--style", help=about)
-    about = "smooth curves over so many episodes; by default about K/25, or K/10 on narrow panels"
+    about = "smooth curves over so many episodes; by default about K/25 or K/10"
     parser.add_argument("--window", type=int, metavar="N", help=about)
 
 

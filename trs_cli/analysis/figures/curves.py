@@ -47,7 +47,7 @@ def over_time(chart: Chart, study: Study) -> Iterator[Picture]:
 
     for name, (world, lacking, columns) in study.numbered(chart.name, pages):
         page = study.page(traces := joined(columns))
-        smoothing = Smoothing.of(traces, study.design.window, len(columns) > 1 and not page.wide)
+        smoothing = Smoothing.of(traces, study.design.window, len(columns) > 1)
         if chart.read is not Smoothing.totals:
             page.notes.append(smoothing.note)
         _panels(study, page, chart, columns, smoothing, world.traces if lacking else traces)
