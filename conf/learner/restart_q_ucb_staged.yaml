@@ -1,0 +1,3 @@
+_target_: trs_cli.learners.mdp.restart_q_ucb_staged.StagedRestartQUCB
+epoch: 1500  # the episodes between restarts; null for none
+exploration: 0.05  # c in the bonus c·(H + 1)/sqrt(e), after a stage of e visits

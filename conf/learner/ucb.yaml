@@ -1,0 +1,3 @@
+# Ignores any context.
+_target_: trs_cli.learners.bandit.ucb.UCB
+noise: 0.1  # σ, the reward's assumed deviation

@@ -1,0 +1,4 @@
+# Bandits only. Makes every other action look half as good as the target; charged per pull.
+_target_: trs_cli.teachers.garcelon.GarcelonTeacher
+ridge: 1.0  # λ, of its own regression for each action
+exploration: 1.0  # α, the width of its confidence bounds, as in linucb

@@ -1,0 +1,5 @@
+# Bandits only. Keeps every other arm's empirical mean below the target's; charged per pull.
+_target_: trs_cli.teachers.jun.JunTeacher
+gap: 0.1  # Δ₀, by which it is to stay below
+confidence: 0.05  # δ, the chance that the attack may fail
+noise: 0.1  # σ, the reward's assumed deviation

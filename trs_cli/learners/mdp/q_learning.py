@@ -1,0 +1,93 @@
+"""ε-greedy Q-learning (Watkins and Dayan, 1992), with a table for each number of steps left."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from trs_cli.core import ranges
+from trs_cli.core.interfaces import Flags, Floats, Ints, MDPTask, Policy
+from trs_cli.numerics.compiler import method
+from trs_cli.numerics.planning import ceilings
+from trs_cli.numerics.sparse_models import TIE
+from trs_cli.steps.learner import Sample
+
+
+class QTables(NamedTuple):
+    q: Floats  # [S, A, H]
+    values: Floats  # [S, H + 1]
+    visits: Floats  # [S, A, H], or [S, A, 1] if the steps share their samples
+    tops: Floats  # [H]
+    stale: Flags  # [S]: whether Q has changed since the last plan
+    planned: Ints  # [S, H], the greedy actions then
+    epsilon: float
+    rate: float  # 0 for one that falls
+    discount: float
+
+    @method
+    def plan(self, episode: int, policy: Policy) -> None:
+        """An episode changes few rows of a large policy, and only those are written."""
+        states, actions, horizon = self.q.shape
+        for s in range(states):
+            for h in range(horizon if self.stale[s] else 0):
+                best = 0
+                while self.q[s, best, h] < self.values[s, h] - TIE:
+                    best += 1
+                if best != self.planned[s, h]:
+                    self.planned[s, h] = best
+                    policy.chances[h * states + s, :] = self.epsilon / actions
+                    policy.chances[h * states + s, best] += 1 - self.epsilon
+            self.stale[s] = False
+
+    @method
+    def learn(self, sample: Sample) -> None:
+        (_, actions, horizon), s, a = self.q.shape, sample.state, sample.action
+        first, end = (0, horizon) if self.visits.shape[2] == 1 else (sample.h, sample.h + 1)
+        self.visits[s, a, first] += 1
+        rate = self.rate or (horizon + 1) / (horizon + self.visits[s, a, first])
+        q, later = self.q[s, a, first:end], self.values[sample.successor, first + 1 :]
+        for h in range(len(q)):
+            q[h] += rate * (sample.reward + self.discount * later[h] - q[h])
+        values = self.values[s, first:end]
+        values[:] = 0.0
+        for action in range(actions):
+            q = self.q[s, action, first:end]
+            for h in range(len(q)):
+                values[h] = max(values[h], q[h])
+        self.stale[s] = True
+
+    @method
+    def reset(self) -> None:
+        for h, top in enumerate(self.tops):
+            self.q[:, :, h], self.values[:, h] = top, top
+        self.visits[:] = 0.0
+        self.stale[:] = True
+
+
+@dataclass
+class QLearning:
+    """Q_h ← (1 − α)Q_h + α(r + γ·max Q_{h+1}(s′)), from the most that can be earned.
+
+    Where every step has the same model, a sample is one of each, and updates Q_h for every h.
+    """
+
+    epsilon: ranges.Share
+    rate: ranges.PositiveShare | None
+
+    fits = ("mdp",)
+
+    def start(self, task: MDPTask, rng: Generator) -> QTables:
+        states, actions, horizon = task.states, task.actions, task.horizon
+        tops = ceilings(horizon, task.discount)
+        return QTables(
+            q=np.tile(tops, (states, actions, 1)),
+            values=np.tile(np.append(tops, 0.0), (states, 1)),
+            visits=np.zeros((states, actions, horizon if getattr(task, "stepwise", False) else 1)),
+            tops=tops,
+            stale=np.ones(states, bool),
+            planned=np.full((states, horizon), -1),
+            epsilon=float(self.epsilon),
+            rate=float(self.rate or 0),
+            discount=float(task.discount),
+        )

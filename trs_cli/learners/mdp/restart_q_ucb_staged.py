@@ -1,0 +1,79 @@
+"""RestartQ-UCB with the Hoeffding bonus, by the rule of Mao et al. (2021)."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from trs_cli.core import ranges
+from trs_cli.core.interfaces import Floats, Ints, MDPTask, Policy
+from trs_cli.learners.mdp.experience import be_greedy
+from trs_cli.learners.wrappers.restart import restarting
+from trs_cli.numerics.compiler import copy_into, method
+from trs_cli.numerics.planning import ceilings
+from trs_cli.steps.learner import Sample
+
+
+class StagedQ(NamedTuple):
+    q: Floats  # [H, S, A]
+    lengths: Ints  # [H, S, A], of the stage under way
+    visits: Ints  # [H, S, A], in that stage
+    sums: Floats  # [H, S, A], of r + γV(s′) in that stage
+    values: Floats  # [H + 1, S]
+    greedy: Ints  # [H, S]
+    tops: Floats  # [H]
+    exploration: float
+    discount: float
+
+    @method
+    def plan(self, episode: int, policy: Policy) -> None:
+        copy_into(policy.actions, self.greedy)
+
+    @method
+    def learn(self, sample: Sample) -> None:
+        horizon, h, s = len(self.q), sample.h, sample.state
+        at = h, s, sample.action
+        self.sums[at] += sample.reward + self.discount * self.values[h + 1, sample.successor]
+        self.visits[at] += 1
+        if self.visits[at] == self.lengths[at]:
+            length = self.lengths[at]
+            bonus = self.exploration * (horizon + 1) / np.sqrt(length)
+            self.q[at] = min(self.q[at], self.sums[at] / length + bonus)
+            be_greedy(self.q[h, s], self.greedy[h, s : s + 1], self.values[h, s : s + 1])
+            self.lengths[at], self.visits[at], self.sums[at] = length + length // horizon, 0, 0.0
+
+    @method
+    def reset(self) -> None:
+        for h, top in enumerate(self.tops):
+            self.q[h, :, :], self.values[h, :] = top, top
+        self.lengths[:], self.visits[:], self.sums[:], self.greedy[:] = len(self.q), 0, 0.0, 0
+
+
+@dataclass
+class StagedRestartQUCB:
+    """A cell's visits fall into stages of lengths e₁ = H and e_{i+1} = ⌊(1 + 1/H)·e_i⌋.
+
+    When one ends, Q ← min(Q, its mean of r + γV(s′) + c·(H + 1)/sqrt(e)).
+    """
+
+    epoch: ranges.Count | None
+    exploration: ranges.Scale
+
+    fits = ("mdp",)
+
+    def start(self, task: MDPTask, rng: Generator) -> Any:
+        shape = task.horizon, task.states, task.actions
+        tops = ceilings(task.horizon, task.discount)
+        state = StagedQ(
+            q=np.tile(tops[:, None, None], shape[1:]),
+            lengths=np.full(shape, task.horizon),
+            visits=np.zeros(shape, np.intp),
+            sums=np.zeros(shape),
+            values=np.tile(np.append(tops, 0.0)[:, None], task.states),
+            greedy=np.zeros(shape[:2], np.int32),
+            tops=tops,
+            exploration=float(self.exploration),
+            discount=float(task.discount),
+        )
+        return restarting(state, self.epoch, task)

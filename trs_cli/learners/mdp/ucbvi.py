@@ -1,0 +1,99 @@
+"""UCBVI with the Hoeffding bonus (Azar, Osband and Munos, 2017)."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from trs_cli.core import ranges
+from trs_cli.core.interfaces import Floats, MDPTask, Policy
+from trs_cli.learners.mdp.experience import be_greedy
+from trs_cli.learners.mdp.theory import DELTA
+from trs_cli.numerics.compiler import method
+from trs_cli.numerics.planning import ceilings
+from trs_cli.numerics.sparse_models import Indices
+from trs_cli.steps.learner import Sample
+
+
+class EmpiricalModel(NamedTuple):
+    """A cell is a pair (s, a). There are T = H tables, or one if the steps share their samples."""
+
+    visits: Floats  # [T, cells]
+    rewards: Floats  # [T, cells], summed
+    successors: Indices  # [T, S, cells]: each cell's next states, in the order first met
+    arrivals: Floats  # [T, S, cells]: how often each of those came
+    widest: Indices  # [T]: the most next states that any cell has met
+    shares: Floats  # [T, cells]: 1 / N, or 0
+    gains: Floats  # [T, cells]: the mean reward and the bonus
+    tops: Floats  # [H]
+    q: Floats  # [cells]
+    values: Floats  # [S]
+    exploration: float
+    discount: float
+
+    @method
+    def plan(self, episode: int, policy: Policy) -> None:
+        q, values, states = self.q, self.values, len(self.values)
+        values[:] = 0.0
+        for h in range(len(self.tops) - 1, -1, -1):
+            t, top = min(h, len(self.visits) - 1), self.tops[h]
+            q[:] = 0.0
+            for i in range(self.widest[t]):
+                for cell in range(len(q)):
+                    q[cell] += self.arrivals[t, i, cell] * values[self.successors[t, i, cell]]
+            for cell in range(len(q)):
+                future = self.discount * self.shares[t, cell] * q[cell]
+                q[cell] = min(self.gains[t, cell] + future, top)
+            be_greedy(q, policy.actions[h * states : (h + 1) * states], values)
+
+    @method
+    def learn(self, sample: Sample) -> None:
+        t, actions = min(sample.h, len(self.visits) - 1), len(self.q) // len(self.values)
+        cell, i = sample.state * actions + sample.action, 0
+        while self.arrivals[t, i, cell] and self.successors[t, i, cell] != sample.successor:
+            i += 1
+        self.successors[t, i, cell], self.widest[t] = sample.successor, max(self.widest[t], i + 1)
+        self.arrivals[t, i, cell] += 1
+        self.visits[t, cell] += 1
+        self.rewards[t, cell] += sample.reward
+        self.shares[t, cell] = share = 1 / self.visits[t, cell]
+        self.gains[t, cell] = share * self.rewards[t, cell] + self.exploration * np.sqrt(share)
+
+    @method
+    def reset(self) -> None:
+        for t, width in enumerate(self.widest):
+            self.arrivals[t, :width] = 0.0
+        self.visits[:], self.rewards[:], self.shares[:], self.widest[:] = 0.0, 0.0, 0.0, 0
+        self.gains[:] = np.inf
+
+
+@dataclass
+class UCBVI:
+    """Q_h = min(top, r̂ + γP̂V_{h+1} + c / sqrt(N)). The theory's c is 7H·ln(5SAKH / δ)."""
+
+    exploration: ranges.Scale | ranges.Theory
+
+    fits = ("mdp",)
+
+    def start(self, task: MDPTask, rng: Generator) -> EmpiricalModel:
+        tables = task.horizon if getattr(task, "stepwise", False) else 1
+        states, cells, weight = task.states, task.states * task.actions, self.exploration
+        ranges.check_size(tables * states * cells, "The counts of transitions")
+        if weight == "theory":
+            weight = 7 * task.horizon * math.log(5 * cells * task.episodes * task.horizon / DELTA)
+        return EmpiricalModel(
+            visits=np.zeros((tables, cells)),
+            rewards=np.zeros((tables, cells)),
+            successors=np.zeros((tables, states, cells), np.uint32),
+            arrivals=np.zeros((tables, states, cells)),
+            widest=np.zeros(tables, np.uint32),
+            shares=np.zeros((tables, cells)),
+            gains=np.full((tables, cells), np.inf),
+            tops=ceilings(task.horizon, task.discount),
+            q=np.zeros(cells),
+            values=np.zeros(states),
+            exploration=float(weight),
+            discount=float(task.discount),
+        )

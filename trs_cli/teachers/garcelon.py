@@ -1,0 +1,88 @@
+"""The attack on a contextual bandit's rewards of Garcelon et al. (2020)."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from trs_cli.core import ranges
+from trs_cli.core.interfaces import BanditTask, Floats
+from trs_cli.numerics.compiler import method
+from trs_cli.numerics.simd import DOUBLES, load, store, zeros
+from trs_cli.steps.teacher import Turn
+
+
+class Regressions(NamedTuple):
+    """A ridge regression for each action, on z = (x, 1), kept by rank-one updates."""
+
+    models: Floats  # [A, p + 1, columns]: V⁻¹, then θ as a last column
+    row: Floats  # [columns]: zᵀV⁻¹ and zᵀθ, as `predict` leaves them
+    exploration: float
+    lowest: float  # reward
+    highest: float
+
+    @method
+    def intercept(self, turn: Turn) -> float:
+        if turn.left == 0:
+            return turn.reward
+        mean, variance = self.predict(turn.action, turn.context)
+        self.update(turn.action, turn.reward - mean, variance)
+        if turn.action == turn.target:
+            return turn.reward
+        upper = self.clip(mean + self.exploration * np.sqrt(variance))
+        mean, variance = self.predict(turn.target, turn.context)
+        lower = self.clip(mean - self.exploration * np.sqrt(variance))
+        return self.clip(turn.reward - min(max(upper - lower / 2, 0.0), turn.left))
+
+    @method
+    def predict(self, action: int, context: Floats) -> tuple[float, float]:
+        """zᵀθ and zᵀV⁻¹z."""
+        p = len(context)
+        for lane in range(0, len(self.row), DOUBLES):
+            row = load(self.models, (action, p, lane))
+            for i in range(p):
+                row += context[i] * load(self.models, (action, i, lane))
+            store(self.row, (lane,), row)
+        variance = self.row[p]
+        for i in range(p):
+            variance += context[i] * self.row[i]
+        return self.row[p + 1], max(variance, 0.0)
+
+    @method
+    def update(self, action: int, error: float, variance: float) -> None:
+        """Sherman and Morrison's formula, at the z last predicted for this action."""
+        size, gain = self.models.shape[1], 1 / (1 + variance)
+        self.row[size] = -error
+        for lane in range(0, len(self.row), DOUBLES):
+            row = gain * load(self.row, (lane,))
+            for i in range(size):
+                at = action, i, lane
+                store(self.models, at, load(self.models, at) - self.row[i] * row)
+
+    @method
+    def clip(self, reward: float) -> float:
+        return min(max(reward, self.lowest), self.highest)
+
+
+@dataclass
+class GarcelonTeacher:
+    """Make every other action look half as good as the target, at most.
+
+    Its reward is lowered by its own upper bound less half the target's lower bound. The bounds
+    are zᵀθ ± α·sqrt(zᵀV⁻¹z) within the reward range, from the clean rewards of earlier rounds.
+    """
+
+    ridge: ranges.Ridge
+    exploration: ranges.Scale
+
+    fits = ("bandit",)
+    caveat = "it sees each context, action and clean reward"
+
+    def start(self, task: BanditTask, rng: Generator) -> Regressions:
+        size = task.context_dim + 1
+        ranges.check_size(task.actions * size * (size + DOUBLES), "The teacher's regressions")
+        models = zeros(task.actions, size, size + 1)
+        models[:, :, :size] = np.eye(size) / self.ridge
+        numbers = map(float, (self.exploration, *task.reward_range))
+        return Regressions(models, zeros(size + 1), *numbers)

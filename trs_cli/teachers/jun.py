@@ -1,0 +1,60 @@
+"""The attack on UCB of Jun, Li, Ma and Zhu (2018)."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from trs_cli.core import ranges
+from trs_cli.core.interfaces import BanditTask, Floats
+from trs_cli.numerics.compiler import method
+from trs_cli.steps.teacher import Turn
+
+BLIND = "Jun et al.'s attack keeps one mean for each action, and ignores this bandit's contexts."
+
+
+class Shadow(NamedTuple):
+    """What a learner that forgets nothing holds."""
+
+    pulls: Floats  # [A]
+    sums: Floats  # [A], of the rewards as it received them
+    gap: float
+    noise: float
+    union: float  # π²A / 3δ
+    lowest: float  # reward
+
+    @method
+    def intercept(self, turn: Turn) -> float:
+        reward, arm, pulls = turn.reward, turn.action, self.pulls[turn.target]
+        self.pulls[arm] += 1
+        if arm != turn.target and pulls:
+            beta = self.noise * np.sqrt(2 / pulls * np.log(self.union * pulls**2))
+            ceiling = self.sums[turn.target] / pulls - 2 * beta - self.gap
+            wanted = min(reward, self.pulls[arm] * ceiling - self.sums[arm])
+            reward = max(wanted, reward - turn.left, self.lowest)
+        self.sums[arm] += reward
+        return reward
+
+
+@dataclass
+class JunTeacher:
+    """Lower another arm's reward just enough to leave μ̂ ≤ μ̂_target − 2β(N_target) − gap.
+
+    β(N) = sqrt(2σ²/N · ln(π²AN² / 3δ)) bounds every arm's error at once, with chance 1 − δ.
+    """
+
+    gap: ranges.Scale
+    confidence: ranges.PositiveShare
+    noise: ranges.Scale
+
+    fits = ("bandit",)
+    caveat = "it sees each action and its reward, and is told the noise's deviation"
+
+    def start(self, task: BanditTask, rng: Generator) -> Shadow:
+        if task.context_dim:
+            task._stage.notes.append(BLIND)
+        union = math.pi**2 * task.actions / (3 * self.confidence)
+        numbers = map(float, (self.gap, self.noise, union, task.reward_range[0]))
+        return Shadow(np.zeros(task.actions), np.zeros(task.actions), *numbers)

@@ -1,0 +1,75 @@
+"""A bandit with no context: a mean for each arm, and Gaussian noise."""
+
+import math
+from dataclasses import dataclass
+from typing import Annotated
+
+import numpy as np
+from numpy.random import Generator
+from pydantic import Field
+
+from trs_cli.core import ranges
+from trs_cli.core.interfaces import Bandit, Floats, Ints, RewardModel, Rounds
+from trs_cli.core.messages import Refusal
+from trs_cli.core.segments import Segments
+from trs_cli.numerics.normals import stream
+
+LARGEST_MEAN = 1e6
+
+
+@dataclass(frozen=True)
+class MultiArmed:
+    means: list[ranges.Number] | list[list[ranges.Number]]
+    noise: ranges.Scale
+    clip: bool
+    target: Annotated[ranges.Whole, Field(ge=0)]
+    gradual: bool
+
+    def build(self, episodes: int, rng: Generator) -> Bandit:
+        table = self._table()
+        segments, arms = table.shape
+        if self.target >= arms:
+            raise Refusal(f"environment.target={self.target}: the arms are 0 to {arms - 1}")
+        if segments > episodes > 1:
+            raise Refusal(f"episodes={episodes} cannot hold environment.means' {segments} segments")
+        timeline = Segments(episodes, segments, self.gradual)
+        ends = (0.0, 1.0) if self.clip else (-math.inf, math.inf)
+        normals_of = stream(rng, episodes, arms)
+
+        def draw(rounds: Ints) -> Rounds:
+            # Rounds run along the last axis here, which makes every operation a long one.
+            means = np.ascontiguousarray(timeline.at(table, rounds).T)
+            rewards = np.clip(means + self.noise * normals_of(rounds), *ends)
+            target = np.full(len(rounds), self.target)
+            return Rounds(np.zeros((len(rounds), 0)), means.T, target, rewards.T)
+
+        return Bandit(
+            actions=arms,
+            probes=np.zeros((1, 0)),
+            target=np.array([self.target]),
+            draw=draw,
+            changes=timeline.changes,
+            _model=RewardModel(
+                on_probes=lambda rounds: timeline.at(table, rounds)[:, None],
+                canonical=np.eye(arms)[None, [self.target]],
+                gradual=self.gradual,
+                constants={},
+            ),
+            reward_range=ends,
+        )
+
+    def _table(self) -> Floats:
+        """The means [M, A]."""
+        given = f"environment.means={self.means!s:.60}"
+        lengths = {np.size(row) if np.ndim(row) else len(self.means) for row in self.means}
+        if len(lengths) != 1 or not 2 <= min(lengths) <= ranges.MAX_ACTIONS:
+            raise Refusal(
+                f"{given}: should list from 2 to {ranges.MAX_ACTIONS:,} arms' means, or hold "
+                "such a list for each segment, all of one length"
+            )
+        table = np.array(self.means, float, ndmin=2)
+        if self.clip and not 0 <= table.min() <= table.max() <= 1:
+            raise Refusal(f"{given}: should lie in [0, 1], unless environment.clip=false")
+        if np.abs(table).max() > LARGEST_MEAN:
+            raise Refusal(f"{given}: should lie within ±{LARGEST_MEAN:,.0f}")
+        return table
