@@ -132,10 +132,12 @@ def test_like_named_keys_are_told_apart_in_a_label():
     )
 
 
-@pytest.mark.parametrize("command", ["aggregate", "frontier --mismatch 2", "theory"])
+@pytest.mark.parametrize(
+    "command", [f"aggregate --pool {BUDGET}", "frontier --mismatch 2", f"theory --pool {BUDGET}"]
+)
 def test_each_command_takes_the_choices(stored, command):
     options = "--where environment=linear_bandit --metrics mismatch_sup --format csv"
-    shown = stored(f"{command} --pool {BUDGET} out {options}")
+    shown = stored(f"{command} out {options}")
     assert len(shown.table) == 1 and "mismatch_sup" in shown.out and "stability" not in shown.out
 
 
