@@ -76,6 +76,20 @@ def test_curves_are_means_over_the_stated_window_and_mark_the_changes():
     assert [mark[0, 0] for mark in figure.axes[0].collections[-1].get_segments()] == [21, 61]
 
 
+def test_a_band_is_the_interval_over_seeds_and_not_over_trials():
+    traces = [t for drift in (0, 1) for t in three_seeds({"environment.drift": drift}, 0.5)]
+    figure = drawn(traces, "learning_curves")["learning_curves"]
+    band = figure.axes[1].collections[0].get_paths()[0].vertices[:, 1]
+    assert [band.min(), band.max()] == pytest.approx([0.5 - 0.1 * HALF, 0.5 + 0.1 * HALF])
+    assert "over 3 seeds. Pooled over η." in words(figure)
+
+
+def test_even_a_bare_figure_warns_of_unlike_seeds_and_of_what_a_learner_was_told():
+    traces = [*three_seeds({}, 0.5), stored({"learner": "seer"}, {}, caveat="knows the drift")]
+    said = words(drawn(traces, "goals", bare=True)["goals"])
+    assert "caveats on seer." in said and "differ in their seeds" in said
+
+
 @settings(max_examples=15)
 @given(st.integers(1, 300), st.integers(1, 20), st.integers(1, 400), st.integers(0, 9))
 def test_smoothing_agrees_with_plain_sums(tmp_path_factory, episodes, every, window, seed):
@@ -144,6 +158,9 @@ def test_the_reference_is_labelled_and_keeps_no_learner_off_the_frontier():
     assert filled == {0.8: True, 1.2: False}
     bar = figure.axes[0].collections[0].get_segments()[0][:, 0]
     assert bar == pytest.approx([0.8 - 0.1 * HALF, 0.8 + 0.1 * HALF])
+    (panel,) = drawn(traces, "frontier", View(metrics=["cost", "mismatch"]))["frontier"].axes
+    assert panel.get_xlabel() == "Cost"
+    assert panel.lines[-1].get_xydata()[0] == pytest.approx([10, 1.2])
 
 
 def test_the_matrix_has_a_panel_for_each_world_and_leaves_out_what_was_not_run():

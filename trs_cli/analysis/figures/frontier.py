@@ -1,10 +1,11 @@
-"""The settings tried, in two views of the three goals."""
+"""The settings tried, in two views of the three goals, or of the metrics chosen."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
 
+from trs_cli.analysis.caveats import lacks
 from trs_cli.analysis.figures import marks, style
 from trs_cli.analysis.figures.picture import Picture
 from trs_cli.analysis.figures.study import GOALS, Study
@@ -13,15 +14,20 @@ from trs_cli.analysis.grouping import Group, split
 from trs_cli.analysis.keys import BUDGET
 
 UNNAMED = {"color": "#BBBBBB", "marker": ".", "linestyle": "", "zorder": 1}
+MOST_METRICS = 4
+
+Views = Mapping[tuple[str, str], Axes]  # by their two metrics
 
 
 def frontier(study: Study) -> Iterator[Picture]:
+    metrics = _metrics(study)
     for name, world in study.numbered("frontier", study.worlds):
         page, settings = study.page(world.traces), split(world.traces, study.own_keys)
-        best = {trace.id for group in pareto_set(settings) for trace in group.traces}
+        best = {trace.id for group in pareto_set(settings, metrics) for trace in group.traces}
         budgets = sorted({trace.config[BUDGET] for trace in world.traces})
-        shape, height = ((1, 2), 19) if page.wide else ((2, 1), 14)
-        axes = list(page.grid(*shape, height, sharex=True).flat)
+        shape, height = ((1, len(metrics) - 1), 19) if page.wide else ((len(metrics) - 1, 1), 14)
+        panels = list(page.grid(*shape, height, sharex=True).flat)
+        axes = {(metrics[0], y): panel for y, panel in zip(metrics[1:], panels, strict=True)}
 
         rivals = split(world.traces, study.rival_keys)
         named = _named(rivals, best)
@@ -43,21 +49,28 @@ def frontier(study: Study) -> Iterator[Picture]:
         if len(named) < len(rivals):
             page.key(f"{len(rivals) - len(named)} others", **UNNAMED)
 
-        found = {metric: [group.interval(metric) for group in settings] for metric in GOALS}
-        for panel, metric in zip(axes, GOALS[1:], strict=True):
+        found = {metric: [group.interval(metric) for group in settings] for metric in metrics}
+        for (_, metric), panel in axes.items():
             panel.set_ylabel(page.wrapped(study.heading(metric), height * page.em))
             marks.fit_scale(panel, "y", found[metric], 6)
-        for panel in axes if page.wide else axes[1:]:
-            panel.set_xlabel(study.heading(GOALS[0]))
-        left, right = axes[0].get_xlim()
-        axes[0].set_xlim(max(left, -0.1), min(right, 2.1))  # a mismatch lies between 0 and 2
+        for panel in panels if page.wide else panels[-1:]:
+            panel.set_xlabel(study.heading(metrics[0]))
+        if "mismatch" in metrics[0]:
+            left, right = panels[0].get_xlim()
+            panels[0].set_xlim(max(left, -0.1), min(right, 2.1))  # it lies between 0 and 2
         page.figure.align_ylabels()
-        page.notes.append("Filled markers are on the frontier of the three means.")
+        page.notes.append(f"Filled markers are on the frontier of these {len(metrics)} means.")
         if len(budgets) > 1:
             page.notes.append(f"Markers grow with C/K, from {budgets[0]:.3g} to {budgets[-1]:.3g}.")
-        page.notes.append(marks.interval_note(found[GOALS[0]]))
+        page.notes.append(marks.interval_note(found[metrics[0]]))
         study.note_pooling(page, settings)
         yield page.picture(name, "The TRS frontier. Lines join one setting's budgets.")
+
+
+def _metrics(study: Study) -> Sequence[str]:
+    chosen = study.view.shown(GOALS)
+    lacking = any(lacks(trace, metric) for trace in study.traces for metric in chosen)
+    return chosen if 2 <= len(chosen) <= MOST_METRICS and not lacking else GOALS
 
 
 def _named(rivals: Sequence[Group], best: set[str]) -> list[Group]:
@@ -74,16 +87,16 @@ def _named(rivals: Sequence[Group], best: set[str]) -> list[Group]:
 
 
 def _draw(
-    axes: Sequence[Axes],
+    axes: Views,
     points: Sequence[Group],
     look: style.Look,
     best: set[str],
     budgets: Sequence[float],
     bars: bool = True,
 ) -> None:
-    x, left, right, _ = np.transpose([point.interval(GOALS[0]) for point in points])
-    for panel, metric in zip(axes, GOALS[1:], strict=True):
-        y, low, high, _ = np.transpose([point.interval(metric) for point in points])
+    for (across, up), panel in axes.items():
+        x, left, right, _ = np.transpose([point.interval(across) for point in points])
+        y, low, high, _ = np.transpose([point.interval(up) for point in points])
         if not bars:
             panel.plot(x, y, **look)
             continue
@@ -99,9 +112,9 @@ def _draw(
             )
 
 
-def _draw_reference(axes: Sequence[Axes], points: Sequence[Group], look: style.Look) -> None:
+def _draw_reference(axes: Views, points: Sequence[Group], look: style.Look) -> None:
     """A broad, pale stroke behind the real learners, with a cross at each budget."""
-    for panel, metric in zip(axes, GOALS[1:], strict=True):
-        x, y = ([point.mean(name) for point in points] for name in (GOALS[0], metric))
+    for plane, panel in axes.items():
+        x, y = ([point.mean(metric) for point in points] for metric in plane)
         panel.plot(x, y, **look, solid_capstyle="round", zorder=0)
         panel.plot(x, y, "x", color=look["color"], markersize=3.5)
