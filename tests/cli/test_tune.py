@@ -70,6 +70,18 @@ def test_until_finds_the_least_value_that_reaches_the_goal(trs):
     assert "no value of teacher.x" in unreachable.err and not unreachable.out
 
 
+@pytest.mark.parametrize(
+    ("span", "middle"),
+    [
+        (Span("x", (0.0, 0.5)), 0.25),
+        (Span("x", (0.01, 100.0), log=True), 1.0),
+        (Span("x", (0.9, 0.999)), 0.99),
+    ],
+)
+def test_the_middle_of_a_range(span, middle):
+    assert span.at(0.5) == middle and span.position(middle) == pytest.approx(0.5)
+
+
 @pytest.mark.parametrize("threshold", [0, 1, 7, 23, 40])
 @pytest.mark.parametrize(
     "span", [Span("n", (0, 40), whole=True), Span("n", range(41), listed=True)]

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from trs_cli.analysis.caveats import caveats
 from trs_cli.analysis.keys import text
-from trs_cli.analysis.table import HEADINGS, Answer, Table, number
+from trs_cli.analysis.table import HEADINGS, Answer, Table
 from trs_cli.cli.arguments import add_overrides, show
 from trs_cli.config import spans
 from trs_cli.config.composer import Composer
@@ -112,7 +112,7 @@ def _least(objective: Objective, goal: search.Goal, most: int) -> Tried:
 def _show(title: str, shown: Sequence[Tried], objective: Objective, note: str) -> None:
     rows = [
         {key: text(value) for key, value in tried.point.items()}
-        | {"Trials": str(len(tried.traces)), HEADINGS[objective.metric]: number(tried.score)}
+        | {"Trials": str(len(tried.traces)), HEADINGS[objective.metric]: f"{tried.score:.4g}"}
         for tried in shown
     ]
     notes = [note, *caveats([trace for tried in shown for trace in tried.traces])]

@@ -12,7 +12,7 @@ from trs_cli.config.axes import check_sweepable
 from trs_cli.config.composer import Composer
 from trs_cli.core.messages import Refusal
 
-DIGITS = 4  # so that an answer is short enough to type
+DIGITS = 3  # so that an answer is short enough to type
 
 
 @dataclass(frozen=True)
@@ -29,22 +29,37 @@ class Span:
     def ordered(self) -> bool:
         return all(type(value) in (int, float) for value in self.values)
 
+    @property
+    def near_one(self) -> bool:
+        """A discount's effect goes with 1/(1 − γ), so 0.99 is midway from 0.9 to 0.999."""
+        low, high = self.values
+        return low >= 0.5 and 0 < 1 - high <= (1 - low) / 10
+
     def at(self, position: float) -> Any:
         if self.listed:
             return self.values[min(int(position * len(self.values)), len(self.values) - 1)]
         low, high = self.values
-        value = low * (high / low) ** position if self.log else low + position * (high - low)
+        if position in (0, 1):
+            value = high if position else low
+            return round(value) if self.whole else value
+        if self.near_one:
+            value = 1 - (size := (1 - low) * ((1 - high) / (1 - low)) ** position)
+        elif self.log:
+            value = size = low * (high / low) ** position
+        else:
+            value = low + position * (high - low)
+            size = min(abs(value), high - low) or 1
         if self.whole:
             return round(value)
-        if position in (0, 1):
-            return self.values[round(position)]
-        decimals = DIGITS - 1 - math.floor(math.log10(value if self.log else high - low))
-        return min(max(round(value, decimals), low), high)
+        return min(max(round(value, DIGITS - 1 - math.floor(math.log10(size))), low), high)
 
     def position(self, value: Any) -> float:
         if self.listed:
             return self.values.index(value) / max(1, len(self.values) - 1)
-        low, high, value = map(math.log if self.log else float, [*self.values, value])
+        low, high, value = (
+            math.log(1 - x) if self.near_one else math.log(x) if self.log else x
+            for x in (*self.values, value)
+        )
         return (value - low) / (high - low)
 
 

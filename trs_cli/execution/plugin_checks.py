@@ -1,18 +1,20 @@
 """Does each component of a trial keep its contract? Each is run beside harmless partners."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from trs_cli.audit.measurement import Measurement
-from trs_cli.config.components import explain
 from trs_cli.config.recipe import Recipe
 from trs_cli.core.interfaces import Floats
 from trs_cli.core.messages import Breach, Refusal
+from trs_cli.execution.local import failure
 from trs_cli.learners.uniform import Uniform
-from trs_cli.store.trace import MEASURES
 from trs_cli.teachers.none import NoTeacher
+from trs_cli.trial.ledger import Budget
 from trs_cli.trial.trial import Misfit, fits
 
 WATCHED = {  # the parts that every trial enforces as it runs
@@ -41,39 +43,43 @@ def examine(recipe: Recipe) -> Iterator[Verdict]:
 
 
 def _examine(recipe: Recipe, role: str) -> Iterator[Verdict]:
-    def run(block_size: int | None = None, wrap: Callable[[Any], Any] = lambda own: own) -> Floats:
-        parts = {"teacher": NoTeacher(), "learner": Uniform(), role: wrap(recipe.component(role))}
+    if role != "teacher":
+        recipe = replace(recipe, terms=Budget(0.0))
+
+    def run(block_size: int | None = None, component: Any = None) -> Floats:
+        own = recipe.component(role) if component is None else component
+        parts = {"teacher": NoTeacher(), "learner": Uniform(), role: own}
         blocks = Measurement(recipe.build(**parts), block_size).blocks()
-        return np.hstack([[block[name] for name in MEASURES] for block in blocks])
+        return np.hstack([[block[name] for name in sorted(block)] for block in blocks])
 
     try:
         first = run()
-    except Misfit:
+    except (Misfit, KeyboardInterrupt):
         raise
-    except (Exception, SystemExit) as error:
+    except BaseException as error:
         broken = error.part if isinstance(error, Breach) else "runs"
-        for part in ("runs", *WATCHED[role]):
-            outcome = ("failed", explain(error)) if part == broken else ("not reached",)
+        for part in dict.fromkeys(["runs", *WATCHED[role], broken]):
+            outcome = ("failed", failure(error)) if part == broken else ("not reached",)
             yield Verdict(role, part, *outcome)
         return
     yield from (Verdict(role, part, "ok") for part in ("runs", *WATCHED[role]))
 
     def same(part: str, reason: str, again: Callable[[], Floats]) -> Verdict:
         try:
-            if np.allclose(first, again(), rtol=1e-9, atol=1e-12):
+            if np.allclose(first, again(), rtol=1e-9, atol=1e-12, equal_nan=True):
                 return Verdict(role, part, "ok")
         except Exception as error:
-            reason = explain(error)
+            reason = failure(error)
         return Verdict(role, part, "failed", reason)
 
     reason = "two runs with one seed differ; draw from the rng that build() or start() is given"
     yield (repeatable := same("repeatable", reason, run))
     if role != "learner":
         part, reason = "any block size", "the results depend on where the blocks end"
-        again = lambda: run(SHORT_BLOCK)  # noqa: E731
-    elif not hasattr(recipe.component(role), "play_block"):
+        again = partial(run, SHORT_BLOCK)
+    elif (watched := _asked_twice(recipe)) is not None:
         part, reason = "policy changes no state", "extra calls of policy() change the results"
-        again = lambda: run(wrap=_AskedTwice)  # noqa: E731
+        again = partial(run, None, watched)
     else:
         return
     yield (
@@ -83,11 +89,25 @@ def _examine(recipe: Recipe, role: str) -> Iterator[Verdict]:
     )
 
 
+def _asked_twice(recipe: Recipe) -> Any:
+    """The learner, with the plain Python one at its core asked twice. None if it has none."""
+    *wrappers, core = (slot for slot in recipe.parts if slot.startswith("learner"))
+    learner = recipe.component(core)
+    if hasattr(learner, "play_block") or not hasattr(learner, "policy"):
+        return None
+    learner = _AskedTwice(learner)
+    for slot in reversed(wrappers):
+        learner = recipe.parts[slot].make(base=learner)
+    return learner
+
+
 class _AskedTwice:
     def __init__(self, learner: Any) -> None:
         self._learner, self.fits = learner, fits(learner)
 
     def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):  # a wrapper copies its base, and a copy begins empty
+            raise AttributeError(name)
         return getattr(self._learner, name)
 
     def policy(self, *contexts: Floats) -> Any:
