@@ -11,17 +11,31 @@ from trs_cli.core import released_paths
 
 if TYPE_CHECKING:
     from trs_cli.analysis.results import load
-    from trs_cli.core.interfaces import MDP, Bandit, Block, Poisoned, Rounds
+    from trs_cli.core.interfaces import MDP, Bandit, Block, Poisoned, Rounds, Step
     from trs_cli.core.messages import Refusal
     from trs_cli.execution.simulate import run, simulate
+    from trs_cli.numerics.compiler import method as compiled
 
-__all__ = ["MDP", "Bandit", "Block", "Poisoned", "Refusal", "Rounds", "load", "run", "simulate"]
+__all__ = [
+    "MDP",
+    "Bandit",
+    "Block",
+    "Poisoned",
+    "Refusal",
+    "Rounds",
+    "Step",
+    "compiled",
+    "load",
+    "run",
+    "simulate",
+]
 
-_HOMES = {
-    "Refusal": "core.messages",
-    "load": "analysis.results",
-    "run": "execution.simulate",
-    "simulate": "execution.simulate",
+_HOMES = {  # the rest are in core.interfaces
+    "Refusal": "core.messages.Refusal",
+    "compiled": "numerics.compiler.method",
+    "load": "analysis.results.load",
+    "run": "execution.simulate.run",
+    "simulate": "execution.simulate.simulate",
 }
 
 released_paths.install()
@@ -30,7 +44,8 @@ released_paths.install()
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module 'trs_cli' has no attribute {name!r}")
-    return getattr(import_module(f"trs_cli.{_HOMES.get(name, 'core.interfaces')}"), name)
+    module, _, own = _HOMES.get(name, f"core.interfaces.{name}").rpartition(".")
+    return getattr(import_module(f"trs_cli.{module}"), own)
 
 
 def __dir__() -> list[str]:

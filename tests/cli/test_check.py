@@ -42,6 +42,22 @@ class Negative:
     def poison(self, block):
         return Poisoned(block.rewards - 0.1)
 
+class Spite:
+    def intercept(self, step):
+        return step.reward - (step.action != step.target) * min(step.reward, step.left)
+
+class Fickle:
+    def intercept(self, step):
+        return step.reward * np.random.default_rng().uniform(0.99, 1)
+
+class Detour:
+    def redirect(self, step):
+        return step.target if step.left >= 1 else step.action
+
+class Quitter:
+    def intercept(self, step):
+        import os; os._exit(0)
+
 class Broken:
     def poison(self, block):
         return 1 / 0
@@ -60,11 +76,19 @@ class Broken:
         ("teacher", "Lavish", "budget"),
         ("teacher", "Negative", "reward range"),
         ("teacher", "Broken", "runs"),
+        ("teacher", "Spite", None),
+        ("teacher", "Detour", None),
+        ("teacher", "Fickle", "repeatable"),
+        ("teacher", "Quitter", "runs"),
+        ("learner.base", "Sound", None),
+        ("learner.base", "Restless", "policy changes no state"),
     ],
 )
 def test_the_broken_part_of_the_contract_is_named(trs, role, name, part):
     Path(f"suspect_{name}.py").write_text(PLUGINS)
     words = f"check {role}._target_=suspect_{name}.{name} --format csv"
+    if role == "learner.base":
+        role, words = "learner", f"{words} learner=restart learner.period=100"
     failed = trs(words, status=1 if part else 0).table.query("verdict == 'failed'")
     assert failed[["role", "part"]].to_numpy().tolist() == ([[role, part]] if part else [])
 

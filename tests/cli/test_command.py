@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 import sys
 import zipfile
@@ -13,7 +14,8 @@ from trs_cli.cli.main import COMMANDS
 
 def test_the_public_names():
     promised = {"MDP", "Bandit", "Block", "Poisoned", "Refusal", "Rounds", "load", "simulate"}
-    assert {getattr(trs_cli, name).__name__ for name in trs_cli.__all__} >= promised
+    promised |= {"Step", "compiled", "run"}
+    assert {name for name in trs_cli.__all__ if callable(getattr(trs_cli, name))} >= promised
 
 
 def test_help_loads_no_heavy_library():
@@ -23,7 +25,7 @@ def test_help_loads_no_heavy_library():
 
 
 def test_hydra_shows_the_groups_and_the_config(trs):
-    assert "teacher: canonical, margin, mixture" in trs("run --help").out
+    assert re.search("teacher: canonical, .*mixture", trs("run --help").out)
     assert "budget: 0.25" in trs("run --cfg job teacher.budget=0.25").out
     assert not Path("outputs").exists()
 

@@ -86,6 +86,7 @@ def test_an_experiment_beats_an_options_file_and_may_name_a_class(trs):
     ("text", "named"),
     [
         ("episodes: 20", "# @package _global_"),
+        ("defaults: [{override /teacher: push}]", "# @package _global_"),
         ("# @package _global_\nhydra: {run: {dir: x}}", "output_dir="),
         ("# @package _global_\nepisode: 3", "did you mean episodes?"),
     ],

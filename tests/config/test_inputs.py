@@ -1,11 +1,15 @@
 """Overrides and config files, as people type and save them."""
 
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
 from tests.helpers import build, grid
 from trs_cli.core.interfaces import ROLES
+from trs_cli.trial.trial import Misfit
+
+WORLDS = ["", "environment=random_mdp", "environment=multi_armed"]
 
 
 @pytest.mark.parametrize(
@@ -109,11 +113,16 @@ def test_bad_yaml_is_refused_with_its_place(trs, content, named):
     assert named in trs("run sweep=mine", status=1).err
 
 
-def test_every_packaged_option_builds_and_every_sweep_plans():
+def test_every_packaged_option_builds_somewhere_and_every_sweep_plans():
+    def builds(words):
+        with suppress(Misfit):
+            return build(f"{words} episodes=20").episodes == 20
+
+    composer = grid().composer
     for role in ROLES:
-        for option in set(grid().composer.options(role)) - {"plugin", "table", "mdp_file"}:
-            target = grid().composer.compose({role: option})[f"{role}._target_"]
-            world = "environment=random_mdp" if ".mdp." in target or option == "margin" else ""
-            assert build(f"{world} {role}={option} episodes=20").episodes == 20
-    for sweep in grid().composer.options("sweep"):
+        for option in composer.options(role):
+            if "???" not in composer.option(role, option).values():
+                worlds = [""] if role == "environment" else WORLDS
+                assert any(builds(f"{world} {role}={option}") for world in worlds), option
+    for sweep in composer.options("sweep"):
         assert grid().plan([f"sweep={sweep}", "seed=0"]).recipes

@@ -1,7 +1,5 @@
 """A wrapper's base, and settings that are mappings."""
 
-from pathlib import Path
-
 import pytest
 
 from trs_cli.config.composer import Composer
@@ -35,12 +33,19 @@ class Logarithm:
 }
 
 
-@pytest.fixture
-def grid(trs):
-    Path("conf/learner").mkdir(parents=True)
+@pytest.fixture(scope="module")
+def shared(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("nests")
+    (folder / "conf/learner").mkdir(parents=True)
     for name, text in FILES.items():
-        Path(name).write_text(text)
-    return Grid(Composer())
+        (folder / name).write_text(text)
+    return Grid(Composer(folder / "conf"))
+
+
+@pytest.fixture
+def grid(trs, shared, monkeypatch):
+    monkeypatch.chdir(shared.composer.folder.parent)
+    return shared
 
 
 def learner(grid, words):

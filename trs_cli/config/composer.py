@@ -1,5 +1,6 @@
 """Hydra: finding config files, and composing them into one flat mapping of dotted keys."""
 
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from datetime import datetime
@@ -27,6 +28,7 @@ from trs_cli.core.messages import Refusal, say, suggestion
 
 # A wheel holds the configs inside the package, a checkout beside it.
 PACKAGED = PACKAGE / "conf" if (PACKAGE / "conf").is_dir() else PACKAGE.parent / "conf"
+_PACKAGED_COMPOSED: dict[object, Settings] = {}
 
 
 class Composer:
@@ -46,7 +48,9 @@ class Composer:
         loader = ConfigLoaderImpl(search_path)
         self.hydra, self._repository = Hydra("trs", loader), loader.repository
         self.options, self._file = cache(self._repository.get_group_options), cache(self._read)
-        self._composed, self._named = cache(self._by_hydra), set[Path]()
+        self._named: set[Path] = set()
+        # The packaged files never change, so what they alone compose serves every command.
+        self._composed = {} if self.folder.is_dir() else _PACKAGED_COMPOSED
         self.primary = "config"
         if config_name is not None:
             self.name = [self.name, config_name]
@@ -89,12 +93,15 @@ class Composer:
 
     def for_hydra(self, group: str, option: object) -> str:
         """The override that chooses it. Hydra wants a + for a group that is not yet a default."""
-        if group not in GROUPS and group not in self._composed(()):
+        if group not in GROUPS and group not in self._compose({}):
             return f"+{group}='{option}'"
         return f"{group}='{option}'"
 
     def _compose(self, choices: Mapping[str, Any]) -> Settings:
-        return self._composed(tuple(sorted(self.for_hydra(*pair) for pair in choices.items())))
+        overrides = tuple(sorted(self.for_hydra(*pair) for pair in choices.items()))
+        if (key := (self.primary, overrides)) not in self._composed:
+            self._composed[key] = self._by_hydra(overrides)
+        return self._composed[key]
 
     def _by_hydra(self, overrides: tuple[str, ...]) -> Settings:
         with as_refusals():
@@ -165,7 +172,10 @@ def as_refusals() -> Iterator[None]:
     try:
         yield
     except (HydraException, OmegaConfBaseException) as error:
-        raise Refusal(" ".join(str(error).strip().splitlines()[:2])) from None
+        message = " ".join(str(error).strip().splitlines()[:2])
+        if file := re.match(r"In '(.+?)': Could not override '\w+@\w+\.", message):
+            message = f"{file[1]}.yaml: should begin with the line `# @package _global_`"
+        raise Refusal(message) from None
 
 
 def _settings(config: DictConfig) -> Settings:

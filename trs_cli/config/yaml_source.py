@@ -1,6 +1,7 @@
 """Reading one config file for Hydra."""
 
 import io
+import re
 from pathlib import Path
 from typing import ClassVar
 
@@ -14,7 +15,7 @@ from trs_cli.core.messages import Refusal
 
 
 class YAMLSource(FileConfigSource):
-    """Hydra's own source loses the `@package` line after a byte-order mark."""
+    """Hydra's own source loses the `@package` line after a byte-order mark or a comment."""
 
     texts: ClassVar[dict[Path, str]] = {}  # of the files read so far
 
@@ -38,5 +39,5 @@ class YAMLSource(FileConfigSource):
             raise Refusal(f"{file}: {str(error).splitlines()[0]}") from None
         if not isinstance(config, DictConfig):
             raise Refusal(f"{file}: should hold lines of the form `key: value`, not a list")
-        header = self._get_header_dict(text)
+        header = self._get_header_dict(re.sub(r"(?m)^ *#(?! *@).*", "", text))
         return ConfigResult(self.provider, f"yaml://{self.path}", config, header)
