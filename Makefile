@@ -2,8 +2,10 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 PEERS = .venv-peers
+OLDEST ?= .venv-oldest
+KILLS ?= 1000
 
-.PHONY: help table1 paper test lint bench
+.PHONY: help table1 paper test lint bench slurm soak oldest
 
 help:  ## list these targets
 	@awk -F':.*## ' '/^[a-z0-9]+:.*## / {printf "make %-8s%s\n", $$1, $$2}' Makefile
@@ -28,6 +30,15 @@ lint: $(VENV)/.dev  ## check style, types and the order of imports
 bench: $(VENV)/.dev $(PEERS)/.installed  ## measure speed and memory beside the peers
 	$(BIN)/python -m tests.benchmarks --peers $(PEERS)/bin/python $(ONLY)
 
+slurm: $(VENV)/.dev  ## start a Slurm of one node, test the executor on it, and stop it (as root)
+	tests/slurm/run $(BIN)/pytest -v
+
+soak: $(VENV)/.dev  ## disturb sweeps in every way, and compare their results with calm ones
+	unshare --map-root-user --mount $(BIN)/python -m tests.soak $(KILLS)
+
+oldest: $(OLDEST)/.installed  ## run the tests on the oldest versions that pyproject.toml allows
+	$(OLDEST)/bin/pytest -q -n 2
+
 $(VENV)/.installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install -q -e .
@@ -40,4 +51,10 @@ $(VENV)/.dev: $(VENV)/.installed
 $(PEERS)/.installed:
 	$(PYTHON) -m venv $(PEERS)
 	$(PEERS)/bin/pip install -q vowpalwabbit rlberry==0.7.3 rlberry-scool==0.7.3
+	@touch $@
+
+$(OLDEST)/.installed: pyproject.toml
+	$(PYTHON) -m venv --clear $(OLDEST)
+	$(OLDEST)/bin/pip install -q uv
+	$(OLDEST)/bin/uv pip install -q --python $(OLDEST) --resolution lowest-direct -e '.[dev]'
 	@touch $@

@@ -50,6 +50,7 @@ class Command:
         self._process = fork.Process(target=self._main, args=(line, prepare))
         self._process.start()
         self.pid = self._process.pid
+        wait_for(lambda: os.getsid(self.pid) == self.pid)
 
     def _main(self, line, prepare):
         os.setsid()

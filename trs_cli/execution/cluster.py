@@ -4,6 +4,7 @@ import logging
 import math
 import re
 import shutil
+import signal
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
@@ -94,9 +95,12 @@ class Slurm:
 
 
 def _optional(module: str) -> Any:
+    usual = signal.getsignal(signal.SIGINT)
     try:
         found = import_module(module)
     except ImportError:
         raise Refusal("this executor needs the `cluster` extra: pip install '.[cluster]'") from None
+    if signal.getsignal(signal.SIGINT) is not usual:  # dask_jobqueue's would exit with status 0
+        signal.signal(signal.SIGINT, usual)
     logging.getLogger("distributed").setLevel(logging.CRITICAL)  # it logs tracebacks as errors
     return found

@@ -2,9 +2,9 @@
 
 import re
 import subprocess
-import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from time import monotonic
 
 from trs_cli.core.messages import Refusal, counted, say
 
@@ -25,13 +25,13 @@ class Jobs:
         self._live: set[str] = set()
         self._vacancies, self._last_end = count, ""
         self._finished = self._fruitless = 0  # trials, and jobs that ended since the last one
-        self._pause, self._due, self._answered = 1.0, 0.0, time.monotonic()
+        self._pause, self._due, self._answered = 1.0, 0.0, monotonic()
         self._reasons = {"None"}
 
     def watch(self, finished: int) -> None:
         if finished > self._finished:
             self._finished, self._fruitless = finished, 0
-        if time.monotonic() < self._due:
+        if monotonic() < self._due:
             return
         if self._live:
             self._review()
@@ -46,7 +46,7 @@ class Jobs:
         if not self._live:
             raise Refusal(f"executor=slurm: no job is left. {GOES_ON}\n{self._last_end}")
         self._pause = min(LONGEST_PAUSE, 1.25 * self._pause)
-        self._due = time.monotonic() + self._pause
+        self._due = monotonic() + self._pause
 
     def close(self) -> None:
         if self._live and (answer := _slurm("scancel", *sorted(self._live))).returncode:
@@ -67,10 +67,10 @@ class Jobs:
     def _review(self) -> None:
         answer = _slurm("squeue", "--me", "--noheader", "--states=all", "--format=%i|%T|%r")
         if answer.returncode:
-            if time.monotonic() > self._answered + PATIENCE:
+            if monotonic() > self._answered + PATIENCE:
                 raise Refusal(f"executor=slurm: {_complaint(answer)}. {GOES_ON}")
             return
-        self._answered = time.monotonic()
+        self._answered = monotonic()
         rows = (line.strip().split("|", 2) for line in answer.stdout.splitlines())
         states = {row[0]: row[1:] for row in rows if len(row) == 3}
         for job in sorted(self._live):
