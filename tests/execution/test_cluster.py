@@ -1,10 +1,12 @@
+import signal
 from contextlib import closing
 from pathlib import Path
 
+import psutil
 import pytest
 
 from tests.execution.dask_cluster import Cluster
-from tests.execution.processes import Command, stored
+from tests.execution.processes import Command, stored, wait_for
 from tests.helpers import separately
 
 PLUGIN = """
@@ -18,6 +20,13 @@ class Slow:
     def poison(self, block):
         time.sleep(0.2 if "ON_A_WORKER" in os.environ else 0)
         return Poisoned(block.rewards * self.scale)
+"""
+STUCK = """
+import time
+
+class Stuck:
+    def poison(self, block):
+        time.sleep(600)
 """
 
 
@@ -57,6 +66,14 @@ def test_a_sweep_goes_on_after_its_scheduler_is_killed(trs, cluster):
     assert sweep.finish(20).status == 1 and "Traceback" not in sweep.err, sweep.err
     assert "the Dask scheduler is gone" in sweep.err.splitlines()[-1]
     assert "stored already" in trs(f"{words} block_size=null output_dir=remote").err
+
+
+def test_ctrl_c_ends_a_stuck_trial_on_dask(cluster):
+    worker = psutil.Process(cluster.add_worker().pid)
+    Path("stuck.py").write_text(STUCK)
+    sweep = Command(f"run episodes=20 teacher._target_=stuck.Stuck {cluster.words}")
+    assert sweep.until(worker.children).send(signal.SIGINT).finish().status == 130
+    wait_for(lambda: not worker.children(), 20)
 
 
 def test_a_trial_on_dask_has_the_time_limit(cluster):

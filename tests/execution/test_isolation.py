@@ -21,9 +21,9 @@ def throw(error):
     raise error
 
 def stick():
-    subprocess.Popen(["sleep", "600"])
+    lock, c = ctypes.create_string_buffer(64), ctypes.PyDLL(None).pthread_mutex_lock
     pathlib.Path("stuck").touch()
-    sum(range(10**15))  # in C, with the GIL
+    list(map(c, [lock, lock]))  # in C, with the GIL, and deaf to signals
 
 def desert():
     time.sleep(600) if os.fork() == 0 else os._exit(3)
@@ -37,7 +37,7 @@ DEEDS = {
     "blank": lambda: throw(Refusal("")),
     "cancel": lambda: throw(asyncio.CancelledError()),
     "stick": stick,
-    "spin": lambda: pathlib.Path("stuck").touch() or sum(range(10**15)),
+    "breed": lambda: subprocess.Popen(["sleep", "600"]) and stick(),
     "debug": lambda: breakpoint(),
     "speak": lambda: print("in process", os.getpid()),
 }
@@ -74,8 +74,8 @@ def test_the_only_trial_may_exit(monkeypatch):
 
 
 def test_each_misdeed_fails_its_own_trial(forks):
-    deeds = "exit,crash,desert,blank,cancel,stick,debug,nothing"
-    run = Command(f"{ROGUE} workers=2 executor.time_limit=1 sweep.teacher.deed=[{deeds}]").finish()
+    deeds = "exit,crash,desert,blank,cancel,breed,debug,nothing"
+    run = Command(f"{ROGUE} workers=2 executor.time_limit=2 sweep.teacher.deed=[{deeds}]").finish()
     assert run.status == 1 and "7 of 8 trials failed" in run.err and stored() == 1
     reports = {part.rpartition("deed=")[2].split()[0]: part for part in run.err.split("\n\n")[1:-1]}
     for deed, words in {
@@ -84,10 +84,18 @@ def test_each_misdeed_fails_its_own_trial(forks):
         "desert": "died (exit status 3)",
         "blank": "Refusal with no message",
         "cancel": "CancelledError",
-        "stick": "longer than executor.time_limit=1 seconds",
+        "breed": "longer than executor.time_limit=2 seconds",
         "debug": "needs workers=1",
     }.items():
         assert words in reports[deed]
+
+
+def test_a_misdeed_in_a_constructor_fails_its_own_trial(forks):
+    words = (
+        "teacher.early=true executor.time_limit=1 sweep.teacher.deed=[crash,cancel,stick,nothing]"
+    )
+    run = Command(f"{ROGUE} {words}").finish()
+    assert run.status == 1 and "3 of 4 trials failed" in run.err and stored() == 1
 
 
 def test_misdeeds_in_the_main_process_fail_their_own_trials():
@@ -108,21 +116,23 @@ def test_a_debugger_works_with_one_worker():
 @pytest.mark.parametrize(
     ("words", "how"),
     [
-        ("teacher.deed=stick", signal.SIGINT),
-        ("teacher.deed=stick", signal.SIGKILL),
-        ("teacher.deed=spin workers=1", signal.SIGINT),
+        ("teacher.deed=breed", signal.SIGINT),
+        ("teacher.deed=breed", signal.SIGKILL),
+        ("teacher.deed=stick workers=1", signal.SIGINT),
     ],
 )
 def test_no_process_is_left_in_a_c_call(forks, words, how):
-    run = Command(f"{ROGUE} {words}").until(Path("stuck").exists).send(how).finish()
+    run = Command(f"{ROGUE} {words}").until(Path("stuck").exists)
+    time.sleep(0.1)
+    run.send(how).finish()
     assert run.status != 0 and "Traceback" not in run.err
     assert ("Stopped." in run.err) == (how == signal.SIGINT)
 
 
 def test_a_built_in_trial_has_the_time_limit_too(trs):
-    words = "run sweep.episodes=[20,1e9] trace.every=1000000 executor.time_limit=0.5 workers=1"
+    words = "run sweep.episodes=[20,1e9] trace.every=1000000 executor.time_limit=1 workers=1"
     failed = trs(words, status=1).err
-    assert "1 of 2 trials failed" in failed and "time_limit=0.5" in failed and stored() == 1
+    assert "1 of 2 trials failed" in failed and "time_limit=1" in failed and stored() == 1
 
 
 @pytest.mark.parametrize("value", ["0", "-1", "1e9", "nan", "soon"])
@@ -132,15 +142,17 @@ def test_the_time_limit_has_limits(trs, value):
 
 def compile_then_sleep(seconds):
     with numba.core.compiler_lock.global_compiler_lock:
-        time.sleep(0.4)
+        time.sleep(0.6)
     time.sleep(seconds)
     return "in time"
 
 
 def test_the_clock_stops_while_numba_compiles():
-    worker = Worker(False, 0.3)
-    assert worker.call(compile_then_sleep, 0) == "in time"
-    assert worker.call(compile_then_sleep, 5).overdue
+    worker = Worker(False, 0.5)
+    worker.begin(compile_then_sleep, 0)
+    assert worker.result() == "in time"
+    worker.begin(compile_then_sleep, 5)
+    assert worker.result().overdue
 
 
 def test_a_script_needs_no_guard_and_may_hold_the_plug_in():

@@ -60,7 +60,8 @@ def test_a_failed_write_leaves_nothing_behind(trs, undisturbed):
         resource.setrlimit(resource.RLIMIT_FSIZE, (10_000, 10_000))
 
     failed = Command(SWEEP, prepare=small_disk).finish()
-    assert failed.status == 1 and "File too large" in failed.err
+    assert failed.status == 1 and failed.err.count("File too large") == 1
+    assert "Traceback" not in failed.err
     assert not list(Path("outputs/single/traces").iterdir())
     trs(SWEEP)
     assert results(trs) == undisturbed

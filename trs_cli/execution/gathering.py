@@ -9,7 +9,7 @@ from typing import Any
 
 from trs_cli.config.recipe import Recipe
 from trs_cli.core.messages import Refusal
-from trs_cli.execution.local import Outcomes, failure
+from trs_cli.execution.local import Outcomes, attempt, failure
 from trs_cli.execution.shipment import Shipment, run_shipment
 from trs_cli.store.folder import Folder
 
@@ -61,11 +61,4 @@ def _receive(recipe: Recipe, future: Any, folder: Folder) -> str | None:
         return failure(error).splitlines()[-1]
     trace = future.result()
     future.release()
-    if isinstance(trace, str):
-        return trace
-    try:
-        with folder.new_trace(recipe.id) as file:
-            file.write(trace)
-    except OSError as error:
-        return failure(error)
-    return None
+    return trace if isinstance(trace, str) else attempt(folder, recipe, trace)

@@ -47,8 +47,8 @@ class Local:
         with guarded():
             for recipe in recipes:
                 with exits.caught():
-                    outcome = attempt(recipe, folder)
-                yield outcome
+                    error = attempt(folder, recipe)
+                yield recipe, error
 
     def run_one_by_one(self, recipes: Sequence[Recipe], folder: Folder) -> list[Outcome]:
         if os.name != "posix":
@@ -87,20 +87,26 @@ class Local:
         if not (fresh or plugins or self.time_limit):
             _warm_up(recipes)
         hire = partial(Worker, fresh, self.time_limit)
-        with closing(spread(partial(_store, folder), recipes, count, hire)) as results:
+        with closing(spread(partial(attempt, folder), recipes, count, hire)) as results:
             for recipe, error in results:
                 yield recipe, None if error is None else str(error)
 
 
-def attempt(recipe: Recipe, folder: Folder) -> Outcome:
+def attempt(folder: Folder, recipe: Recipe, trace: bytes | None = None) -> str | None:
+    """Run a trial, or store its ready trace, and say what went wrong."""
     try:
         with folder.new_trace(recipe.id) as file:
-            recipe.run(file)
+            if trace is None:
+                recipe.run(file)
+            else:
+                file.write(trace)
     except KeyboardInterrupt:
         raise
     except BaseException as error:
-        return recipe, failure(error)
-    return recipe, None
+        if isinstance(error, OSError) and error.filename == str(folder.trace_path(recipe.id)):
+            return f"cannot write in {folder.traces}: {error.strerror}"
+        return failure(error)
+    return None
 
 
 def failure(error: BaseException) -> str:
@@ -114,13 +120,12 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _store(folder: Folder, recipe: Recipe) -> str | None:
-    return attempt(recipe, folder)[1]
-
-
 def _warm_up(recipes: Sequence[Recipe]) -> None:
-    """Play an episode of each kind of trial, so that the forks inherit its compiled code."""
-    kinds = {tuple(v for v in r.settings.values() if isinstance(v, str)): r for r in recipes}
-    for recipe in kinds.values():
-        with suppress(Exception):  # the trial itself will tell
-            next(recipe.build().blocks(1))
+    """Play an episode with each option, so that the forks inherit its compiled code."""
+    seen: set[tuple[str, str]] = set()
+    for recipe in recipes:
+        options = {(key, value) for key, value in recipe.settings.items() if isinstance(value, str)}
+        if not options <= seen:
+            seen |= options
+            with suppress(Exception):  # the trial itself will tell
+                next(recipe.build().blocks(1))

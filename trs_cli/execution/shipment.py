@@ -7,6 +7,7 @@ import tempfile
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 
 from trs_cli.config.recipe import Recipe
@@ -44,17 +45,23 @@ def run_shipment(recipe: Recipe, shipment: Shipment, time_limit: float | None) -
     """
     if not (shipment.files or recipe.uses_plugins or time_limit):
         return _run(recipe)
+    host = import_module("distributed").get_worker()
     if getattr(_own, "terms", None) != (shipment.id, time_limit) or not _own.worker.alive:
-        _unpack(shipment, time_limit)
-    result = _own.worker.call(_run_in, _own.folder.name, recipe)
+        _unpack(shipment, time_limit, host.local_directory)
+    _own.worker.begin(_run_in, _own.folder.name, recipe)
+    while not _own.worker.channel.poll(1):
+        if host.state.tasks[host.get_current_task()].state == "cancelled":  # Dask stops nothing
+            _own.worker.kill()
+            return "it was cancelled"
+    result = _own.worker.result()
     return result if isinstance(result, bytes) else str(result)
 
 
-def _unpack(shipment: Shipment, time_limit: float | None) -> None:
+def _unpack(shipment: Shipment, time_limit: float | None, scratch: str) -> None:
     _own.terms = None
     if hasattr(_own, "worker") and _own.worker.alive:
         _own.worker.kill()
-    _own.folder = tempfile.TemporaryDirectory(prefix="trs-")
+    _own.folder = tempfile.TemporaryDirectory(prefix="trs-", dir=scratch)
     for place, content in shipment.files.items():
         file = Path(_own.folder.name, place)
         file.parent.mkdir(parents=True, exist_ok=True)

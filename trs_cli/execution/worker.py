@@ -59,10 +59,6 @@ class Worker:
     def alive(self) -> bool:
         return not self.channel.closed
 
-    def call(self, function: Callable[..., Any], *arguments: Any) -> Any:
-        self.begin(function, *arguments)
-        return self.result()
-
     def begin(self, function: Callable[..., Any], *arguments: Any) -> None:
         with suppress(ConnectionError):  # `result` tells of its death
             self.channel.send((function, arguments, self.time_limit))
