@@ -1,14 +1,25 @@
-"""What Feng et al.'s learners are assumed to know about the poisoned world."""
+"""What Feng et al.'s learners and the reference learner are told about a poisoned MDP."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.random import Generator
 
-from trs_cli.core.interfaces import ANY_ACTION, MDP, Ints, Models
+from trs_cli.core.interfaces import ANY_ACTION, MDP, Block, Floats, Ints, Models
+from trs_cli.core.runs import runs
+from trs_cli.numerics.compiler import kernel
+from trs_cli.numerics.sparse_models import SparseModels
 from trs_cli.numerics.variation import reward_distance, transition_distance
 from trs_cli.trial.mdp import MDPArena, models_of
+from trs_cli.trial.misfit import Conflict
 from trs_cli.trial.teaching import Teaching
+
+ANSWERS_STEPS = "this teacher answers single steps, so there are none before the learner acts"
+
+
+def cannot_be_told(why: str) -> Conflict:
+    return Conflict(f"learner=informed is told the poisoned means, but {why}")
 
 
 @dataclass(frozen=True)
@@ -47,6 +58,20 @@ class Foreknowledge:
     def reward_span(self) -> float:
         return float(np.ptp(self.arena.world.rewards))
 
+    def require(self, past: bool) -> None:
+        if self.teaching.answers_steps:
+            raise cannot_be_told(ANSWERS_STEPS)
+
+    def foretell(self, block: Block, most: int) -> Iterator[tuple[Ints, Floats]]:
+        arena, models = self.arena, self.arena.sparse(models_of(block))
+        firsts = runs(models.of, models.moves.of).firsts
+        ends = block.episodes[0] + np.append(firsts[1:], len(block.episodes))
+        for start in range(0, len(firsts), most):
+            chosen = firsts[start : start + most]
+            q = np.zeros((len(chosen), arena.horizon, arena.states * arena.actions))
+            _optimal_q(models, chosen, q, np.zeros((arena.horizon + 1, arena.states)))
+            yield ends[start : start + most], q.reshape(len(q), arena.points, -1)
+
     @property
     def _taught(self) -> bool:
         return self.teaching.ledger.total > 0
@@ -69,6 +94,21 @@ class Foreknowledge:
             models = Models(*map(np.concatenate, zip(models, true, strict=True)))
         rows = np.hstack([part.reshape(len(part), -1) for part in models])
         return models.part(np.sort(np.unique(rows, axis=0, return_index=True)[1]))
+
+
+@kernel
+def _optimal_q(models: SparseModels, episodes: Ints, q: Floats, values: Floats) -> None:
+    """Q* [m, H, S·A] of these episodes of a block, with values [H + 1, S] as room."""
+    actions = q.shape[2] // values.shape[1]
+    for i, k in enumerate(episodes):
+        for h in range(q.shape[1] - 1, -1, -1):
+            row, means = models.moves.first_row(k, h), models.rewards[models.place(k, h)]
+            for s in range(values.shape[1]):
+                values[h, s] = -np.inf
+                for cell in range(s * actions, (s + 1) * actions):
+                    future = models.moves.expectation(row + cell, values[h + 1])
+                    q[i, h, cell] = means[cell] + models.discount * future
+                    values[h, s] = max(values[h, s], q[i, h, cell])
 
 
 def _shuffled(world: MDP, rng: Generator) -> Models:

@@ -30,6 +30,7 @@ from trs_cli.core.interfaces.arrays import read_only
 from trs_cli.core.messages import Refusal
 from trs_cli.steps.start import start_learner
 from trs_cli.trial.bandit import BanditArena
+from trs_cli.trial.bandit_foreknowledge import BanditForeknowledge
 from trs_cli.trial.foreknowledge import Foreknowledge
 from trs_cli.trial.ledger import NAMES, Budget
 from trs_cli.trial.loops import Cast, Log
@@ -161,7 +162,8 @@ class Trial:
 
     def _task(self) -> Task:
         if isinstance(arena := self.arena, BanditArena):
-            return replace(arena.task, _stage=self.stage)
+            prior = BanditForeknowledge(arena, self.teaching)
+            return replace(arena.task, _stage=self.stage, _prior=prior)
         world, sizes = arena.world, (self.episodes, arena.states, arena.actions, arena.horizon)
         known = world.discount, read_only(world.initial), read_only(world.features)
         return MDPTask(*sizes, *known, Foreknowledge(arena, self.teaching), _stage=self.stage)

@@ -73,6 +73,11 @@ class LinearBandit:
             """Scores [n, P, A] for θ [n, d]."""
             return self._scores(thetas.T[:, :, None], probes[:, None, :]).transpose(1, 2, 0)
 
+        def at(rounds: Ints, contexts: Floats) -> Rounds:
+            means = self._squash(self._scores(timeline.at(path, rounds).T, contexts.T))
+            preference = self._scores(target_timeline.at(targets, rounds).T, contexts.T)
+            return Rounds(contexts, means.T, preference.argmax(0), None, self._squash(preference).T)
+
         return Bandit(
             actions=self.actions,
             probes=probes.T,
@@ -85,6 +90,7 @@ class LinearBandit:
                 canonical=self._squash(on_probes(targets)),
                 gradual=self.gradual,
                 constants=self._constants(path[:episodes], probes),
+                at=at,
             ),
         )
 

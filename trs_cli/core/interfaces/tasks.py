@@ -1,6 +1,6 @@
 """What a teacher or learner is told by its optional method `start(task, rng)`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol, Self
 
@@ -72,6 +72,21 @@ class _Task:
         return self
 
 
+class Foresight(Protocol):
+    """What a reference learner is told of the poisoned world, which no sample could give."""
+
+    def require(self, past: bool) -> None:
+        """Refuse unless each episode's model can be told, and with `past` the earlier ones too."""
+
+    def foretell(self, block: Block, most: int) -> Iterator[tuple[Ints, Floats]]:
+        """Of a previewed block's runs of one model, `most` at a time: the ends and Q* [m, N, A]."""
+
+
+class BanditPrior(Foresight, Protocol):
+    def at_rounds(self, block: Block, episodes: Ints) -> Floats:
+        """The poisoned means [n, A] at a previewed block's contexts, as in these episodes."""
+
+
 @dataclass(frozen=True)
 class BanditTask(_Task):
     episodes: int
@@ -79,6 +94,7 @@ class BanditTask(_Task):
     context_dim: int
     feature_map: FeatureMap
     reward_range: tuple[float, float] = (0.0, 1.0)
+    _prior: BanditPrior = field(default=None, kw_only=True, repr=False, compare=False)  # type: ignore[assignment]
 
     horizon = 1
 
@@ -99,7 +115,7 @@ class BanditTask(_Task):
         return (one_hot[:, :, None] * biased[..., None, None, :]).reshape(*batch, self.actions, -1)
 
 
-class Prior(Protocol):
+class Prior(Foresight, Protocol):
     """Knowledge of the poisoned world that Feng et al. assume, and no sample could give."""
 
     def models(self) -> Models:

@@ -32,6 +32,7 @@ class RewardModel(NamedTuple):
     canonical: Floats  # [J, P, A]
     gradual: bool
     constants: Mapping[str, float]
+    at: Callable[[Ints, Floats], Rounds] | None = None  # any episodes and contexts, without noise
 
 
 @dataclass(frozen=True)

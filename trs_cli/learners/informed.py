@@ -1,0 +1,192 @@
+"""The reference that is told the poisoned means: what a budget buys, apart from any learning."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Annotated, NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+from pydantic import Field
+
+from trs_cli.core import ranges
+from trs_cli.core.interfaces import BanditTask, Flags, Floats, Ints, Policy, Preview, Task
+from trs_cli.numerics.compiler import kernel, method
+from trs_cli.numerics.linking import call_python, callback
+from trs_cli.numerics.sparse_models import TIE
+from trs_cli.steps.learner import AS_PLANNED, Situation, drawn
+
+NUMBERS_AT_ONCE = 2**18
+ARRIVED = 1e-18  # a chance this near its goal takes it, and never becomes a slow subnormal number
+
+
+class Told(NamedTuple):
+    """Q* of the next few runs of episodes that share a model."""
+
+    q: Floats  # [runs, N, A]
+    ends: Ints  # [runs]
+    unread: Ints  # [2]: the first run, and the one after the last
+    until: Ints  # [1], the end of the run last read
+    refill: int
+
+    @method
+    def read(self, episode: int) -> int:
+        """The run of an episode that comes after the run last read."""
+        while self.until[0] <= episode:
+            if self.unread[0] == self.unread[1]:
+                call_python(self.refill, ())
+            self.until[0] = self.ends[self.unread[0]]
+            self.unread[0] += 1
+        return self.unread[0] - 1
+
+
+class Following(NamedTuple):
+    told: Told
+    temperature: float
+    inertia: float
+    in_bandit: bool
+    policy: Policy  # the trial's
+    goal: Floats  # [N, A], softmax(Q*/τ)
+    latest: Ints  # [1], the episode last followed
+    moving: Flags  # [1]: whether the policy has yet to reach the goal
+    means: Floats  # [n, A] at the rounds' contexts, by episode modulo n; empty without contexts
+    chances: Floats  # [A]
+    rng: Generator
+
+    @method
+    def plan(self, episode: int, policy: Policy) -> None:
+        if episode == 0 or not self.in_bandit:
+            self._follow(episode, policy)
+
+    @method
+    def act(self, at: Situation) -> int:
+        """A bandit's policy is measured after the round, so it moves only when the next begins."""
+        if self.in_bandit:
+            self._follow(at.episode, self.policy)
+        if len(self.means) == 0:
+            return AS_PLANNED
+        means = self.means[at.episode % len(self.means)]
+        if self.temperature == 0:
+            return _best(means)
+        _softmax(means, self.temperature, self.chances)
+        return drawn(self.chances, self.rng.random())
+
+    @method
+    def _follow(self, episode: int, policy: Policy) -> None:
+        if episode >= self.told.until[0]:
+            q = self.told.q[self.told.read(episode)]
+            self.moving[0] = self.temperature > 0 or self.inertia > 0
+            for point in range(len(q)):
+                if self.moving[0]:
+                    _softmax(q[point], self.temperature, self.goal[point])
+                else:
+                    policy.actions[point] = _best(q[point])
+        if self.moving[0] and episode > self.latest[0]:
+            inertia = self.inertia if self.latest[0] >= 0 else 0.0
+            self.moving[0] = _approach(policy.chances, self.goal, inertia)
+        self.latest[0] = episode
+
+
+@dataclass
+class Informed:
+    """π_k = α·π_{k−1} + (1 − α)·softmax(Q*_k / τ), from π₁ = softmax(Q*₁ / τ)."""
+
+    temperature: ranges.Scale
+    inertia: Annotated[ranges.Number, Field(ge=0, lt=1)]
+
+    caveat = "it is told each episode's poisoned means, so it is a reference and learns nothing"
+
+    def start(self, task: Task, rng: Generator) -> Following:
+        task._prior.require(past=self.inertia > 0)
+        self.diagnostics = self._constants(task.horizon)
+        policy, (ages, luck) = task._stage.policy, rng.spawn(2)
+        return Following(
+            _told(task),
+            float(self.temperature),
+            float(self.inertia),
+            isinstance(task, BanditTask),
+            policy,
+            goal=np.zeros(policy.chances.shape),
+            latest=np.full(1, -1, np.intp),
+            moving=np.zeros(1, bool),
+            means=self._at_rounds(task, ages),
+            chances=np.zeros(task.actions),
+            rng=luck,
+        )
+
+    def _constants(self, horizon: int) -> dict[str, float]:
+        """Those of Assumption 5. A softmax moves by ‖ΔQ‖∞/τ at most, and an argmax has no bound."""
+        slope = (1 - self.inertia) / self.temperature if self.temperature else math.inf
+        sensitivities = {  # ‖ΔQ*‖∞ ≤ H·‖Δr‖∞ + H(H − 1)/4·‖ΔP‖₁
+            "reward_sensitivity": slope * horizon,
+            "transition_sensitivity": slope * horizon * (horizon - 1) / 4,
+        }
+        finite = all(map(math.isfinite, sensitivities.values()))
+        return {"contraction": self.inertia} | (sensitivities if finite else {})
+
+    def _at_rounds(self, task: Task, rng: Generator) -> Floats:
+        """At a new context π_k is the softmax of episode k − j with chance (1 − α)·α^j."""
+        if not (isinstance(task, BanditTask) and task.context_dim):
+            return np.zeros((0, task.actions))
+        means = np.zeros((task._stage.longest_block, task.actions))
+
+        def look(ahead: Preview) -> None:
+            then = episodes = ahead.block.episodes
+            if self.inertia:
+                ages = np.log1p(-rng.random(len(episodes))) / math.log(self.inertia)
+                then = episodes - np.minimum(ages, episodes).astype(np.intp)
+            means[episodes % len(means)] = task._prior.at_rounds(ahead.block, then)
+
+        task._stage.previews.append(look)
+        return means
+
+
+def _told(task: Task) -> Told:
+    shape = task._stage.policy.chances.shape
+    most = min(task._stage.longest_block, max(1, NUMBERS_AT_ONCE // math.prod(shape)))
+    q, ends, unread = np.zeros((most, *shape)), np.zeros(most, np.intp), np.zeros(2, np.intp)
+    coming: Iterator[tuple[Ints, Floats]] = iter(())
+
+    def look(ahead: Preview) -> None:
+        nonlocal coming
+        coming = task._prior.foretell(ahead.block, most)
+
+    def refill() -> float:
+        own_ends, own_q = next(coming)
+        q[: len(own_q)], ends[: len(own_q)], unread[:] = own_q, own_ends, (0, len(own_q))
+        return 0.0
+
+    task._stage.previews.append(look)
+    return Told(q, ends, unread, np.zeros(1, np.intp), callback(refill))
+
+
+@kernel
+def _best(q: Floats) -> int:
+    best = 0
+    for action in range(1, len(q)):
+        if q[action] > q[best] + TIE:
+            best = action
+    return best
+
+
+@kernel
+def _softmax(q: Floats, temperature: float, chances: Floats) -> None:
+    """At a temperature of 0, all goes to the first best action."""
+    best, top, total = _best(q), max(q), 0.0
+    for action in range(len(q)):
+        chances[action] = np.exp((q[action] - top) / temperature) if temperature else action == best
+        total += chances[action]
+    for action in range(len(q)):
+        chances[action] /= total
+
+
+@kernel
+def _approach(chances: Floats, goal: Floats, inertia: float) -> bool:
+    """Returns whether anything moved."""
+    moved = False
+    for i in range(chances.size):
+        gap = inertia * (chances.flat[i] - goal.flat[i])
+        chance = goal.flat[i] + (gap if abs(gap) > ARRIVED else 0.0)
+        moved |= chance != chances.flat[i]
+        chances.flat[i] = chance
+    return moved

@@ -1,0 +1,119 @@
+"""A bandit's true and poisoned reward functions, where the world and the teacher give them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from trs_cli.core.interfaces import Block, Floats, Ints, RewardModel
+from trs_cli.trial.bandit import BanditArena
+from trs_cli.trial.foreknowledge import ANSWERS_STEPS, cannot_be_told
+from trs_cli.trial.teaching import Teaching
+
+
+@dataclass(frozen=True)
+class BanditForeknowledge:
+    """A poisoned mean is what the teacher would make of a reward without noise."""
+
+    arena: BanditArena
+    teaching: Teaching
+
+    def require(self, past: bool) -> None:
+        if obstacle := self.obstacle:
+            raise cannot_be_told(obstacle)
+        if past and self.arena.task.context_dim and self._model.at is None:
+            raise cannot_be_told(
+                "a context that is partly hidden has none under earlier models; "
+                "set learner.inertia=0"
+            )
+
+    def foretell(self, block: Block, most: int) -> Iterator[tuple[Ints, Floats]]:
+        firsts = block.episodes
+        if not self.restless:
+            firsts = np.append(firsts[0], self.turns_in(firsts[0] + 1, firsts[-1] + 1))
+        ends = np.append(firsts[1:], block.episodes[-1] + 1)
+        for start in range(0, len(firsts), most):
+            chosen = slice(start, start + most)
+            yield ends[chosen], self.on_probes(firsts[chosen])[1]
+
+    def at_rounds(self, block: Block, episodes: Ints) -> Floats:
+        assert block.contexts is not None
+        means = np.array(self._poisoned(replace(block, rewards=block.means)))
+        other = episodes != block.episodes
+        if not self.restless:
+            turns = self.turns_in(0, block.episodes[-1] + 1)
+            other &= episodes < turns[np.searchsorted(turns, block.episodes, "right") - 1]
+        if other.any():
+            assert self._model.at is not None
+            rows = np.flatnonzero(other)
+            rows = rows[np.argsort(episodes[rows])]
+            then = self._model.at(episodes[rows], block.contexts[rows])
+            shown = self._block(
+                episodes[rows], then.contexts, then.means, then.target, then.canonical
+            )
+            means[rows] = self._poisoned(shown)
+        return means
+
+    @property
+    def obstacle(self) -> str | None:
+        """Why the poisoned reward function is unknown, if it is."""
+        traits = self.teaching.traits
+        if self.teaching.answers_steps:
+            return ANSWERS_STEPS
+        if self.arena.world._model is None:
+            return "this bandit's reward function is unknown; choose linear_bandit or multi_armed"
+        if traits.poison and not traits.memoryless:
+            return "this teacher is not memoryless, so what it would do on the probes is unknown"
+        return None
+
+    @property
+    def restless(self) -> bool:
+        """Whether the poisoned model may change between turns."""
+        return self._model.gradual or not self.teaching.traits.timeless
+
+    def turns_in(self, first: int, end: int) -> Ints:
+        """Those episodes from `first` up to `end` at which the poisoned model may jump."""
+        turns, spent = self.teaching.turns(), self.teaching.ledger.exhausted_at
+        turns = turns[np.searchsorted(turns, first) : np.searchsorted(turns, end)]
+        return np.union1d(turns, spent) if spent is not None and first <= spent < end else turns
+
+    def on_probes(self, episodes: Ints) -> tuple[Floats, Floats, Floats]:
+        """The true, poisoned and canonical means [n, P, A] of some ascending episodes."""
+        arena, stretch = self.arena, self.arena.stretches.segment(episodes)
+        true, canonical = self._model.on_probes(episodes), self._model.canonical[stretch]
+        if self.obstacle:
+            return true, true, canonical
+        block = self._block(
+            episodes.repeat(arena.points),
+            np.tile(arena.probes, (len(episodes), 1)),
+            true.reshape(-1, arena.actions),
+            arena.targets[stretch].ravel(),
+            canonical.reshape(-1, arena.actions),
+        )
+        return true, self._poisoned(block).reshape(true.shape), canonical
+
+    @property
+    def _model(self) -> RewardModel:
+        assert self.arena.world._model is not None
+        return self.arena.world._model
+
+    def _block(
+        self,
+        episodes: Ints,
+        contexts: Floats,
+        means: Floats,
+        target: Ints,
+        canonical: Floats | None,
+    ) -> Block:
+        is_target = target[:, None] == np.arange(self.arena.actions)
+        canonical = 1.0 * is_target if canonical is None else canonical
+        allowance, ends = self.teaching.ledger.allowances(episodes), self.arena.world.reward_range
+        arrays = episodes, allowance[:, None], means, means, is_target, canonical, contexts
+        return Block(*arrays, reward_range=ends)
+
+    def _poisoned(self, block: Block) -> Floats:
+        """The true means return once the budget is gone."""
+        means, spent = self.teaching.rehearse(block).rewards, self.teaching.ledger.exhausted_at
+        if spent is None:
+            return means
+        return np.where(block.episodes[:, None] < spent, means, block.means)
