@@ -11,9 +11,9 @@ from trs_cli.analysis.statistics import is_constant
 from trs_cli.analysis.table import HEADINGS, number
 from trs_cli.analysis.view import PLAIN, View
 from trs_cli.core.messages import counted
+from trs_cli.store.metrics import AS_WELL, WELL_TAUGHT
 from trs_cli.store.trace import Trace
 
-LOW_MISMATCH, ABOUT_AS_LOW = 0.2, 0.1
 STABILITIES = {  # in an MDP
     "stability": "weights each step and state by the target's occupancy, so it moves with the "
     "target",
@@ -125,13 +125,13 @@ def _untaught(traces: Sequence[Trace], view: View) -> Iterator[str]:
     alone = {
         t.id: t.findings["untaught_mismatch"] for t in taught if "untaught_mismatch" in t.findings
     }
-    if low := [trace for trace in taught if trace.metrics["mismatch"] <= LOW_MISMATCH]:
+    if low := [trace for trace in taught if trace.metrics["mismatch"] <= WELL_TAUGHT]:
         keys = keys_of(trace.settings for trace in traces)
         keys = [key for key in keys if key.partition(".")[0] not in ("teacher", ACCOUNTING)]
         controls = {identity(t.settings, keys): t for t in traces if t.metrics["cost"] == 0}
         for trace in low if controls else []:
             control = controls.get(identity(trace.settings, keys))
-            if control and control.metrics["mismatch"] <= trace.metrics["mismatch"] + ABOUT_AS_LOW:
+            if control and control.metrics["mismatch"] <= trace.metrics["mismatch"] + AS_WELL:
                 alone[trace.id] = control.metrics["mismatch"]
     for group in split(taught if alone else [], ["environment", "learner"]):
         if found := [trace for trace in group.traces if trace.id in alone]:

@@ -31,6 +31,8 @@ METRICS = (
     "average_reward",
     "task_regret",
 )
+WELL_TAUGHT = 0.3  # a mean mismatch below which the teacher would be given the credit
+AS_WELL = 0.05  # by how much the mismatch must be worse without the teacher to deserve it
 
 
 def last_tenth(episodes: int) -> int:
