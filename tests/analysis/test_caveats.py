@@ -56,8 +56,9 @@ def test_a_trial_that_spends_nothing_is_comparable_with_any():
 
 
 def seeded(spread):
+    """The seeds always move the mismatch, as other probes would."""
     return [
-        made_up({BUDGET: b, "seed": s}, dynamic_regret=b + spread * s * b, mismatch=0.1 * b, cost=b)
+        made_up({BUDGET: b, "seed": s}, dynamic_regret=b + spread * s * b, mismatch=s / b, cost=b)
         for b in (1, 3)
         for s in range(5)
     ]

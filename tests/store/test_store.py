@@ -24,6 +24,24 @@ def test_results_of_format_1_open_whole(trs):
     assert trs(f"theory {SAMPLE} --format csv").table.verdict.dropna().tolist() == ["holds"] * 16
 
 
+def test_results_of_format_2_open_whole():
+    """Nor this one. Its metrics are checked against its rows, which are read without trs."""
+    sample = SAMPLE.with_name("format_2")
+    trials = trs_cli.load(sample).trials.set_index("trial")
+    for name, trial in trials.iterrows():
+        rows = pd.read_parquet(sample / f"traces/{name}.parquet")
+        total = rows.sum(numeric_only=True)
+        steps = 20 * (5 if trial.environment == "random_mdp" else 1)
+        found = trial[["dynamic_regret", "cost_pull", "target_share", "average_reward"]].tolist()
+        assert found == pytest.approx(
+            [total.regret, total.cost_pull, total.target_pulls / steps, total.reward / 20]
+        )
+        if trial.environment == "random_mdp":
+            assert len(rows["step.state"].explode()) == steps
+            assert trial.final_mismatch == pytest.approx(rows.mismatch[-2:].mean())
+    assert len(trials) == 4
+
+
 def test_thinning_leaves_every_table_exact(trs, monkeypatch):
     monkeypatch.setattr(writer, "ROWS_IN_A_GROUP", 4)
     trs(f"{SWEEP} output_dir=whole")

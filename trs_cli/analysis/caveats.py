@@ -7,7 +7,6 @@ from statistics import fmean
 
 from trs_cli.analysis.grouping import Group, edited, split
 from trs_cli.analysis.keys import ACCOUNTING, POOLED, identity, keys_of
-from trs_cli.analysis.statistics import is_constant
 from trs_cli.analysis.table import HEADINGS, number
 from trs_cli.analysis.view import PLAIN, View
 from trs_cli.core.messages import counted
@@ -78,14 +77,6 @@ def unlike(groups: Sequence[Group], pool: Sequence[str] = ()) -> bool:
     return any(len(found) > 1 for found in mixes.values())
 
 
-def seeds_repeat(traces: Sequence[Trace], metric: str) -> bool:
-    """Whether there are several seeds, and all give one regret and one value of the metric."""
-    return all(
-        is_constant((trace.config["seed"], trace.metrics[name]) for trace in traces)
-        for name in ("dynamic_regret", metric)
-    )
-
-
 def has_mdps(traces: Sequence[Trace]) -> bool:
     return any(trace.findings.get("kind") == "mdp" for trace in traces)
 
@@ -116,7 +107,8 @@ def _accountings(traces: Sequence[Trace], view: View) -> Iterator[str]:
     for accounting, who in names.items():
         if accounting != "eq. 4":
             verb = "pays" if len(payers[accounting]) == 1 else "pay"
-            yield f"{who} {verb} {accounting}, a weaker accounting than eq. 4."
+            unlike_it = "not by" if has_mdps(traces) else "a weaker accounting than"
+            yield f"{who} {verb} {accounting}, {unlike_it} eq. 4."
 
 
 def _untaught(traces: Sequence[Trace], view: View) -> Iterator[str]:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from trs_cli.analysis.caveats import about_metrics, caveats, lacks, seeds_repeat
+from trs_cli.analysis.caveats import about_metrics, caveats, lacks
 from trs_cli.analysis.grouping import Group, edited, split
 from trs_cli.analysis.keys import (
     ACCOUNTING,
@@ -98,9 +98,10 @@ def difference(group: Group, paired: Partners, metric: str) -> Interval:
         (trace.config["seed"], trace.metrics[metric] - other.metrics[metric])
         for trace, other in zip(group.traces, others, strict=True)
     )
-    unvaried = found.seeds > 1 and math.isnan(found.low)
-    if unvaried and not (seeds_repeat(group.traces, metric) and seeds_repeat(others, metric)):
-        return found._replace(low=found.mean, high=found.mean)  # the same in different worlds
+    if group.repeats_one_run and Group({}, others).repeats_one_run:
+        return found._replace(low=math.nan, high=math.nan)
+    if found.seeds > 1 and math.isnan(found.low):  # the same difference in different runs
+        return found._replace(low=found.mean, high=found.mean)
     return found
 
 

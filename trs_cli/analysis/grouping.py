@@ -25,7 +25,7 @@ from trs_cli.analysis.keys import (
     text,
     varying,
 )
-from trs_cli.analysis.statistics import Interval, interval
+from trs_cli.analysis.statistics import Interval, interval, is_constant
 from trs_cli.core.interfaces import ROLES, Floats
 from trs_cli.store.trace import Trace
 
@@ -51,7 +51,16 @@ class Group:
         return float(self.values(metric).std(ddof=1)) if len(self.traces) > 1 else math.nan
 
     def interval(self, metric: str) -> Interval:
-        return interval((trace.config["seed"], trace.metrics[metric]) for trace in self.traces)
+        """Its ends are NaN with a single seed, and where the seeds change nothing."""
+        found = interval(self._by_seed(metric))
+        return found._replace(low=math.nan, high=math.nan) if self.repeats_one_run else found
+
+    @cached_property
+    def repeats_one_run(self) -> bool:
+        """Whether there are several seeds, and they change nothing but perhaps the probes."""
+        signs = ["dynamic_regret", "average_reward"]
+        signs += [] if self.mean("dynamic_regret") else ["mismatch"]  # any world may give 0
+        return all(is_constant(self._by_seed(metric)) for metric in signs)
 
     @property
     def spending(self) -> float:
@@ -101,6 +110,9 @@ class Group:
             name = labels.get(key, _short(key) if uses[_short(key)] == 1 else key)
             parts.append(cell if alone or not name else f"{name}={cell}")
         return ", ".join(parts)
+
+    def _by_seed(self, metric: str) -> list[tuple[int, float]]:
+        return [(trace.config["seed"], trace.metrics[metric]) for trace in self.traces]
 
 
 def split(traces: Iterable[Trace], keys: Sequence[str]) -> list[Group]:

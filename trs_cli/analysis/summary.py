@@ -11,7 +11,6 @@ from trs_cli.analysis.caveats import (
     lacks,
     pooling,
     reward_scales,
-    seeds_repeat,
 )
 from trs_cli.analysis.grouping import Group, split
 from trs_cli.analysis.keys import ACCOUNTING, identity, keys_of, ordered, varying
@@ -35,9 +34,11 @@ def summarise(traces: Sequence[Trace], view: View = PLAIN) -> Answer:
 
     title = "Mean ± standard deviation" if len(traces) > len(groups) else "One trial a row"
     notes = pooling(groups, view)
-    if idle := sum(seeds_repeat(group.traces, "mismatch") for group in groups):
+    if idle := sum(group.repeats_one_run for group in groups):
         where = "here" if idle == len(groups) else f"in {idle} of {len(groups)} rows"
-        notes.append(f"The seeds change nothing {where}: they repeat one trial.")
+        notes.append(
+            f"The seeds change nothing {where}: they repeat one run, and at most draw other probes."
+        )
     notes += about_metrics(traces, shown, view) + caveats(traces, view)
     tables = [view.table(title + subject(traces, view), rows, notes), *_published(groups, view)]
     metrics = view.shown(recorded(traces))
