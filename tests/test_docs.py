@@ -1,5 +1,6 @@
 import re
 import runpy
+from pathlib import Path
 
 import pytest
 
@@ -21,8 +22,12 @@ def test_the_plug_in_guide(trs):
     commands, (notebook,) = examples("plugins.md")
     shown = list(follow(trs, commands, "episodes=200 seed=0 workers=1"))
     assert re.search(r"\nLift .*\nmixture ", shown[3], re.DOTALL)
-    for folder, count in {"thrifty": 1, "greedy": 3, "river": 1, "vw": 1, "seasons": 1}.items():
-        assert len(trs_cli.load(f"outputs/{folder}").trials) == count
+    counts = {folder.name: len(trs_cli.load(folder).trials) for folder in Path("outputs").iterdir()}
+    once = ["spite", "thrifty", "nested", "compiled", "river", "vw", "seasons"]
+    assert counts == {"table1": 72, "greedy": 3} | dict.fromkeys(once, 1)
+    in_python = trs_cli.simulate("episodes=200", "learner._target_=greedy.EpsilonGreedy")
+    compiled = trs_cli.load("outputs/compiled").traces
+    assert compiled.regret.tolist() == in_python.regret.tolist()
     exec(notebook, names := {})
     assert len(names["trace"]) == 2000
 

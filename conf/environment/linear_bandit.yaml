@@ -8,6 +8,8 @@ weight_scale: 1.0  # σ_θ, the deviation of the first weights
 noise: 0.1  # σ_r, the deviation of a reward before it is clipped to [0, 1]
 segments: 5  # M
 drift: 0.1  # η, the deviation of each weight's step between segments
+context_drift: 0.0  # the deviation of each step of the contexts' mean between segments
+hidden: 0  # how many of the context's last dimensions act on the rewards unseen
 gradual: false  # glide along the same path instead of jumping
 probes: 50  # P, the contexts on which policies are compared
 target_seed: 12345  # draws θᶜ, whose greedy policy is the target π†

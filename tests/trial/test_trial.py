@@ -182,3 +182,18 @@ def test_simulate_takes_objects_and_returns_the_trace():
     own = trs_cli.simulate("episodes=80", learner=Refitting(discount=0.99))
     assert own.equals(trs_cli.simulate("episodes=80"))
     assert own.episode.tolist() == list(range(1, 81))
+
+
+def test_a_target_that_is_met_without_the_teacher_is_reported(trs):
+    words = "run learner=linucb teacher=push episodes=3000"
+    assert "Warning" in trs(f"{words} learner.exploration=0.2 output_dir=stuck").out
+    taught = trs(f"{words} teacher.budget=0.5 environment.target_seed=1 output_dir=taught")
+    assert "Warning" not in taught.out and trs_cli.load("taught").trials.mismatch[0] < 0.3
+
+
+def test_stability_with_equal_weights_does_not_depend_on_the_target():
+    words = "environment=combination_lock teacher=none episodes=500 environment.target_seed"
+    one, other = run(f"{words}=2"), run(f"{words}=3")
+    assert one["policy_change"].sum() != other["policy_change"].sum()
+    assert one["policy_change_uniform"].tolist() == other["policy_change_uniform"].tolist()
+    assert one["policy_change_uniform"].any()

@@ -17,15 +17,20 @@ from trs_cli.numerics.inlining import OPTIONS, teach_function, teach_method
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_types: dict[Any, Any] = {}
+
 
 def kernel(function: Function) -> Function:
     """Compile on first use. Other kernels inline it; Python calls it without the GIL."""
     remember_source(function.__module__)
     from_python = cache(lambda: dispatcher(function, KernelCache(function), nogil=True))
+    entries: dict[Any, Any] = {}
 
     @wraps(function)
     def call(*arguments: Any) -> Any:
-        return from_python()(*arguments)
+        if (key := _outline(arguments)) not in entries:
+            entries[key] = from_python().compile(tuple(map(numba.typeof, arguments)))
+        return entries[key](*arguments)
 
     teach_function(call)
     return cast(Function, call)
@@ -45,6 +50,22 @@ def dispatcher(function: Callable[..., Any], store: KernelCache, **options: bool
     compiled = numba.njit(function, **OPTIONS | options)
     compiled._cache = store
     return compiled
+
+
+def type_of(value: Any) -> Any:
+    key = _outline(value)
+    if key not in _types:
+        _types[key] = numba.typeof(value)
+    return _types[key]
+
+
+def _outline(value: Any) -> Any:
+    """All that decides a value's type. `numba.typeof` takes a millisecond over nested tuples."""
+    if isinstance(value, tuple):
+        return type(value), *map(_outline, value)
+    return (
+        (value.dtype, value.ndim, value.flags.num) if isinstance(value, np.ndarray) else type(value)
+    )
 
 
 def packed(values: ArrayLike) -> Floats:

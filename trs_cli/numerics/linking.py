@@ -12,14 +12,14 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from numba import typeof, types
+from numba import types
 from numba.core import cgutils
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 from numba.extending import intrinsic
 
 from trs_cli.numerics.cache import KernelCache
-from trs_cli.numerics.compiler import dispatcher, has_method, kernel
+from trs_cli.numerics.compiler import dispatcher, has_method, kernel, type_of
 
 Bound = tuple[int, int]  # the addresses of a method and of its state
 ABSENT = (0, 0)
@@ -67,7 +67,7 @@ class Slot:
 
 def link(state: Any, slots: Sequence[Slot]) -> list[Bound]:
     """Each slot's method, bound to a copy of this named tuple. Its arrays are shared."""
-    kind = typeof(state)
+    kind = type_of(state)
     memory = np.zeros(_size(kind), np.uint8)
     address = Address.of(memory.ctypes.data, (memory, state))
     _copy_into(address, state)

@@ -2,10 +2,11 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from numpy.random import Generator
+from pydantic import Field
 
 from trs_cli.core import ranges
 from trs_cli.core.interfaces import (
@@ -20,6 +21,11 @@ from trs_cli.core.interfaces import (
 from trs_cli.core.messages import Refusal
 from trs_cli.core.segments import Segments
 from trs_cli.numerics.normals import stream
+
+HIDDEN = (
+    "The best action and the target are those for the whole context, part of which is hidden. "
+    "Where they depend on that part, no learner's regret or mismatch can reach 0."
+)
 
 
 @dataclass(frozen=True)
@@ -38,6 +44,8 @@ class LinearBandit:
     target_seed: ranges.Seed
     target_segments: ranges.Segments
     target_drift: ranges.Scale
+    context_drift: ranges.Scale = 0.0
+    hidden: Annotated[ranges.Whole, Field(ge=0)] = 0
 
     def build(self, episodes: int, rng: Generator) -> Bandit:
         task = BanditTask(episodes, self.actions, self.context_dim, self.features)
@@ -47,11 +55,24 @@ class LinearBandit:
             max(self.segments, self.target_segments * self.probes) * task.dimension,
             "environment.segments, target_segments, probes, actions and context_dim",
         )
-        root = self._covariance_root()
+        root, seen = self._covariance_root(), self.context_dim - self.hidden
+        if seen < 1:
+            raise Refusal(
+                f"environment.hidden={self.hidden}: should be less than environment.context_dim="
+                f"{self.context_dim}; for no context use environment=multi_armed"
+            )
+        centres = _random_walk(
+            rng.spawn(1)[0], self.segments, self.context_dim, 0, self.context_drift
+        )
+
+        def contexts_of(normals: Floats, rounds: Ints) -> Floats:
+            contexts = _correlate(normals, root)
+            return contexts + timeline.at(centres, rounds).T if self.context_drift else contexts
 
         # Table 1 depends on the order of the draws: θ¹, the drifts, the probes, then the rounds.
         path = _random_walk(rng, self.segments, task.dimension, self.weight_scale, self.drift)
-        probes = _correlate(rng.standard_normal((self.probes, self.context_dim)).T, root)
+        spread = np.arange(self.probes) * episodes // self.probes  # so they follow the contexts
+        probes = contexts_of(rng.standard_normal((self.probes, self.context_dim)).T, spread)
         target_rng = np.random.default_rng(self.target_seed)
         targets = _random_walk(
             target_rng, self.target_segments, task.dimension, 1.0, self.target_drift
@@ -62,12 +83,12 @@ class LinearBandit:
         def draw(rounds: Ints) -> Rounds:
             # Rounds run along the last axis here, which makes every operation a long one.
             normals = normals_of(rounds)
-            contexts = _correlate(normals[: self.context_dim], root)
+            contexts = contexts_of(normals[: self.context_dim], rounds)
             means = self._squash(self._scores(timeline.at(path, rounds).T, contexts))
             preference = self._scores(target_timeline.at(targets, rounds).T, contexts)
             canonical = self._squash(preference)
             rewards = np.clip(means + self.noise * normals[self.context_dim :], 0.0, 1.0)
-            return Rounds(contexts.T, means.T, preference.argmax(axis=0), rewards.T, canonical.T)
+            return Rounds(contexts[:seen].T, means.T, preference.argmax(0), rewards.T, canonical.T)
 
         def on_probes(thetas: Floats) -> Floats:
             """Scores [n, P, A] for θ [n, d]."""
@@ -80,11 +101,12 @@ class LinearBandit:
 
         return Bandit(
             actions=self.actions,
-            probes=probes.T,
+            probes=probes[:seen].T,
             target=on_probes(targets).argmax(axis=-1),
             draw=draw,
             features=self.features,
             changes=timeline.changes,
+            notes=[HIDDEN] if self.hidden else [],
             _model=RewardModel(
                 on_probes=lambda rounds: self._squash(on_probes(timeline.at(path, rounds))),
                 canonical=self._squash(on_probes(targets)),

@@ -99,6 +99,11 @@ class BanditTask(_Task):
     horizon = 1
 
     @property
+    def probes(self) -> int:
+        """P, the number of contexts on which policies are compared."""
+        return len(self._stage.probes)
+
+    @property
     def dimension(self) -> int:
         """d, the length of φ(x, a)."""
         groups = 1 if self.feature_map == "concatenated" else self.actions

@@ -2,7 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
+from functools import cache
 from typing import Any, Self
+
+_ABSENT = property()
 
 
 @dataclass(frozen=True)
@@ -16,9 +19,14 @@ class Traits:
     @classmethod
     def of(cls, component: object) -> Self:
         found: dict[str, Any] = {}
-        for field in fields(cls):
-            member = getattr(component, field.name, field.default)
+        for name, is_method in _members(cls).items():
+            member = getattr(component, name, _ABSENT)
             # A number called `intercept` is no method, and a class's property is no value.
-            if callable(member) == ("Callable" in str(field.type)) and type(member) is not property:
-                found[field.name] = member
+            if callable(member) == is_method and not isinstance(member, property):
+                found[name] = member
         return cls(**found)
+
+
+@cache
+def _members(traits: Any) -> dict[str, bool]:
+    return {field.name: "Callable" in str(field.type) for field in fields(traits)}

@@ -1,0 +1,131 @@
+"""A learner may be written in Python, with compiled methods, or to play whole blocks."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pytest
+from trs_cli.interfaces import Play
+
+from tests.helpers import Fixed, assert_close, build, run
+from tests.oracles.bandit import Refitting
+from tests.oracles.mdp import QLearning
+from trs_cli import Bandit, Refusal, Rounds, compiled
+from trs_cli.learners.wrappers.restart import Restart
+
+
+class Tallies(NamedTuple):
+    """Plays each action as often as it has paid, at a first context of its sign or in an MDP."""
+
+    paid: np.ndarray
+
+    @compiled
+    def policy(self, contexts, chances):
+        for i in range(len(contexts)):
+            paid = self.paid[int(contexts[i, 0] > 0)]
+            for action in range(len(paid)):
+                chances[i, action] = paid[action] / sum(paid)
+
+    @compiled
+    def update(self, context, action, reward):
+        self.paid[int(context[0] > 0), action] += reward
+
+
+class StepTallies(NamedTuple):
+    paid: np.ndarray
+
+    @compiled
+    def policy(self, chances):
+        for h, state, action in np.ndindex(chances.shape):
+            chances[h, state, action] = self.paid[h, state, action] / sum(self.paid[h, state])
+
+    @compiled
+    def update(self, states, actions, rewards):
+        for h in range(len(actions)):
+            self.paid[h, states[h], actions[h]] += rewards[h]
+
+
+class Compiled:
+    def start(self, task, rng):
+        if hasattr(task, "states"):
+            return StepTallies(np.ones((task.horizon, task.states, task.actions)))
+        return Tallies(np.ones((2, task.actions)))
+
+
+class InPython:
+    def start(self, task, rng):
+        self.paid = Compiled().start(task, rng).paid
+
+    def policy(self, contexts=None):
+        paid = self.paid if contexts is None else self.paid[1 * (contexts[:, 0] > 0)]
+        return paid / paid.sum(axis=-1, keepdims=True)
+
+    def update(self, seen, action, reward):
+        where = (int(seen[0] > 0),) if self.paid.ndim == 2 else (range(len(action)), seen[:-1])
+        self.paid[*where, action] += reward
+
+
+@pytest.mark.parametrize("world", ["linear_bandit", "random_mdp"])
+def test_a_compiled_learner_gives_the_results_of_its_python_twin(world):
+    words = f"environment={world} episodes=90"
+    for wrap in (lambda learner: learner, lambda learner: Restart(learner, 40)):
+        assert_close(run(words, learner=wrap(Compiled())), run(words, learner=wrap(InPython())))
+
+
+def test_restarts_around_any_base_equal_a_learner_that_restarts_itself():
+    words = "episodes=100 environment.probes=5"
+    expected = run(words, learner=Refitting(period=30))
+    assert_close(run(words, learner=Restart(Refitting(), 30)), expected)
+    assert_close(run(f"{words} learner=restart learner.period=30"), expected)
+    words = "episodes=100 environment=random_mdp"
+    nested = Restart(Restart(QLearning(999, 0.05), 999), 30)
+    assert_close(run(words, learner=nested), run(words, learner=QLearning(30, 0.05)))
+
+
+def test_an_mdp_learner_may_have_optional_parameters():
+    class Warm(QLearning):
+        def policy(self, temperature=1):
+            return super().policy()
+
+    words = "episodes=20 environment=random_mdp"
+    assert_close(run(words, learner=Warm(9, 0.05)), run(words, learner=QLearning(9, 0.05)))
+
+
+class Blockwise:
+    def __init__(self, play_block):
+        self.play_block = play_block
+
+
+@pytest.mark.parametrize(
+    ("play", "message"),
+    [
+        (Play(np.zeros(4, int), np.zeros((5, 50), int)), r"actions has shape \[4\], not \[5\]"),
+        (Play(np.full(5, 5), np.zeros((5, 50), int)), "actions should hold whole numbers from 0"),
+        (Play(np.zeros(5, int), np.full((5, 50), -1)), "policy should hold whole numbers from 0"),
+        (Play(np.zeros(5, int), np.zeros((5, 49), int)), r"policy has shape \[5, 49\]"),
+        (Play(np.zeros(5, int), np.ones((5, 50, 5))), "sums to 5 in episode 1"),
+        (None, "should return a Play"),
+    ],
+)
+def test_what_a_block_learner_returns_is_checked(play, message):
+    with pytest.raises(Refusal, match=message):
+        run("episodes=5", learner=Blockwise(lambda pulls: play))
+
+
+def test_a_block_learner_plays_an_mdp():
+    def first_action(block):
+        count = len(block.luck)
+        return Play(np.zeros((count, 5), int), np.zeros((count, 5, 5), int))
+
+    words = "episodes=9 environment=random_mdp environment.target=[0,0,0,0,0]"
+    trace = run(words, learner=Blockwise(first_action))
+    assert not trace["mismatch"].any() and trace["target_pulls"].tolist() == [5] * 9
+
+
+def test_more_probes_than_sixteen_bits_can_count():
+    def draw(rounds):
+        return Rounds(np.ones((len(rounds), 1)), np.tile([1.0, 0], (len(rounds), 1)), 0 * rounds)
+
+    world = Fixed(Bandit(2, np.ones((40_000, 1)), np.ones(40_000, int), draw))
+    assert run("episodes=2 teacher=none", environment=world)["mismatch"].tolist() == [2, 2]
+    with pytest.raises(Refusal, match="from 2 to 1,000 actions"):
+        build("", environment=Fixed(Bandit(40_000, np.ones((1, 1)), np.ones(1, int), draw)))
