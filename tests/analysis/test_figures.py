@@ -81,7 +81,7 @@ def test_a_band_is_the_interval_over_seeds_and_not_over_trials():
     figure = drawn(traces, "learning_curves")["learning_curves"]
     band = figure.axes[1].collections[0].get_paths()[0].vertices[:, 1]
     assert [band.min(), band.max()] == pytest.approx([0.5 - 0.1 * HALF, 0.5 + 0.1 * HALF])
-    assert "over 3 seeds. Pooled over η." in words(figure)
+    assert "over 3 seeds." in words(figure) and "Pooled over η." in words(figure)
 
 
 def test_even_a_bare_figure_warns_of_unlike_seeds_and_of_what_a_learner_was_told():

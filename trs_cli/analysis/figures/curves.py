@@ -113,7 +113,8 @@ def _line(
     panel: Axes, episodes: Floats, values: Floats, line: Group, look: style.Look, banded: bool
 ) -> list[Interval]:
     """From the values [trials, points]. Returns the interval of their mean over time."""
-    seeds = [trace.config["seed"] for trace in line.traces]
+    once = line.repeats_one_run  # then the trials are one observation, and have no interval
+    seeds = [0 if once else trace.config["seed"] for trace in line.traces]
     panel.plot(episodes, values.mean(axis=0), **look, linewidth=0.9, markersize=3.5)
     if banded:
         _, low, high, _ = np.transpose([interval(zip(seeds, at, strict=True)) for at in values.T])

@@ -26,7 +26,7 @@ def interval_note(found: Iterable[Interval], drawn: str = "Bars") -> str:
     if not seeds:
         return f"No intervals: {reason}"
     count = f"{seeds[0]} to {seeds[-1]}" if len(seeds) > 1 else seeds[0]
-    gaps = f" Where there is none, {reason}" if any(math.isnan(one.low) for one in known) else ""
+    gaps = f" None where {reason}" if any(math.isnan(one.low) for one in known) else ""
     return f"{drawn}: 95% t intervals over {count} seeds.{gaps}"
 
 
