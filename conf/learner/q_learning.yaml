@@ -1,3 +1,3 @@
 _target_: trs_cli.learners.mdp.q_learning.QLearning
-epsilon: 0.05  # ε, the chance of an action drawn at random
+epsilon: 0.01  # ε, the chance of an action drawn at random
 rate: null  # α; by default (H + 1)/(H + n) at the n-th visit

@@ -1,2 +1,2 @@
 _target_: trs_cli.learners.mdp.ucbvi.UCBVI
-exploration: 0.5  # c in the bonus c/sqrt(N); or theory
+exploration: 1.0  # c in the bonus c/sqrt(N), in the task's own units of reward; or theory

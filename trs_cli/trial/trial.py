@@ -166,7 +166,8 @@ class Trial:
             return replace(arena.task, _stage=self.stage, _prior=prior)
         world, sizes = arena.world, (self.episodes, arena.states, arena.actions, arena.horizon)
         known = world.discount, read_only(world.initial), read_only(world.features)
-        return MDPTask(*sizes, *known, Foreknowledge(arena, self.teaching), _stage=self.stage)
+        prior, stepwise = Foreknowledge(arena, self.teaching), arena.models.rewards.ndim == 4
+        return MDPTask(*sizes, *known, prior, stepwise, world.reward_scale, _stage=self.stage)
 
     def _seen(self, block: Block, logs: list[Log]) -> Seen:
         actions = np.vstack([log.actions for log in logs])

@@ -149,6 +149,8 @@ class MDPTask(_Task):
     initial: Floats  # [S]
     features: Floats | None  # [S, A, d]
     _prior: Prior
+    stepwise: bool = False  # whether the model or the target depends on the step
+    reward_scale: float = 1.0  # the task's own units in one unit of reward
 
     reward_range = (0.0, 1.0)
 

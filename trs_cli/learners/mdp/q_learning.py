@@ -83,7 +83,7 @@ class QLearning:
         return QTables(
             q=np.tile(tops, (states, actions, 1)),
             values=np.tile(np.append(tops, 0.0), (states, 1)),
-            visits=np.zeros((states, actions, horizon if getattr(task, "stepwise", False) else 1)),
+            visits=np.zeros((states, actions, horizon if task.stepwise else 1)),
             tops=tops,
             stale=np.ones(states, bool),
             planned=np.full((states, horizon), -1),

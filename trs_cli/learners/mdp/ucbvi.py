@@ -71,18 +71,23 @@ class EmpiricalModel(NamedTuple):
 
 @dataclass
 class UCBVI:
-    """Q_h = min(top, r̂ + γP̂V_{h+1} + c / sqrt(N)). The theory's c is 7H·ln(5SAKH / δ)."""
+    """Q_h = min(top, r̂ + γP̂V_{h+1} + c / sqrt(N)). The theory's c is 7H·ln(5SAKH / δ).
+
+    Any other c is in the task's own units: one large penalty shrinks all its rescaled rewards.
+    """
 
     exploration: ranges.Scale | ranges.Theory
 
     fits = ("mdp",)
 
     def start(self, task: MDPTask, rng: Generator) -> EmpiricalModel:
-        tables = task.horizon if getattr(task, "stepwise", False) else 1
+        tables = task.horizon if task.stepwise else 1
         states, cells, weight = task.states, task.states * task.actions, self.exploration
         ranges.check_size(tables * states * cells, "The counts of transitions")
         if weight == "theory":
             weight = 7 * task.horizon * math.log(5 * cells * task.episodes * task.horizon / DELTA)
+        else:
+            weight /= task.reward_scale
         return EmpiricalModel(
             visits=np.zeros((tables, cells)),
             rewards=np.zeros((tables, cells)),
