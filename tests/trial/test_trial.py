@@ -185,7 +185,7 @@ def test_simulate_takes_objects_and_returns_the_trace():
 
 
 def test_a_target_that_is_met_without_the_teacher_is_reported(trs):
-    words = "run learner=linucb teacher=push episodes=3000"
+    words = "run learner=linucb teacher=push episodes=3000 seed=2"
     assert "Warning" in trs(f"{words} learner.exploration=0.2 output_dir=stuck").out
     taught = trs(f"{words} teacher.budget=0.5 environment.target_seed=1 output_dir=taught")
     assert "Warning" not in taught.out and trs_cli.load("taught").trials.mismatch[0] < 0.3
