@@ -18,11 +18,11 @@ from trs_cli.store import checksum
 from trs_cli.store.metrics import LATER_MEASURES, MEASURES, SERIES, STEP, last_tenth
 
 FORMAT = 2
-ROWS_IN_A_GROUP = 2**14  # stays in the processor's cache
+ROWS_IN_A_GROUP = 2**16
 STEPS_IN_A_GROUP = 2**21
 
 _NOISY = ("perturbation", "reward", "cost_pull")  # which do not shrink
-# Zstandard would take half as long again, to save a fifth of the space.
+# Zstandard and dictionaries take longer, and save little beside those three.
 _ENCODING = {
     "use_dictionary": ["trial"],
     "column_encoding": {"episode": "DELTA_BINARY_PACKED"},
