@@ -7,6 +7,9 @@ The state is a named tuple of arrays and numbers, and its steps are `@method`s:
     learn(sample)           take in one step; the policy does not change before the next plan
     reset()                 forget every sample; nor does that change the policy yet
     remember(window)        keep only so many episodes from now on; false if it cannot
+    forget(h)               in an MDP, forget the samples of step h alone; false if it cannot
+    forecast(action)        in a bandit, just after `act`: the mean reward that it expects of the
+                            action there, and the leverage φᵀV⁻¹φ; NaN if it has no such model
 
 `policy` keeps its contents from one plan to the next. Any step may be left out. A wrapper then
 has its base's; without `act`, the action is drawn from the planned policy, at the first probe in
@@ -51,8 +54,10 @@ _SLOTS = [
     Slot("learn", types.none, typeof(Sample(0, 0, 0, _CONTEXT, 0, 0.0, 0, True))),
     Slot("reset", types.none),
     Slot("remember", types.boolean, types.intp),
+    Slot("forget", types.boolean, types.intp),
+    Slot("forecast", types.UniTuple(types.float64, 2), types.intp),
 ]
-_plan, _act, _learn, _reset, _remember = (slot.caller() for slot in _SLOTS)
+_plan, _act, _learn, _reset, _remember, _forget, _forecast = (slot.caller() for slot in _SLOTS)
 
 
 class AnyLearner(NamedTuple):
@@ -63,6 +68,8 @@ class AnyLearner(NamedTuple):
     learning: Bound
     resetting: Bound
     remembering: Bound
+    forgetting: Bound
+    forecasting: Bound
 
     @classmethod
     def of(cls, state: Any) -> "AnyLearner":
@@ -94,6 +101,14 @@ class AnyLearner(NamedTuple):
     @method
     def remember(self, window: int) -> bool:
         return _remember(self.remembering, (window,)) if self.remembering[0] else False
+
+    @method
+    def forget(self, h: int) -> bool:
+        return _forget(self.forgetting, (h,)) if self.forgetting[0] else False
+
+    @method
+    def forecast(self, action: int) -> tuple[float, float]:
+        return _forecast(self.forecasting, (action,)) if self.forecasting[0] else (np.nan, np.nan)
 
 
 def has_steps(state: object) -> bool:

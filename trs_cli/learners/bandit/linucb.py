@@ -62,6 +62,10 @@ class Optimist(NamedTuple):
         return self.fit.best(situation.context, self.exploration)
 
     @method
+    def forecast(self, action: int) -> tuple[float, float]:
+        return self.fit.means[action], self.fit.variances[action]
+
+    @method
     def learn(self, sample: Sample) -> None:
         self.samples.discount(self.discount)
         self.samples.add(sample.context, sample.action, sample.reward, 1.0)
@@ -93,6 +97,7 @@ class LinUCB:
     period: ranges.Count | None = None
 
     fits = ("bandit",)
+    function_class = "linear"
 
     def start(self, task: BanditTask, rng: Generator) -> Any:
         fit = Fit.of(samples := Samples.empty(task), self.ridge)

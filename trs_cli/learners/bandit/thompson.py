@@ -42,6 +42,11 @@ class Sampler(NamedTuple):
         return self.fit.best(situation.context, 0.0)
 
     @method
+    def forecast(self, action: int) -> tuple[float, float]:
+        """The mean is that of the drawn θ."""
+        return self.fit.means[action], self.fit.variances[action]
+
+    @method
     def learn(self, sample: Sample) -> None:
         self.samples.discount(self.discount)
         self.samples.add(sample.context, sample.action, sample.reward, 1.0)
@@ -60,6 +65,7 @@ class Thompson:
     discount: ranges.PositiveShare
 
     fits = ("bandit",)
+    function_class = "linear"
 
     def start(self, task: BanditTask, rng: Generator) -> Sampler:
         fit = Fit.of(samples := Samples.empty(task), self.ridge)

@@ -64,6 +64,19 @@ class Weighted(NamedTuple):
         return int(self.chosen[lane])
 
     @method
+    def forecast(self, action: int) -> tuple[float, float]:
+        p, members = len(self.queries), self.samples.counts.shape[1]
+        solved, a = self.solved[action // members], p + action % members
+        x = self.queries[:, len(self.chosen) - DOUBLES]
+        mean, leverage = solved[a, p + members], solved[a, a]
+        for i in range(p):
+            row = 2 * solved[a, i]
+            for j in range(p):
+                row += solved[i, j] * x[j]
+            mean, leverage = mean + solved[i, p + members] * x[i], leverage + row * x[i]
+        return mean, leverage
+
+    @method
     def learn(self, sample: Sample) -> None:
         self.samples.discount(self.discount)
         self.samples.add(sample.context, sample.action, sample.reward, 1.0)
@@ -155,6 +168,7 @@ class WeightedLinUCB:
     failure_probability: ranges.PositiveShare
 
     fits = ("bandit",)
+    function_class = "linear"
 
     def start(self, task: BanditTask, rng: Generator) -> Weighted:
         samples, probes, d = Samples.empty(task), task._stage.probes, task.dimension

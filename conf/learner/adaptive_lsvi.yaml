@@ -1,0 +1,3 @@
+# F-LSVI that restarts when it sees a change.
+defaults: [detect, _self_]
+base: f_lsvi

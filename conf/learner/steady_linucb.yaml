@@ -1,0 +1,4 @@
+# LinUCB that restarts when it sees a change, and seldom changes its policy in between.
+defaults: [detect, _self_]
+base: lazy
+base.base: linucb

@@ -1,0 +1,97 @@
+"""How much the data have grown since the last plan.
+
+`add(sample)` returns the factor by which they have. `mark()` notes a plan, and `clear(h)` that the
+samples of step h are forgotten.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from trs_cli.core import ranges
+from trs_cli.core.interfaces import BanditTask, Floats, Task
+from trs_cli.core.messages import Refusal
+from trs_cli.numerics.compiler import copy_into, method
+from trs_cli.steps.learner import Sample
+
+
+class Counts(NamedTuple):
+    """The visits to the sample's own (h, s, a), or to all of them as one."""
+
+    visits: Floats  # [H, S, A], or [1, 1, 1]
+    planned: Floats  # the same at the last plan
+
+    @classmethod
+    def of(cls, task: Task, pooled: bool) -> "Counts":
+        states = 1 if isinstance(task, BanditTask) else task.states
+        shape = (1, 1, 1) if pooled else (task.horizon, states, task.actions)
+        return cls(np.zeros(shape), np.zeros(shape))
+
+    @method
+    def add(self, sample: Sample) -> float:
+        cell = (sample.h, sample.state, sample.action) if self.visits.size > 1 else (0, 0, 0)
+        self.visits[cell] += 1.0
+        return self.visits[cell] / self.planned[cell] if self.planned[cell] else np.inf
+
+    @method
+    def mark(self) -> None:
+        copy_into(self.planned, self.visits)
+
+    @method
+    def clear(self, h: int) -> None:
+        self.visits[h % len(self.visits)] = 0.0
+
+
+class Volume(NamedTuple):
+    """det V, where V = I + Σφφᵀ at the sample's step. A sample multiplies it by 1 + φᵀV⁻¹φ."""
+
+    features: Floats  # [S, A, size]: φ within its block, where the context is still to be put
+    inverses: Floats  # [H, blocks, size, size]: one block, or one for each action
+    factors: Floats  # [H]
+    solved: Floats  # [size]: room for V⁻¹φ
+
+    @classmethod
+    def of(cls, task: Task) -> "Volume":
+        if isinstance(task, BanditTask):
+            blocks = 1 if task.feature_map == "concatenated" else task.actions
+            levels = np.eye(task.actions) if blocks == 1 else np.ones((blocks, 1))
+            features = np.hstack([np.zeros((task.actions, task.context_dim)), levels])[None]
+        elif task.features is None:
+            raise Refusal("lazy's measure=volume needs a world with features; use counts or sample")
+        else:
+            blocks, features = 1, np.array(task.features, float, order="C")
+        size = features.shape[-1]
+        ranges.check_size(task.horizon * blocks * size**2, "The matrices of lazy's measure=volume")
+        inverses = np.tile(np.eye(size), (task.horizon, blocks, 1, 1))
+        return cls(features, inverses, np.ones(task.horizon), np.zeros(size))
+
+    @method
+    def add(self, sample: Sample) -> float:
+        """By Sherman and Morrison's formula."""
+        phi, solved = self.features[sample.state, sample.action], self.solved
+        inverse = self.inverses[sample.h, sample.action if self.inverses.shape[1] > 1 else 0]
+        for i in range(len(sample.context)):
+            phi[i] = sample.context[i]
+        solved[:] = 0.0
+        for i in range(len(phi)):
+            for j in range(len(phi)):
+                solved[j] += phi[i] * inverse[i, j]
+        factor = 1.0
+        for i in range(len(phi)):
+            factor += phi[i] * solved[i]
+        for i in range(len(phi)):
+            scaled = solved[i] / factor
+            for j in range(len(phi)):
+                inverse[i, j] -= scaled * solved[j]
+        self.factors[sample.h] *= factor
+        return self.factors[sample.h]
+
+    @method
+    def mark(self) -> None:
+        self.factors[:] = 1.0
+
+    @method
+    def clear(self, h: int) -> None:
+        self.inverses[h] = 0.0
+        for i in range(len(self.solved)):
+            self.inverses[h, :, i, i] = 1.0

@@ -1,0 +1,79 @@
+"""A bandit's change test: bets that the standardised residuals z have left mean 0 and variance 1.
+
+Each bet multiplies its wealth by a + b·z + c·z², which is positive and has mean a + c = 1 while
+nothing changes, whatever the noise's shape. A wealth below 1 is topped up: that is a CUSUM.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from trs_cli.core.interfaces import BanditTask, Floats
+from trs_cli.numerics.compiler import method
+from trs_cli.steps.learner import AnyLearner, Sample
+
+STAKES = (0.04, 0.12, 0.3, 0.7)  # on the variance: 1 + λ(z² − 1)
+SHIFTS = (-0.6, -0.15, 0.15, 0.6)  # on the mean: (1 + λz + λ²z²/2) / (1 + λ²/2)
+MOST_LEVERAGE = 0.5  # beyond it a forecast is mostly the prior's
+FEWEST_RESIDUALS = 10  # to estimate their variance
+LARGEST_Z = 5.0  # so that no one outlier raises the alarm
+ROUNDING = 1e-24  # a smaller variance is none
+
+
+class ResidualWatch(NamedTuple):
+    base: AnyLearner
+    bets: Floats  # [3, bets]: a, b and c
+    wealth: Floats  # [bets]
+    rewards: Floats  # [A, 2]: their count and mean, the forecast of a base that has none
+    squares: Floats  # [A, 2]: the count and sum of the squared residuals
+    limit: float
+    restarts: Floats  # [1], a series of the trace
+
+    @classmethod
+    def of(cls, base: AnyLearner, task: BanditTask, threshold: float) -> "ResidualWatch":
+        bets = [(1 - stake, 0, stake) for stake in STAKES]
+        bets += [np.array([1, shift, shift**2 / 2]) / (1 + shift**2 / 2) for shift in SHIFTS]
+        arrays = np.array(bets).T.copy(), np.ones(len(bets)), *np.zeros((2, task.actions, 2))
+        return cls(base, *arrays, math.exp(threshold), task.series("restarts"))
+
+    @method
+    def learn(self, sample: Sample) -> None:
+        mean, leverage = self.base.forecast(sample.action)
+        if np.isnan(mean):
+            mean, leverage = self._average(sample)
+        self.base.learn(sample)
+        if leverage <= MOST_LEVERAGE:
+            residual = (sample.reward - mean) / np.sqrt(1 + leverage)
+            if self._bet(sample.action, residual) > self.limit:
+                self.reset()
+                self.restarts[0] = 1.0
+
+    @method
+    def reset(self) -> None:
+        self.base.reset()
+        self.wealth[:] = 1.0
+        self.rewards[:] = 0.0
+        self.squares[:] = 0.0
+
+    @method
+    def _average(self, sample: Sample) -> tuple[float, float]:
+        """The action's mean reward before this sample, and its leverage."""
+        own = self.rewards[sample.action]
+        count, mean = own[0], own[1]
+        own[0], own[1] = count + 1, mean + (sample.reward - mean) / (count + 1)
+        return mean, 1 / count if count else np.inf
+
+    @method
+    def _bet(self, action: int, residual: float) -> float:
+        """Returns the greatest wealth."""
+        own, richest = self.squares[action], 0.0
+        count, total = own[0], own[1]
+        if count >= FEWEST_RESIDUALS:
+            z = min(max(residual / np.sqrt(total / count + ROUNDING), -LARGEST_Z), LARGEST_Z)
+            for i in range(len(self.wealth)):
+                gain = self.bets[0, i] + z * (self.bets[1, i] + z * self.bets[2, i])
+                self.wealth[i] = max(self.wealth[i] * gain, 1.0)
+                richest = max(richest, self.wealth[i])
+        own[0], own[1] = count + 1, total + residual**2
+        return richest
