@@ -1,9 +1,11 @@
 from datetime import datetime
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
+import trs_cli
 from tests.helpers import build, run
 from trs_cli import Refusal
 
@@ -72,6 +74,14 @@ SAVED = {
     "a no-break space": text().replace("#7 ", "#7\u00a0").replace("early\n", "early\u00a0\n", 1),
     "capitals in the header": text().replace("delay,approved", "Delay,APPROVED"),
     "a title like a column": "delay\n" + text(),
+    "a title that holds a column": "Cities, delay, size, when, approved, and more\n" + text(),
+    "a title with a stray quote": '"Delays\n' + text(),
+    "two rows of names": "Trip,Trip,Trip,Outcome,Outcome\n" + text(),
+    "bars": text("|"),
+    "a separator after each row": text().replace("\n", ",\n").replace(",\n", "\n", 1),
+    "spaces around quotes": text(quote=True).replace('","', '" , "'),
+    "a quote after a backslash": text().replace("Nord", r"\"Nord\""),
+    "a line break in a cell": text().replace("Oslo, ", "Oslo,\n"),
     "no last newline": text().rstrip(),
     "month first": text(date="%m/%d/%Y %I:%M %p"),
     "day first": text(date="%d/%m/%y"),
@@ -112,8 +122,12 @@ def test_parquet_reads_like_csv(tmp_path):
         (text(), "environment.label=dealy", "no column dealy; did you mean delay"),
         (text(), "environment.columns=[size,delay]", "delay holds the rewards"),
         (text(), "episodes=5", "has 4 rows; set episodes=4"),
-        (text().replace("-0.25", "NA"), "", "column size has no value in row 2"),
-        (text().replace("-0.25", "few"), "", "column size holds 'few' in row 2"),
+        (
+            text().replace("-0.25", "NA"),
+            "",
+            "column size holds 'NA' in line 3, which counts as missing",
+        ),
+        (text().replace("-0.25", "few"), "", "column size holds 'few' in line 3"),
         (text(number="{}%".format), "", "column size holds '.*%'"),
         (text(number="{} kg".format), "", "column size holds '.* kg'"),
         (text(";", number=lambda _: "1,500"), "", "ambiguous; set environment.decimal"),
@@ -123,12 +137,23 @@ def test_parquet_reads_like_csv(tmp_path):
             "",
             "ambiguous",
         ),
-        (text().replace("2024-01-13", "soon"), "", "column when holds 'soon 00:00' in row 4"),
-        (text().replace("on time", "on,time"), "", "row 4 has more cells than the header"),
+        (text().replace("2024-01-13", "soon"), "", "column when holds 'soon 00:00' in line 5"),
+        (text().replace("on time", "on,time"), "", "line 5 has more cells than the 5 columns"),
         (text().replace("city", "size"), "", "two columns named size"),
         (text().replace("late,late", "late,never"), "", "approved names never, which is no action"),
         (text().splitlines()[0], "", "no complete row"),
-        (text().replace('Nord"', "Nord"), "", "unclosed quote"),
+        (text().replace('Nord"', "Nord"), "", "line 3 has a stray or unclosed quote"),
+        (text().replace("#7", '"#7'), "", "line 4 has a stray or unclosed quote"),
+        (text().replace(",early\n", ',"\n'), "", "line 2 has a stray"),
+        ("Title\n\n" + text().replace("\n", "\n\n").replace("3.0", "x"), "", "'x' in line 9"),
+        (text().replace("Oslo, ", "Oslo\n").replace("3.0", "x"), "", "'x' in line 5"),
+        (text() + text(), "", "line 6 repeats the header"),
+        (text() + "\nday,length,town,lag,wish\n" + text()[30:], "", "line 7 begins a second table"),
+        (text() + "\nday,length\n1,2\n", "", "line 7 has fewer cells"),
+        (text().replace("when", "@relation r\nwhen"), "", "is ARFF; .*header=false"),
+        (text(), "environment.header=9", "line 9 does not split"),
+        (text(), "environment.header=0", "header=0: should"),
+        (text(), "environment.reward_range=[1,5]", "for the columns of environment.rewards"),
         ("", "", "is empty"),
     ],
 )
@@ -160,8 +185,163 @@ def test_reward_columns_are_actions(table):
     words = "environment.rewards=[a,b] environment.target=b episodes=2"
     found = rounds(table("x,a,b\n1,0.2,1\n2,0.5,0\n", words), 2)
     assert (found.means.tolist(), found.target.tolist()) == ([[0.2, 1], [0.5, 0]], [1, 1])
-    with pytest.raises(Refusal, match=r"column a holds 1.5 in row 2, outside \[0, 1\]"):
+    with pytest.raises(Refusal, match=r"column a holds '1.5' in line 3, outside \[0, 1\]"):
         build(table("x,a,b\n1,0.2,1\n2,1.5,0\n", words))
+
+
+def read(table, content, words):
+    """The contexts as they are, and the number of each row's best action."""
+    trial = build(table(content, f"environment.scaling=none {words}"))
+    found = trial.arena.world.draw(np.arange(trial.episodes))
+    return found.contexts.tolist(), found.means.argmax(axis=1).tolist()
+
+
+SPAM = [[12], [7], [33], [9]], [0, 1, 0, 1]
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        (",words,spam\n0,12,ham\n1,7,spam\n2,33,ham\n3,9,spam", "label=spam"),
+        (",0,1\n0,12,0\n1,7,1\n2,33,0\n3,9,1", "label=1"),
+        ("12,a\n7,b\n33,a\n9,b", "label=1 header=false"),
+        ("a;0,5;12\nb;1,5;7\na;0,5;33\nb;0,5;9", "label=0 columns=[2] header=false"),
+        ("y,z\nx,y\n12,a\n7,b\n33,a\n9,b", "label=y header=2"),
+        ("x::y\n12::a\n7::b\n33::a\n9::b", "label=y separator='::'"),
+        ("x\ty\n12\ta\n7\tb\n33\ta\n9\tb", r"label=y separator='\t'"),
+        ("größe,z,y\n12,1,a\n7,1,b\n33,1,a\n9,1,b", "label=y columns=[größe]"),
+        ("x,y\n12,NA\n7,None\n33,NA\n9,None", "label=y missing_values=[]"),
+        ("x,y\n12,a\n7,b\n-9.0,a\n33,a\n9,b", "label=y missing_values=[-9] missing=drop"),
+        ("x,y\n12,a\n7,b\n33,a\n9,b\nSource: a survey", "label=y missing=drop"),
+        ("x,y\n12,1\n7,2.000\n33,+1\n9,2", "label=y"),
+        ("x,y\n12,01\n7,1\n33,01\n9,1", "label=y"),
+        ("x,y\n12,18-25\n7,26-35\n33,18-25\n9,26-35", "label=y"),
+        ("x,a,b\n12,5,1\n7,2,3\n33,4,3\n9,1,5", "rewards=[a,b] reward_range=[1,5]"),
+    ],
+)
+def test_settings_say_how_to_read(table, content, words):
+    assert read(table, content, " ".join(f"environment.{w}" for w in words.split())) == SPAM
+
+
+@pytest.mark.parametrize(
+    ("content", "words", "message"),
+    [
+        (
+            "x,y,arm,site\n1,5,a,north\n2,b,south\n3,7,a,north",
+            "arm environment.columns=[x]",
+            "line 3 has fewer cells",
+        ),
+        ("x,arm,note\n1,a,\n2,5,b,\n3,a,late", "arm", "line 3 has more cells"),
+        ("1,5,a\n3,2,b\n4,7,a", "2", "no column 2; choose from 1, 5, a\n.*environment.header"),
+        ("x,size\nred,big\nblue,small\nred,big", "big", "no column big; choose from x, size"),
+        ("x;y\n1.250;a\n0,5;b", "y", "'1.250' in line 2, which is ambiguous"),
+        ("x,y\n1,NA\n2,EU", "y", "'NA' in line 2.*environment.missing_values"),
+    ],
+)
+def test_what_could_be_misread_is_refused(table, content, words, message):
+    with pytest.raises(Refusal, match=message):
+        build(table(content, f"environment.label={words}"))
+
+
+def test_a_point_is_a_thousands_mark_where_a_cell_shows_it(table):
+    assert read(table, "x;y\n1.250;a\n2.000,5;b", "environment.label=y")[0] == [[1250], [2000.5]]
+
+
+def test_classes_with_digits_are_no_numbers(table):
+    assert read(table, "x,y\n26-35,a\n18-25,b", "environment.label=y")[0] == [[0, 1], [1, 0]]
+
+
+@pytest.mark.parametrize(
+    ("times", "time_format"),
+    [
+        ("01.2024 11.2023 12.2023", "%m.%Y"),
+        ("2023.11 2023.9 2023.10", "%Y.%m"),
+        ("01022024 30122023 31122023", "%d%m%Y"),
+        ("12.2023 01.2024 11.2023", "number"),
+        ("1700000000000000003 1700000000000000001 1700000000000000002", None),
+        (" ".join(f"2024-01-01T00:00:00.00000000{n}" for n in (3, 1, 2)), None),
+    ],
+)
+def test_times_are_ordered_rightly_or_ask_for_their_format(table, times, time_format):
+    content = "t,x,y\n{},3,a\n{},1,b\n{},2,a".format(*times.split())
+    words = "environment.label=y environment.time=t"
+    if time_format:
+        with pytest.raises(Refusal, match=f"ambiguous; .*time_format='{time_format}'"):
+            read(table, content, words)
+        words += f" environment.time_format='{time_format}'"
+    assert read(table, content, words)[0] == [[1], [2], [3]]
+
+
+def test_a_constant_column_stays_zero_when_filled(table):
+    words = "environment.label=y environment.missing=fill environment.scaling=standard"
+    assert read(table, "x,y\n0.1,a\n0.1,b\n,a\n0.1,b", words)[0] == [[0]] * 4
+
+
+SAMPLE = pd.DataFrame(ROWS, columns=["when", "size", "city", "delay", "approved"])
+
+
+@pytest.mark.parametrize(
+    "name", ["t.csv.gz", "t.csv.bz2", "t.csv.xz", "t.zip", "t.parq", "t.feather", "folder"]
+)
+def test_other_containers_are_read_and_refused_when_cut_short(tmp_path, name):
+    save = {"t.parq": SAMPLE.to_parquet, "t.feather": SAMPLE.to_feather}.get(name, SAMPLE.to_csv)
+    file = path = tmp_path / name
+    if name == "folder":
+        SAMPLE.to_parquet(path, partition_cols=["approved"])
+        file = next(path.rglob("*.parquet"))
+    else:
+        save(path)
+    assert_is_the_sample(words := f"environment=table environment.path={path} {SETTINGS}")
+    file.write_bytes(file.read_bytes()[:-30])
+    with pytest.raises(Refusal, match=r"is unreadable|is a folder, and not of Parquet"):
+        build(words)
+
+
+def test_a_list_gives_a_feature_for_each_element(tmp_path):
+    lists = [list(range(12)), None, list(range(2, 14))]
+    pd.DataFrame({"v": lists, "tags": [[1], [1, 2], []], "y": [*"aba"]}).to_parquet(tmp_path / "t")
+    words = f"environment=table environment.path={tmp_path}/t environment.label=y"
+    with pytest.raises(Refusal, match=r"column tags holds list.*environment.columns"):
+        build(words)
+    found = rounds(
+        f"{words} environment.columns=v environment.missing=fill environment.scaling=none", 3
+    )
+    assert found.contexts.tolist() == [list(range(n, n + 12)) for n in range(3)]
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_default_csv_equals_its_parquet_twin(tmp_path, seed):
+    rng = np.random.default_rng(seed)
+    columns = [
+        rng.standard_normal(9) * 10.0 ** rng.integers(-20, 20, 9),
+        rng.standard_normal(9).astype(np.float32),
+        pd.Series(rng.integers(-5000, 5000, 8)),  # the ninth is missing
+        ["a" + "".join(rng.choice([*'b ,;"|\t\n'], 3)) for _ in range(9)],
+        rng.random(9) < 0.5,
+    ]
+    frame = pd.DataFrame(
+        dict(zip("01234" if seed % 2 else "vwxyz", columns, strict=True)), range(9)
+    )
+    frame = frame.assign(spam=rng.permutation(["ham", "ham", "spam"] * 3)).sample(
+        9, random_state=seed
+    )
+    frame.to_csv(tmp_path / "csv")
+    frame.to_parquet(tmp_path / "parquet")
+    words = "environment=table environment.label=spam environment.missing=fill environment.path="
+    csv, parquet = (rounds(f"{words}{tmp_path}/{kind}", 9) for kind in ("csv", "parquet"))
+    assert csv.contexts.tolist() == parquet.contexts.tolist()
+    assert csv.target.tolist() == parquet.target.tolist()
+    assert csv.means.argmax(axis=1).tolist() == (frame.spam == "spam").tolist()
+
+
+def test_ratings_alone_are_a_bandit_with_no_context_and_all_rows_are_played(trs):
+    Path("stars.csv").write_text("id,a,b\n" + "".join(f"{n},2,4\n" for n in range(200)))
+    words = "environment.rewards=[a,b] environment.reward_range=[1,5] environment.columns=[]"
+    trs(f"run environment=table environment.path=stars.csv {words} teacher=none workers=1")
+    (_, trial), *_ = trs_cli.load("outputs/single").trials.iterrows()
+    assert trial.episodes == 200
+    assert trial.dynamic_regret % 0.5 == 0 and 0 < trial.dynamic_regret < 20  # 2 stars are 0.5
+    assert "no context; actions: a, b; rewards rescaled" in " ".join(trs("aggregate").out.split())
 
 
 @pytest.mark.parametrize("teacher", ["mixture", "canonical", "push", "reactive"])

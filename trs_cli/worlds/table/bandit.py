@@ -20,6 +20,10 @@ class Table(TableFile):
     target: ranges.Name | None
     target_seed: ranges.Seed
 
+    def most_episodes(self) -> int | None:
+        """A trial of the default length stops at the last row."""
+        return None if self.repeat else len(self.rows().outcomes)
+
     def build(self, episodes: int, rng: Generator) -> Bandit:
         if self.target is not None and self.target_column:
             raise Refusal("set environment.target or environment.target_column, not both")
@@ -38,8 +42,8 @@ class Table(TableFile):
             rows = order[rounds % count]
             return Rounds(table.contexts(rows), table.rewards(rows), targets[rows])
 
-        actions = len(table.actions)
-        return Bandit(actions, table.contexts(probes), targets[probes], draw, self.features)
+        actions, contexts = len(table.actions), table.contexts(probes)
+        return Bandit(actions, contexts, targets[probes], draw, self.features, notes=[table.note])
 
     def _targets(self, table: Rows, count: int) -> Ints:
         """A drawn target is greedy in random weights on the context, as in the paper's bandit."""

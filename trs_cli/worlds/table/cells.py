@@ -1,11 +1,13 @@
 """What a column of text means: numbers, classes or times. Nothing ambiguous is guessed."""
 
+import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import datetime
+from decimal import Decimal
 from itertools import product
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -18,94 +20,104 @@ Mark = Literal["point", "comma"]
 _SPACES = " '\u00a0\u202f’"  # between thousands
 _UNIT = r"([%$€£)]| \S{1,3})?"
 _DECORATED = rf"[-+−(]?[$€£]? ?[-+−]?[.,]?\d[\d.,{_SPACES}]*([eE][-+]?\d+)?{_UNIT}|[-+]?[Ii]nf"
+_DIGITS = r"[-+−]?((\d+|[1-9]\d{0,2}([%s]\d{3})+)([%s]\d*)?|[%s]\d+)([eE][-+]?\d+)?"
+_NUMBER = {
+    "point": _DIGITS % ("," + _SPACES, ".", "."),
+    "comma": _DIGITS % ("." + _SPACES, ",", ","),
+}
+_QUANTITY = r"[-+]?(0|[1-9]\d*)(\.\d*|,\d\d?)?([eE][-+]?\d\d?)?"  # 007 is a code; 1,000 is unclear
+_DATE_OR_NUMBER = r"\d\d?\.?(\d\d)?(19|20)\d\d|(19|20)\d\d\.\d\d?|\d\d\.\d\d"
 _DAYS = ["%d/%m/", "%m/%d/", "%d-%m-", "%m-%d-", "%d.%m.", "%d-%b-", "%d %b ", "%d %B "]
 _DATES = [
     *("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%y-%m-%d", "%b %d, %Y", "%B %d, %Y"),
     *(day_and_month + year for day_and_month in _DAYS for year in ("%Y", "%y")),
 ]
 _CLOCKS = ["", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p"]
+_NUMERIC_DATES = ["%m.%Y", "%Y.%m", "%d.%m", "%m.%y", "%m%Y", "%d%m%Y", "%m%d%Y"]
+
+
+def place(cells: pd.Series, flags: Any) -> str:
+    """The first flagged cell, for a message."""
+    line = cells.index[np.asarray(flags)].min()
+    return f"column {cells.name} holds {str(cells[line])!r:.40} in {cells.index.name} {line:,}"
 
 
 def looks_numeric(cells: pd.Series) -> bool:
     """Whether any cell is a number, even one with a unit: such a column is no list of classes."""
-    return bool(cells.dropna().drop_duplicates().str.fullmatch(_DECORATED).any())
+    return cells.dtype == float or _match(cells.drop_duplicates(), _DECORATED).any()
 
 
 def decimal_mark(columns: Iterable[pd.Series]) -> Mark:
-    """The comma, if some cell can be read with it alone. 1,500 and nothing else is ambiguous."""
-    doubtful, point_is_needed = None, False
-    for column in columns:
-        cells = column.dropna().drop_duplicates()
-        point, comma = _is_number(cells, "point"), _is_number(cells, "comma")
-        if (comma & ~point).any():
-            return "comma"
-        point_is_needed |= (point & ~comma).any()
-        if (either := point & cells.str.contains(",")).any():
-            doubtful = _place(cells, either)
-    if doubtful and not point_is_needed:
-        raise Refusal(f"{doubtful}, which is ambiguous; set environment.decimal to comma or point")
-    return "point"
+    """The comma, if some cell can be read with it alone. Other cells must explain a 1.250."""
+    seen: dict[str, str] = {}  # where each kind of number first stands
+    for cells in (column.drop_duplicates() for column in columns if column.dtype != float):
+        point, comma = _match(cells, _NUMBER["point"]), _match(cells, _NUMBER["comma"])
+        dotted, either = _match(cells, r".*\..*"), point & comma & _match(cells, ".*[.,].*")
+        kinds = {"0.5": point & ~comma, "0,5": comma & ~point, "1.250,5": comma & ~point & dotted}
+        kinds |= {"1.250": either & dotted, "1,250": either & ~dotted}
+        seen = {kind: place(cells, flags) for kind, flags in kinds.items() if flags.any()} | seen
+    doubt, proof = ("1.250", "1.250,5") if "0,5" in seen else ("1,250", "0.5")
+    if doubt in seen and proof not in seen:
+        raise Refusal(
+            f"{seen[doubt]}, which is ambiguous; set environment.decimal to comma or point"
+        )
+    if doubt in seen:
+        say(f"The {seen[doubt]}, read as thousands, since {seen[proof]}.")
+    return "comma" if "0,5" in seen else "point"
 
 
 def numbers(cells: pd.Series, mark: Mark) -> Floats:
     """NaN where a cell is missing."""
-    if (wrong := ~_is_number(cells, mark) & cells.notna()).any():
-        raise Refusal(
-            f"{_place(cells, wrong)}, which is no number with a decimal {mark}; mend it, or see "
-            "environment.categorical and environment.columns"
-        )
-    plain = cells.str.replace(f"[{_SPACES}+{',' if mark == 'point' else '.'}]", "", regex=True)
-    plain = plain.str.replace(",", ".").str.replace("−", "-")
-    values = plain.astype("float64[pyarrow]").to_numpy(float, na_value=np.nan)
+    values = cells if cells.dtype == float else _plain(cells, mark).astype("float64[pyarrow]")
+    values = values.to_numpy(float, na_value=np.nan)
     if (huge := np.abs(values) > 1e150).any():
-        raise Refusal(f"{_place(cells, huge)}, which is too large")
+        raise Refusal(f"{place(cells, huge)}, which is too large")
     return values
 
 
 def classes(cells: pd.Series) -> tuple[Ints, list[str]]:
     """Each cell's class, and the classes' names in order. Missing cells form the class ""."""
-    codes, spellings = pd.factorize(cells.fillna(""))
-    names = [class_name(spelling) for spelling in spellings]
-    ordered = sorted(set(names), key=lambda name: (_value(name), name.casefold(), name))
+    codes, spellings = pd.factorize(cells.astype("string[pyarrow]").fillna(""))
+    names: dict[str | Decimal, str] = {}
+    for spelling in sorted(spellings, key=len):
+        key = meaning(spelling)
+        if key in names and isinstance(key, Decimal):
+            say(f"Column {cells.name} holds {names[key]!r} and {spelling!r}, as one class.")
+        names.setdefault(key, key if isinstance(key, str) else spelling)
+    ordered = sorted(names.values(), key=lambda name: (_value(name), name.casefold(), name))
     alike: dict[str, str] = {}
     for name in ordered:
-        if (twin := alike.setdefault(name.casefold().rstrip("."), name)) != name:
+        if (twin := alike.setdefault(re.sub(r"^0+\B|\.+$", "", name.casefold()), name)) != name:
             say(f"Column {cells.name} holds both {twin!r} and {name!r}; they count as two classes.")
-    position = {name: i for i, name in enumerate(ordered)}
-    return np.array([position[name] for name in names], np.int32)[codes], ordered
+    position = {meaning(name): i for i, name in enumerate(ordered)}
+    return np.array([position[meaning(each)] for each in spellings], np.int32)[codes], ordered
 
 
-def class_name(spelling: str) -> str:
-    """1, 1.0 and 1,0 are one class, and so are True and TRUE."""
+def meaning(spelling: str) -> str | Decimal:
+    """1, +1, 1.000 and 1,0 are one class, and so are True and TRUE."""
     name = " ".join(unicodedata.normalize("NFKC", spelling).split())
-    whole, _, decimals = name.replace(",", ".").partition(".")
-    if whole.lstrip("-").isdecimal() and decimals in ("0", "00"):
-        return whole
+    if re.fullmatch(_QUANTITY, name):
+        return Decimal(name.replace(",", "."))
     return name.lower() if name.lower() in ("true", "false") else name
 
 
 def time_order(cells: pd.Series, mark: Mark, time_format: str | None) -> Ints:
     """The rows from earliest to latest; equal times keep the file's order."""
-    if time_format is None and _is_number(cells, mark).all():
-        return np.argsort(numbers(cells, mark), kind="stable")
-    codes, spellings = pd.factorize(cells)
-    formats = [time_format] if time_format else ["ISO8601", *_formats(spellings[0])]
+    codes, distinct = pd.factorize(cells)[0], cells.drop_duplicates()
+    formats = [time_format] if time_format else list(_formats(distinct, mark))
     try:
-        readings = {
-            f: pd.to_datetime(spellings, format=f, errors="coerce", utc=True) for f in formats
-        }
+        readings = {name: _times(distinct, mark, name) for name in formats}
     except ValueError as error:
         raise Refusal(f"environment.time_format={time_format}: {error}") from None
     orders = {
-        name: np.argsort(times.asi8[codes], kind="stable")
+        name: np.argsort(pd.factorize(times, sort=True)[0][codes], kind="stable")
         for name, times in readings.items()
-        if not times.hasnans
+        if not pd.isna(times).any()
     }
     if not orders:
-        unread = min((times.isna() for times in readings.values()), key=np.sum)
         raise Refusal(
-            f"{_place(cells, unread[codes])}, which is no time, or is written unlike the others; "
-            "see environment.time_format"
+            f"{place(distinct, min(map(pd.isna, readings.values()), key=np.sum))}, which is no "
+            "time, or is written unlike the others; see environment.time_format"
         )
     first, *others = orders.values()
     if not all(np.array_equal(first, other) for other in others):
@@ -114,26 +126,39 @@ def time_order(cells: pd.Series, mark: Mark, time_format: str | None) -> Ints:
     return first
 
 
-def _formats(example: str) -> Iterator[str]:
-    for date, clock in product(_DATES, _CLOCKS):
+def _formats(cells: pd.Series, mark: Mark) -> Iterator[str]:
+    numeric = _match(cells, _NUMBER[mark]).all()
+    yield "number" if numeric else "ISO8601"
+    yield from _NUMERIC_DATES if _match(cells, _DATE_OR_NUMBER).all() else []
+    for date, clock in product([] if numeric else _DATES, _CLOCKS):
         with suppress(ValueError):
-            datetime.strptime(example, date + clock)
+            datetime.strptime(cells.iloc[0], date + clock)
             yield date + clock
 
 
-def _is_number(cells: pd.Series, mark: Mark) -> pd.Series:
-    decimal, thousands = (r"\.", ",") if mark == "point" else (",", ".")
-    whole = rf"(\d+|[1-9]\d{{0,2}}([{thousands}{_SPACES}]\d{{3}})+)"
-    pattern = rf"[-+−]?({whole}({decimal}\d*)?|{decimal}\d+)([eE][-+]?\d+)?"
-    return cells.str.fullmatch(pattern).fillna(False).astype(bool)
+def _times(distinct: pd.Series, mark: Mark, time_format: str) -> Any:
+    if time_format != "number":
+        return pd.to_datetime(distinct, format=time_format, errors="coerce", utc=True)
+    values = pd.Series(numbers(distinct, mark))  # which may have lost the nanoseconds
+    return values if values.is_unique else np.array([*map(Decimal, _plain(distinct, mark))])
+
+
+def _plain(cells: pd.Series, mark: Mark) -> pd.Series:
+    if (wrong := ~_match(cells, _NUMBER[mark]) & cells.notna()).any():
+        raise Refusal(
+            f"{place(cells, wrong)}, which is no number with a decimal {mark}; mend it, or see "
+            "environment.categorical and environment.columns"
+        )
+    plain = cells.str.replace(f"[{_SPACES}+{',' if mark == 'point' else '.'}]", "", regex=True)
+    return plain.str.replace(",", ".").str.replace("−", "-")
+
+
+def _match(cells: pd.Series, pattern: str) -> Any:
+    """pandas 2 anchors only the outer alternatives of a pattern that is not in brackets."""
+    return cells.str.fullmatch(f"({pattern})").fillna(False).to_numpy(bool)
 
 
 def _value(name: str) -> float:
     with suppress(ValueError):
         return float(np.nan_to_num(float(name.replace(",", "."))))
     return np.inf
-
-
-def _place(cells: pd.Series, flags: object) -> str:
-    at = int(np.argmax(np.asarray(flags)))
-    return f"column {cells.name} holds {cells.iloc[at]!r:.40} in row {cells.index[at]:,}"

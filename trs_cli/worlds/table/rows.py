@@ -1,19 +1,22 @@
 """From columns of text to features, actions and rewards."""
 
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass, fields
 from threading import Lock
-from typing import Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
+from pydantic import Field
 
-from trs_cli.core import ranges
+from trs_cli.core import fingerprint, ranges
 from trs_cli.core.interfaces import Floats, Ints
 from trs_cli.core.messages import Refusal, abridged, counted, say, suggestion
 from trs_cli.worlds.table import cells
 from trs_cli.worlds.table.file import read_table
+from trs_cli.worlds.table.layout import Layout
 
 MOST_CLASSES = 100  # a text column with more is probably a name or a date
+MISSING = ["NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "?"]
 
 
 class Rows(NamedTuple):
@@ -24,6 +27,7 @@ class Rows(NamedTuple):
     actions: list[str]
     outcomes: Any  # the right action [rows], or rewards [rows, A]
     approved: Ints | None  # [rows]
+    note: str  # how the file was read
 
     def contexts(self, rows: Ints) -> Floats:
         one_hot = (codes[rows, None] == np.arange(count) for codes, count in self.classes)
@@ -54,14 +58,23 @@ class TableFile:
     separator: str | None
     decimal: cells.Mark | None
     time_format: str | None
+    _: KW_ONLY
+    header: bool | Annotated[ranges.Whole, Field(ge=1, le=10_000)] = True
+    missing_values: ranges.Names | None = None
+    reward_range: Annotated[list[ranges.Number], Field(min_length=2, max_length=2)] | None = None
 
     def rows(self) -> Rows:
         if (self.label is None) == (not self.rewards):
             raise Refusal(
                 "environment=table needs environment.label or environment.rewards, not both"
             )
-        status, own = self.path.stat(), [getattr(self, name) for name in TableFile.__annotations__]
-        key = repr([status.st_ino, status.st_ctime_ns, status.st_size, own])
+        if self.reward_range and not (self.rewards and 0 < np.diff(self.reward_range)[0] < np.inf):
+            raise Refusal(
+                f"environment.reward_range={self.reward_range}: should be [lowest, highest] "
+                "for the columns of environment.rewards"
+            )
+        stamps = [fingerprint.stamp(file) for file in (self.path, *self.path.rglob("*"))]
+        key = repr([stamps, [getattr(self, field.name) for field in fields(TableFile)]])
         with _lock:
             if key not in _last_read:
                 _last_read.clear()
@@ -73,14 +86,17 @@ class TableFile:
 
     def _read(self) -> Rows:
         roles = [*filter(None, [self.label, self.time, self.target_column]), *(self.rewards or [])]
-        needed = [*roles, *(self.columns or []), *self.categorical]
-        table = read_table(self.path, self.encoding, self.separator, needed)
-        features = sorted(self.columns or set(table) - set(roles))
-        if answers := [name for name in features if name in (self.label, *(self.rewards or []))]:
-            raise Refusal(f"column {answers[0]} holds the rewards, and cannot be a feature too")
-        if not features:
-            raise Refusal("has no column left for features")
-        table = self._complete(table, roles, features)
+        if answers := {self.label, *(self.rewards or [])} & {*(self.columns or [])}:
+            raise Refusal(f"column {answers.pop()} holds the rewards, and cannot be a feature too")
+        named, others = [*roles, *(self.columns or []), *self.categorical], self.columns is None
+        form = self.encoding, self.separator, self.header, self.missing == "drop"
+        table, found = read_table(self.path, Layout(roles, named, others, *form))
+        unused = {*(roles if others else named)} - {*(self.columns or [])}
+        features = [name for name in table if name not in unused]
+        features.sort(
+            key=lambda name: name.rpartition("[")[0] if table[name].dtype == float else name
+        )
+        size, table = len(table), self._complete(table, roles, features)
         numeric = [
             n for n in features if n not in self.categorical and cells.looks_numeric(table[n])
         ]
@@ -97,7 +113,7 @@ class TableFile:
         classes = [self._categories(table[name]) for name in categorical]
         if self.rewards:
             actions = self.rewards
-            outcomes: Any = np.column_stack([_rewards(table[name], mark) for name in actions])
+            outcomes: Any = np.column_stack([self._rewards(table[n], mark) for n in actions])
         else:
             outcomes, actions = cells.classes(table[self.label])
         if not 2 <= len(actions) <= ranges.MAX_ACTIONS:
@@ -110,32 +126,39 @@ class TableFile:
             origin = f"column {self.target_column}"
             approved = np.array([action_number(name, actions, origin) for name in names])[codes]
         uses = {"numbers": numeric, "classes": categorical, "actions": actions}
-        parts = (f"{use}: {abridged(names)}" for use, names in uses.items() if names)
-        say(f"{self.path}: {counted(len(table), 'row')}; {'; '.join(parts)}")
-        return Rows(numbers, classes, actions, outcomes, approved)
+        parts = [
+            counted(len(table), "row") + f" ({size - len(table):,} dropped)" * (size > len(table)),
+            *["no context"] * (not features),
+            *(f"{use}: {abridged(names)}" for use, names in uses.items() if names),
+            *[f"rewards rescaled from {self.reward_range}"] * bool(self.reward_range),
+        ]
+        say(note := f"{self.path} ({found}): {'; '.join(parts)}")
+        return Rows(numbers, classes, actions, outcomes, approved, note)
 
     def _complete(self, table: pd.DataFrame, roles: list[str], features: list[str]) -> pd.DataFrame:
         """Only features can be filled in; a row without a label, reward or time is dropped."""
-        empty = table[
-            roles if self.missing == "fill" else [*dict.fromkeys(roles + features)]
-        ].isna()
-        incomplete = empty.any(axis=1)
-        if incomplete.any() and self.missing == "refuse":
-            row = incomplete.idxmax()
+        marks = ["", *(MISSING if self.missing_values is None else self.missing_values)]
+        empty = table.isna() | table.isin(marks)
+        if codes := [float(c) for c in map(cells.meaning, marks) if not isinstance(c, str)]:
+            empty |= table.apply(pd.to_numeric, errors="coerce").isin(codes)  # -999.0 is -999
+        blank = empty.all(axis=1) & (self.columns is None)
+        needed = roles if self.missing == "fill" else [*dict.fromkeys(roles + features)]
+        incomplete = empty[needed].any(axis=1)
+        if self.missing == "refuse" and (faulty := incomplete & ~blank).any():
+            name = empty.loc[faulty.idxmax(), needed].idxmax()
             raise Refusal(
-                f"column {empty.loc[row].idxmax()} has no value in row {row:,} "
-                f"({counted(incomplete.sum(), 'incomplete row')} in all); "
-                "set environment.missing to drop or fill"
+                f"{cells.place(table[name], faulty)}, which counts as missing "
+                f"({counted(faulty.sum(), 'incomplete row')} in all); set environment.missing to "
+                "drop or fill, or list the marks of a missing value in environment.missing_values"
             )
         if incomplete.all():
             raise Refusal("has no complete row")
-        if incomplete.any():
-            say(f"{self.path}: dropped {counted(incomplete.sum(), 'incomplete row')}.")
-            return table[~incomplete]
-        return table
+        return table.mask(empty)[~incomplete]
 
     def _scaled(self, values: Floats) -> Floats:
-        values = np.where(np.isnan(values), np.nanmean(values), values)
+        known = values[~np.isnan(values)] if not np.isnan(values).all() else np.zeros(1)
+        mean = np.clip(known.mean(), known.min(), known.max())  # a constant's, despite rounding
+        values = np.where(np.isnan(values), mean, values)
         if self.scaling == "none":
             return values
         if not (span := np.ptp(values)):
@@ -154,17 +177,18 @@ class TableFile:
         codes, names = cells.classes(column)
         return codes, len(names)
 
-
-def _rewards(column: pd.Series, mark: cells.Mark) -> Floats:
-    values = cells.numbers(column, mark)
-    if (outside := (values < 0) | (values > 1)).any():
-        row = column.index[outside].min()
-        raise Refusal(f"column {column.name} holds {column[row]} in row {row:,}, outside [0, 1]")
-    return values
+    def _rewards(self, column: pd.Series, mark: cells.Mark) -> Floats:
+        values, (low, high) = cells.numbers(column, mark), self.reward_range or (0, 1)
+        if (outside := (values < low) | (values > high)).any():
+            raise Refusal(
+                f"{cells.place(column, outside)}, outside [{low:g}, {high:g}]; give the scale "
+                "to rescale from, as in environment.reward_range=[1,5]"
+            )
+        return (values - low) / (high - low)
 
 
 def action_number(name: str, actions: list[str], origin: str) -> int:
-    known = [cells.class_name(action) for action in actions]
-    if cells.class_name(name) not in known:
+    known = [cells.meaning(action) for action in actions]
+    if cells.meaning(name) not in known:
         raise Refusal(f"{origin} names {name}, which is no action; {suggestion(name, actions)}")
-    return known.index(cells.class_name(name))
+    return known.index(cells.meaning(name))
