@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import shutil
 import sys
 from pathlib import Path
 
@@ -10,6 +11,7 @@ import pytest
 import trs_cli
 from tests.helpers import grid
 from trs_cli.config import components
+from trs_cli.execution import shipment
 from trs_cli.store.trace import read_trace
 
 PLUGIN = '''
@@ -140,3 +142,19 @@ def test_the_record_keeps_the_users_files_and_the_hashes_of_the_data(trs):
     }
     assert record["files"]["pkg/t.py"] == PLUGIN
     assert record["data"]["folder/deep/part.txt"] == hashlib.sha256(b"1").hexdigest()
+
+
+def test_all_that_a_plug_in_reads_is_shipped_to_a_worker(tmp_path, monkeypatch):
+    recipe = grid().single(WORDS)
+    _, files = shipment.Shipment.contents([recipe])
+    for name, content in files.items():
+        (tmp_path / "worker" / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "worker" / name).write_bytes(content)
+    monkeypatch.chdir(tmp_path / "worker")
+    for folder in ("work", "home", "elsewhere"):
+        shutil.rmtree(tmp_path / folder)
+    components.refresh()  # as in a new process
+    trace = shipment._run(recipe)
+    assert isinstance(trace, bytes), trace
+    Path("trace").write_bytes(trace)
+    assert recipe.is_answered_by(read_trace(Path("trace")))

@@ -119,6 +119,7 @@ def test_a_plug_in_may_mean_something_else_by_base(grid):
         ("learner=shell learner.base=shells.Core", "write learner.base._target_=shells.Core"),
         ("learner._target_=shells.Shell", "learner.base needs a value"),
         ("learner=linucb learner.base=thompson", "only a wrapper has a base"),
+        ("learner=restart learner.base=null", "should name a learner"),
         ("learner=endless", "at most 8 wrappers"),
         ("learner.ridge.size=1", "no such setting"),
     ],

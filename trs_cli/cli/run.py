@@ -79,6 +79,7 @@ def _show_config(composer: Composer, words: Sequence[str], arguments: Namespace)
     settings = Grid(composer).filled(words)
     if arguments.resolve:
         settings = interpolation.resolved(settings, composer.now)
+    settings = dict(sorted(settings.items(), key=lambda item: item[0].count(".base")))
     config: dict[str, Any] = {}
     for key, value in settings.items():
         group, dot, name = key.partition(".")

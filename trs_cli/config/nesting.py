@@ -28,6 +28,8 @@ def nested(
         listed = "plugin" if f"{slot}._target_" in settings else parameter.default
         listed = settings.get(slot, listed)
         name = chosen.get(slot, listed)
+        if name is None and parameter.built_in and parameter.default is not None:
+            raise Refusal(f"{slot}=null: should name a learner, such as linucb")
         if not _names_a_learner(name, parameter, composer):
             if name is None:
                 settings = _without(slot, settings)

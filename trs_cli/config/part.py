@@ -63,7 +63,10 @@ class Part:
 
     @property
     def revision(self) -> list[int]:
-        return [REVISION, 0 if self.is_plugin else getattr(self.factory, "revision", 0)]
+        """That of all trials, and that of the built-in classes that it is or extends."""
+        family = getattr(self.factory, "__mro__", [self.factory])
+        ours = (own for own in family if is_built_in(str(getattr(own, "__module__", ""))))
+        return [REVISION, sum(vars(own).get("revision", 0) for own in ours)]
 
     def make(self, **base: Any) -> Any:
         return components.construct(self.slot, self.target, self.arguments, **base)

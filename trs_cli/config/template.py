@@ -1,11 +1,10 @@
 """Which keys a choice of options has, and the trial that values for them describe."""
 
 from collections.abc import Collection
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from trs_cli.config import components, interpolation, nesting, released
+from trs_cli.config import components, interpolation, nesting, released, terms
 from trs_cli.config.composer import Composer
 from trs_cli.config.keys import GROUPS, UNSET, Settings, flat, is_slot, owner, under, with_entry
 from trs_cli.config.options import ROOT_KEYS, TraceOptions, TrialOptions, checked
@@ -18,8 +17,6 @@ from trs_cli.trial.ledger import Budget
 
 USUAL_EPISODES = 50_000  # as in config.yaml
 PLAIN = (bool, int, float, str, type(None))
-# The budget's keys that a plug-in may have taken for its own. They are stored only when set.
-LATER_TERMS = ("total", "total_exponent", "accounting")
 
 
 class Configured(NamedTuple):
@@ -48,7 +45,8 @@ class Template:
         self.keys |= {key for key in self.defaults if composer.is_group(key)}
         for slot in ("environment", "teacher", "executor"):
             self._add(slot)
-        self._terms = self._budget_parameters()
+        self._teacher = components.locate("teacher", self.targets["teacher"])
+        self._yield_terms()
 
         def kind() -> str:
             config = self.fill(sample)
@@ -76,7 +74,10 @@ class Template:
         episodes = options.episodes
         if not episodes_given and episodes == USUAL_EPISODES:
             episodes = self._shortened(self._configured("environment", config).part, episodes)
-        terms, stored = self._budget(config, episodes)
+        budget = terms.budget(config, self._teacher, episodes, self.typed)
+        if budget.total is not None and "teacher.budget" in self.typed:
+            self.notices["teacher.total takes the place of teacher.budget."] = None
+        stored = terms.stored(budget)
         settings, defaults, parts = {"episodes": episodes, "seed": options.seed}, Settings(), {}
         for slot in self.slots:
             own = self._configured(slot, config | stored if slot == "teacher" else config)
@@ -84,7 +85,7 @@ class Template:
             settings |= own.settings | (stored if slot == "teacher" else {})
             defaults |= own.defaults
         return Recipe(
-            settings, defaults, parts, terms, trace.every, trace.steps, options.block_size
+            settings, defaults, parts, budget, trace.every, trace.steps, options.block_size
         )
 
     def executor(self, config: Settings) -> Any:
@@ -107,37 +108,14 @@ class Template:
             )
         self.keys |= taken | {slot, f"{slot}._target_", f"{slot}.name"}
 
-    def _budget_parameters(self) -> dict[str, Parameter]:
-        """All of Budget's, but those that the teacher's own class takes."""
-        theirs = [name for name in LATER_TERMS if name in self._known["teacher"]]
-        listed = self.composer.option("teacher", self.defaults["teacher"]) if theirs else {}
-        for name in theirs:
-            key = f"teacher.{name}"
-            if self.defaults.get(key) == parameters(Budget)[name].default and name not in listed:
-                self.defaults[key] = self._known["teacher"][name].default  # not config.yaml's
-                if type(self.defaults[key]) not in PLAIN:
-                    del self.defaults[key]
-        return {name: p for name, p in parameters(Budget).items() if name not in theirs}
-
-    def _budget(self, config: Settings, episodes: int) -> tuple[Budget, Settings]:
-        """The terms, and what is stored of them."""
-        given = Budget(**arguments(self._terms, "teacher.", config))
-        teacher, total = components.locate("teacher", self.targets["teacher"]), given.total
-        if components.is_built_in(self.targets["teacher"]) and hasattr(teacher, "budget"):
-            terms = Budget(teacher.budget, given.schedule, given.duty)
-        elif total is None and given.total_exponent and "teacher.total" not in self.typed:
-            raise Refusal(f"teacher.total_exponent={given.total_exponent:g} needs a teacher.total")
-        elif total is None or (
-            "teacher.budget" in self.typed and "teacher.total" not in self.typed
-        ):
-            terms = replace(given, total=None, total_exponent=0.0)  # a typed budget beats a file
-        else:
-            terms = replace(given, budget=total * episodes**given.total_exponent / episodes)
-            if "teacher.budget" in self.typed:
-                self.notices["teacher.total takes the place of teacher.budget."] = None
-        unset = ["total", "total_exponent"] * (terms.total is None)
-        stored = {n: v for n, v in vars(terms).items() if n not in unset and v is not None}
-        return terms, {f"teacher.{name}": value for name, value in stored.items()}
+    def _yield_terms(self) -> None:
+        """Where the teacher's class takes a key of the budget's, config.yaml has no say."""
+        for name in terms.yielded(self._teacher):
+            key, own = f"teacher.{name}", self._known["teacher"][name].default
+            listed = name in self.composer.option("teacher", self.defaults["teacher"])
+            if not listed and self.defaults.get(key) == parameters(Budget)[name].default:
+                self.defaults.pop(key, None)
+                self.defaults |= {key: own} if type(own) in PLAIN else {}
 
     def _configured(self, slot: str, config: Settings) -> Configured:
         own = {name: value for name, value in under(slot, config).items() if "." not in name}

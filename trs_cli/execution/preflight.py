@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 from trs_cli.config import components
 from trs_cli.config.composer import Composer
-from trs_cli.config.grid import Plan
+from trs_cli.config.grid import Grid, Plan
 from trs_cli.config.recipe import Recipe
 from trs_cli.core.messages import Breach, Refusal
 from trs_cli.execution.local import Local
 from trs_cli.store.folder import Folder
 from trs_cli.trial.trial import Misfit, fits
 
-EXAMPLES = {"bandit": "random_mdp", "mdp": "linear_bandit"}  # of the other kind
+EXAMPLES = {"bandit": "linear_bandit", "mdp": "random_mdp"}
 BYTES_A_ROW, BYTES_A_FILE = 40, 9_000  # a little above what the packaged sweeps take
 BYTES_A_STEP = 16
 
@@ -39,11 +39,15 @@ class Unfit(NamedTuple):
         slot = next(
             (s for s in slots[::-1] if self.kind not in fits(recipe.component(s))), slots[0]
         )
-        fitting = [o for o in composer.options(self.role) if _fits(slot, o, self.kind, composer)]
+        fitting = [
+            o for o in composer.options(self.role) if _fits(self.role, o, self.kind, composer)
+        ]
+        other = EXAMPLES["mdp" if self.kind == "bandit" else "bandit"]
+        base = f"a {slot}.base, or " if recipe.settings.get(f"{slot}.base", "") is None else ""
         return Refusal(
             f"{slot}={recipe.settings[slot]} does not fit "
             f"environment={recipe.settings['environment']}; choose from {', '.join(fitting)}, "
-            f"or another environment such as {EXAMPLES[self.kind]}"
+            f"or {base}another environment such as {other}"
         )
 
 
@@ -79,16 +83,12 @@ def _problem(recipe: Recipe) -> tuple[str, Unfit | str | None]:
     return recipe.id, None
 
 
-def _fits(slot: str, option: str, kind: str, composer: Composer) -> bool:
-    """A wrapper fits where its base does, and the default base fits anywhere."""
+def _fits(role: str, option: str, kind: str, composer: Composer) -> bool:
+    """Only an object can tell, since a wrapper fits where its base does."""
     with suppress(Refusal):
-        own = composer.option(slot, option)
-        if components.is_built_in(target := str(own.get("_target_"))):
-            base = own[max(own, key=lambda key: key.count("base") * key.endswith("base"))]
-            if own.get("base") is not None:
-                return base == "default" or _fits(slot, base, kind, composer)
-            kinds = fits(components.locate(slot, target))
-            return kind in (["bandit"] if isinstance(kinds, property) else kinds)
+        if components.is_built_in(str(composer.option(role, option).get("_target_"))):
+            recipe = Grid(composer).single([f"environment={EXAMPLES[kind]}", f"{role}={option}"])
+            return kind in fits(recipe.component(role))
     return False
 
 

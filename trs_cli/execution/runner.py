@@ -29,11 +29,10 @@ def prepare(plans: Sequence[Plan], words: Sequence[str]) -> list["Run"]:
         (recipe, unfit), *_ = left_out
         if not any(run.recipes for run in runs):
             raise unfit.refusal(recipe, plans[0].composer)
-        roles = [unfit.role] if unfit.role else ["teacher", "learner"]
-        example = " with ".join(f"{r}={recipe.settings[r]}" for r in [*roles, "environment"][:2])
-        say(
-            f"Left out {counted(len(left_out), 'trial')} whose parts do not fit, such as {example}."
-        )
+        roles = [unfit.role, "environment"] if unfit.role else ["teacher", "learner"]
+        example = " with ".join(f"{role}={recipe.settings[role]}" for role in roles)
+        count, why = counted(len(left_out), "trial"), "" if unfit.role else f" ({unfit.reason})"
+        say(f"Left out {count} whose parts do not fit, such as {example}{why}.")
     return [run for run in runs if run.recipes]
 
 

@@ -1,0 +1,42 @@
+"""The `teacher` keys that belong to the trial's budget, and not to the teacher's class."""
+
+from collections.abc import Callable, Collection
+from dataclasses import replace
+from typing import Any
+
+from trs_cli.config.keys import Settings, flat
+from trs_cli.config.setting_checks import arguments, parameters
+from trs_cli.core.messages import Refusal
+from trs_cli.trial.ledger import Budget
+
+# A plug-in written before these existed may have a parameter of the same name, and keeps it.
+_YIELDED = ("total", "total_exponent", "accounting")
+
+
+def yielded(teacher: Callable[..., Any]) -> list[str]:
+    return [name for name in _YIELDED if name in parameters(teacher)]
+
+
+def budget(
+    config: Settings, teacher: Callable[..., Any], episodes: int, typed: Collection[str]
+) -> Budget:
+    own = {name: p for name, p in parameters(Budget).items() if name not in yielded(teacher)}
+    given = Budget(**arguments(own, "teacher.", config))
+    if teacher.__module__.startswith("trs_cli.") and hasattr(teacher, "budget"):
+        return Budget(teacher.budget, given.schedule, given.duty)
+    if "teacher.total" not in typed:
+        if given.total is None and given.total_exponent:
+            raise Refusal(f"teacher.total_exponent={given.total_exponent:g} needs a teacher.total")
+        if "teacher.budget" in typed:  # it beats a total in a file
+            given = replace(given, total=None)
+    if given.total is None:
+        return replace(given, total_exponent=0.0)
+    return replace(given, budget=given.total * episodes**given.total_exponent / episodes)
+
+
+def stored(terms: Budget) -> Settings:
+    """Those that are in use."""
+    unused = ["total_exponent"] if terms.total is None else []
+    return flat(
+        {n: v for n, v in vars(terms).items() if v is not None and n not in unused}, "teacher"
+    )
