@@ -40,7 +40,7 @@ def nested(
             raise Refusal(f"learner={settings['learner']}: at most {MOST_WRAPPERS} wrappers nest")
         name, listed = (DEFAULT_BASE[kind()] if n == "default" else n for n in (name, listed))
         own_class = {key: chosen[key] for key in [f"{slot}._target_"] if key in chosen}
-        if name != listed or own_class.items() - settings.items():
+        if name != listed or any(settings.get(key) != own for key, own in own_class.items()):
             settings = _without(slot, settings)  # they were meant for another learner
         settings = flat(composer.option(slot, name), slot) | settings | {slot: name} | own_class
         slots.append(slot)
