@@ -70,8 +70,9 @@ def assert_equal_to_local(trs, words, folder="outputs/single"):
 
 
 def test_a_whole_sweep_equals_the_local_one(trs):
-    words = "run sweep=table1 episodes=500"
-    sweep = Command(f"{words} executor=slurm executor.jobs=2 executor.cores=1").finish(600)
+    words = "run sweep=table1"
+    manual = "executor=slurm executor.jobs=2 executor.cores=1 executor.queue=short"
+    sweep = Command(f"{words} {manual}").finish(600)
     assert sweep.status == 0 and stored("outputs/table1") == 180, sweep.err
     assert len(list(Path("outputs/table1/.slurm").glob("trs-*.log"))) == 2
     assert_equal_to_local(trs, words, "outputs/table1")

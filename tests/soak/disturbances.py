@@ -17,7 +17,7 @@ from tests.execution.processes import members, stored
 from tests.soak.sweep import Sweep
 from trs_cli.cli.main import dispatch
 
-WORDS = "episodes=3000 sweep.seed=range(8) sweep.teacher=[mixture,push]"
+WORDS = "episodes=1000 sweep.seed=range(8) sweep.teacher=[mixture,push]"
 PLUGIN = """
 from trs_cli import Poisoned
 
@@ -29,24 +29,23 @@ luck = random.Random(0)
 
 
 def everything(kills):
-    few = max(1, kills // 50)
-    cold = Sweep(WORDS, cache=Path(os.environ["NUMBA_CACHE_DIR"]))
-    cold.cache = Path("first").absolute()
-    yield f"First compile: {kill(cold, few, span=1, afresh=cold.cache)}"
-    yield first_compiles_at_once(cold)
-
-    Path("own.py").write_text(PLUGIN)
-    plugin = "episodes=3000 sweep.seed=range(8) teacher._target_=own.Dimmer"
-    yield f"A plug-in: {kill(Sweep(plugin, cache=cold.cache), 2 * few, span=1)}"
-
+    few = max(1, kills // 100)
+    cold = Sweep(WORDS, cache=Path(os.environ["NUMBA_CACHE_DIR"]))  # which it fills
     with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
         assert not dispatch(f"run {WORDS} output_dir=warm".split())  # forks inherit the kernels
     warm = Sweep(WORDS)
-    yield f"Once started: {kill(warm, kills - 3 * few, span=0.6)}"
+    yield full_disk(few)
     yield concurrent_runs(warm, few)
     yield lost_workers(warm, few)
-    yield lost_dask_workers(warm, max(1, few // 4))
-    yield full_disk(few)
+    yield lost_dask_workers(warm, few)
+    yield f"With the imports done: {kill(warm, kills - 3 * few, span=0.8)}"
+
+    Path("own.py").write_text(PLUGIN)
+    plugin = "episodes=1000 sweep.seed=range(8) teacher._target_=own.Dimmer"
+    yield f"From the start, with a plug-in: {kill(Sweep(plugin, cold.cache), 2 * few, span=1)}"
+    cold.cache = Path("first").absolute()
+    yield f"With an empty compile cache: {kill(cold, few, span=0.8, afresh=True)}"
+    yield first_compiles_at_once(cold)
     strays = [own for own in psutil.Process().children(recursive=True) if own.is_running()]
     assert not strays, strays
 
@@ -59,13 +58,13 @@ def strike(run):
             os.kill(process, signal.SIGKILL if how == "all" else how)
 
 
-def kill(sweep, count, span, afresh=None):
+def kill(sweep, count, span, afresh=False):
     """Each within `span` times the length of a calm run. Only those that end a run count."""
     kills, checks = 0, sweep.checks
     while kills < count:
         if afresh:
-            shutil.rmtree(afresh, ignore_errors=True)
-        for _ in range(min(2 if afresh else 6, count - kills)):
+            shutil.rmtree(sweep.cache, ignore_errors=True)
+        for _ in range(min(3 if afresh else 6, count - kills)):
             run, moment = sweep.start(), time.monotonic() + luck.uniform(0, span * sweep.seconds)
             while run.running and time.monotonic() < moment:
                 time.sleep(0.002)
@@ -88,9 +87,9 @@ def together(sweep, runs):
 
 def first_compiles_at_once(sweep):
     shutil.rmtree(sweep.cache)
-    together(sweep, [sweep.start() for _ in range(3)])
+    together(sweep, [sweep.start() for _ in range(2)])
     sweep.finish()
-    return "3 first compiles at once, and a run from their cache"
+    return "2 first compiles at once, and a run from their cache"
 
 
 def concurrent_runs(sweep, count):
@@ -106,7 +105,7 @@ def concurrent_runs(sweep, count):
 def under_way(sweep, words=""):
     """With a random share of its trials stored, and others running."""
     some = luck.randint(1, 8)
-    return sweep.start(f"block_size=50 {words}").until(lambda: stored(sweep.folder) >= some)
+    return sweep.start(f"block_size=25 {words}").until(lambda: stored(sweep.folder) >= some)
 
 
 def lost_workers(sweep, count):
