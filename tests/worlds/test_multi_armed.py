@@ -1,0 +1,52 @@
+import numpy as np
+import pytest
+
+from tests.helpers import build, measured, run
+from trs_cli.core.messages import Refusal
+
+ARMS = "environment=multi_armed teacher=none"
+
+
+def test_rewards_have_the_means_and_noise_asked_for():
+    words = f"{ARMS} environment.means=[-3,2] environment.noise=0.5 environment.clip=false"
+    trace, _ = measured(f"{words} learner=uniform episodes=4000")
+    for arm, mean in enumerate([-3, 2]):
+        own = trace["step.reward"][trace["step.action"] == arm]
+        assert (own.mean(), own.std()) == pytest.approx((mean, 0.5), abs=0.04)
+    assert trace["regret"].sum() == 5 * (trace["step.action"] == 0).sum()
+
+
+def test_clipped_rewards_stay_in_range():
+    rewards = run(f"{ARMS} environment.noise=1 episodes=200")["reward"]
+    assert (rewards.min(), rewards.max()) == (0, 1)
+
+
+@pytest.mark.parametrize(
+    ("gradual", "expected"), [(False, [0, 0, 1, 1, 1]), (True, [0, 0.25, 0.5, 0.75, 1])]
+)
+def test_a_list_for_each_segment_drifts(gradual, expected):
+    words = f"{ARMS} environment.means=[[0,0],[1,1]] environment.noise=0 episodes=5"
+    trace, findings = measured(f"{words} environment.gradual={gradual}", block_size=2)
+    np.testing.assert_allclose(trace["reward"], expected)
+    assert findings["audit"]["true_variation"] == pytest.approx(1)
+
+
+def test_the_default_target_has_to_be_taught():
+    assert run(f"{ARMS} episodes=2000")["target_pulls"].mean() < 0.05
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("environment.means=[]", "from 2 to 1,000"),
+        ("environment.means=[0.5]", "from 2 to 1,000"),
+        ("environment.means=[[0,1],[0,1,1]]", "all of one length"),
+        ("environment.means=[0,2]", "unless environment.clip=false"),
+        ("environment.means=[0,1e200] environment.clip=false", "within ±1,000,000"),
+        ("environment.means=[[0,1],[1,0],[0,1]] episodes=2", "3 segments"),
+        ("environment.target=4", "the arms are 0 to 3"),
+    ],
+)
+def test_bad_settings_are_refused(words, message):
+    with pytest.raises(Refusal, match=message):
+        build(f"{ARMS} {words}")
