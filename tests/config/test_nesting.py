@@ -84,6 +84,7 @@ def test_the_default_base_fits_the_world_and_null_is_none(grid):
         assert (
             grid.single([f"environment={world}", "learner=shell"]).settings["learner.base"] == base
         )
+    assert learner(grid, "environment=multi_armed learner=shell").base.exploration == 1
     assert learner(grid, "learner=preset learner.base=null").base is None
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection
 from dataclasses import replace
 from typing import Any
 
-from trs_cli.config.keys import Settings, flat
+from trs_cli.config.keys import Settings
 from trs_cli.config.setting_checks import arguments, parameters
 from trs_cli.core.messages import Refusal
 from trs_cli.trial.ledger import Budget
@@ -22,7 +22,7 @@ def budget(
 ) -> Budget:
     own = {name: p for name, p in parameters(Budget).items() if name not in yielded(teacher)}
     given = Budget(**arguments(own, "teacher.", config))
-    if teacher.__module__.startswith("trs_cli.") and hasattr(teacher, "budget"):
+    if hasattr(teacher, "budget") and teacher.__module__.startswith("trs_cli."):
         return Budget(teacher.budget, given.schedule, given.duty)
     if "teacher.total" not in typed:
         if given.total is None and given.total_exponent:
@@ -37,6 +37,5 @@ def budget(
 def stored(terms: Budget) -> Settings:
     """Those that are in use."""
     unused = ["total_exponent"] if terms.total is None else []
-    return flat(
-        {n: v for n, v in vars(terms).items() if v is not None and n not in unused}, "teacher"
-    )
+    used = {name: own for name, own in vars(terms).items() if name not in unused}
+    return {f"teacher.{name}": own for name, own in used.items() if own is not None}
