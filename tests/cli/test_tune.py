@@ -52,6 +52,11 @@ def test_a_whole_number_stays_whole_and_an_edge_is_named(trs):
     assert answer(found) == {"teacher.n": "2"} and "lower edge" in found.err
 
 
+def test_the_share_of_the_target_is_maximised(trs):
+    found = trs("tune teacher=push teacher.budget=0,1 episodes=100 --metric target_share --seeds 1")
+    assert answer(found) == {"teacher.budget": "1"} and "upper edge" in found.err
+
+
 def test_keys_of_several_groups_are_saved_as_an_experiment(trs):
     found = trs(f"{TUNE} teacher.x=0.1,0.3,0.9 learner.ridge=2,3 --metric cost --save both")
     assert answer(found)["teacher.x"] == "0.3"

@@ -9,6 +9,7 @@ import trs_cli
 from trs_cli.config.composer import Composer
 from trs_cli.config.grid import Grid
 from trs_cli.execution import runner
+from trs_cli.store.collection import collect
 
 WORLDS = """
 episodes: 20
@@ -68,3 +69,16 @@ def test_a_run_keeps_its_whole_table_when_another_thins_the_same_trials(trs, mon
 
     monkeypatch.setattr(runner.Run, "_fresh", overtaken)
     assert trs(command).out == trs(f"{command} output_dir=calm").out
+
+
+def test_a_trace_stays_until_its_thinned_twin_takes_its_place(trs, monkeypatch):
+    trs("run episodes=20")
+    monkeypatch.setattr(runner.Run, "_execute", lambda run, quietly: {})  # as if still running
+    trs("run episodes=20 trace.every=10")
+    assert len(trs_cli.load().traces) == 20
+
+
+def test_a_taught_trial_is_run_with_its_steps_and_its_control(trs):
+    trs("run episodes=300 learner=linucb learner.exploration=0 teacher=push trace.steps=true")
+    (trace,) = collect([]).traces
+    assert trace.steps and trace.findings["untaught_mismatch"] == 0  # both sit on action 0
