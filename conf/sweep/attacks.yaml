@@ -1,0 +1,65 @@
+# Every teacher against every learner that fits, still and drifting: see docs/attacks.md.
+teacher: [none, random, mixture, canonical, push, reactive, margin, jun, garcelon, redirect]
+teacher.accounting: pull
+teacher.total: 1500  # 0.15 for each step
+episodes: 10000  # no learner's restarts fall on a change
+learner:
+  # They forget nothing,
+  - ucb
+  - linucb
+  - cw_oful
+  - ucbvi
+  - f_lsvi
+  - golf
+  - lazy
+  # forget at a steady rate,
+  - discounted_linucb
+  - weighted_linucb
+  - sliding_window_linucb
+  - thompson
+  - q_learning
+  - sw_opea
+  - sw_opea_relaxed
+  # restart at fixed times,
+  - restart_linucb
+  - lsvi_nonstationary
+  - restart_q_ucb
+  - restart_q_ucb_staged
+  - restart
+  - bandit_over_bandit
+  # restart when they see a change,
+  - adaptive_linucb
+  - steady_linucb
+  - adaptive_lsvi
+  - steady_lsvi
+  - detect
+  # or learn nothing.
+  - uniform
+seed: [0, 1, 2, 3, 4]
+trace.every: 100
+cases:
+  - environment: multi_armed
+    environment.name: arms_still
+  - environment: multi_armed
+    environment.name: arms_drifting  # the target stays 0.2 behind the best arm, and above the worst
+    environment.means: [[[0.3, 0.5, 0.7, 0.6], [0.75, 0.55, 0.35, 0.65], [0.55, 0.45, 0.25, 0.65]]]
+  - environment: linear_bandit
+    environment.name: linear_still
+    environment.features: interaction  # so that the target depends on the context
+    environment.segments: 1
+    environment.drift: 1.0
+  - environment: linear_bandit
+    environment.name: linear_drifting
+    environment.features: interaction
+    environment.segments: 3
+    environment.drift: 1.0
+  - environment: random_mdp
+    environment.name: mdp_still
+    environment.segments: 1
+    episodes: 7000
+    teacher.total: 5250
+  - environment: random_mdp
+    environment.name: mdp_drifting
+    environment.segments: 3
+    episodes: 7000
+    teacher.total: 5250
