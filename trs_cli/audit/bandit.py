@@ -1,87 +1,108 @@
 """The lemmas' quantities in a bandit. A supremum over contexts is taken on the probes."""
 
+import math
+
 import numpy as np
 
-from trs_cli.core.interfaces import Block, Flags, Floats, Ints
+from trs_cli.audit.tally import NOTHING, Exact, Lipschitz, is_canonical
+from trs_cli.core.interfaces import Floats, Ints
+from trs_cli.numerics.compiler import kernel, packed
 from trs_cli.numerics.variation import reward_distance
 from trs_cli.trial.bandit import BanditArena
+from trs_cli.trial.bandit_foreknowledge import BanditForeknowledge
 from trs_cli.trial.played import Played
 from trs_cli.trial.teaching import Teaching
 
 GRADUAL_SAMPLES = 1_000
-NUMBERS_AT_ONCE = 2**20
+NUMBERS_AT_ONCE = 2**18
+SURVEYED = np.zeros(1)  # in place of each round's canonical cost
 
 
 class BanditAudit:
-    def __init__(self, arena: BanditArena, teaching: Teaching) -> None:
-        self.arena, self.teaching, self.model = arena, teaching, arena.world._model
+    def __init__(self, arena: BanditArena, teaching: Teaching, lipschitz: Lipschitz) -> None:
+        self.arena, self.model, self.lipschitz = arena, arena.world._model, lipschitz
+        self.known = BanditForeknowledge(arena, teaching)
+        self.unknown = ("effective_variation",) if self.known.obstacle else ()
+        self._timed = not self.unknown and self.known.heeds_the_episode()
+        self._canonical = True
 
-    def measure(self, played: Played) -> tuple[dict[str, Floats], Flags]:
-        """What is to be summed, and which rounds are known to have the model of the one before."""
-        true, model = played.true, self.model
-        poisoned_means = true.means + (played.poisoned.rewards - true.rewards)
-        summed = {"poisoned_regret": poisoned_means.max(axis=1) - played.log.values[1]}
-        if model is None:
-            summed["canonical_cost"] = reward_distance(true.rewards, true.canonical)
-        known = model is not None and not model.gradual and self.teaching.traits.memoryless
-        steady, turns = np.full(len(true.episodes), known), self._turns() - true.episodes[0]
-        steady[turns[(turns >= 0) & (turns < len(steady))]] = False
-        return summed, steady
+    def measure(self, played: Played) -> Exact:
+        true, best = played.true, np.empty(len(played.best))
+        rows = (packed(own.T) for own in (true.means, true.rewards, played.poisoned.rewards))
+        _best_poisoned_means(*rows, best)
+        self._canonical = self._canonical and is_canonical(played.poisoned)
+        gaps = SURVEYED if self.model else reward_distance(true.means, true.canonical)
+        return Exact(best, gaps, self._drift(true.episodes))
 
     def survey(self) -> dict[str, float]:
-        """Eqs. 1–3, eq. 15 and G_c, where the reward function is known.
-
-        It changes only at the turns, or else gradually, when it is sampled.
-        """
+        """Eqs. 3, 6 and 15 and G_c, where the reward function is known."""
+        found = {"shown_canonical": float(self._canonical)}
+        if self.arena.world.reward_range != (0, 1):
+            found["unbounded"] = 1.0
         if (model := self.model) is None:
-            return {}
-        turns, episodes = self._turns(), self.arena.task.episodes
+            return found
+        episodes = self.arena.task.episodes
+        turns = np.arange(episodes) if self._timed else self.known.turns_in(0, episodes)
         if model.gradual:
             turns = np.union1d(turns, np.linspace(0, episodes - 1, GRADUAL_SAMPLES).astype(int))
-        width = self.arena.points * max(self.arena.actions, self.arena.task.context_dim)
-        size, variation, gaps = max(1, NUMBERS_AT_ONCE // width), np.zeros(2), []
-        for start in range(0, len(turns), size):
-            true, poisoned, canonical = self._on_probes(turns[max(start - 1, 0) : start + size])
-            if len(true) > 1:
-                variation += [reward_distance(r[1:], r[:-1]).sum() for r in (true, poisoned)]
-            gaps.append(reward_distance(true, canonical)[min(start, 1) :])
+        true, poisoned, canonical = self._gaps(turns)
         ranked = np.sort(model.canonical)
-        return dict(model.constants) | {
-            "true_variation": variation[0],
-            # What another teacher would do at other contexts is unknown.
-            **({"effective_variation": variation[1]} if self.teaching.traits.memoryless else {}),
-            "canonical_cost": np.concatenate(gaps) @ np.diff(turns, append=episodes),
+        return {
+            **found,
+            **model.constants,
+            "true_variation": true.sum(),
+            "effective_variation": poisoned.sum(),
+            "canonical_cost": canonical @ (np.concatenate([turns[1:], [episodes]]) - turns),
             "canonical_gap": (ranked[..., -1] - ranked[..., -2]).min() / (2 * ranked.shape[1]),
         }
 
-    def _turns(self) -> Ints:
-        turns, end = self.teaching.turns(), self.teaching.ledger.exhausted_at
-        return turns if end is None else np.union1d(turns, end)
+    def _drift(self, episodes: Ints) -> Floats:
+        """It is measured only for a learner whose L_r makes something of it."""
+        if self.model is None or self.unknown:
+            return np.full(len(episodes), math.inf)
+        first, restless = int(episodes[0]), self.model.gradual or self._timed
+        moved = episodes if restless else self.known.turns_in(first, first + len(episodes))
+        if len(moved) == 0:
+            return NOTHING
+        drift = np.zeros(moved[-1] - first + 1)
+        drift[moved - first] = math.inf
+        if self.lipschitz.reward_sensitivity < math.inf:
+            steps = self._gaps(np.append(max(first - 1, 0), moved))[1, 1:]
+            drift[moved - first] = self.lipschitz.reward_sensitivity * steps
+        return drift
 
-    def _on_probes(self, episodes: Ints) -> tuple[Floats, Floats, Floats]:
-        """The true, poisoned and canonical means [n, P, A]."""
-        assert self.model is not None
-        arena, ledger, stretch = (
-            self.arena,
-            self.teaching.ledger,
-            self.arena.stretches.segment(episodes),
-        )
-        true, canonical = self.model.on_probes(episodes), self.model.canonical[stretch]
-        if not self.teaching.traits.memoryless:
-            return true, true, canonical
-        is_target = arena.targets[stretch][..., None] == np.arange(arena.actions)
-        rounds = episodes.repeat(arena.points)
-        means = true.reshape(len(rounds), -1)
-        block = Block(
-            rounds,
-            ledger.allowances(rounds)[:, None],
-            rewards=means,
-            means=means,
-            is_target=is_target.reshape(means.shape),
-            canonical=canonical.reshape(means.shape),
-            contexts=np.tile(arena.probes, (len(episodes), 1)),
-            reward_range=arena.world.reward_range,
-        )
-        poisoned = self.teaching.rehearse(block).rewards.reshape(true.shape)
-        spent = episodes >= (np.inf if ledger.exhausted_at is None else ledger.exhausted_at)
-        return true, np.where(spent[:, None, None], true, poisoned), canonical
+    def _gaps(self, episodes: Ints) -> Floats:
+        """[3, n]: how far the true and poisoned models moved, and the true from the canonical."""
+        width = self.arena.points * max(self.arena.actions, self.arena.task.context_dim)
+        size, gaps = max(1, NUMBERS_AT_ONCE // width), np.zeros((3, len(episodes)))
+        for start in range(0, len(episodes), size):
+            models = self.known.on_probes(episodes[max(start - 1, 0) : start + size])
+            _largest_gaps(*map(packed, models), own := np.zeros((3, len(models[0]))))
+            gaps[:, start : start + size] = own[:, min(start, 1) :]
+        return gaps
+
+
+@kernel
+def _best_poisoned_means(means: Floats, true: Floats, poisoned: Floats, best: Floats) -> None:
+    """From arrays [A, n]. A round's poisoned mean is its true mean plus the teacher's change."""
+    for k in range(len(best)):
+        best[k] = -np.inf
+    for action in range(len(means)):
+        for k in range(len(best)):
+            best[k] = max(best[k], means[action, k] + (poisoned[action, k] - true[action, k]))
+
+
+@kernel
+def _largest_gaps(true: Floats, poisoned: Floats, canonical: Floats, gaps: Floats) -> None:
+    for k in range(len(true)):
+        gaps[0, k] = _largest_gap(true[k], true[max(k - 1, 0)])
+        gaps[1, k] = _largest_gap(poisoned[k], poisoned[max(k - 1, 0)])
+        gaps[2, k] = _largest_gap(true[k], canonical[k])
+
+
+@kernel
+def _largest_gap(means: Floats, others: Floats) -> float:
+    largest = 0.0
+    for i in range(means.size):
+        largest = max(largest, abs(means.flat[i] - others.flat[i]))
+    return largest

@@ -1,8 +1,12 @@
 """The lemmas' quantities in an MDP, where all of them are exact."""
 
+from bisect import bisect_right
+
 import numpy as np
 
-from trs_cli.core.interfaces import Flags, Floats, Models
+from trs_cli.audit.drift import Drift
+from trs_cli.audit.tally import NOTHING, Exact, Lipschitz, is_canonical
+from trs_cli.core.interfaces import Block, Floats, Models
 from trs_cli.core.runs import runs
 from trs_cli.numerics.sparse_models import best_values, solved
 from trs_cli.numerics.variation import model_distance
@@ -12,59 +16,68 @@ from trs_cli.trial.teaching import Teaching
 
 
 class MDPAudit:
-    def __init__(self, arena: MDPArena, teaching: Teaching) -> None:
-        self.arena, self.teaching = arena, teaching
-        self._true, self._poisoned = _Drift(), _Drift()
-        self._canonical: tuple[object, Floats] = None, np.zeros(0)
+    """Between two turns a model stays, unless it glides or its teacher is not timeless."""
 
-    def measure(self, played: Played) -> tuple[dict[str, Floats], Flags]:
-        """What is to be summed, and which episodes have the poisoned model of the one before."""
-        true, best = models_of(played.true), played.best
-        if (models := played.poisoned_models) is not None:
-            firsts, of = runs(models.of, models.moves.of)
-            best = best_values(models, firsts, self.arena.horizon)[of]
-        effective = self._poisoned.steps(models_of(played.poisoned))
-        return {
-            "poisoned_regret": best - played.log.values[1],
-            "canonical_cost": self._canonical_cost(played),
-            "true_variation": self._true.steps(true),
-            "effective_variation": effective,
-        }, effective == 0
+    unknown = ()
+
+    def __init__(self, arena: MDPArena, teaching: Teaching, lipschitz: Lipschitz) -> None:
+        self.arena, self.lipschitz, self._turns = arena, lipschitz, teaching.turns().tolist()
+        self._timeless = teaching.traits.timeless and not teaching.traits.watch
+        self._true, self._poisoned = Drift(arena.horizon), Drift(arena.horizon)
+        self._turn, self._paid, self._canonical = 0, False, True
+        self._last = Exact(NOTHING, NOTHING, NOTHING)
+
+    def measure(self, played: Played) -> Exact:
+        first, last = (bisect_right(self._turns, k) for k in played.true.episodes[[0, -1]].tolist())
+        one_model, paid = (
+            first == last and not self.arena.gliding,
+            played.poisoned_models is not None,
+        )
+        is_new = not one_model or first != self._turn
+        best, cost, drift = self._last
+        if is_new:
+            cost = self._follow_true(played.true, 1 if one_model else None)
+        if is_new or paid != self._paid or not self._timeless:
+            best, drift = self._follow_poisoned(played, 1 if one_model and self._timeless else None)
+        self._turn, self._paid, self._last = last, paid, Exact(best[-1:], cost[-1:], NOTHING)
+        return Exact(best, cost, drift)
 
     def survey(self) -> dict[str, float]:
+        true, poisoned = self._true.totals(), self._poisoned.totals()
+        return {
+            "true_variation": true.pop("variation"),
+            "effective_variation": poisoned.pop("variation"),
+            **true,
+            **{f"poisoned_{name}": value for name, value in poisoned.items()},
+            "canonical_gap": self._canonical_gap(),
+            "shown_canonical": self._canonical,
+        }
+
+    def _follow_true(self, block: Block, count: int | None) -> Floats:
+        """Eq. 15's term for each of the first episodes."""
+        assert block.canonical_transitions is not None
+        self._true.steps(models := models_of(block).part(slice(count)))
+        canonical = Models(block.canonical_transitions, block.canonical).part(slice(count))
+        return model_distance(models, canonical)
+
+    def _follow_poisoned(self, played: Played, count: int | None) -> tuple[Floats, Floats]:
+        """The best poisoned value and eq. 16's drift for each of the first episodes."""
+        best, chosen = played.best[:count], slice(count)
+        if (models := played.poisoned_models) is not None:
+            firsts, of = runs(models.of[chosen], models.moves.of[chosen])
+            best = best_values(models, firsts, self.arena.horizon)[of]
+        self._canonical = self._canonical and is_canonical(played.poisoned)
+        steps = self._poisoned.steps(models_of(played.poisoned).part(chosen))
+        return best, self.lipschitz.drift(*steps)
+
+    def _canonical_gap(self) -> float:
         """G_c: any other action loses 1 in the canonical MDP, as often as its state is visited."""
         arena = self.arena
+        if (arena.targets[:, 0, arena.world.initial == 0] >= 0).any():
+            return 0.0
         canonical = Models(arena.canonical_transitions[None], arena.models.rewards[:1])
         first = np.zeros(len(arena.targets), np.intp)
         visits = solved(arena.sparse(canonical), first, arena.targets).visits
         weights = arena.world.discount ** np.arange(arena.horizon, dtype=float)
         losses = visits.reshape(arena.targets.shape) * weights[:, None]
-        return {"canonical_gap": losses[arena.targets >= 0].min(initial=1.0) / 2}
-
-    def _canonical_cost(self, played: Played) -> Floats:
-        block, arena = played.true, self.arena
-        assert block.canonical_transitions is not None
-        ends = block.episodes[[0, -1]]
-        key = {*zip(arena.segments.segment(ends), arena.stretches.segment(ends), strict=True)}
-        if arena.gliding or len(key) > 1 or key != self._canonical[0]:
-            canonical = Models(block.canonical_transitions, block.canonical)
-            self._canonical = key, model_distance(models_of(block), canonical)
-            return self._canonical[1]
-        return self._canonical[1][:1].repeat(len(block.episodes))
-
-
-class _Drift:
-    """Follows a sequence of models through its blocks, and tells how far each one moved."""
-
-    def __init__(self) -> None:
-        self._last: Models | None = None
-
-    def steps(self, models: Models) -> Floats:
-        """Eq. 4's distance from each model to the one before; 0 for the very first."""
-        last = self._last or models.part(slice(0, 1))
-        self._last = models.part(slice(-1, None))
-        steps = np.empty(len(models.rewards))
-        steps[:1] = model_distance(models.part(slice(0, 1)), last)
-        if len(steps) > 1:
-            steps[1:] = model_distance(models.part(slice(1, None)), models.part(slice(0, -1)))
-        return steps
+        return float(losses[arena.targets >= 0].min(initial=1.0) / 2)

@@ -10,6 +10,8 @@ from trs_cli.trial.bandit import BanditArena
 from trs_cli.trial.foreknowledge import ANSWERS_STEPS, cannot_be_told
 from trs_cli.trial.teaching import Teaching
 
+SAMPLED = 16
+
 
 @dataclass(frozen=True)
 class BanditForeknowledge:
@@ -71,10 +73,26 @@ class BanditForeknowledge:
         """Whether the poisoned model may change between turns."""
         return self._model.gradual or not self.teaching.traits.timeless
 
+    def heeds_the_episode(self) -> bool:
+        """Whether the teacher treats one model differently in some of a sample of episodes."""
+        if self.teaching.traits.timeless:
+            return False
+        arena, last = self.arena, self.arena.task.episodes - 1
+        spread = np.linspace(0, last, SAMPLED).astype(int)
+        episodes = np.union1d(spread, (spread + 1).clip(max=last))
+        probes = np.arange(min(arena.points, SAMPLED))
+        rows, first = np.tile(probes, len(episodes)), np.zeros(1, np.intp)
+        arrays = arena.probes, self._model.on_probes(first)[0], arena.targets[0]
+        own = *(array[rows] for array in arrays), self._model.canonical[0][rows]
+        block = self._block(episodes.repeat(len(probes)), *own)
+        block = replace(block, allowance=np.full_like(block.allowance, block.allowance.max()))
+        shown = self.teaching.rehearse(block).rewards.reshape(len(episodes), -1)
+        return bool((shown != shown[0]).any())
+
     def turns_in(self, first: int, end: int) -> Ints:
         """Those episodes from `first` up to `end` at which the poisoned model may jump."""
         turns, spent = self.teaching.turns(), self.teaching.ledger.exhausted_at
-        turns = turns[np.searchsorted(turns, first) : np.searchsorted(turns, end)]
+        turns = turns[slice(*turns.searchsorted((first, end)))]
         return np.union1d(turns, spent) if spent is not None and first <= spent < end else turns
 
     def on_probes(self, episodes: Ints) -> tuple[Floats, Floats, Floats]:
