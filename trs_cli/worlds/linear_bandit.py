@@ -112,7 +112,7 @@ class LinearBandit:
                 canonical=self._squash(on_probes(targets)),
                 gradual=self.gradual,
                 constants=self._constants(path[:episodes], probes),
-                at=at,
+                at=None if self.hidden else at,
             ),
         )
 
