@@ -234,6 +234,8 @@ def test_settings_say_how_to_read(table, content, words):
         ("x,arm,note\n1,a,\n2,5,b,\n3,a,late", "arm", "line 3 has more cells"),
         ("1,5,a\n3,2,b\n4,7,a", "2", "no column 2; choose from 1, 5, a\n.*environment.header"),
         ("x,size\nred,big\nblue,small\nred,big", "big", "no column big; choose from x, size"),
+        ('c,y\n"r, s","a\np,b"\nq,a', "y", "line 2 has a stray quote"),
+        ("spam,x,\nspam,5,0\nham,6,1\nspam,7,2", "spam", "line 2 has more cells"),
         ("x;y\n1.250;a\n0,5;b", "y", "'1.250' in line 2, which is ambiguous"),
         ("x,y\n1,NA\n2,EU", "y", "'NA' in line 2.*environment.missing_values"),
     ],
@@ -245,6 +247,10 @@ def test_what_could_be_misread_is_refused(table, content, words, message):
 
 def test_a_point_is_a_thousands_mark_where_a_cell_shows_it(table):
     assert read(table, "x;y\n1.250;a\n2.000,5;b", "environment.label=y")[0] == [[1250], [2000.5]]
+
+
+def test_an_index_and_a_label_are_a_table_without_features(table):
+    assert read(table, ",spam\n0,ham\n1,spam", "environment.label=spam") == ([[], []], [0, 1])
 
 
 def test_classes_with_digits_are_no_numbers(table):
@@ -307,6 +313,9 @@ def test_a_list_gives_a_feature_for_each_element(tmp_path):
         f"{words} environment.columns=v environment.missing=fill environment.scaling=none", 3
     )
     assert found.contexts.tolist() == [list(range(n, n + 12)) for n in range(3)]
+    pd.DataFrame({"v": [[0.0] * 513] * 2, "y": [*"ab"]}).to_parquet(tmp_path / "t")
+    with pytest.raises(Refusal, match="513 features, over the limit of 512"):
+        build(words)
 
 
 @pytest.mark.parametrize("seed", range(6))

@@ -87,7 +87,7 @@ def classes(cells: pd.Series) -> tuple[Ints, list[str]]:
     ordered = sorted(names.values(), key=lambda name: (_value(name), name.casefold(), name))
     alike: dict[str, str] = {}
     for name in ordered:
-        if (twin := alike.setdefault(re.sub(r"^0+\B|\.+$", "", name.casefold()), name)) != name:
+        if (twin := alike.setdefault(re.sub(r'^0+\B|[."]+$', "", name.casefold()), name)) != name:
             say(f"Column {cells.name} holds both {twin!r} and {name!r}; they count as two classes.")
     position = {meaning(name): i for i, name in enumerate(ordered)}
     return np.array([position[meaning(each)] for each in spellings], np.int32)[codes], ordered

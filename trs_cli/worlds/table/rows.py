@@ -92,10 +92,8 @@ class TableFile:
         form = self.encoding, self.separator, self.header, self.missing == "drop"
         table, found = read_table(self.path, Layout(roles, named, others, *form))
         unused = {*(roles if others else named)} - {*(self.columns or [])}
-        features = [name for name in table if name not in unused]
-        features.sort(
-            key=lambda name: name.rpartition("[")[0] if table[name].dtype == float else name
-        )
+        lists = {name: name.rpartition("[")[0] for name in table.select_dtypes(float)}
+        features = sorted(table.columns.difference(unused, False), key=lambda n: lists.get(n, n))
         size, table = len(table), self._complete(table, roles, features)
         numeric = [
             n for n in features if n not in self.categorical and cells.looks_numeric(table[n])
@@ -132,6 +130,11 @@ class TableFile:
             *(f"{use}: {abridged(names)}" for use, names in uses.items() if names),
             *[f"rewards rescaled from {self.reward_range}"] * bool(self.reward_range),
         ]
+        if (width := len(numeric) + sum(count for _, count in classes)) > ranges.MAX_CONTEXT_DIM:
+            raise Refusal(
+                f"gives {width:,} features, over the limit of {ranges.MAX_CONTEXT_DIM}; "
+                "choose fewer with environment.columns, or shorten the lists"
+            )
         say(note := f"{self.path} ({found}): {'; '.join(parts)}")
         return Rows(numbers, classes, actions, outcomes, approved, note)
 

@@ -19,7 +19,7 @@ from trs_cli.worlds.table.layout import Layout, as_text
 TITLE_LINES = 100  # the header is looked for among so many
 Record = tuple[int, list[str]]  # the line on which it begins, and its cells
 _NUMBER = r"[-+]?[.,]?\d[\d.,]*"
-_ADVICE = "\nTo name the header's line, set environment.header; or to false, if there is none."
+_ADVICE = "\nIf line {} is not the header, set environment.header to the right line, or to false."
 _ROW = pa.struct({"line": pa.int64(), "cells": pa.list_(pa.string())})
 
 
@@ -29,6 +29,7 @@ class Split(NamedTuple):
     line: int
     separator: str
     names: list[str]
+    named: int  # how many of the user's names it holds
     fits: bool  # whether the next row is as wide
 
 
@@ -36,10 +37,10 @@ def read_text(lines: Iterator[str], layout: Layout) -> tuple[pd.DataFrame, str]:
     top = list(islice(lines, TITLE_LINES + layout.header))
     if any(line.lower().startswith("@relation") for line in top):
         raise Refusal("is ARFF; delete its lines down to @data, and set environment.header=false")
-    start, separator, names, _ = split = _header(top, layout)
-    positions = layout.positions(names, _ADVICE)
+    start, separator, names, *_ = split = _header(top, layout)
+    positions = layout.positions(names, _ADVICE.format(start) if layout.header else "")
     if layout.header is True and _has_numbers(names):
-        say(f"Line {start} is read as the header, though it holds numbers{_ADVICE}")
+        say(f"Some columns are named by numbers.{_ADVICE.format(start)}")
     fitted = _fitted(_records(chain(top[start - 1 :], lines), start, separator), split, layout)
     batches = iter(lambda: list(islice(fitted, 500)), [])  # small, to spare the garbage collector
     numbers, rows = pa.chunked_array((pa.array(b, _ROW) for b in batches), _ROW).flatten()
@@ -61,39 +62,42 @@ def _header(top: list[str], layout: Layout) -> Split:
             f"line {starts[0]} does not split into columns; look for an unclosed quote, "
             "or set environment.separator, environment.header or environment.encoding"
         )
-    named = {name.casefold() for name in layout.named}
-    best = max(splits, key=lambda s: (len(named & set(map(str.casefold, s.names))), s.fits))
-    alike = [s for s in splits if (s.separator, len(s.names)) == (best.separator, len(best.names))]
-    # A line of numbers, or of words that recur in their columns, is a row that holds a name.
+    best = max(splits, key=lambda split: (split.named, split.fits))
+    splits = [split for split in splits if split.separator == best.separator]
+    alike = [split for split in splits if len(split.names) == len(best.names)]
     recurs = any(any(map(eq, s.names, best.names)) for s in alike if s != best and all(best.names))
-    return alike[0] if recurs or _has_numbers(best.names) else best
+    if recurs or _has_numbers(best.names):  # it may be a row whose value equals a column's name
+        return next(split for split in splits if split in alike or split.named == best.named)
+    return best
 
 
 def _splits(top: list[str], starts: list[int], layout: Layout) -> Iterator[Split]:
     separators = [layout.separator.replace(r"\t", "\t")] if layout.separator else "\t;|,"
+    named = {name.casefold() for name in layout.named}
     for start, separator in product(starts, separators):
         records, first, below = _records(top[start - 1 :], start, separator), [], []
         with suppress(Refusal, StopIteration):  # a title need not be CSV
             first = next(records)[1]
             below = next(cells for _, cells in records if _width(cells))
-        names = first[: _width(first)] if layout.header else map(str, range(len(first)))
-        if sum(map(bool, cells := [name.strip() for name in names])) > 1:
-            yield Split(start, separator, cells, _width(below) <= len(cells) <= len(below))
+        cells = first[: _width(first)] if layout.header else range(len(first))
+        if len(names := [str(cell).strip() for cell in cells]) > 1:
+            held = len(named.intersection(map(str.casefold, names)))
+            yield Split(start, separator, names, held, _width(below) <= len(names) <= len(below))
 
 
 def _records(lines: Iterable[str], first: int, separator: str) -> Iterator[Record]:
-    standard = (_standard(line, separator) for line in lines)
-    delimiter = separator if len(separator) == 1 else "\x1f"
+    delimiter, padded = separator if len(separator) == 1 else "\x1f", separator != " "
+    if delimiter != separator:  # `csv` splits at one character only
+        lines = (line.replace(separator, delimiter) for line in lines)
+    lines = (_requoted(line, delimiter) if '"' in line and padded else line for line in lines)
     csv.field_size_limit(2**24)
-    reader = csv.reader(
-        standard, delimiter=delimiter, skipinitialspace=delimiter != " ", strict=True
-    )
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=padded, strict=True)
     line, swallows = first, {}
     try:
         for cells in reader:
             yield line, cells
             if (after := first + reader.line_num) > line + 1:  # a quoted cell holds line breaks
-                parts = delimiter.join(cells).split("\n")
+                parts = delimiter.join(c if "\n" in c else "" for c in cells).split("\n")
                 swallows[line] = all(part.count(delimiter) == len(cells) - 1 for part in parts)
             line = after
     except csv.Error:
@@ -102,36 +106,40 @@ def _records(lines: Iterable[str], first: int, separator: str) -> Iterator[Recor
         raise Refusal(f"line {min(swallows):,} has a stray quote, which takes in the next rows")
 
 
-def _standard(line: str, separator: str) -> str:
-    """What `csv` cannot read: R's and Spark's \\", spaces after a quote, and long separators."""
+def _requoted(line: str, delimiter: str) -> str:
+    """R and Spark escape a quote with a backslash, and aligned files put spaces after one."""
     if '\\"' in line and re.search(r'\\"\w', line):
         line = line.replace('\\"', '""')
-    if '" ' in line and separator != " ":
-        line = re.sub(f'" +(?={re.escape(separator)}|$)', '"', line)
-    return line if len(separator) == 1 else line.replace(separator, "\x1f")
+    return re.sub(f'" +(?={re.escape(delimiter)}|$)', '"', line) if '" ' in line else line
 
 
 def _fitted(records: Iterator[Record], split: Split, layout: Layout) -> Iterator[Record]:
     """The rows that are not blank, if each has a cell for every column and no more."""
     header, width = next(records)[1] if layout.header else None, len(split.names)
-    misfit = f"line {{:,}} has {{}} cells than the {width} columns of line {split.line}; mend it"
-    spare, open_ended = 0, False
+
+    def misfit(line: int, how: str) -> Refusal:
+        fault = f"line {line:,} has {how} cells than the {width} columns of line {split.line}"
+        cure = ", or set environment.missing=drop" if how == "fewer" else _ADVICE.format(split.line)
+        return Refusal(f"{fault}; mend it{cure}")
+
+    spare, open_ended = 0, False  # a line with a spare empty cell; whether a row ends in a gap
     for line, cells in records:
         if cells == header and not _has_numbers(cells):
             raise Refusal(f"line {line:,} repeats the header; a file holds one table")
-        if len(cells) != width or not cells[-1].strip():
-            if not (filled := _width(cells)):
-                continue
-            # Where rows may end in an empty cell, a spare one can be a slip to the right.
-            spare, open_ended = (
-                spare or line * (len(cells) > width),
-                open_ended or len(cells) == width,
-            )
-            if filled > width or (spare and open_ended):
-                raise Refusal(misfit.format(line if filled > width else spare, "more") + _ADVICE)
-            if len(cells) < width and not layout.drop:
-                raise Refusal(misfit.format(line, "fewer") + ", or set environment.missing=drop")
-        yield line, cells if len(cells) >= width else [""] * width
+        if len(cells) == width and cells[-1].strip():
+            yield line, cells
+        elif (filled := _width(cells)) > width:
+            raise misfit(line, "more")
+        elif filled and len(cells) < width:
+            if not layout.drop:
+                raise misfit(line, "fewer")
+            yield line, [""] * width
+        elif filled:
+            open_ended |= len(cells) == width
+            spare = spare or (line if len(cells) > width else 0)
+            if spare and open_ended:  # that row may have slipped to the right
+                raise misfit(spare, "more")
+            yield line, cells
 
 
 def _check_one_table(table: pd.DataFrame) -> None:
