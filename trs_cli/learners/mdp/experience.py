@@ -53,6 +53,14 @@ class Experience(NamedTuple):
         self.age[0] = 0
 
     @method
+    def forget_step(self, h: int) -> None:
+        """Only without a window, which would take the same samples back again."""
+        self.visits[h] = 0.0
+        self.rewards[h] = 0.0
+        self.arrivals[h] = 0.0
+        self.touched[h] = True
+
+    @method
     def sum_targets(self, h: int, values: Floats, sums: Floats) -> None:
         """Σ (r + γV(s′)) over each cell's visits at step h."""
         for cell in range(len(sums)):

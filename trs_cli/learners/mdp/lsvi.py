@@ -12,8 +12,9 @@ from trs_cli.core import ranges
 from trs_cli.core.interfaces import Block, Floats, MDPTask, Policy
 from trs_cli.learners.mdp import knowledge, theory
 from trs_cli.learners.mdp.experience import Experience, be_greedy
-from trs_cli.learners.mdp.function_classes import Finite, FunctionClass, Linear, Tabular
+from trs_cli.learners.mdp.function_classes import Finite, FunctionClass, Linear
 from trs_cli.learners.mdp.sampling import AllSamples, Sampling, oversampling
+from trs_cli.learners.mdp.tabular import Tabular
 from trs_cli.learners.wrappers.restart import restarting
 from trs_cli.numerics.compiler import method
 from trs_cli.numerics.planning import ceilings
@@ -54,6 +55,11 @@ class ValueIteration(NamedTuple):
     @method
     def reset(self) -> None:
         self.seen.forget()
+
+    @method
+    def forget(self, h: int) -> bool:
+        self.seen.forget_step(h)
+        return True
 
 
 @dataclass

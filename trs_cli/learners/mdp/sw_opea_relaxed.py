@@ -9,8 +9,9 @@ from numpy.random import Generator
 from trs_cli.core.interfaces import Floats, MDPTask, Policy
 from trs_cli.learners.mdp import knowledge
 from trs_cli.learners.mdp.experience import Experience, be_greedy
-from trs_cli.learners.mdp.function_classes import Linear, Tabular
+from trs_cli.learners.mdp.function_classes import Linear
 from trs_cli.learners.mdp.sliding_window import SlidingWindow
+from trs_cli.learners.mdp.tabular import Tabular
 from trs_cli.numerics.compiler import method
 from trs_cli.numerics.planning import ceilings
 from trs_cli.steps.learner import Sample
