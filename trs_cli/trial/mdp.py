@@ -125,7 +125,14 @@ class MDPArena:
         targets = self.targets[stretch[firsts]]
         target, best = solved(models, firsts, targets), best_values(models, firsts, self.horizon)
         flat = targets.reshape(len(firsts), -1).astype(np.int32, order="C")
-        return _Truth(models, best, target.values, flat, target.visits / self.horizon, of)
+        return _Truth(models, best, target.values, flat, self._weights(target.visits), of)
+
+    def _weights(self, visits: Floats) -> Floats:
+        """Shares of an episode's steps. Those after its end would drown the few that count."""
+        if (end := self.world._end) is None:
+            return visits / self.horizon
+        visits[:, end :: self.states] = 0.0
+        return visits / visits.sum(axis=1, keepdims=True)
 
     def _stepwise(self, array: Floats, *row: int) -> Floats:
         """[M, ...] with an axis of steps, if this world has one and the array has none."""

@@ -32,6 +32,7 @@ from trs_cli.steps.start import start_learner
 from trs_cli.trial.bandit import BanditArena
 from trs_cli.trial.bandit_foreknowledge import BanditForeknowledge
 from trs_cli.trial.foreknowledge import Foreknowledge
+from trs_cli.trial.grid import grid_findings
 from trs_cli.trial.ledger import NAMES, Budget
 from trs_cli.trial.loops import Cast, Log
 from trs_cli.trial.mdp import MDPArena
@@ -101,6 +102,7 @@ class Trial:
             "teacher_caveat": self.teaching.caveat,
             "notes": list(dict.fromkeys(self.stage.notes)),
             "reward_scale": float(getattr(self.arena.world, "reward_scale", 1.0)),
+            **grid_findings(self.arena.world, self.stage.policy),
         }
 
     def _parts(self, block: Block, offer: Offer) -> Iterator[Played]:

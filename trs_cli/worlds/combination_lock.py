@@ -27,7 +27,7 @@ class CombinationLock(DriftingMDP):
                 f"{ranges.MAX_STATES // 2} steps"
             )
         self._check_size(2 * self.horizon, 2)
-        return self._world(self._draw(rng), start_in_first(2 * self.horizon), redraw=self._draw)
+        return self._world(self._draw(rng), start_in_first(2 * self.horizon), _redraw=self._draw)
 
     def _draw(self, rng: Generator) -> Models:
         states, slip, consolation = 2 * self.horizon, 1 - self.success, 1 / (8 * self.horizon)

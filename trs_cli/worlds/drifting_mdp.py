@@ -1,14 +1,18 @@
 """What all the built-in MDPs share: a horizon, a discount, drift and a target."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
+from textwrap import shorten
+from typing import Annotated, Any
 
 import numpy as np
-from numpy.random import Generator
+from pydantic import Field
 
 from trs_cli.core import ranges
-from trs_cli.core.interfaces import MDP, Floats, Ints, Models
+from trs_cli.core.interfaces import ANY_ACTION, MDP, Floats, Ints, Models
 from trs_cli.core.messages import Refusal
+
+Action = Annotated[ranges.Whole, Field(ge=ANY_ACTION, lt=ranges.MAX_ACTIONS)]
+Target = list[Action] | list[list[Action]]  # for each state, or for each step and state
 
 
 @dataclass(frozen=True)
@@ -16,42 +20,48 @@ class TeachableMDP:
     horizon: ranges.Horizon
     discount: ranges.Share
     gradual: bool
-    target: list[ranges.Seed] | None
+    target: Target | None
     target_seed: ranges.Seed
     target_segments: ranges.Segments
     target_drift: ranges.Share
 
     def _world(
-        self,
-        models: Models,
-        initial: Floats,
-        *,
-        default_target: Ints | None = None,
-        features: Floats | None = None,
-        redraw: Callable[[Generator], Models] | None = None,
+        self, models: Models, initial: Floats, own_targets: Ints | None = None, **more: Any
     ) -> MDP:
-        _, states, actions = models.rewards.shape
-        targets = self._targets(states, actions, default_target)
-        return MDP(
-            *models, initial, targets, self.horizon, self.discount, self.gradual, features, redraw
-        )
+        """A world's own targets are [J, S] or [J, H, S]."""
+        *_, states, actions = models.rewards.shape
+        targets = self._targets(states, actions, own_targets)
+        if targets.ndim == 3:
+            more["step_target"], targets = targets, targets[:, 0]
+        return MDP(*models, initial, targets, self.horizon, self.discount, self.gradual, **more)
 
-    def _targets(self, states: int, actions: int, default: Ints | None) -> Ints:
-        """[J, S]. At each move, each state takes another action with chance `target_drift`."""
+    def _targets(self, states: int, actions: int, own: Ints | None) -> Ints:
+        """At each move, each state takes another action with chance `target_drift`."""
         rng = np.random.default_rng(self.target_seed)
-        first = rng.integers(actions, size=states)
+        targets: Ints = rng.integers(actions, size=(1, states))
         if self.target is not None:
-            if len(self.target) != states or max(self.target) >= actions:
-                raise Refusal(
-                    f"environment.target={self.target}: should list an action from 0 to "
-                    f"{actions - 1} for each of {states} states"
-                )
-            first = np.array(self.target)
-        elif default is not None:
-            first = default
-        shape = (self.target_segments - 1, states)
+            targets = self._given(self.target, states, actions)[None]
+        elif own is not None:
+            targets = own
+        last, count = targets[-1], self.target_segments
+        ranges.check_size(count * last.size, f"environment.target_segments={count} targets")
+        shape = (count - 1, *last.shape)
         moves = (rng.random(shape) < self.target_drift) * rng.integers(1, actions, size=shape)
-        return np.vstack([first, moves]).cumsum(axis=0) % actions
+        moved = np.where(last == ANY_ACTION, last, (last + moves.cumsum(axis=0)) % actions)
+        return np.concatenate([targets, moved])
+
+    def _given(self, target: Target, states: int, actions: int) -> Ints:
+        rows = [row for row in target if isinstance(row, list)]
+        if rows and len(rows) != self.horizon:
+            wanted = f"hold a list for each of {self.horizon} steps, not {len(rows)}"
+        elif any(len(row) != states or np.max(row) >= actions for row in rows or [target]):
+            wanted = (
+                f"list an action from 0 to {actions - 1} for each of {states} states, "
+                "or -1 where any will do"
+            )
+        else:
+            return np.array(target)
+        raise Refusal(f"environment.target={shorten(str(target), 60)}: should {wanted}")
 
 
 @dataclass(frozen=True)
@@ -61,10 +71,12 @@ class DriftingMDP(TeachableMDP):
     segments: ranges.Segments
     drift: ranges.Share
 
-    def _check_size(self, states: int, actions: int) -> None:
+    def _check_size(self, states: int, actions: int, steps: int = 1) -> None:
+        each = f" at each of {steps} steps" * (steps > 1)
         ranges.check_size(
-            self.segments * states**2 * actions,
-            f"environment.segments={self.segments} models of {states} states and {actions} actions",
+            self.segments * steps * states**2 * actions,
+            f"environment.segments={self.segments} models of {states} states and {actions} "
+            f"actions{each}",
         )
 
     def _blend(self, models: Models) -> Models:

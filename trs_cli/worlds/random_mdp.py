@@ -19,24 +19,26 @@ class RandomMDP(DriftingMDP):
     start: Literal["fixed", "uniform"]
     concentration: Annotated[ranges.Scale, Field(gt=0)]
     rank: ranges.ContextDim | None
+    stepwise: bool = False
 
     def build(self, episodes: int, rng: Generator) -> MDP:
-        self._check_size(max(self.states, self.rank or 0), self.actions)
+        steps = [self.horizon] * self.stepwise
+        self._check_size(max(self.states, self.rank or 0), self.actions, *steps)
         features = self._simplex(rng, self.states, self.actions, self.rank) if self.rank else None
 
         def segments(rng: Generator) -> Models:
             if features is None:
-                return self._blend(self._draw(rng, self.states, self.actions))
+                return self._blend(self._draw(rng, *steps, self.states, self.actions))
             # P = φμ and r = φθ, with μ and θ drawn like the rows of an ordinary MDP.
-            measures, weights = self._blend(self._draw(rng, features.shape[-1]))
+            measures, weights = self._blend(self._draw(rng, *steps, features.shape[-1]))
             return Models(
-                np.einsum("sad,mdt->msat", features, measures),
-                np.einsum("sad,md->msa", features, weights),
+                np.einsum("sad,...dt->...sat", features, measures),
+                np.einsum("sad,...d->...sa", features, weights),
             )
 
         uniform = np.full(self.states, 1 / self.states)
         initial = uniform if self.start == "uniform" else start_in_first(self.states)
-        return self._world(segments(rng), initial, features=features, redraw=segments)
+        return self._world(segments(rng), initial, features=features, _redraw=segments)
 
     def _draw(self, rng: Generator, *rows: int) -> Models:
         transitions = self._simplex(rng, self.segments, *rows, self.states)

@@ -15,6 +15,7 @@ from trs_cli.analysis.figures import (
     curves,
     fonts,
     frontier,
+    grid_world,
     growth,
     matrix,
     plane,
@@ -45,6 +46,7 @@ KINDS: dict[str, Callable[[Study], Iterator[Picture]]] = {  # by how their files
     "target_pulls": curves.target_pulls,
     "series": series.series,
     "regret_growth": growth.regret_growth,
+    "grid_world": grid_world.grid_world,
 }
 
 

@@ -56,6 +56,13 @@ class Models(NamedTuple):
         return Models(self.transitions[which], self.rewards[which])
 
 
+class Grid(NamedTuple):
+    """How to draw a world whose states are the squares of a map, row by row."""
+
+    rows: list[str]  # a letter for each square: S starts, G is a goal and H a hole
+    arrows: str  # one for each action
+
+
 @dataclass(frozen=True)
 class MDP:
     transitions: Floats  # [M, S, A, S] for M equal segments, or [M, H, S, A, S]
@@ -71,6 +78,8 @@ class MDP:
     bernoulli: bool = True  # a reward is 0 or 1; otherwise it is its mean
     reward_scale: float = 1.0  # the task's own units in one unit of reward
     notes: Sequence[str] = ()  # sentences to be said beside the results
+    _end: int | None = None  # the state of an episode that is over
+    _grid: Grid | None = None
 
     @property
     def models(self) -> Models:

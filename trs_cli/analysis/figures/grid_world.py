@@ -1,0 +1,82 @@
+"""A grid world's map, with the policy that was learned beside the target."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba
+
+from trs_cli.analysis.figures import style
+from trs_cli.analysis.figures.picture import Picture
+from trs_cli.analysis.figures.study import Study
+from trs_cli.analysis.grouping import split
+
+WAYS = {"←": (-1, 0), "→": (1, 0), "↑": (0, -1), "↓": (0, 1)}  # rows count downward
+ROUTE, ASTRAY, HOLE = style.COLOURS[5], style.COLOURS[6], "#4D4D4D"
+RARE = 0.01  # visits an episode
+
+
+def grid_world(study: Study) -> Iterator[Picture]:
+    caption = "The policy of the last episode, beside the target."
+    groups = split([trace for trace in study.traces if "grid" in trace.findings], study.keys)
+    for name, group in study.numbered("grid_world", groups):
+        trace = min(group.traces, key=lambda trace: trace.config["seed"])
+        page, grid = study.page([trace]), trace.findings["grid"]
+        height, width = len(grid["rows"]), len(grid["rows"][0])
+        across = 2 if page.wide or width <= 1.5 * height else 1
+        tall = min(page.width / across * height / width, page.width) / page.em
+        learned, target = page.grid(2 // across, across, tall + 0.5 - 1.5 * (across == 2)).flat
+        square = 72 * page.width / across / max(width, height / across)  # in points
+        for panel, route in [(learned, "learned"), (target, "target")]:
+            _draw_map(panel, grid["rows"], grid[route]["visits"], square)
+            _draw_arrows(panel, grid, grid[route])
+            panel.set_title(route.capitalize())
+        page.notes.append(
+            f"Seed {trace.config['seed']}. An arrow is the usual action, and a dot stands for any. "
+            "Blue squares are visited, and dark ones are holes. "
+            "A thick orange arrow departs from the target."
+        )
+        yield page.picture(name, caption)
+
+
+def _draw_map(panel: Axes, rows: list[str], visits: list[float], square: float) -> None:
+    letters = np.array([list(row) for row in rows])
+    colours = np.tile(to_rgba(ROUTE), (*letters.shape, 1))
+    colours[..., 3] = 0.6 * np.minimum(visits, 1).reshape(letters.shape)
+    colours[letters == "H"] = to_rgba(HOLE)
+    edges = (np.arange(count + 1) - 0.5 for count in letters.shape[::-1])
+    panel.pcolormesh(*edges, colours, edgecolors=style.GREY, linewidth=0.4, clip_on=False)
+    for y, x in np.argwhere(letters == "G"):
+        panel.text(x, y, "G", ha="center", va="center_baseline", size=min(0.5 * square, 10))
+    for y, x in np.argwhere(letters == "S"):
+        panel.text(x - 0.45, y - 0.43, "S", va="top", size=min(0.3 * square, 7))
+    panel.set(aspect="equal", xticks=[], yticks=[], frame_on=False)
+    panel.invert_yaxis()
+
+
+def _draw_arrows(panel: Axes, grid: dict[str, Any], route: dict[str, Any]) -> None:
+    squares = zip("".join(grid["rows"]), route["actions"], grid["target"]["actions"], strict=True)
+    for number, (letter, action, wanted) in enumerate(squares):
+        y, x = divmod(number, len(grid["rows"][0]))
+        astray = wanted not in (action, -1)
+        colour = to_rgba(
+            ASTRAY if astray else style.ink(), 0.35 if route["visits"][number] < RARE else 1
+        )
+        if letter in "HG":
+            continue
+        if action < 0:
+            panel.plot(x, y, ".", color=colour)
+        else:
+            dx, dy = 0.5 * np.array(WAYS[grid["arrows"][action]])
+            shape = {"width": 0.11 if astray else 0.04, "head_width": 0.26, "head_length": 0.2}
+            panel.arrow(
+                x - dx / 2,
+                y - dy / 2,
+                dx,
+                dy,
+                length_includes_head=True,
+                color=colour,
+                lw=0,
+                **shape,
+            )

@@ -1,0 +1,102 @@
+"""A Gymnasium task that publishes its transition table, as an episodic MDP."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from numpy.random import Generator
+from pydantic import Field
+
+from trs_cli.core import ranges
+from trs_cli.core.interfaces import ANY_ACTION, MDP, Models
+from trs_cli.core.messages import Refusal
+from trs_cli.numerics.planning import ceilings
+from trs_cli.numerics.sparse_models import SparseModels, best_values
+from trs_cli.worlds import routes
+from trs_cli.worlds.drifting_mdp import Target, TeachableMDP
+from trs_cli.worlds.gymnasium_table import Table, read_table
+
+UNLIMITED_HORIZON = 100  # for a task with no time limit of its own
+
+Options = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class GymnasiumTask:
+    id: str
+    options: Options | Annotated[list[Options], Field(min_length=1, max_length=1_000)]
+    horizon: ranges.Horizon | None
+    discount: ranges.Share
+    gradual: bool
+    target: Literal["detour", "optimal"] | Target | None
+    target_seed: ranges.Seed
+    target_segments: ranges.Segments
+    target_drift: ranges.Share
+
+    def build(self, episodes: int, rng: Generator) -> MDP:
+        tables = self._tables()
+        first, horizon = tables[0], self._horizon(tables[0])
+        transitions, rewards = map(np.stack, zip(*(t.models for t in tables), strict=True))
+        ends = np.array([table.reward_range for table in tables])
+        low, scale = ends.min(), float(np.ptp(ends)) or 1.0
+        models = Models(transitions, (rewards - low) / scale)
+
+        # The settings speak of the task's own states, so the end is added to the targets last.
+        named, states = isinstance(self.target, str), len(first.initial) - 1
+        settings = horizon, self.discount, self.gradual, None if named else self.target
+        moves = self.target_seed, self.target_segments, self.target_drift
+        own = None
+        if named:
+            route = routes.detour if self.target == "detour" else routes.optimal
+            own = route(models.part(0), first.initial, horizon, self.discount)[None, :states]
+        targets = TeachableMDP(*settings, *moves)._targets(states, rewards.shape[-1], own)  # type: ignore[arg-type]
+        targets = np.insert(targets, states, ANY_ACTION, axis=-1)
+        targets[..., ~routes.reachable(transitions, first.initial)] = ANY_ACTION
+
+        sparse = SparseModels.of_dense(models, first.initial, self.discount)
+        best = scale * best_values(sparse, np.arange(len(tables)), horizon)
+        best += low * ceilings(horizon, self.discount)[0]
+        return MDP(
+            *models,
+            first.initial,
+            targets if targets.ndim == 2 else targets[:, 0],
+            *settings[:3],
+            step_target=targets if targets.ndim == 3 else None,
+            bernoulli=False,
+            reward_scale=scale,
+            notes=[self._note(low, scale, horizon, best.tolist())],
+            _end=states,
+            _grid=tables[-1].grid,
+        )
+
+    def _tables(self) -> list[Table]:
+        first, *others = self.options if isinstance(self.options, list) else [self.options]
+        tables = [table := read_table(self.id, first)]
+        count = 1 + len(others)
+        ranges.check_size(count * table.models.transitions.size, f"{count} environment.options")
+        for number, options in enumerate(others, 2):
+            tables.append(other := read_table(self.id, options))
+            alike = other.models.rewards.shape == table.models.rewards.shape
+            if not (alike and np.allclose(other.initial, table.initial)):
+                raise Refusal(
+                    f"environment.options: segment {number} should have the states, actions and "
+                    "start of the first"
+                )
+        return tables
+
+    def _horizon(self, table: Table) -> int:
+        horizon = self.horizon or table.time_limit or UNLIMITED_HORIZON
+        if horizon > ranges.MAX_HORIZON:
+            raise Refusal(
+                f"environment.id={self.id} lasts {horizon:,} steps; set environment.horizon to "
+                f"{ranges.MAX_HORIZON:,} or less"
+            )
+        return horizon
+
+    def _note(self, low: float, scale: float, horizon: int, best: list[float]) -> str:
+        rescaled = f", rescaled from [{low:g}, {low + scale:g}] to [0, 1]"
+        returns = ", ".join(f"{value + 0.0:.4g}" for value in np.round(best, 9))
+        return (
+            f"{self.id}: the best return in {horizon} steps is {returns}, in its own units. The "
+            f"learner gets each action's mean reward{rescaled * ((low, scale) != (0, 1))}."
+        )

@@ -1,0 +1,127 @@
+"""Reading the transition table that a Gymnasium task publishes, and holding the task to it."""
+
+import warnings
+from dataclasses import dataclass
+from textwrap import shorten
+from typing import Any
+
+import numpy as np
+
+from trs_cli.core import array_checks, ranges
+from trs_cli.core.interfaces import Floats, Models
+from trs_cli.core.interfaces.worlds import Grid
+from trs_cli.core.messages import Refusal
+
+TRIAL_STEPS = 1_000  # played to see that the task follows its table
+TRIAL_STARTS = 100
+WITH_TABLES = "FrozenLake, CliffWalking and Taxi have one"
+
+
+@dataclass(frozen=True)
+class Table:
+    """One more state than the task has, the last, holds an episode that is over and pays 0."""
+
+    models: Models  # [S + 1, A, ...], in the task's own units
+    initial: Floats
+    reward_range: tuple[float, float]
+    time_limit: int | None
+    grid: Grid | None
+
+
+def read_table(name: str, options: dict[str, Any]) -> Table:
+    with warnings.catch_warnings(record=True):  # Gymnasium repeats its errors as warnings
+        warnings.simplefilter("ignore")
+        try:
+            with _make(name, options) as env, _make(name, options) as twin:
+                return _read(env, twin)
+        except Refusal as refusal:
+            raise Refusal(f"environment.id={name}: {refusal}") from None
+
+
+def _make(name: str, options: dict[str, Any]) -> Any:
+    try:
+        import gymnasium
+    except ImportError:
+        raise Refusal("this needs the `gymnasium` extra: pip install '.[gymnasium]'") from None
+    if "render_mode" in options:
+        raise Refusal("takes no render_mode in environment.options; `trs plot` draws the policy")
+    try:
+        return gymnasium.make(name, **options)
+    except (gymnasium.error.Error, ImportError) as error:  # it names the id to use
+        raise Refusal(shorten(str(error), 200)) from None
+    except Exception as error:
+        reason = shorten(f"{type(error).__name__}: {error}".partition(" was raised from")[0], 200)
+        raise Refusal(f"cannot be made with environment.options={options}: {reason}") from None
+
+
+def _read(env: Any, twin: Any) -> Table:
+    task, spaces = env.unwrapped, (env.observation_space, env.action_space)
+    if not hasattr(task, "P"):
+        raise Refusal(f"publishes no transition table P, which exact values need; {WITH_TABLES}")
+    if any(type(space).__name__ != "Discrete" or space.start for space in spaces):
+        raise Refusal("its states and actions should both be Discrete, and counted from 0")
+    states, actions = (int(space.n) for space in spaces)
+    if states >= ranges.MAX_STATES:
+        raise Refusal(f"has {states:,} states; the limit is {ranges.MAX_STATES - 1:,}")
+    ranges.check_size(actions * states**2, "its transitions")
+    outcomes = _outcomes(task.P, states, actions)
+    if not np.array_equal(outcomes, _outcomes(twin.unwrapped.P, states, actions)):
+        raise Refusal("draws another table each time; fix its map in environment.options")
+
+    chances, paid = outcomes[:, 2], outcomes[:, 4]
+    s, a, successors, over = outcomes[:, [0, 1, 3, 5]].astype(int).T
+    models = Models(np.zeros((states + 1, actions, states + 1)), np.zeros((states + 1, actions)))
+    np.add.at(models.transitions, (s, a, np.where(over, states, successors)), chances)
+    np.add.at(models.rewards, (s, a), chances * paid)
+    models.transitions[states, :, states] = 1.0
+    array_checks.distributions("P", models.transitions, models.transitions.shape)
+    _check_dynamics(env, outcomes)
+    ends = paid.min(initial=0.0), paid.max(initial=0.0)
+    initial = np.append(_initial(env, states), 0.0)
+    return Table(models, initial, ends, env.spec.max_episode_steps, _grid(task))
+
+
+def _outcomes(table: Any, states: int, actions: int) -> Floats:
+    """A row for each possible one: s, a, its chance, s′, the reward and whether it ends."""
+    try:
+        rows = [(s, a, *one) for s, a in np.ndindex(states, actions) for one in table[s][a]]
+        outcomes = np.array(rows, float).reshape(len(rows), 6)
+        if np.isfinite(outcomes).all() and np.isin(outcomes[:, 3], range(states)).all():
+            return outcomes[outcomes[:, 2] != 0]
+    except (LookupError, TypeError, ValueError):
+        pass
+    raise Refusal("P[s][a] should list (probability, next state, reward, terminated) for all s, a")
+
+
+def _check_dynamics(env: Any, outcomes: Floats) -> None:
+    partial = "so its table is not its whole dynamics"
+    if getattr(env.unwrapped, "fickle_passenger", False):  # too rare for a random walk to meet
+        raise Refusal(f"a fickle_passenger changes destination outside the table P, {partial}")
+    listed = set(map(tuple, outcomes[:, [0, 1, 3, 4, 5]].tolist()))
+    state, _ = env.reset(seed=0)
+    for action in np.random.default_rng(0).integers(env.action_space.n, size=TRIAL_STEPS).tolist():
+        successor, reward, over, cut, _ = env.step(action)
+        if (state, action, successor, reward, over) not in listed:
+            raise Refusal(
+                f"action {action} led from state {state} to {successor} and paid {reward:g}, "
+                f"which P does not list, {partial}"
+            )
+        state = env.reset()[0] if over or cut else successor
+
+
+def _initial(env: Any, states: int) -> Floats:
+    if (published := getattr(env.unwrapped, "initial_state_distrib", None)) is not None:
+        return array_checks.distributions("initial_state_distrib", published, (states,))
+    if len(starts := {env.reset(seed=seed)[0] for seed in range(TRIAL_STARTS)}) > 1:
+        raise Refusal("starts at random, and publishes no initial_state_distrib")
+    return 1.0 * (np.arange(states) == starts.pop())
+
+
+def _grid(task: Any) -> Grid | None:
+    kinds = [kind.__name__ for kind in type(task).__mro__]
+    if "FrozenLakeEnv" in kinds:
+        return Grid([b"".join(row).decode() for row in task.desc], "←↓→↑")
+    if "CliffWalkingEnv" in kinds:
+        height, width = task.shape
+        return Grid(["F" * width] * (height - 1) + ["S" + "H" * (width - 2) + "G"], "↑→↓←")
+    return None
