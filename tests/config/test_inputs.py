@@ -129,3 +129,10 @@ def test_every_packaged_option_builds_somewhere_and_every_sweep_plans():
                 assert any(builds(f"{world} {role}={option}") for world in worlds), option
     for sweep in composer.options("sweep"):
         assert grid().plan([f"sweep={sweep}", "seed=0"]).recipes
+
+
+def test_a_short_table_sets_the_episodes_unless_they_are_typed(trs):
+    Path("few.csv").write_text("x,y\n1,a\n2,b\n3,a\n")
+    words = ["environment=table", "environment.path=few.csv", "environment.label=y"]
+    assert grid().single(words).settings["episodes"] == 3
+    assert grid().single([*words, "episodes=50000"]).settings["episodes"] == 50_000
