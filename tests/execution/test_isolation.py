@@ -133,6 +133,7 @@ def test_a_built_in_trial_has_the_time_limit_too(trs):
     words = "run sweep.episodes=[20,1e9] trace.every=1000000 executor.time_limit=1 workers=1"
     failed = trs(words, status=1).err
     assert "1 of 2 trials failed" in failed and "time_limit=1" in failed and stored() == 1
+    assert not list(Path("outputs/single/traces").glob(".*"))
 
 
 @pytest.mark.parametrize("value", ["0", "-1", "1e9", "nan", "soon"])

@@ -89,6 +89,8 @@ class Local:
         hire = partial(Worker, fresh, self.time_limit)
         with closing(spread(partial(attempt, folder), recipes, count, hire)) as results:
             for recipe, error in results:
+                if isinstance(error, Lost):
+                    folder.discard(recipe.id, error.process)
                 yield recipe, None if error is None else str(error)
 
 

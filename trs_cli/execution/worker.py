@@ -27,6 +27,7 @@ _START = (
 class Lost:
     """In place of the result of a call that ended with its process."""
 
+    process: int
     status: int
     time_limit: float | None
 
@@ -69,7 +70,7 @@ class Worker:
         except (EOFError, OSError):
             status = self._process.wait()
             self.kill()
-            return Lost(status, self.time_limit)
+            return Lost(self._process.pid, status, self.time_limit)
 
     def dismiss(self) -> None:
         """Let it end by itself. `result` waits for that."""

@@ -70,6 +70,11 @@ class Folder:
             (shutil.copyfile if keep else os.rename)(self.trace_path(trial), place)
         return True
 
+    def discard(self, trial: str, process: int) -> None:
+        """Remove what a dead process had written of a trial."""
+        for partial in self.traces.glob(f".{trial}.{process}.*.partial"):
+            partial.unlink(missing_ok=True)
+
     def tidy(self) -> None:
         """Remove the half-written files of trials that are now whole."""
         for partial in self.traces.glob(".*.partial"):
@@ -111,7 +116,7 @@ def _read_record(path: Path) -> Record | None:
 @contextmanager
 def atomically(path: Path, durable: bool = True) -> Iterator[BinaryIO]:
     """A file that takes the place of `path` once it is whole."""
-    partial = path.with_name(f".{path.stem}.{uuid.uuid4().hex}.partial")
+    partial = path.with_name(f".{path.stem}.{os.getpid()}.{uuid.uuid4().hex}.partial")
     try:
         with partial.open("wb") as file:
             yield file
