@@ -184,6 +184,18 @@ def test_the_matrix_has_a_panel_for_each_world_and_leaves_out_what_was_not_run()
     assert drawn([trace for trace in traces if trace.config["teacher"] == "t0"], "matrix") == {}
 
 
+def test_a_name_holds_only_what_tells_the_settings_of_its_page_apart():
+    terms = {"teacher.total": 10, "teacher.total_exponent": 0}
+    learners = [("a", "lazy", "x"), ("a", "plain", None), ("b", "lazy", "y"), ("b", "lazy", "z")]
+    traces = [
+        stored(terms | {"environment": world, "learner": name, "learner.base": base}, {})
+        for world, name, base in learners
+    ]
+    first, second = drawn(traces, "cumulative_cost").values()
+    assert (legend(first), legend(second)) == (["lazy", "plain"], ["base=y", "base=z"])
+    assert first.texts[-1].get_text() == "a, K=100, tutor, C=10"
+
+
 def test_restarts_stand_beside_the_true_changes_and_a_series_names_no_folder():
     series = {"series.restarts": np.isin(RAMP, [24, 70]), "series.../x": 3}
     found = drawn([stored({}, series, changes=[21, 61])], "series")

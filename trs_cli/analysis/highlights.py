@@ -4,17 +4,16 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from trs_cli.analysis.caveats import caveats
 from trs_cli.analysis.comparison import FEW_SEEDS, Baseline, Partners, difference, partners
 from trs_cli.analysis.grouping import Group, accountings, split, worlds
-from trs_cli.analysis.keys import ACCOUNTING, POOLED, identity, is_world
+from trs_cli.analysis.keys import ACCOUNTING, EXPONENT, POOLED, identity, is_world
 from trs_cli.analysis.statistics import Interval
 from trs_cli.analysis.table import number
 from trs_cli.analysis.view import View
 from trs_cli.core.messages import counted
 from trs_cli.store.trace import Trace
 
-MOST_WORLDS = 4
+MOST_WORLDS = 6
 GOALS = {
     "mismatch": "mismatch",
     "average_regret": "regret per episode",
@@ -132,7 +131,9 @@ def _verdict(contest: Contest, paired: Partners, baseline: Baseline, view: View)
         yield _effects(best, paired, view.label(origin), view)
     elif rest:
         yield _effects(best, contest.pairs(best, rest[0]), _label(rest[0], view), view)
-    yield from (note for note in caveats(best.traces, view) if not note.startswith("Warning"))
+    for role, key in [("learner", "caveat"), ("teacher", "teacher_caveat")]:
+        if caveat := best.traces[0].findings.get(key):
+            yield f"{view.name(best.traces[0].config[role])}: {caveat.removesuffix('.')}."
 
 
 def _effects(best: Group, paired: Partners, against: str, view: View) -> str:
@@ -159,6 +160,7 @@ def _label(row: Group, view: View) -> str:
         key: value
         for key, value in row.settings.items()
         if config["teacher"] != "none" or not key.startswith(("teacher.", ACCOUNTING))
+        if value or key != EXPONENT
     }
     return f"“{Group(settings, row.traces).label_with({'none': 'no teacher', **view.labels})}”"
 

@@ -12,6 +12,7 @@ from trs_cli.analysis import figures
 from trs_cli.analysis.caveats import caveats
 from trs_cli.analysis.comparison import Baseline, compare, natural_baseline
 from trs_cli.analysis.figures.picture import Picture
+from trs_cli.analysis.figures.study import FEW_PAGES
 from trs_cli.analysis.frontier import frontier
 from trs_cli.analysis.grouping import split
 from trs_cli.analysis.highlights import highlights, how_to_read
@@ -27,7 +28,6 @@ from trs_cli.store.trace import Trace
 
 # The key figure is the first of these that the trials give.
 KEY_FIGURES = ("matrix", "regret_growth", "goals", "figure2", "comparison", "learning_curves", "")
-MOST_PAGES = 4  # of one kind of figure
 
 
 def report(results: Collection, baseline: Baseline, view: View, **design: Any) -> str:
@@ -39,7 +39,7 @@ def report(results: Collection, baseline: Baseline, view: View, **design: Any) -
         "Frontier": frontier(traces, whole).tables,
         "Theory": examine(traces, whole).tables,
     }
-    design |= {"width": "page", "pages": MOST_PAGES, "baseline": baseline}
+    design |= {"width": "page", "brief": True, "baseline": baseline}
     drawn = {picture.name: _embedded(picture) for picture in figures.draw(traces, view, **design)}
     key = next((name for start in KEY_FIGURES for name in drawn if name.startswith(start)), "")
     if not drawn:
@@ -55,7 +55,7 @@ def report(results: Collection, baseline: Baseline, view: View, **design: Any) -
         sections=sections,
         caveats=notes,
         figures=drawn.values(),
-        most_pages=MOST_PAGES,
+        most_pages=FEW_PAGES,
         reproduction=(steps := reproduction(results, view)),
         download=base64.b64encode(steps.script.encode()).decode(),
         provenance=[_settings(traces), _versions(traces)],

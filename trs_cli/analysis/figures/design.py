@@ -25,7 +25,7 @@ class Design:
     window: int | None = None  # the episodes that a curve is smoothed over
     baseline: Mapping[str, str] = field(default_factory=dict)  # of the paired differences
     bare: bool = False  # without what a paper's caption would say
-    pages: int = 12  # of one kind, at most
+    brief: bool = False  # for the report, which has no room for every page
 
     def __post_init__(self) -> None:
         if not NARROWEST <= self.inches <= WIDEST:

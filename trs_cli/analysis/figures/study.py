@@ -15,12 +15,14 @@ from trs_cli.analysis.keys import (
     ACCOUNTING,
     BUDGET,
     DRIFT,
+    EXPONENT,
     SEGMENTS,
     TOTAL,
     across_budgets,
     identity,
     is_world,
     ordered,
+    varying,
 )
 from trs_cli.analysis.table import HEADINGS
 from trs_cli.analysis.view import View
@@ -30,6 +32,7 @@ from trs_cli.store.trace import Trace
 
 Item = TypeVar("Item")
 
+MOST_PAGES, FEW_PAGES = 12, 6  # of one kind; in a brief study, more are shown by their first
 GOALS = ("mismatch", "average_regret", "stability")
 CALLED = {"none": "no teacher", REFERENCE: f"{REFERENCE} (reference)"}
 AXIS_LABELS = HEADINGS | {
@@ -77,7 +80,8 @@ class Study:
         """Each by what tells it from the others, or from the rest of a page's trials."""
         among = among or [trace for group in groups for trace in group.traces]
         keys = {key for group in groups for key in group.settings}
-        telling = {key for key in keys if not _shared(among, key)}
+        varies = varying([trace.settings for trace in among])  # not merely with the learner's name
+        telling = {key for key in keys if key in varies and not _shared(among, key)}
         return [
             self.label(_taught(g.traces) or g.traces, [key for key in g.settings if key in telling])
             for g in groups
@@ -87,8 +91,8 @@ class Study:
         """A teacher's accounting is part of it only where that differs from eq. 4 and a rival's."""
         if not _taught(traces):
             keys = [key for key in keys if not key.startswith(("teacher.", ACCOUNTING))]
-        if TOTAL in traces[0].config:
-            keys = [key for key in keys if key != BUDGET]  # it follows from the total and K
+        if TOTAL in (config := traces[0].config):  # C/K follows from it, and g is mostly 0
+            keys = [k for k in keys if k != BUDGET and (k != EXPONENT or config.get(k))]
         group = Group({key: traces[0].settings.get(key) for key in keys}, list(traces))
         label = group.label_with({**CALLED, **self.view.labels})
         plain = group.accounting == "eq. 4" or not self._unequal
@@ -109,7 +113,10 @@ class Study:
         return [key for key in keys if key not in self.view.pool and len(split(traces, [key])) > 1]
 
     def numbered(self, name: str, pages: Sequence[Item]) -> Iterator[tuple[str, Item]]:
-        if len(pages) > (most := self.design.pages):
+        most = MOST_PAGES
+        if self.design.brief:
+            most = FEW_PAGES if len(pages) <= FEW_PAGES else 1
+        elif len(pages) > most:
             say(f"{name}: drawing the first {most} of {len(pages)} pages; --where picks others.")
         for number, page in enumerate(pages[:most], 1):
             yield (f"{name}_{number}" if len(pages) > 1 else name), page
