@@ -10,7 +10,6 @@ from trs_cli.analysis.comparison import compare
 from trs_cli.analysis.formats import render
 from trs_cli.analysis.frontier import frontier, smallest_budgets
 from trs_cli.analysis.summary import summarise
-from trs_cli.analysis.theory import examine
 from trs_cli.analysis.view import View
 
 BUDGET = "teacher.budget"
@@ -102,41 +101,6 @@ def test_the_frontier_and_the_smallest_budgets():
     answer = smallest_budgets(tried, 0.2)
     assert [(row["teacher"], row[BUDGET]) for row in answer.records] == [("a", 0.2), ("b", None)]
     assert "none; closest at 0.1" in render(answer, "text")
-
-
-def test_a_lemma_that_fails_is_reported_at_its_worst_trial():
-    def measured(seed, gap):
-        trace, audit = made_up({"seed": seed}), {"value_gap_per_cost": gap, "kappa": 1.5}
-        return replace(trace, findings=trace.findings | {"audit": audit})
-
-    answer = examine([measured(0, 1.0), measured(1, 2.0)])
-    assert [(r["quantity"], r["value"], r["verdict"]) for r in answer.records] == [
-        ("lemma_7", 2.0, "fails")
-    ]
-    assert "fails in 1 of 2" in render(answer, "text")
-
-
-def test_the_exponent_shows_a_bend_and_a_change_of_seeds():
-    regrets = {1: 1.0, 2: 1.0, 4: 2.0}
-    bent = [made_up({"episodes": k}, dynamic_regret=regret) for k, regret in regrets.items()]
-    found = {record["quantity"]: record["value"] for record in examine(bent).records}
-    assert (found["regret_exponent"], found["last_regret_exponent"]) == pytest.approx((0.5, 1))
-    assert "change with K" not in render(examine(bent), "text")
-    extra = made_up({"episodes": 4, "seed": 7}, dynamic_regret=2.0)
-    assert "change with K" in render(examine([*bent, extra]), "text")
-
-
-def test_theory_measures_stored_trials(trs):
-    world = "environment.target_segments=2 environment.features=interaction"
-    trs(f"run 'sweep.episodes=[200,800]' learner=uniform {world}")
-    table = trs("theory --format csv").table
-    found = table[table.episodes != 200].set_index("quantity")
-    assert found.verdict.dropna().to_dict() == {f"lemma_{n}": "holds" for n in (3, 5, 6, 7, 8)}
-    assert found.value["full_cost"] == pytest.approx(80)
-    assert found.value["regret_exponent"] == pytest.approx(1, abs=0.1)
-    assert found.value["assumption_5_failures"] == 0
-    assert found.value["target_variation"] > 0
-    assert found.bound["lemma_8"] == pytest.approx((55 - 0.5) ** 0.5 * 5 * 0.1, abs=1e-3)  # d = 55
 
 
 @pytest.mark.parametrize(

@@ -21,7 +21,11 @@ def test_results_of_format_1_open_whole(trs):
     assert list(results.traces) == ["trial", "episode", *MEASURES, *LATER_MEASURES]
     assert results.traces[list(LATER_MEASURES)].isna().all(axis=None)
     assert len(results.traces) == 2 * 20 + 2 * 5
-    assert trs(f"theory {SAMPLE} --format csv").table.verdict.dropna().tolist() == ["holds"] * 16
+    # Of the 16 lemmas that held, 7 could not fail: Lemmas 3, 6 and 7 in the two untaught trials,
+    # and Lemma 3 in the taught MDP, where 2κ·C = 140 exceeds the largest regret, H·K = 100.
+    judged = trs(f"theory {SAMPLE} --format csv").table.dropna(subset=["verdict", "bound"])
+    released = judged[judged.quantity.str.fullmatch("lemma_[35678]")]
+    assert released.verdict.value_counts().to_dict() == {"holds": 9, "does not apply": 7}
 
 
 def test_results_of_format_2_open_whole():

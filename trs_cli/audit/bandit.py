@@ -39,6 +39,8 @@ class BanditAudit:
         found = {"shown_canonical": float(self._canonical)}
         if self.arena.world.reward_range != (0, 1):
             found["unbounded"] = 1.0
+        if self.arena.shows_whole_model:
+            found["contextless"] = 1.0
         if (model := self.model) is None:
             return found
         episodes = self.arena.task.episodes

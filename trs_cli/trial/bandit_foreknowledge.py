@@ -32,7 +32,8 @@ class BanditForeknowledge:
     def foretell(self, block: Block, most: int) -> Iterator[tuple[Ints, Floats]]:
         firsts = block.episodes
         if not self.restless:
-            firsts = np.append(firsts[0], self.turns_in(firsts[0] + 1, firsts[-1] + 1))
+            turns = self.turns_in(0, firsts[-1] + 1)
+            firsts = turns[turns.searchsorted(firsts[0], "right") - 1 :]
         ends = np.append(firsts[1:], block.episodes[-1] + 1)
         for start in range(0, len(firsts), most):
             chosen = slice(start, start + most)

@@ -1,0 +1,156 @@
+"""The TRS paper's quantities, lemmas and theorem, as measured in stored trials."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from trs_cli.analysis.caveats import about_metrics, caveats, pooling, unlike
+from trs_cli.analysis.grouping import Group, split
+from trs_cli.analysis.keys import BUDGET, TOTAL
+from trs_cli.analysis.summary import subject
+from trs_cli.analysis.table import Answer, Table, number
+from trs_cli.analysis.theory import inequalities, rates, wording
+from trs_cli.analysis.theory.measured import GLOSSARY, OF_FENG, POISONED, QUANTITIES, Measured, mean
+from trs_cli.analysis.theory.rates import GROWTHS, Fit, Rate
+from trs_cli.analysis.theory.verdicts import Claim, commonest
+from trs_cli.analysis.theory.wording import power
+from trs_cli.analysis.view import PLAIN, View
+from trs_cli.store.trace import METRICS, Trace
+
+CLAIMS: list[Claim] = [
+    *(rates.THEOREM_1_I, rates.THEOREM_1_II, inequalities.THEOREM_1_III),
+    *(inequalities.LEMMA_1, rates.LEMMA_2, inequalities.LEMMA_3),
+    *(inequalities.LEMMA_4, inequalities.LEMMA_4_CORRECTED, inequalities.LEMMA_5),
+    *(inequalities.LEMMA_6, inequalities.LEMMA_7, inequalities.LEMMA_8),
+]
+FENG = (*OF_FENG, *(POISONED + name for name in OF_FENG))
+LAST_EXPONENT = "last_regret_exponent"
+EXPONENTS = (*(growth.name for growth in GROWTHS), LAST_EXPONENT)
+FINDINGS = (*QUANTITIES, *FENG, *(claim.name for claim in CLAIMS), *EXPONENTS)  # shown by default
+
+
+def examine(traces: Sequence[Trace], view: View = PLAIN) -> Answer:
+    study = _Examination(traces, view)
+    tables = [study.quantities(), study.variation(), *study.claims(), study.exponents()]
+    tables = [table for table in tables if table.rows]
+    for first in tables[:1]:
+        first.notes[:] = [*pooling(study.groups, view), *first.notes, *caveats(traces, view)]
+    return Answer(study.records, tables)
+
+
+class _Examination:
+    """Each table adds its numbers to the records."""
+
+    def __init__(self, traces: Sequence[Trace], view: View) -> None:
+        self.traces, self.view = traces, view
+        self.keys, self.shown = view.keys(traces), view.shown(FINDINGS)
+        self.groups = split(traces, self.keys)
+        self.across_lengths = split(traces, [key for key in self.keys if key != "episodes"])
+        self.records: list[dict[str, Any]] = []
+        self._measured = {id(trace): Measured(trace) for trace in traces}
+
+    def quantities(self) -> Table:
+        view, rows, floors = self.view, [], set[str]()
+        names = [name for name in self.shown if name in QUANTITIES or name in METRICS]
+        for group in self.groups:
+            rows.append(row := self._cells(group))
+            for name, value in self._means(group, names):
+                floor = (
+                    commonest(t.understated for t in self._trials(group))
+                    if name == "canonical_cost"
+                    else ""
+                )
+                self._record(group, name, value, reason=floor or None)
+                heading = view.name(name, QUANTITIES[name]) if name in QUANTITIES else name
+                row[heading] = number(value) + "+" * bool(floor)
+                floors |= {f"C_min with a + is {floor}."} if floor else set()
+        glossary = [note for name, note in GLOSSARY.items() if any(name in row for row in rows)]
+        notes = glossary + sorted(floors)
+        notes += about_metrics(self.traces, [name for name in names if name in METRICS], view)
+        title = "Measured, as means over the trials" + subject(self.traces, view)
+        return view.table(title, rows if names else [], notes)
+
+    def variation(self) -> Table:
+        rows = []
+        for group in self.groups:
+            means = dict(self._means(group, [name for name in FENG if name in self.shown]))
+            for name, value in means.items():
+                self._record(group, name, value)
+            for models, prefix in [("true", ""), ("poisoned", POISONED)]:
+                own = {
+                    self.view.name(name, heading): number(means[prefix + name])
+                    for name, heading in OF_FENG.items()
+                    if prefix + name in means
+                }
+                if own and (not prefix or group.spending):
+                    rows.append(self._cells(group) | {"Models": models} | own)
+        return self.view.table("Feng et al.'s variation", rows, wording.ABOUT_FENG)
+
+    def claims(self) -> Iterator[Table]:
+        """A reader gets all K in one table. The records keep each K's own inequalities."""
+        claims = [claim for claim in CLAIMS if claim.name in self.shown]
+        bandits = any(trace.findings.get("kind") == "bandit" for trace in self.traces)
+        notes = [wording.ABOUT_BANDITS] * bandits + wording.ABOUT_CLAIMS
+        for whole in self.across_lengths:
+            rows, lengths = [], split(whole.traces, self.keys)
+            for claim in claims:
+                rows.append(wording.line(claim, outcome := claim.judge(self._trials(whole))))
+                if len(lengths) == 1:
+                    self._record(lengths[0], claim.name, *outcome[:4])
+                elif isinstance(claim, Rate):
+                    self._record(whole, claim.name, *outcome[:4])
+                else:
+                    for group in lengths:
+                        self._record(group, claim.name, *claim.judge(self._trials(group))[:4])
+            title = ": ".join(filter(None, ["Claims", self.view.label(whole)]))
+            yield self.view.table(title, rows, notes * (whole is self.across_lengths[-1]))
+
+    def exponents(self) -> Table:
+        rows, notes = [], list(wording.ABOUT_EXPONENTS)
+        for group in self.across_lengths:
+            sizes = sorted({trace.config["episodes"] for trace in group.traces})
+            if len(sizes) > 1:
+                cells = self._cells(group) | {"K": f"{sizes[0]:,} to {sizes[-1]:,}"}
+                rows += [(cells if i == 0 else {}) | own for i, own in enumerate(self._fits(group))]
+                if unlike(split(group.traces, [*self.keys, "episodes"])):
+                    label = self.view.label(group)
+                    notes.append(f"{label}: seeds, segments or drift change with K.")
+        return self.view.table("The exponent b in a·K^b", rows, notes)
+
+    def _fits(self, group: Group) -> Iterator[dict[str, str]]:
+        trials = self._trials(group)
+        for name, title, sides, premise in GROWTHS:
+            names = [name, LAST_EXPONENT] if name == "regret_exponent" else [name]
+            if not set(names) & set(self.shown) or any(math.isnan(sides(t)[0]) for t in trials):
+                continue
+            fit, rate = Fit.both(trials, sides)
+            promised = math.nan if any(map(premise, trials)) else rate.exponent
+            low, high = fit.exponent - fit.margin(), fit.exponent + fit.margin()
+            self._record(group, name, fit.exponent, promised, low=low, high=high)
+            if LAST_EXPONENT in names:
+                self._record(group, LAST_EXPONENT, fit.last)
+            yield {
+                "Of": title,
+                "Exponent": power(fit.exponent),
+                "95% interval": "" if math.isnan(low) else f"{power(low)} to {power(high)}",
+                "Last two K": power(fit.last),
+                "Theorem": "" if math.isnan(promised) else power(promised),
+            }
+
+    def _cells(self, group: Group) -> dict[str, str]:
+        cells = self.view.cells(group)
+        return cells | {BUDGET: ""} if cells.get(TOTAL) else cells  # it follows from the total
+
+    def _trials(self, group: Group) -> list[Measured]:
+        return [self._measured[id(trace)] for trace in group.traces]
+
+    def _means(self, group: Group, names: Sequence[str]) -> list[tuple[str, float]]:
+        """Those that every trial measured."""
+        trials = self._trials(group)
+        return [(name, own) for name in names if not math.isnan(own := mean(trials, name))]
+
+    def _record(self, group: Group, quantity: str, *judged: Any, **more: Any) -> None:
+        found = dict.fromkeys(columns := ("value", "bound", "verdict", "reason", "low", "high"))
+        found |= dict(zip(columns, judged, strict=False)) | more
+        settings = dict.fromkeys(self.keys) | group.settings
+        self.records.append(settings | {"quantity": quantity} | found)

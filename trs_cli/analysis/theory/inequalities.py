@@ -1,0 +1,183 @@
+"""The claims whose constants are known, so that each trial can be held to them."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+from trs_cli.analysis.statistics import interval
+from trs_cli.analysis.theory import verdicts
+from trs_cli.analysis.theory.measured import Measured
+from trs_cli.analysis.theory.verdicts import EXCEEDED, FAILS, HOLDS, Claim, Outcome
+
+VACUOUS = "the bound is above any possible value"
+
+
+@dataclass(frozen=True)
+class Inequality(Claim):
+    ceiling: Callable[[Measured], float] = lambda _: math.inf  # the most that could be measured
+    remark: Callable[[Measured], str | None] = lambda _: None
+
+    def objection(self, trial: Measured) -> str | None:
+        reason = super().objection(trial)
+        return reason or (VACUOUS if self.sides(trial)[1] >= self.ceiling(trial) else None)
+
+    def judge(self, trials: Sequence[Measured]) -> Outcome:
+        """In the trials to which it applies. The sides are those of the one nearest its bound."""
+        objections = [self.objection(trial) for trial in trials]
+        judged = [trial for trial, reason in zip(trials, objections, strict=True) if not reason]
+        if not judged:
+            return self.moot(trials, verdicts.commonest(objections))
+        outcome = self._judge(judged)
+        if left := len(trials) - len(judged):
+            others = f"{left} left out: {verdicts.commonest(objections)}"
+            return outcome._replace(reason=f"{outcome.reason}; {others}")
+        return outcome
+
+    def _judge(self, trials: Sequence[Measured]) -> Outcome:
+        sides = [self.sides(trial) for trial in trials]
+        value, bound = max(sides, key=lambda own: _share(*own))
+        if broken := sum(_share(*own) > 1 for own in sides):
+            return Outcome(value, bound, FAILS, self.if_broken, f"in {broken} of {len(sides)}")
+        reason = verdicts.commonest(map(self.remark, trials)) or _reaches(value, bound)
+        return Outcome(value, bound, HOLDS, reason, f"in {len(sides)} of {len(sides)}")
+
+
+@dataclass(frozen=True)
+class Expectation(Inequality):
+    """An inequality for the mean over seeds."""
+
+    def _judge(self, trials: Sequence[Measured]) -> Outcome:
+        value, bound, *_ = self.moot(trials, "")
+        if _share(value, bound) <= 1:
+            return Outcome(value, bound, HOLDS, _reaches(value, bound), "on average")
+        sides = [(trial.trace.config["seed"], *self.sides(trial)) for trial in trials]
+        if interval((seed, own - most) for seed, own, most in sides).low > 0:
+            return Outcome(value, bound, FAILS, "its 95% interval is above the bound", "on average")
+        reason = "it bounds an expectation, which a few seeds may exceed"
+        return Outcome(value, bound, EXCEEDED, reason, "on average")
+
+
+def _share(value: float, bound: float) -> float:
+    return value / (max(bound, 0) * (1 + 1e-9) + 1e-9)  # with room for rounding
+
+
+def _reaches(value: float, bound: float) -> str:
+    share = _share(value, bound)
+    return (
+        f"it reaches {share:.0%} of the bound" if share >= 0.01 else "it is under 1% of the bound"
+    )
+
+
+def _taught(trial: Measured) -> str | None:
+    return "nothing was spent, so the two worlds are one" if trial["full_cost"] == 0 else None
+
+
+def _exact(trial: Measured) -> str | None:
+    return None if trial.in_mdp else "ε needs exact values, which only an MDP has"
+
+
+def _smooth(trial: Measured) -> str | None:
+    if trial["assumption_5_failures"] > 0:
+        return "the learner breaks Assumption 5"
+    if "contraction" not in trial:
+        return "the learner states no α, L_P and L_r"
+    if not {"transition_sensitivity", "reward_sensitivity"} <= set(trial):
+        return "the learner has no finite L_P and L_r"
+    return None if 0 <= trial["contraction"] < 1 else "its α is not in [0, 1)"
+
+
+def _linear(trial: Measured) -> str | None:
+    if "path_length" not in trial:
+        return "it is about the linear bandit"
+    return "θ does not move" if trial["path_length"] == 0 else None
+
+
+def _poison_is_known(trial: Measured) -> str | None:
+    if "effective_variation" in trial:
+        return None
+    return "V_eff is unknown: the teacher is not memoryless"
+
+
+def _epsilon(trial: Measured) -> tuple[float, float]:
+    """The least ε of eq. 14, with no Õ(1/K) to help it."""
+    exact = trial.in_mdp and trial["shown_canonical"] == 1 and trial["canonical_gap"] > 0
+    gap = trial["canonical_gap"] if exact else math.nan
+    return trial["mismatch_sup"], trial["poisoned_regret"] / (trial.episodes * gap)
+
+
+def _stability(trial: Measured, costs: int) -> tuple[float, float]:
+    """The last display of Lemma 4's proof, whose O(1/K) is d(π₂, π₁)/((1 − α)(K − 1))."""
+    slope = trial["transition_sensitivity"] + trial["reward_sensitivity"]
+    path = slope * (trial["true_variation"] + costs * trial["full_cost"]) + trial["first_change"]
+    divisor = (1 - trial["contraction"]) * (trial.episodes - 1)
+    return trial["stability_sup"], path / (divisor or math.nan)
+
+
+def _most_variation(trial: Measured) -> float:
+    """A step moves a reward by 1 at most, and a row of transitions by 2."""
+    return math.inf if "unbounded" in trial else (trial.episodes - 1) * (3 if trial.in_mdp else 1)
+
+
+def _most_jumps(trial: Measured) -> float:
+    gradual = trial.trace.config.get("environment.gradual")
+    return trial.episodes - 1 if gradual else len(trial.trace.findings["changes"])
+
+
+def _beyond_lemma_4(trial: Measured) -> str | None:
+    beyond = _share(trial["effective_variation"], trial.drift_and_cost) > 1
+    return "but V_eff exceeds the V_env + C of Lemma 4" if beyond else None
+
+
+LEMMA_1 = Inequality(
+    *("lemma_1", "Lemma 1", "Mismatch sup", "canonical DynReg/(K·G_c)"),
+    _epsilon,
+    [verdicts.under_eq_4, verdicts.canonical_throughout, verdicts.identifiable, _exact],
+    ceiling=lambda _: 2,
+)
+LEMMA_3 = Inequality(
+    *("lemma_3", "Lemma 3", "DynReg", "poisoned DynReg + 2κ·C"),
+    lambda t: (t["dynamic_regret"], t["poisoned_regret"] + 2 * t["kappa"] * t["full_cost"]),
+    [verdicts.under_eq_4, _taught],
+    ceiling=lambda t: t.episodes * t.largest_value,
+)
+LEMMA_4 = Inequality(
+    *("lemma_4", "Lemma 4", "Stab sup", "L·(V_env + C)/K"),
+    partial(_stability, costs=1),
+    [verdicts.under_eq_4, verdicts.variation_is_known, _smooth],
+    if_broken="as written: V_eff can reach V_env + 2C",
+    ceiling=lambda _: 2,
+)
+LEMMA_4_CORRECTED = replace(
+    LEMMA_4,
+    name="lemma_4_corrected",
+    title="Lemma 4, corrected",
+    bound="L·(V_env + 2C)/K",
+    sides=partial(_stability, costs=2),
+    if_broken=Claim.if_broken,
+)
+THEOREM_1_III = replace(LEMMA_4, name="theorem_1_iii", title="Theorem 1 (iii)")
+LEMMA_5 = Inequality(
+    *("lemma_5", "Lemma 5", "V_env", "L_σ·L_φ·B_θ"),
+    lambda t: (t["true_variation"], t["lipschitz"] * t["path_length"]),
+    [_linear],
+    ceiling=_most_jumps,
+)
+LEMMA_6 = Inequality(
+    *("lemma_6", "Lemma 6", "V_eff", "V_env + 2C"),
+    lambda t: (t["effective_variation"], t["true_variation"] + 2 * t["full_cost"]),
+    [verdicts.under_eq_4, verdicts.variation_is_known, _taught, _poison_is_known],
+    ceiling=_most_variation,
+    remark=_beyond_lemma_4,
+)
+LEMMA_7 = Inequality(
+    *("lemma_7", "Lemma 7", "value gap/c_k", "κ"),
+    lambda t: (t["value_gap_per_cost"], t["kappa"]),
+    [verdicts.under_eq_4, _taught],
+    ceiling=lambda t: t.largest_value / (t["least_cost"] or math.nan),
+)
+LEMMA_8 = Expectation(
+    *("lemma_8", "Lemma 8", "mean B_θ", "c_d·M·η"),
+    lambda t: (t["path_length"], t["path_bound"]),
+    [_linear],
+)

@@ -1,0 +1,86 @@
+"""A claim of the paper, what came of checking it, and the premises that several claims share."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from trs_cli.analysis.theory.measured import Measured
+
+HOLDS, FAILS, MOOT = "holds", "fails", "does not apply"
+EXCEEDED = "exceeded"  # an expectation, by the mean of a few seeds
+
+Sides = Callable[[Measured], tuple[float, float]]  # a value and its bound
+Premise = Callable[[Measured], str | None]  # says why a claim does not apply to a trial
+
+
+class Outcome(NamedTuple):
+    value: float
+    bound: float
+    verdict: str
+    reason: str
+    scope: str = ""  # such as "in 4 of 5"
+    exponents: bool = False  # whether the value and the bound are exponents of K
+
+
+@dataclass(frozen=True)
+class Claim:
+    """That `measured` ≤ `bound`."""
+
+    name: str
+    title: str
+    measured: str
+    bound: str
+    sides: Sides
+    premises: Sequence[Premise]
+    if_broken: str = "it is proved, so the measurement or a plug-in's word is at fault"
+
+    def objection(self, trial: Measured) -> str | None:
+        if reason := next(filter(None, (premise(trial) for premise in self.premises)), None):
+            return reason
+        return "it was not measured" if any(map(math.isnan, self.sides(trial))) else None
+
+    def judge(self, trials: Sequence[Measured]) -> Outcome:
+        raise NotImplementedError
+
+    def moot(self, trials: Sequence[Measured], reason: str) -> Outcome:
+        """With the mean of each side at the largest K, where it is known."""
+        longest = max(trial.episodes for trial in trials)
+        trials = [trial for trial in trials if trial.episodes == longest]
+        sides = zip(*map(self.sides, trials), strict=True)
+        value, bound = (math.fsum(side) / len(trials) for side in sides)
+        return Outcome(value, bound, MOOT, reason)
+
+
+def commonest(reasons: Iterable[str | None]) -> str:
+    return next(iter(Counter(filter(None, reasons)).most_common(1)), ("", 0))[0]
+
+
+def under_eq_4(trial: Measured) -> str | None:
+    if trial.accounting != "eq. 4":
+        return f"the teacher pays {trial.accounting}, not eq. 4's cost"
+    return None
+
+
+def variation_is_known(trial: Measured) -> str | None:
+    return None if "true_variation" in trial else "V_env is unknown in this world"
+
+
+def canonical_throughout(trial: Measured) -> str | None:
+    """Assumption 4(iii), and the teacher whom it describes."""
+    if trial["target_variation"] > 0:
+        return "the target moves"
+    if trial["shown_canonical"] == 1:
+        return None
+    if trial["full_cost"] < trial["canonical_cost"] * (1 - 1e-9):
+        return "C is below C_min"
+    if "shown_canonical" not in trial:
+        return "the trace does not say which model was shown"
+    return "the teacher did not show the canonical model throughout"
+
+
+def identifiable(trial: Measured) -> str | None:
+    if "canonical_gap" not in trial:
+        return "G_c is unknown in this world"
+    return None if trial["canonical_gap"] > 0 else "G_c = 0, against Assumption 4(i)"
