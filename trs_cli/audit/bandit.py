@@ -28,8 +28,8 @@ class BanditAudit:
 
     def measure(self, played: Played) -> Exact:
         true, best = played.true, np.empty(len(played.best))
-        rows = (packed(own.T) for own in (true.means, true.rewards, played.poisoned.rewards))
-        _best_poisoned_means(*rows, best)
+        rewards = packed(true.rewards.T), packed(played.poisoned.rewards.T)
+        _best_poisoned_means(packed(true.means.T), *rewards, best)
         self._canonical = self._canonical and is_canonical(played.poisoned)
         gaps = SURVEYED if self.model else reward_distance(true.means, true.canonical)
         return Exact(best, gaps, self._drift(true.episodes))
@@ -78,8 +78,9 @@ class BanditAudit:
         width = self.arena.points * max(self.arena.actions, self.arena.task.context_dim)
         size, gaps = max(1, NUMBERS_AT_ONCE // width), np.zeros((3, len(episodes)))
         for start in range(0, len(episodes), size):
-            models = self.known.on_probes(episodes[max(start - 1, 0) : start + size])
-            _largest_gaps(*map(packed, models), own := np.zeros((3, len(models[0]))))
+            chosen = episodes[max(start - 1, 0) : start + size]
+            true, poisoned, canonical = map(packed, self.known.on_probes(chosen))
+            _largest_gaps(true, poisoned, canonical, own := np.zeros((3, len(true))))
             gaps[:, start : start + size] = own[:, min(start, 1) :]
         return gaps
 

@@ -164,8 +164,8 @@ class Trial:
 
     def _task(self) -> Task:
         if isinstance(arena := self.arena, BanditArena):
-            prior = BanditForeknowledge(arena, self.teaching)
-            return replace(arena.task, _stage=self.stage, _prior=prior)
+            told = BanditForeknowledge(arena, self.teaching)
+            return replace(arena.task, _stage=self.stage, _prior=told)
         world, sizes = arena.world, (self.episodes, arena.states, arena.actions, arena.horizon)
         known = world.discount, read_only(world.initial), read_only(world.features)
         prior, stepwise = Foreknowledge(arena, self.teaching), arena.models.rewards.ndim == 4

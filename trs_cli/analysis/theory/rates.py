@@ -84,7 +84,7 @@ class Rate(Claim):
 
 def _slopes(logs: Floats, values: Floats) -> Floats:
     centred = logs - logs.mean()
-    return np.log(np.where(values > NEGLIGIBLE, values, np.nan)) @ centred / (centred @ centred)  # type: ignore[no-any-return]
+    return np.log(np.where(values > NEGLIGIBLE, values, np.nan)) @ centred / (centred @ centred)
 
 
 def _tracking(trial: Measured) -> float:
