@@ -1,13 +1,17 @@
 import signal
+import threading
 from contextlib import closing
 from pathlib import Path
+from unittest.mock import Mock
 
 import psutil
 import pytest
 
 from tests.execution.dask_cluster import Cluster
 from tests.execution.processes import Command, stored, wait_for
-from tests.helpers import separately
+from tests.helpers import grid, separately
+from trs_cli.execution.gathering import gather
+from trs_cli.store.folder import Folder
 
 PLUGIN = """
 import os, pathlib, time
@@ -66,6 +70,17 @@ def test_a_sweep_goes_on_after_its_scheduler_is_killed(trs, cluster):
     assert sweep.finish(20).status == 1 and "Traceback" not in sweep.err, sweep.err
     assert "the Dask scheduler is gone" in sweep.err.splitlines()[-1]
     assert "stored already" in trs(f"{words} block_size=null output_dir=remote").err
+
+
+def test_the_watch_goes_on_while_a_lost_result_is_awaited(tmp_path):
+    """Dask makes `result` wait for a new worker, which only the watch would ask Slurm for."""
+    watched, future = threading.Semaphore(0), Mock(key="trial")
+    future.add_done_callback = lambda callback: callback(future)
+    future.result = lambda: "late" if all(watched.acquire(timeout=5) for _ in range(2)) else "never"
+    client = Mock(status="running", map=Mock(return_value=[future]))
+    recipe = grid().single([])
+    outcomes = gather(client, [recipe], Folder(tmp_path), None, lambda _: watched.release())
+    assert list(outcomes) == [(recipe, "late")]
 
 
 def test_ctrl_c_ends_a_stuck_trial_on_dask(cluster):

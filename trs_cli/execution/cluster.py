@@ -61,7 +61,7 @@ class Slurm:
     time_limit: TimeLimit = None
 
     def __post_init__(self) -> None:
-        if not re.fullmatch(r"\d+\.?\d*(e\d)? *[kmgt]i?b?", self.memory, re.IGNORECASE):
+        if not re.fullmatch(r"(\d+\.?\d*|\.\d+)(e\d)? *([kmgtp]i?)?b?", self.memory.lower()):
             raise Refusal(f"executor.memory={self.memory}: should be a size such as 8GB or 500MB")
 
     def job_options(self) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Handing trials to a Dask scheduler, and storing the traces that come back."""
 
 import queue
+import threading
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError
@@ -25,7 +26,7 @@ def gather(
 
     `watch` hears every second how many trials have ended, and may refuse to go on.
     """
-    contents, ended, due = Shipment.contents(recipes), queue.SimpleQueue[Any](), 0.0
+    contents, due = Shipment.contents(recipes), 0.0
     try:
         # As a task's result it is sent to each worker once, and outlives any of them.
         shipment = client.submit(Shipment, *contents, pure=False)
@@ -33,18 +34,19 @@ def gather(
             run_shipment, recipes, shipment=shipment, time_limit=time_limit, pure=False
         )
         asked = {future.key: recipe for future, recipe in zip(futures, recipes, strict=True)}
-        for future in futures:
-            future.add_done_callback(ended.put)
+        arrivals = _fetched(futures)
         while asked:
             if client.status != "running":
                 raise CancelledError
-            if time.monotonic() > due and ended.empty():
+            if time.monotonic() > due:
                 watch(len(recipes) - len(asked))
                 due = time.monotonic() + 1
             with suppress(queue.Empty):
-                future = ended.get(timeout=1)
-                recipe = asked.pop(future.key)
-                yield recipe, _receive(recipe, future, folder)
+                key, trace = arrivals.get(timeout=1)
+                if isinstance(trace, BaseException):
+                    raise trace
+                recipe = asked.pop(key)
+                yield recipe, trace if isinstance(trace, str) else attempt(folder, recipe, trace)
     except Exception as error:
         if client.status == "running" and not isinstance(error, OSError | CancelledError):
             raise
@@ -53,12 +55,31 @@ def gather(
         ) from None
 
 
-def _receive(recipe: Recipe, future: Any, folder: Folder) -> str | None:
-    if future.status == "error":
-        error = future.exception()
+def _fetched(futures: Sequence[Any]) -> "queue.SimpleQueue[tuple[str, Any]]":
+    """In a thread: a result that is lost with the last worker is awaited until another joins."""
+    ended, arrivals = queue.SimpleQueue[Any](), queue.SimpleQueue[tuple[str, Any]]()
+
+    def fetch() -> None:
+        try:
+            for future in (ended.get() for _ in futures):
+                arrivals.put((future.key, _result(future)))
+                future.release()
+        except Exception as error:
+            arrivals.put(("", error))
+
+    for future in futures:
+        future.add_done_callback(ended.put)
+    threading.Thread(target=fetch, daemon=True).start()
+    return arrivals
+
+
+def _result(future: Any) -> bytes | str:
+    """The trace, or what went wrong."""
+    try:
+        return future.result()
+    except Exception as error:
+        if future.status != "error":
+            raise
         if type(error).__name__ == "KilledWorker":
             return "each worker that took it died, or reached a limit of its job"
         return failure(error).splitlines()[-1]
-    trace = future.result()
-    future.release()
-    return trace if isinstance(trace, str) else attempt(folder, recipe, trace)
