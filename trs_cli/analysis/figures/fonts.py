@@ -52,5 +52,5 @@ def _lacking(words: str, families: Iterable[str]) -> set[str]:
 def _installed() -> Iterator[FT2Font]:
     for path in sorted(font_manager.findSystemFonts()):
         with suppress(OSError, RuntimeError):  # a file that FreeType cannot read
-            if (font := FT2Font(path)).scalable and not font.num_fixed_sizes:
+            if (font := FT2Font(str(path))).scalable and not font.num_fixed_sizes:
                 yield font
