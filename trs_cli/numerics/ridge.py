@@ -103,26 +103,31 @@ class Fit(NamedTuple):
 
     @method
     def eliminate(self, samples: Samples) -> None:
-        sums, factor, shares = samples.sums, self.factor, self.shares
+        sums, factor, shares, scales = samples.sums, self.factor, self.shares, self.scales
         (groups, p, columns), members = factor.shape, shares.shape[1]
         for g in range(groups):
-            self.inflation[g] = 1.0
             for a in range(members):
                 shares[g, a] = 1.0 / (self.ridge + samples.counts[g, a])
                 self.levels[g, a] = shares[g, a] * sums[g, p + a, p + members]
+        # Each row waits for the one before, so the square roots are left until all are known.
         for i in range(p):
-            for g in range(groups):  # innermost, so that their square roots overlap in time
+            for g in range(groups):
                 for lane in range(i - i % DOUBLES, columns, DOUBLES):
                     row = load(sums, (g, i, lane))
                     for a in range(members):
                         row -= sums[g, p + a, i] * shares[g, a] * load(sums, (g, p + a, lane))
                     for k in range(i):
-                        row -= factor[g, k, i] * load(factor, (g, k, lane))
+                        row -= factor[g, k, i] * scales[g, k] * load(factor, (g, k, lane))
                     store(factor, (g, i, lane), row)
-                    if lane <= i:
-                        self.scales[g, i] = 1.0 / np.sqrt(self.ridge + max(factor[g, i, i], 0.0))
-                    store(factor, (g, i, lane), self.scales[g, i] * row)
-                self.inflation[g] = max(self.inflation[g], sums[g, i, i] * self.scales[g, i] ** 2)
+                scales[g, i] = 1.0 / (self.ridge + max(factor[g, i, i], 0.0))
+        for g in range(groups):
+            inflation = 1.0
+            for i in range(p):
+                inflation = max(inflation, sums[g, i, i] * scales[g, i])
+                scales[g, i] = scale = np.sqrt(scales[g, i])
+                for lane in range(i - i % DOUBLES, columns, DOUBLES):
+                    store(factor, (g, i, lane), scale * load(factor, (g, i, lane)))
+            self.inflation[g] = inflation
 
     @method
     def centre(self) -> None:

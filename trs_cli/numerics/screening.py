@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trs_cli.core.interfaces import Floats, Ints
-from trs_cli.numerics.compiler import kernel, method, packed
+from trs_cli.numerics.compiler import copy_into, kernel, method, packed
 from trs_cli.numerics.ridge import TIE, Fit
 from trs_cli.numerics.simd import SINGLES, load, spread, sqrt, store, where_above, zeros
 
@@ -38,9 +38,7 @@ class Screen(NamedTuple):
 
     @method
     def choose(self, fit: Fit, exploration: float, actions: Ints) -> None:
-        rough, exact = self.factor.reshape(-1), fit.factor.reshape(-1)
-        for i in range(len(rough)):
-            rough[i] = exact[i]
+        copy_into(self.factor, fit.factor)
         for lane in range(0, len(actions), SINGLES):
             store(self.decided, (lane,), self.screen(fit, exploration, lane))
         undecided = 0
