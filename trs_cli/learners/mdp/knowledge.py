@@ -14,7 +14,7 @@ from trs_cli.numerics.variation import reward_distance, transition_distance
 
 ORACLE = "it is told the local variation, which reveals when the model changes"
 DRIFT = "its memory is set from the true rate of drift, which is prior knowledge"
-ONE_HOT = "this world has no features, so its linear class has one for each pair (s, a): a table"
+ONE_HOT = "this world has no features, so its class is given one for each pair (s, a): a table"
 
 
 def class_caveat(task: MDPTask) -> str:

@@ -10,15 +10,20 @@ from pydantic import Field
 
 from trs_cli.core import ranges
 from trs_cli.core.interfaces import Block, Floats, MDPTask, Policy
+from trs_cli.core.messages import Refusal
 from trs_cli.learners.mdp import knowledge, theory
 from trs_cli.learners.mdp.experience import Experience, be_greedy
 from trs_cli.learners.mdp.function_classes import Finite, FunctionClass, Linear
+from trs_cli.learners.mdp.kernels import Kernel, kernel_features
+from trs_cli.learners.mdp.regressors import Regressed, oracle_of
 from trs_cli.learners.mdp.sampling import AllSamples, Sampling, oversampling
 from trs_cli.learners.mdp.tabular import Tabular
+from trs_cli.learners.wrappers.growth import Counts
+from trs_cli.learners.wrappers.lazy import GROWTH, Lazy, Waiting
 from trs_cli.learners.wrappers.restart import restarting
 from trs_cli.numerics.compiler import method
 from trs_cli.numerics.planning import ceilings
-from trs_cli.steps.learner import Sample
+from trs_cli.steps.learner import AnyLearner, Sample
 
 FAINT = 0.1  # a span of rewards that the default radius would drown
 
@@ -66,20 +71,27 @@ class ValueIteration(NamedTuple):
 class LSVI:
     """Q_h = min(top, least-squares fit + width of its confidence ball), from this epoch's data."""
 
-    function_class: Literal["tabular", "linear", "finite"]
+    function_class: Literal["tabular", "linear", "kernel", "regressor", "finite"]
     class_size: ranges.ClassSize
     radius: ranges.Radius | ranges.Theory
     sampling: bool
     oversampling: Annotated[ranges.Scale, Field(gt=0)] | ranges.Theory
     epoch: ranges.Count | ranges.Theory | None = None
     variation_weight: ranges.Scale = 0.0
+    kernel: Kernel = "rbf"
+    bandwidth: Annotated[ranges.Scale, Field(ge=1e-6)] = 0.2
+    regressor: dict[str, Any] | None = None
 
     fits = ("mdp",)
 
     def start(self, task: MDPTask, rng: Generator) -> Any:
         seen, cells = Experience.empty(task), task.states * task.actions
-        linear, finite = self.function_class == "linear", self.function_class == "finite"
-        d = knowledge.features(task).shape[1] if linear else cells
+        linear, finite = (
+            self.function_class in ("linear", "kernel"),
+            self.function_class == "finite",
+        )
+        features = self._features(task)
+        d = cells if features is None else features.shape[1]
         epoch, radius, factor = self.epoch, self.radius, self.oversampling
         if epoch == "theory":
             epoch = theory.lsvi_epoch(task, d, d ** (4 if linear else 3))
@@ -104,7 +116,7 @@ class LSVI:
         self._explain(task, radius)
         state = ValueIteration(
             seen,
-            self._functions(task, rng, length, floor),
+            self._functions(task, features, rng, length, floor),
             sampling if self.sampling else AllSamples(),
             ceilings(task.horizon, task.discount),
             knowledge.radii(task, radius, widening if self.variation_weight else None),
@@ -112,20 +124,37 @@ class LSVI:
             work=np.zeros(cells),
             values=np.zeros(task.states),
         )
-        return restarting(state, epoch, task)
+        return restarting(_seldom(state, task) if self.regressor else state, epoch, task)
 
-    def _functions(self, task: MDPTask, rng: Generator, length: int, floor: float) -> FunctionClass:
+    def _features(self, task: MDPTask) -> Floats | None:
+        if (self.function_class == "regressor") != bool(self.regressor):
+            raise Refusal(
+                "learner.function_class=regressor and learner.regressor._target_=CLASS go together"
+            )
+        if self.regressor and self.sampling:
+            raise Refusal("learner.sampling=true: a regressor has no sensitivities to sample by")
+        if self.function_class == "kernel":
+            return kernel_features(knowledge.features(task), self.kernel, self.bandwidth)
+        return None if self.function_class in ("tabular", "finite") else knowledge.features(task)
+
+    def _functions(
+        self, task: MDPTask, features: Floats | None, rng: Generator, length: int, floor: float
+    ) -> Any:
         if self.function_class == "finite":
             return Finite.of(knowledge.finite_class(task, self.class_size, rng), floor)
-        if self.function_class == "linear":
-            return Linear.of(knowledge.features(task))
+        if features is not None and self.regressor:
+            return Regressed.of(oracle_of(self.regressor, features, rng), len(features))
+        if features is not None:
+            return Linear.of(features)
         grid = 1 / (8 * math.sqrt(4 * length / theory.DELTA)) if self.sampling else 0.0
         return Tabular.of(task.states * task.actions, grid)
 
     def _explain(self, task: MDPTask, radius: float) -> None:
         caveats = [
             self.function_class == "finite" and knowledge.class_caveat(task),
-            self.function_class == "linear" and task.features is None and knowledge.ONE_HOT,
+            self.function_class not in ("tabular", "finite")
+            and task.features is None
+            and knowledge.ONE_HOT,
             self.epoch == "theory" and knowledge.DRIFT,
             self.variation_weight > 0 and knowledge.ORACLE,
         ]
@@ -136,3 +165,11 @@ class LSVI:
                 f"span of 1, so its bonus hides them; try a radius of {0.25 * span**2:.1g} to "
                 f"{0.25 * span:.1g}."
             )
+
+
+def _seldom(state: ValueIteration, task: MDPTask) -> Any:
+    """An oracle is far too slow to ask before every episode, so it is lazy unless its owner is."""
+    if any(isinstance(learner, Lazy) for learner in task._stage.learners):
+        return state
+    growth = Counts.of(task, True), 1 + GROWTH["sample"], task.horizon
+    return Waiting(AnyLearner.of(state), *growth, np.ones(1, bool), np.zeros(1))

@@ -1,0 +1,16 @@
+# LSVI over a table and over classes that generalise, on 100 pairs (s, a): docs/function_classes.md.
+learner: f_lsvi
+teacher: none
+episodes: 3000
+environment.segments: 1
+seed: [0, 1, 2, 3, 4]
+cases:
+  - environment: random_mdp
+    environment.name: linear_mdp
+    environment.states: 20
+    environment.actions: 5
+    environment.start: uniform
+    environment.rank: 4
+    learner.function_class: [tabular, linear]
+  - environment: smooth_mdp
+    learner.function_class: [tabular, linear, kernel]

@@ -1,0 +1,134 @@
+"""Any scikit-learn regressor that takes sample weights, as LSVI's function class."""
+
+import inspect
+import math
+from collections.abc import Callable, Mapping
+from pydoc import locate
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from trs_cli.core.interfaces import Floats
+from trs_cli.core.messages import Refusal
+from trs_cli.numerics.compiler import copy_into, method
+from trs_cli.numerics.linking import call_python, callback
+
+Oracle = Callable[[Floats, Floats], Floats]  # each cell's target and weight -> the fit by cell
+
+MOST_FITS = 12  # in the search for one end of a width
+CLOSE = 0.02  # to the radius, as a share of it
+WEIGHTS = 1e-6, 1e6  # of the extra point
+
+
+class Regressed(NamedTuple):
+    """The steps of a function class, each of which asks the oracle in Python."""
+
+    visits: Floats
+    sums: Floats
+    answer: Floats
+    ask_fit: int
+    ask_widths: int
+
+    @classmethod
+    def of(cls, oracle: Oracle, cells: int) -> "Regressed":
+        visits, sums, answer = np.zeros((3, cells))
+
+        def fit() -> float:
+            answer[:] = oracle(sums / np.maximum(visits, 1), visits)
+            return 0.0
+
+        def widths(radius: float, top: float) -> float:
+            data = sums / np.maximum(visits, 1), visits, answer.copy()
+            for cell in range(cells):
+                answer[cell] = sum(reach(oracle, *data, cell, y, radius) for y in (top, -top))
+            return 0.0
+
+        return cls(visits, sums, answer, callback(fit), callback(widths))
+
+    @method
+    def weigh(self, h: int, visits: Floats) -> None:
+        copy_into(self.visits, visits)
+
+    @method
+    def regress(self, sums: Floats, top: float, out: Floats) -> None:
+        copy_into(self.sums, sums)
+        call_python(self.ask_fit, ())
+        copy_into(out, self.answer)
+
+    @method
+    def widths(self, fit: Floats, radius: float, top: float, out: Floats) -> None:
+        call_python(self.ask_widths, (radius, top))
+        copy_into(out, self.answer)
+
+
+def reach(
+    oracle: Oracle,
+    targets: Floats,
+    weights: Floats,
+    fit: Floats,
+    cell: int,
+    pull: float,
+    radius: float,
+) -> float:
+    """How far the fit at a cell can move toward `pull` within the ball (Foster et al., 2018).
+
+    One extra point (cell, fit + pull) of weight w drags the fit by δ. That costs the squared
+    distance on the data or, as is exact for any quadratic loss with its penalty, w·δ·(|pull| − δ).
+    The search on w bisects, unless the cost δ²/σ² of such a loss points to a w within the bracket.
+    """
+    (low, high), weight, found, far = WEIGHTS, 1.0, 0.0, abs(pull)
+    for _ in range(MOST_FITS if 0 < radius < math.inf else 0):
+        joined, heavier = targets.copy(), weights.copy()
+        heavier[cell] += weight
+        joined[cell] += weight * (fit[cell] + pull - targets[cell]) / heavier[cell]
+        moved = oracle(joined, heavier) - fit
+        drag = min(max(moved[cell] * math.copysign(1, pull), 0.0), far)
+        cost = max(weights @ moved**2, weight * drag * (far - drag))
+        aim = min(drag * math.sqrt(radius / cost), far) if cost else drag
+        if abs(cost - radius) <= CLOSE * radius or (cost < radius and drag >= (1 - CLOSE) * far):
+            return aim
+        low, high, found = (weight, high, drag) if cost < radius else (low, weight, found)
+        guess = cost / drag**2 * aim / max(far - aim, CLOSE * far / 2) if drag and cost else 0.0
+        weight = guess if low < guess < high else math.sqrt(low * high)
+    return far if radius == math.inf else found
+
+
+def oracle_of(settings: Mapping[str, Any], features: Floats, rng: Generator) -> Oracle:
+    """`settings` holds the regressor's `_target_` and its parameters."""
+    try:
+        import sklearn
+    except ImportError:
+        raise Refusal("a regressor needs the `sklearn` extra: pip install '.[sklearn]'") from None
+    regressor = _regressor(dict(settings), int(rng.integers(2**31)))
+
+    def oracle(targets: Floats, weights: Floats) -> Floats:
+        if not (seen := weights > 0).any():
+            return np.zeros(len(weights))
+        with sklearn.config_context(assume_finite=True, skip_parameter_validation=True):
+            regressor.fit(features[seen], targets[seen], sample_weight=weights[seen])
+            return regressor.predict(features)
+
+    try:  # once with every check
+        regressor.fit(features, np.linspace(0, 1, len(features)))
+    except ValueError as error:
+        raise Refusal(f"learner.regressor: {str(error).splitlines()[0]}") from None
+    return oracle
+
+
+def _regressor(settings: dict[str, Any], seed: int) -> Any:
+    name = settings.pop("_target_", None)
+    kind: Any = locate(str(name))
+    if not hasattr(kind, "predict"):
+        raise Refusal(
+            f"learner.regressor._target_={name}: should name a regressor, such as "
+            "sklearn.tree.DecisionTreeRegressor"
+        )
+    if "sample_weight" not in inspect.signature(kind.fit).parameters:
+        raise Refusal(f"learner.regressor._target_={name}: its fit() takes no sample_weight")
+    if "random_state" in inspect.signature(kind).parameters:
+        settings.setdefault("random_state", seed)
+    try:
+        return kind(**settings)
+    except TypeError as error:
+        raise Refusal(f"learner.regressor: {error}") from None
