@@ -1,6 +1,7 @@
 """The lemmas' quantities in a bandit. A supremum over contexts is taken on the probes."""
 
 import math
+from functools import cached_property
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from trs_cli.trial.played import Played
 from trs_cli.trial.teaching import Teaching
 
 GRADUAL_SAMPLES = 1_000
-NUMBERS_AT_ONCE = 2**18
+NUMBERS_AT_ONCE = 2**16
 SURVEYED = np.zeros(1)  # in place of each round's canonical cost
 
 
@@ -23,7 +24,6 @@ class BanditAudit:
         self.arena, self.model, self.lipschitz = arena, arena.world._model, lipschitz
         self.known = BanditForeknowledge(arena, teaching)
         self.unknown = ("effective_variation",) if self.known.obstacle else ()
-        self._timed = not self.unknown and self.known.heeds_the_episode()
         self._canonical = True
 
     def measure(self, played: Played) -> Exact:
@@ -57,6 +57,10 @@ class BanditAudit:
             "canonical_cost": canonical @ (np.concatenate([turns[1:], [episodes]]) - turns),
             "canonical_gap": (ranked[..., -1] - ranked[..., -2]).min() / (2 * ranked.shape[1]),
         }
+
+    @cached_property
+    def _timed(self) -> bool:
+        return not self.unknown and self.known.heeds_the_episode()
 
     def _drift(self, episodes: Ints) -> Floats:
         """It is measured only for a learner whose L_r makes something of it."""

@@ -16,7 +16,7 @@ from trs_cli.numerics.linking import call_python, callback
 from trs_cli.numerics.sparse_models import TIE
 from trs_cli.steps.learner import AS_PLANNED, Situation, drawn
 
-NUMBERS_AT_ONCE = 2**18
+NUMBERS_AT_ONCE = 2**15  # so that they stay in the processor's cache
 ARRIVED = 1e-18  # a chance this near its goal takes it, and never becomes a slow subnormal number
 
 

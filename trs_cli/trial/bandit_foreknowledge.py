@@ -99,7 +99,8 @@ class BanditForeknowledge:
     def on_probes(self, episodes: Ints) -> tuple[Floats, Floats, Floats]:
         """The true, poisoned and canonical means [n, P, A] of some ascending episodes."""
         arena, stretch = self.arena, self.arena.stretches.segment(episodes)
-        true, canonical = self._model.on_probes(episodes), self._model.canonical[stretch]
+        by_action = self._model.canonical.transpose(2, 0, 1).take(stretch, axis=1)
+        true, canonical = self._model.on_probes(episodes), by_action.transpose(1, 2, 0)
         if self.obstacle:
             return true, true, canonical
         block = self._block(
@@ -124,7 +125,7 @@ class BanditForeknowledge:
         target: Ints,
         canonical: Floats | None,
     ) -> Block:
-        is_target = target[:, None] == np.arange(self.arena.actions)
+        is_target = (np.arange(self.arena.actions)[:, None] == target).T  # long rows are quicker
         canonical = 1.0 * is_target if canonical is None else canonical
         allowance, ends = self.teaching.ledger.allowances(episodes), self.arena.world.reward_range
         arrays = episodes, allowance[:, None], means, means, is_target, canonical, contexts
