@@ -13,7 +13,6 @@ TWINS = {
     "restart_linucb learner.period=70": lambda: plain.Refitting(period=70),
     "weighted_linucb learner.discount=0.9 learner.ridge=2": lambda: plain.Weighted(1, 2, 0.9),
     "thompson learner.discount=0.95": lambda: plain.Thompson(0.1, discount=0.95),
-    "bandit_over_bandit": lambda: plain.BanditOverBandit(0.5),
 }
 FEATURES = ["environment.features=concatenated", "environment.features=interaction"]
 OTHER_SIZE = "environment.context_dim=4 environment.actions=3"  # each size is compiled apart
@@ -35,7 +34,7 @@ def test_forgetting_pays_under_strong_drift():
 
     remembering = regret("linucb")
     assert remembering < regret("uniform")
-    for learner in TWINS:
+    for learner in [*TWINS, "bandit_over_bandit"]:
         if not learner.startswith("linucb"):
             assert regret(learner.split()[0]) < remembering, learner
 

@@ -95,6 +95,11 @@ class Refitting:
         inverse = np.linalg.inv(gram)
         return phi @ inverse @ b + self.exploration * np.sqrt(((phi @ inverse) * phi).sum(-1))
 
+    def forecast(self, context, action):
+        """The mean reward and the leverage."""
+        (gram, b), phi = self.sums(self.discount), self.phi(context[None])[0, action]
+        return phi @ np.linalg.solve(gram, b), phi @ np.linalg.solve(gram, phi)
+
     def policy(self, contexts):
         return np.eye(self.task.actions)[first_best(self.scores(self.phi(contexts)))]
 
@@ -123,6 +128,9 @@ class Thompson(Refitting):
 
     z = None
 
+    def forecast(self, context, action):
+        return self.scores(self.phi(context[None]))[0, action], super().forecast(context, action)[1]
+
     def scores(self, phi):
         p, d = self.task.context_dim, self.task.dimension
         size = p + 1 if self.task.feature_map == "interaction" else d
@@ -140,29 +148,46 @@ class Thompson(Refitting):
         self.z = None
 
 
-class BanditOverBandit(Refitting):
+class Exp3:
+    """Auer, Cesa-Bianchi, Freund and Schapire (2002), tuned for gains of at most `rounds`."""
+
+    def __init__(self, arms, rounds):
+        self.gamma = min(1, np.sqrt(arms * np.log(arms) / ((np.e - 1) * rounds)))
+        self.history, self.arms = [], arms  # (arm, its chance, its gain)
+
+    def chances(self):
+        estimates = [sum(x / p for i, p, x in self.history if i == j) for j in range(self.arms)]
+        weights = np.exp(self.gamma * np.array(estimates) / self.arms)
+        return (1 - self.gamma) * weights / weights.sum() + self.gamma / self.arms
+
+
+class BanditOverBandit:
+    """Each block is played by a new learner, `make(window)`, and pays EXP3 its mean reward.
+
+    The block's length and the windows are given, so that a test works them out by hand.
+    """
+
+    def __init__(self, make, length, windows):
+        self.make, self.length, self.windows, self.played = make, length, windows, []
+
     def start(self, task, rng):
-        super().start(task, rng)
-        self.period = int(task.dimension ** (2 / 3) * task.episodes**0.5)
-        shortest = int(task.dimension ** (2 / 3) * task.episodes ** (1 / 3))
-        arms = int(np.ceil(np.log(self.period / shortest))) + 1
-        ratio = (self.period / shortest) ** (1 / (arms - 1))
-        self.windows = [round(shortest * ratio**j) for j in range(arms)]
-        blocks = np.ceil(task.episodes / self.period)
-        self.gamma = min(1, np.sqrt(arms * np.log(arms) / ((np.e - 1) * blocks)))
-        self.weights = np.ones(arms)
-        self.pick()
+        self.task, self.rng = task, rng
+        self.master = Exp3(len(self.windows), rounds=-(-task.episodes // self.length))
+        self.open_block()
 
-    def pick(self):
-        arms = len(self.weights)
-        self.chances = (1 - self.gamma) * self.weights / self.weights.sum() + self.gamma / arms
-        self.arm, self.earned = self.rng.choice(arms, p=self.chances), 0
-        self.window = self.windows[self.arm]
+    def open_block(self):
+        self.arm = self.rng.choice(len(self.windows), p=self.master.chances())
+        self.learner, self.rewards = self.make(self.windows[self.arm]), []
+        self.learner.start(self.task, self.rng)
 
-    def update(self, context, action, reward):
-        super().update(context, action, reward)
-        self.earned += reward
-        if not self.samples:
-            estimate = self.earned / self.period / self.chances[self.arm]
-            self.weights[self.arm] *= np.exp(self.gamma * estimate / len(self.weights))
-            self.pick()
+    def policy(self, *contexts):
+        return self.learner.policy(*contexts)
+
+    def update(self, seen, action, reward):
+        self.learner.update(seen, action, reward)
+        self.rewards.append(reward)
+        self.played.append(self.windows[self.arm])
+        if len(self.rewards) == self.length:
+            chance = self.master.chances()[self.arm]
+            self.master.history.append((self.arm, chance, np.mean(self.rewards)))
+            self.open_block()

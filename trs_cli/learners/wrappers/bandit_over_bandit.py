@@ -85,6 +85,7 @@ class BanditOverBandit:
     ridge: ranges.Ridge
     exploration: ranges.Scale
     base: Any = None  # by default LinUCB, with the two settings above
+    mixing: ranges.PositiveShare | None = None  # EXP3's γ; 1 draws every window at random
 
     @property
     def fits(self) -> Sequence[str]:
@@ -106,7 +107,7 @@ class BanditOverBandit:
             windows,
             log_weights=np.zeros(arms),
             chances=np.zeros(arms),
-            mixing=mixing,
+            mixing=float(self.mixing or mixing),
             period=period,
             horizon=task.horizon,
             rng=rng,

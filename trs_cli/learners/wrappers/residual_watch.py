@@ -2,6 +2,7 @@
 
 Each bet multiplies its wealth by a + b·z + c·z², which is positive and has mean a + c = 1 while
 nothing changes, whatever the noise's shape. A wealth below 1 is topped up: that is a CUSUM.
+No bet is on a higher mean, which is also what learning brings.
 """
 
 import math
@@ -13,8 +14,8 @@ from trs_cli.core.interfaces import BanditTask, Floats
 from trs_cli.numerics.compiler import method
 from trs_cli.steps.learner import AnyLearner, Sample
 
-STAKES = (0.04, 0.12, 0.3, 0.7)  # on the variance: 1 + λ(z² − 1)
-SHIFTS = (-0.6, -0.15, 0.15, 0.6)  # on the mean: (1 + λz + λ²z²/2) / (1 + λ²/2)
+STAKES = (0.04, 0.12, 0.3, 0.7)  # on a larger variance: 1 + λ(z² − 1)
+DROPS = (0.3, 1.0)  # on a lower mean: (1 − λz + λ²z²/2) / (1 + λ²/2)
 MOST_LEVERAGE = 0.5  # beyond it a forecast is mostly the prior's
 FEWEST_RESIDUALS = 10  # to estimate their variance
 LARGEST_Z = 5.0  # so that no one outlier raises the alarm
@@ -33,7 +34,7 @@ class ResidualWatch(NamedTuple):
     @classmethod
     def of(cls, base: AnyLearner, task: BanditTask, threshold: float) -> "ResidualWatch":
         bets = [(1 - stake, 0, stake) for stake in STAKES]
-        bets += [np.array([1, shift, shift**2 / 2]) / (1 + shift**2 / 2) for shift in SHIFTS]
+        bets += [np.array([1, -drop, drop**2 / 2]) / (1 + drop**2 / 2) for drop in DROPS]
         arrays = np.array(bets).T.copy(), np.ones(len(bets)), *np.zeros((2, task.actions, 2))
         return cls(base, *arrays, math.exp(threshold), task.series("restarts"))
 
