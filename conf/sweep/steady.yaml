@@ -2,7 +2,7 @@
 teacher: [none, mixture, push]
 teacher.budget: [0.2]
 learner: [discounted_linucb, steady_linucb]
-environment.target_seed: [1]  # action 1; the paper's target is action 0, which wins every tie
+environment.target_seed: [5]  # action 3, which none of these seeds' worlds prefers at the start
 environment.segments: [1, 5, 20]
 environment.drift: [0, 0.1, 0.3]
 seed: [0, 1, 2, 3, 4]

@@ -17,9 +17,10 @@ BANDIT = f"episodes=450 teacher=none {JUMPY} environment.actions=3"
 INTERACTION = f"{BANDIT} environment.features=interaction"
 ARMS = "episodes=300 teacher=none environment=multi_armed environment.clip=false"
 SWAPPED = f"{ARMS} environment.means=[[2,-1],[-1,2]]"
-MDP = "episodes=300 teacher=none environment=random_mdp environment.segments=3"
+THIRDS = "episodes=300 teacher=none environment.segments=3"
+MDP = f"{THIRDS} environment=random_mdp"
 SMALL_MDP = f"{MDP} environment.states=3 environment.actions=2 environment.horizon=2"
-LOCK = "episodes=300 teacher=none environment=combination_lock environment.horizon=2 environment.segments=3"
+LOCK = f"{THIRDS} environment=combination_lock environment.horizon=2"
 
 
 def restarts(trace):
@@ -171,11 +172,13 @@ def test_a_plug_in_is_not_restarted_for_getting_better():
 
     words = f"{INTERACTION} environment.segments=1 environment.weight_scale=3"
     trace = run(words, learner=Detect(Late(), 16, True))
-    assert restarts(trace) == [] and trace["reward"][150:].mean() > trace["reward"][:150].mean() + 0.2
+    assert (
+        restarts(trace) == [] and trace["reward"][150:].mean() > trace["reward"][:150].mean() + 0.2
+    )
 
 
 def test_all_three_goals_are_met_at_once_and_the_teacher_is_the_cause():
-    words = "sweep=steady learner=steady_linucb environment.segments=5 environment.drift=0.3 seed=0"
+    words = "sweep=steady learner=steady_linucb environment.segments=5 environment.drift=0.3 seed=1"
     taught, untaught = (run(f"{words} teacher={teacher}") for teacher in ("push", "none"))
     assert taught["mismatch"].mean() < 0.02 and taught["policy_change"].mean() < 0.002
     assert untaught["mismatch"].mean() > 1 and untaught["regret"].mean() < 0.006

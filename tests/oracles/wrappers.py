@@ -8,6 +8,8 @@ from tests.oracles.bandit import feature_map, first_best
 
 
 class Wrapper:
+    """Its `learn` returns whether it restarted."""
+
     def __init__(self, make):
         self.make, self.restarts, self.episode = make, [], 0
 
@@ -35,9 +37,9 @@ class Restart(Wrapper):
 
     def learn(self, *sample):
         self.base.update(*sample)
-        if (self.episode + 1) % self.period == 0:
+        if due := (self.episode + 1) % self.period == 0:
             self.reset()
-            return True
+        return due
 
 
 class Lazy(Wrapper):
@@ -126,9 +128,9 @@ class DetectInBandit(Wrapper):
         wider = [1 + stake * (z**2 - 1) for stake in (0.04, 0.12, 0.3, 0.7)]
         lower = [((1 - drop * z) ** 2 + 1) / (2 + drop**2) for drop in (0.3, 1)]
         self.evidence.append(np.log(wider + lower))
-        if cusum(self.evidence).max() > self.threshold:
+        if alarm := cusum(self.evidence).max() > self.threshold:
             self.reset()
-            return True
+        return alarm
 
 
 class DetectInMDP(Wrapper):
