@@ -8,9 +8,12 @@ from pathlib import Path
 
 os.environ["OPENBLAS_NUM_THREADS"] = "1"  # before NumPy loads
 
-from tests.benchmarks import scale, speed
+from tests.benchmarks import parts, scale, speed, tricks
 
-ALL = [speed.peers, speed.startup, speed.growth, scale.memory, scale.many, scale.tables]
+ALL = [
+    *(speed.peers, speed.startup, speed.growth, parts.parts, parts.compiling, tricks.tricks),
+    *(scale.memory, scale.worlds, scale.many, scale.tables),
+]
 BY_NAME = {benchmark.__name__: benchmark for benchmark in ALL}
 
 parser = argparse.ArgumentParser(description=__doc__)

@@ -1,13 +1,17 @@
 """Timing whole commands."""
 
+import os
 import shutil
 import subprocess
 import sys
+import tempfile
+from functools import cache
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
-TRS = str(Path(sys.executable).with_name("trs"))
+ROOT = Path(__file__).parents[2]
+RELEASE = "28941f8"  # 1.0.0
 REPEATS = 3
 # A child's peak memory counts from its parent's size, so a small process starts each command.
 LAUNCHER = """
@@ -17,6 +21,16 @@ subprocess.run(sys.argv[1:], check=True, capture_output=True)
 used = resource.getrusage(resource.RUSAGE_CHILDREN)
 print(time.perf_counter() - began, used.ru_utime + used.ru_stime, used.ru_maxrss)
 """
+TIMER = """
+import statistics, sys, time, trs_cli
+def seconds(episodes, words):
+    began = time.process_time()
+    trs_cli.simulate(*words, f"episodes={episodes}")
+    return time.process_time() - began
+cases = [(int(case.split()[0]), case.split()[1:]) for case in sys.argv[1:]]
+turns = [[(seconds(n, w) - seconds(20, w)) / (n - 20) for n, w in cases] for _ in range(6)]
+print(*(1e6 * statistics.median(own[1:]) for own in zip(*turns)))
+"""
 
 
 class Usage(NamedTuple):
@@ -25,9 +39,22 @@ class Usage(NamedTuple):
     megabytes: float
 
 
-def start(words):
-    launch = [sys.executable, "-c", LAUNCHER, TRS, *words.split()]
-    return subprocess.Popen(launch, stdout=subprocess.PIPE)
+@cache
+def _release():
+    folder = tempfile.TemporaryDirectory()
+    archive = subprocess.check_output(["git", "archive", RELEASE], cwd=ROOT)
+    subprocess.run(["tar", "-x", "-C", folder.name], input=archive, check=True)
+    return folder
+
+
+def environment(released=False):
+    """In which Python imports this tree's trs, or that of release 1.0.0."""
+    return os.environ | {"PYTHONPATH": _release().name if released else str(ROOT)}
+
+
+def start(words, released=False, **variables):
+    launch = [sys.executable, "-c", LAUNCHER, sys.executable, "-m", "trs_cli", *words.split()]
+    return subprocess.Popen(launch, stdout=subprocess.PIPE, env=environment(released) | variables)
 
 
 def finish(process):
@@ -35,13 +62,20 @@ def finish(process):
     return Usage(wall, cpu, peak / (1e6 if sys.platform == "darwin" else 1e3))
 
 
-def command(words):
-    return finish(start(words))
+def command(words, released=False, **variables):
+    return finish(start(words, released, **variables))
 
 
-def fresh_run(words):
+def fresh_run(words, released=False, **variables):
     shutil.rmtree("outputs", ignore_errors=True)
-    return command(f"run {words}")
+    return command(f"run {words}", released, **variables)
+
+
+def rates(cases, released=False):
+    """CPU µs an episode of each (episodes, overrides), less the time of a very short trial."""
+    words = [sys.executable, "-c", TIMER, *(f"{n} {own}" for n, own in cases.values())]
+    found = subprocess.check_output(words, env=environment(released), stderr=subprocess.DEVNULL)
+    return dict(zip(cases, map(float, found.split()), strict=True))
 
 
 def typical(repeats=REPEATS, **measurements):

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from tests.benchmarks.measure import command, finish, fresh_run, show, start
 from tests.guide import examples
-from tests.helpers import grid
 
 
 def memory():
@@ -17,14 +16,27 @@ def memory():
         show(f"{episodes:,} episodes", f"{fresh_run(f'episodes={episodes}').megabytes:.0f} MB")
 
 
+def worlds():
+    """Long attacks and large MDPs; CPU time and peak memory of the whole command"""
+    jun = "environment=multi_armed environment.clip=false learner=ucb teacher=jun teacher.total=inf"
+    taxi = "environment=gymnasium environment.id=Taxi environment.horizon=50"
+    gliding = "environment=random_mdp environment.gradual=true teacher=margin"
+    for name, words, episodes in [
+        ("ucb under jun", f"{jun} trace.every=1000", 10_000_000),
+        ("q_learning on Taxi", f"{taxi} learner=q_learning", 10_000),
+        ("margin on Taxi", f"{taxi} teacher=margin", 10),
+        ("margin under gradual drift", gliding, 10_000),
+    ]:
+        fresh_run(f"{words} episodes=10")
+        used = fresh_run(f"{words} episodes={episodes}")
+        show(f"{name}, {episodes:,} episodes", f"{used.cpu:.1f} s, {used.megabytes:.0f} MB")
+
+
 def many():
     """Sweeps of trials with 100 episodes"""
-    recipe = grid().single(["episodes=100"])
-    list(recipe.build().blocks())
-    began = time.process_time()
-    for _ in range(200):
-        list(recipe.build().blocks())
-    simulation = (time.process_time() - began) / 200
+    fresh_run("episodes=100", released=True)
+    old = fresh_run("episodes=100 sweep.seed=range(1000)", released=True).cpu
+    show("release 1.0.0, 1,000 trials: CPU time of each", f"{old:.1f} ms")
     for count in (1_000, 10_000):
         shutil.rmtree("outputs", ignore_errors=True)
         began = time.perf_counter()
@@ -32,11 +44,7 @@ def many():
         while not any(Path().glob("outputs/single/traces/*")) and time.perf_counter() < began + 60:
             time.sleep(0.02)
         show(f"{count:,} trials: the first begins after", f"{time.perf_counter() - began:.1f} s")
-        each = finish(process).cpu / count - simulation
-        show(
-            f"  CPU time of each, beyond {simulation * 1e3:.1f} ms of simulation",
-            f"{each * 1e3:.1f} ms",
-        )
+        show("  CPU time of each, start-up included", f"{finish(process).cpu / count * 1e3:.1f} ms")
         used = command("aggregate")
         show("  aggregate", f"{used.cpu:.1f} s CPU, {used.megabytes:.0f} MB")
 

@@ -88,7 +88,7 @@ class TableFile:
         roles = [*filter(None, [self.label, self.time, self.target_column]), *(self.rewards or [])]
         if answers := {self.label, *(self.rewards or [])} & {*(self.columns or [])}:
             raise Refusal(f"column {answers.pop()} holds the rewards, and cannot be a feature too")
-        named, others = [*roles, *(self.columns or []), *self.categorical], self.columns is None
+        named, others = [*roles, *(self.columns or []), *self.categorical], not self.columns
         form = self.encoding, self.separator, self.header, self.missing == "drop"
         table, found = read_table(self.path, Layout(roles, named, others, *form))
         unused = {*(roles if others else named)} - {*(self.columns or [])}
@@ -144,7 +144,7 @@ class TableFile:
         empty = table.isna() | table.isin(marks)
         if codes := [float(c) for c in map(cells.meaning, marks) if not isinstance(c, str)]:
             empty |= table.apply(pd.to_numeric, errors="coerce").isin(codes)  # -999.0 is -999
-        blank = empty.all(axis=1) & (self.columns is None)
+        blank = empty.all(axis=1) & (not self.columns)
         needed = roles if self.missing == "fill" else [*dict.fromkeys(roles + features)]
         incomplete = empty[needed].any(axis=1)
         if self.missing == "refuse" and (faulty := incomplete & ~blank).any():
