@@ -344,8 +344,8 @@ def test_a_default_csv_equals_its_parquet_twin(tmp_path, seed):
 
 
 def test_ratings_alone_are_a_bandit_with_no_context_and_all_rows_are_played(trs):
-    Path("stars.csv").write_text("id,a,b\n" + "".join(f"{n},2,4\n" for n in range(200)))
-    words = "environment.rewards=[a,b] environment.reward_range=[1,5] environment.columns=[]"
+    Path("stars.csv").write_text("a,b\n" + "2,4\n" * 200)
+    words = "environment.rewards=[a,b] environment.reward_range=[1,5]"
     trs(f"run environment=table environment.path=stars.csv {words} teacher=none workers=1")
     (_, trial), *_ = trs_cli.load("outputs/single").trials.iterrows()
     assert trial.episodes == 200

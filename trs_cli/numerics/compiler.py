@@ -17,8 +17,6 @@ from trs_cli.numerics.inlining import OPTIONS, teach_function, teach_method
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_types: dict[Any, Any] = {}
-
 
 def kernel(function: Function) -> Function:
     """Compile on first use. Other kernels inline it; Python calls it without the GIL."""
@@ -28,7 +26,7 @@ def kernel(function: Function) -> Function:
 
     @wraps(function)
     def call(*arguments: Any) -> Any:
-        if (key := _outline(arguments)) not in entries:
+        if (key := outline(arguments)) not in entries:
             entries[key] = from_python().compile(tuple(map(numba.typeof, arguments)))
         return entries[key](*arguments)
 
@@ -52,17 +50,10 @@ def dispatcher(function: Callable[..., Any], store: KernelCache, **options: bool
     return compiled
 
 
-def type_of(value: Any) -> Any:
-    key = _outline(value)
-    if key not in _types:
-        _types[key] = numba.typeof(value)
-    return _types[key]
-
-
-def _outline(value: Any) -> Any:
+def outline(value: Any) -> Any:
     """All that decides a value's type. `numba.typeof` takes a millisecond over nested tuples."""
     if isinstance(value, tuple):
-        return type(value), *map(_outline, value)
+        return type(value), *map(outline, value)
     return (
         (value.dtype, value.ndim, value.flags.num) if isinstance(value, np.ndarray) else type(value)
     )

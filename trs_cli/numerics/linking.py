@@ -12,17 +12,19 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from numba import types
+from numba import typeof, types
 from numba.core import cgutils
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 from numba.extending import intrinsic
 
 from trs_cli.numerics.cache import KernelCache
-from trs_cli.numerics.compiler import dispatcher, has_method, kernel, type_of
+from trs_cli.numerics.compiler import dispatcher, has_method, kernel, outline
 
 Bound = tuple[int, int]  # the addresses of a method and of its state
 ABSENT = (0, 0)
+
+_linked: dict[Any, tuple[int, list[int]]] = {}  # by type of state, its size and its methods' code
 
 
 class Address(int):
@@ -67,11 +69,15 @@ class Slot:
 
 def link(state: Any, slots: Sequence[Slot]) -> list[Bound]:
     """Each slot's method, bound to a copy of this named tuple. Its arrays are shared."""
-    kind = type_of(state)
-    memory = np.zeros(_size(kind), np.uint8)
+    if (key := (outline(state), *slots)) not in _linked:
+        kind = typeof(state)
+        codes = [_code(kind, slot) if has_method(state, slot.name) else 0 for slot in slots]
+        _linked[key] = _size(kind), codes
+    size, codes = _linked[key]
+    memory = np.zeros(size, np.uint8)
     address = Address.of(memory.ctypes.data, (memory, state))
     _copy_into(address, state)
-    return [(_code(kind, s), address) if has_method(state, s.name) else ABSENT for s in slots]
+    return [(code, address) if code else ABSENT for code in codes]
 
 
 def callback(function: object) -> int:
@@ -128,7 +134,6 @@ def _code(kind: Any, slot: Slot) -> int:
     return Address.of(result.library.get_pointer_to_function(result.fndesc.llvm_func_name), result)
 
 
-@cache
 @global_compiler_lock
 def _size(kind: Any) -> int:
     context = cpu_target.target_context
