@@ -38,11 +38,15 @@ learner:
 seed: [0, 1, 2, 3, 4]
 trace.every: 100
 cases:
+  # The target comes last, since a learner that explores little settles on the first fair arm.
   - environment: multi_armed
     environment.name: arms_still
+    environment.means: [[0.3, 0.7, 0.6, 0.5]]
+    environment.target: 3
   - environment: multi_armed
     environment.name: arms_drifting  # the target stays 0.2 behind the best arm, and above the worst
-    environment.means: [[[0.3, 0.5, 0.7, 0.6], [0.75, 0.55, 0.35, 0.65], [0.55, 0.45, 0.25, 0.65]]]
+    environment.means: [[[0.3, 0.7, 0.6, 0.5], [0.75, 0.35, 0.65, 0.55], [0.55, 0.25, 0.65, 0.45]]]
+    environment.target: 3
   - environment: linear_bandit
     environment.name: linear_still
     environment.features: interaction  # so that the target depends on the context
