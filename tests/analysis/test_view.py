@@ -175,3 +175,15 @@ def test_the_terms_of_the_budget_belong_to_no_one_teacher():
     tried = [made_up({"teacher": t, "teacher.schedule": t, "teacher.own": t}) for t in "ab"]
     assert View().keys(tried) == ["teacher", "teacher.schedule", BUDGET]
     assert View(pool=["teacher"]).keys(tried) == ["teacher.schedule", BUDGET]
+
+
+def test_what_only_follows_from_other_settings_gets_no_column():
+    taught = {TOTAL: 5, "teacher.total_exponent": 0.0}
+    traces = [
+        made_up({"environment": world, "learner.base": base} | terms)
+        for world, base in [("arms", "linucb"), ("maze", "f_lsvi")]
+        for terms in ({"teacher": "none"}, taught)
+    ]
+    assert View().keys(traces) == ["environment", "teacher", TOTAL, BUDGET]
+    other = made_up({"environment": "arms", "learner.base": "ucb"})
+    assert "learner.base" in View().keys([*traces, other])

@@ -133,7 +133,7 @@ def row_keys(
     """The keys asked for, every other that varies and is not pooled, and the budget."""
     configs = [trace.config for trace in traces]
     terms = [key for key in (TOTAL, EXPONENT) if any(config.get(key) for config in configs)]
-    own = {*varying(configs), *edited(traces), *terms, BUDGET}
+    own = {*varying(configs)} - {EXPONENT} | {*edited(traces), *terms, BUDGET}
     keys = [key for key in ordered(own) if key not in POOLED and not _is_pooled(key, pool)]
     keys = list(dict.fromkeys([*by, *keys]))
     if len(accountings(traces)) > 1 and ACCOUNTING not in keys:

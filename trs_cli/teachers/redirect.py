@@ -7,11 +7,9 @@ from numpy.random import Generator
 
 from trs_cli.core.interfaces import Block, Flags, Floats, Ints, MDPTask, Models, Preview, Task
 from trs_cli.core.runs import runs
-from trs_cli.numerics.compiler import method
-from trs_cli.numerics.planning import at_step
+from trs_cli.numerics.compiler import kernel, method
+from trs_cli.numerics.sparse_models import TIE, SparseModels
 from trs_cli.steps.teacher import Turn
-
-TIE = 1e-9  # values this close differ by rounding alone, and the lower action is the worse
 
 
 class Detour(NamedTuple):
@@ -41,8 +39,7 @@ class RedirectTeacher:
         def look(ahead: Preview) -> None:
             block, places = ahead.block, ahead.block.episodes % longest
             if isinstance(task, MDPTask):
-                found, of[places] = _worst_in_mdp(block, task)
-                worst[: len(found)] = found
+                of[places] = _look_at_mdp(block, task, worst)
             else:
                 worst[places, 0, 0], of[places] = block.means.argmin(axis=1), places
 
@@ -50,18 +47,32 @@ class RedirectTeacher:
         return Detour(worst, of)
 
 
-def _worst_in_mdp(block: Block, task: MDPTask) -> tuple[Ints, Ints]:
-    """The worst actions [distinct, H, S], and which of them each episode has."""
+def _look_at_mdp(block: Block, task: MDPTask, worst: Ints) -> Ints:
+    """Fill in the worst actions of each distinct model, and return which each episode has."""
     assert block.transitions is not None
-    firsts, of = runs(block.transitions, block.means, block.is_target)
-    models = Models(block.transitions, block.means).part(firsts)
-    is_target: Flags = block.is_target[firsts]
-    worst = np.zeros((len(firsts), task.horizon, task.states), np.intp)
-    values: Floats = np.zeros((len(firsts), task.states))
-    for h in reversed(range(task.horizon)):
-        transitions, rewards = at_step(models, h)
-        q = rewards + task.discount * np.einsum("nsat,nt->nsa", transitions, values)
-        worst[:, h] = (q <= q.min(axis=-1, keepdims=True) + TIE).argmax(axis=-1)
-        allowed = is_target[:, h] if is_target.ndim == 4 else is_target
-        values = q.max(axis=-1, where=allowed, initial=0.0)  # the best, where any action will do
-    return worst, of
+    dense = Models(block.transitions, block.means)
+    models = SparseModels.of_dense(dense, task.initial, task.discount)
+    firsts, of = runs(models.of, models.moves.of, block.is_target)
+    is_target = block.is_target[firsts].reshape(len(firsts), -1, task.states, task.actions).copy()
+    _find_worst(models, firsts, is_target, np.zeros((task.horizon + 1, task.states)), worst)
+    return of
+
+
+@kernel
+def _find_worst(
+    models: SparseModels, episodes: Ints, is_target: Flags, values: Floats, worst: Ints
+) -> None:
+    """The target policy acts best where any action will do. The lower action loses a tie."""
+    _, steps, states, actions = is_target.shape
+    for i, k in enumerate(episodes):
+        for h in range(len(values) - 2, -1, -1):
+            row, means = models.moves.first_row(k, h), models.rewards[models.place(k, h)]
+            for s in range(states):
+                lowest, values[h, s] = np.inf, 0.0
+                for a in range(actions):
+                    future = models.moves.expectation(row + s * actions + a, values[h + 1])
+                    q = means[s * actions + a] + models.discount * future
+                    if q < lowest - TIE:
+                        lowest, worst[i, h, s] = q, a
+                    if is_target[i, min(h, steps - 1), s, a]:
+                        values[h, s] = max(values[h, s], q)

@@ -39,6 +39,7 @@ class CWOFUL:
     exploration: ranges.Scale
 
     fits = ("bandit",)
+    function_class = "linear"
 
     def start(self, task: BanditTask, rng: Generator) -> Wary:
         base = LinUCB(self.ridge, self.exploration).start(task, rng)

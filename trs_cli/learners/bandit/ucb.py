@@ -46,6 +46,7 @@ class UCB:
     noise: ranges.Scale
 
     fits = ("bandit",)
+    function_class = "tabular"
 
     def start(self, task: BanditTask, rng: Generator) -> Arms:
         return Arms(np.zeros(task.actions), np.zeros(task.actions), float(self.noise))

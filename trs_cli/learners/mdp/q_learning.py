@@ -76,6 +76,7 @@ class QLearning:
     rate: ranges.PositiveShare | None
 
     fits = ("mdp",)
+    function_class = "tabular"
 
     def start(self, task: MDPTask, rng: Generator) -> QTables:
         states, actions, horizon = task.states, task.actions, task.horizon

@@ -55,6 +55,7 @@ class RestartQUCB:
     exploration: ranges.Scale
 
     fits = ("mdp",)
+    function_class = "tabular"
 
     def start(self, task: MDPTask, rng: Generator) -> Any:
         tops = ceilings(task.horizon, task.discount)

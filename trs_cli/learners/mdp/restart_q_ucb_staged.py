@@ -61,6 +61,7 @@ class StagedRestartQUCB:
     exploration: ranges.Scale
 
     fits = ("mdp",)
+    function_class = "tabular"
 
     def start(self, task: MDPTask, rng: Generator) -> Any:
         shape = task.horizon, task.states, task.actions

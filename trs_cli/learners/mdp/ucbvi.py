@@ -79,6 +79,7 @@ class UCBVI:
     exploration: ranges.Scale | ranges.Theory
 
     fits = ("mdp",)
+    function_class = "tabular"
 
     def start(self, task: MDPTask, rng: Generator) -> EmpiricalModel:
         tables = task.horizon if task.stepwise else 1
