@@ -19,6 +19,7 @@ from typing import Any
 
 import numba
 from numba.core import caching, compiler, serialize
+from numba.core.runtime import rtsys
 from platformdirs import user_cache_path
 
 ROOT = Path(__file__).parents[2]
@@ -37,7 +38,7 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
             if path := self._path(signature, context):
                 stored = path.read_bytes()
                 if hashlib.sha256(code := stored[CHECKSUM:]).digest() == stored[:CHECKSUM]:
-                    context.refresh()
+                    rtsys.initialize(context)  # `refresh` would load all of numba, and SciPy
                     return compiler.CompileResult._rebuild(context, *pickle.loads(code))
         return None
 

@@ -17,6 +17,7 @@ from numba.core import cgutils
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 from numba.extending import intrinsic
+from numba.np.random import generator_core  # noqa: F401  # which says how a Generator is held
 
 from trs_cli.numerics.cache import KernelCache
 from trs_cli.numerics.compiler import dispatcher, has_method, kernel, outline
@@ -137,7 +138,6 @@ def _code(kind: Any, slot: Slot) -> int:
 @global_compiler_lock
 def _size(kind: Any) -> int:
     context = cpu_target.target_context
-    context.refresh()
     return context.get_abi_sizeof(context.get_data_type(kind))
 
 
