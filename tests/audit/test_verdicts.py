@@ -93,6 +93,7 @@ def test_lemma_1_turns_canonical_regret_into_mismatch():
         ("", "lemma_2 theorem_1_ii", "several K"),
         ("", "lemma_4 theorem_1_iii", "states no α"),
         ("learner=informed", "lemma_4", "no finite L_P"),
+        ("episodes=2 environment.segments=1", "lemma_4", "first change"),
         ("learner=discounted_linucb", "lemma_4", "breaks Assumption 5"),
         ("teacher=push teacher.budget=1", "theorem_1_i", "did not show the canonical model"),
         ("environment=random_mdp environment.target_segments=2", "theorem_1_i", "the target moves"),

@@ -38,10 +38,8 @@ class Audit:
     def totals(self) -> dict[str, float]:
         trial, arena, found = self.trial, self.trial.arena, dict[str, float]()
         for learner in trial.stage.learners:
-            own = getattr(learner, "diagnostics", None) and LearnerTraits.of(learner).diagnostics
-            found |= {
-                n: np.sum(v) for n, v in (own or {}).items() if n not in self._lipschitz._fields
-            }
+            own = LearnerTraits.of(learner).diagnostics or {}
+            found |= {n: np.sum(v) for n, v in own.items() if n not in self._lipschitz._fields}
         found |= {name: self._totals[place] for place, name in tally.NAMES.items()} | self._stated
         found |= self.world.survey()
         discount = getattr(arena.world, "discount", 1.0)

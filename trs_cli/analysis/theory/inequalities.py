@@ -78,6 +78,8 @@ def _exact(trial: Measured) -> str | None:
 
 
 def _smooth(trial: Measured) -> str | None:
+    if trial.episodes < 3:
+        return "the first change of policy is part of the bound"
     if trial["assumption_5_failures"] > 0:
         return "the learner breaks Assumption 5"
     if "contraction" not in trial:
