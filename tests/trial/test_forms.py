@@ -1,5 +1,6 @@
 """A learner may be written in Python, with compiled methods, or to play whole blocks."""
 
+from types import SimpleNamespace
 from typing import NamedTuple
 
 import numpy as np
@@ -129,3 +130,45 @@ def test_more_probes_than_sixteen_bits_can_count():
     assert run("episodes=2 teacher=none", environment=world)["mismatch"].tolist() == [2, 2]
     with pytest.raises(Refusal, match="from 2 to 1,000 actions"):
         build("", environment=Fixed(Bandit(40_000, np.ones((1, 1)), np.ones(1, int), draw)))
+
+
+class Allocating(Tallies):
+    @compiled
+    def update(self, context, action, reward):
+        self.paid[0, 0] = np.zeros(3)[0]
+
+
+class Misspelt(Tallies):
+    @compiled
+    def update(self, context, action, reward):
+        self.payed[0, action] += reward
+
+
+class Short(Tallies):
+    @compiled
+    def policy(self, contexts):
+        self.paid[0, 0] = 1
+
+
+class Silent(NamedTuple):
+    paid: np.ndarray
+
+    @compiled
+    def reset(self):
+        self.paid[:] = 0
+
+
+@pytest.mark.parametrize(
+    ("state", "message"),
+    [
+        (Allocating, r"(?s)test_forms.py, line \d+: Allocating.update.*zeros.*make them in start"),
+        (Misspelt, "Misspelt.update.. cannot be compiled: Unknown attribute 'payed'"),
+        (Short, "called with 3 arguments, self included, and takes 2"),
+        (Silent, "the planned policy sums to 0"),
+    ],
+)
+def test_a_mistake_in_a_compiled_learner_is_named_briefly(state, message):
+    learner = SimpleNamespace(start=lambda task, rng: state(np.ones((2, 5))))
+    with pytest.raises(Refusal, match=message) as refusal:
+        run("episodes=5", learner=learner)
+    assert len(str(refusal.value).splitlines()) <= 2

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from trs_cli.core.interfaces import Ints, Task
+from trs_cli.core.interfaces import Ints, Policy, Task
 from trs_cli.numerics.compiler import method
 from trs_cli.numerics.linking import call_python, callback
 from trs_cli.steps.learner import Situation
@@ -19,6 +19,11 @@ class Dice(NamedTuple):
     throw: int
 
     @method
+    def plan(self, episode: int, policy: Policy) -> None:
+        if policy.chances[0, 0] == 0:
+            policy.chances[:] = 1 / policy.chances.shape[1]
+
+    @method
     def act(self, situation: Situation) -> int:
         index, self.used[0] = self.used[0] % len(self.actions), self.used[0] + 1
         if index == 0:
@@ -30,7 +35,6 @@ class Uniform:
     """Play every action with the same probability."""
 
     def start(self, task: Task, rng: Generator) -> Dice:
-        task._stage.policy.chances[:] = 1 / task.actions
         actions = np.zeros(DRAWN_AT_ONCE, np.intp)
 
         def throw() -> float:

@@ -10,10 +10,12 @@ from functools import cache
 from typing import Any
 
 from numba import types
-from numba.core import codegen, compiler
+from numba.core import codegen, compiler, errors
 from numba.core.registry import cpu_target
 from numba.core.typing import templates
 from numba.extending import lower_builtin
+
+from trs_cli.core.messages import Refusal
 
 # Compiled code fills arrays that Python made. It allocates none, so it can do without reference
 # counting, whose atomic operations would cost as much as a round's arithmetic.
@@ -71,7 +73,29 @@ def _teach(key: object, function_of: Callable[[Any], Any]) -> None:
 
 
 def _compiled(function: Any, *kinds: Any) -> Any:
-    return _compile(function, tuple(map(types.unliteral, kinds)))
+    try:
+        return _compile(function, tuple(map(types.unliteral, kinds)))
+    except (errors.NumbaError, TypeError) as error:
+        if function.__module__.startswith("trs_cli."):
+            raise
+        raise Refusal(_cause(function, len(kinds), error)) from None
+
+
+def _cause(function: Any, given: int, error: Exception) -> str:
+    """For a user's method, whose error numba would bury under those of all its callers."""
+    code = function.__code__
+    if code.co_argcount != given:
+        return (
+            f"{function.__qualname__}() is called with {given} arguments, self included, and takes "
+            f"{code.co_argcount}; docs/plugins.md shows what a compiled method is given"
+        )
+    lines = [line for line in str(error).splitlines() if line and "mode pipeline" not in line]
+    line = getattr(getattr(error, "loc", None), "line", code.co_firstlineno)
+    return (
+        f"{code.co_filename}, line {line}: {function.__qualname__}() cannot be compiled: "
+        f"{lines[0].partition(' of type ')[0].removesuffix(' found for signature:'):.160}\n"
+        "A compiled method cannot make arrays or lists; make them in start()."
+    )
 
 
 @cache

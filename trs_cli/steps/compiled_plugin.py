@@ -83,8 +83,9 @@ class CompiledMDP(NamedTuple):
 
 
 def adapt(state: Any, task: Task) -> CompiledBandit | CompiledMDP:
-    if not has_method(state, "update"):
-        raise Refusal(f"the state {type(state).__name__} has no @compiled method update()")
+    for name in ("policy", "update"):
+        if not has_method(state, name):
+            raise Refusal(f"the state {type(state).__name__} has no @compiled method {name}()")
     stage, (memory, learning, acting) = task._stage, _held_twice(state)
     if isinstance(task, BanditTask):
         chances = np.full((len(stage.probes) + 1, task.actions), 1 / task.actions)

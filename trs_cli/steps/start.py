@@ -18,10 +18,10 @@ def start_learner(learner: Any, task: Task, rng: Generator) -> AnyLearner:
     unstarted = deepcopy(learner) if nested else learner
     task._stage.learners.append(learner)
     state = _start(learner, task, rng)
+    if has_method(state, "policy") or has_method(state, "update"):
+        return AnyLearner.of(compiled_plugin.adapt(state, task))
     if has_steps(state):
         return AnyLearner.of(state)
-    if has_method(state, "policy"):
-        return AnyLearner.of(compiled_plugin.adapt(state, task))
 
     traits = LearnerTraits.of(learner)
     if traits.play_block:

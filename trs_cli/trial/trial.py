@@ -8,6 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from trs_cli.core import ranges
+from trs_cli.core.array_checks import distributions
 from trs_cli.core.interfaces import (
     MDP,
     Bandit,
@@ -132,6 +133,8 @@ class Trial:
         cast = Cast(self._learner, self.teaching.steps, page, stage.policy, stage.sampling)
         played = self.arena.play(true, poisoned, luck, cast, log)
         ledger.close(page, true.episodes)
+        if true.episodes[0] == 0 and stage.policy.actions[0] < 0:  # as when `plan` writes nothing
+            distributions("the planned policy", stage.policy.chances, stage.policy.chances.shape)
         played.measures |= {
             "regret": np.maximum(played.best - log.values[0], 0.0),  # equal values may round apart
             "reward": log.earned,
