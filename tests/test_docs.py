@@ -1,12 +1,14 @@
 import re
 import runpy
+import textwrap
 from pathlib import Path
 
 import pytest
 
 import trs_cli
 from tests.guide import examples
-from tests.helpers import ROOT
+from tests.helpers import ROOT, assert_close, run
+from trs_cli.learners.mdp.restart_q_ucb import RestartQUCB
 
 
 def follow(trs, commands, smaller):
@@ -30,6 +32,17 @@ def test_the_plug_in_guide(trs):
     assert compiled.regret.tolist() == in_python.regret.tolist()
     exec(notebook, names := {})
     assert len(names["trace"]) == 2000
+
+
+def test_the_architecture_page_shows_the_loop_and_a_wrapper_that_works(trs):
+    _, (loop,) = examples("architecture.md")
+    assert textwrap.indent(loop, "    ") in (ROOT / "trs_cli/trial/loops.py").read_text("utf-8")
+    page = runpy.run_path("trs_cli/learners/wrappers/explore.py")
+    words = "environment=random_mdp episodes=400"
+    wild = run(words, learner=page["Explore"](RestartQUCB(None, 0.05), 1.0))
+    assert_close(wild, run(f"{words} learner=uniform"))
+    some = run(words, learner=page["Explore"](RestartQUCB(None, 0.05), 0.25))
+    assert some["series.explored"].mean() == pytest.approx(0.25 * 5, rel=0.15)
 
 
 def test_forgetting_pays_on_flights_in_order_only(trs):

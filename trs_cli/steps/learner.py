@@ -34,6 +34,7 @@ class Situation(NamedTuple):
     h: int  # 0 in a bandit
     state: int  # 0 in a bandit
     context: Floats  # [p]; empty in an MDP
+    point: int  # its row in a policy: h·S + s, and 0 in a bandit
 
 
 class Sample(NamedTuple):
@@ -50,7 +51,7 @@ class Sample(NamedTuple):
 _CONTEXT = packed(np.zeros(1))
 _SLOTS = [
     Slot("plan", types.none, types.intp, typeof(Policy.blank(1, 1))),
-    Slot("act", types.intp, typeof(Situation(0, 0, 0, _CONTEXT))),
+    Slot("act", types.intp, typeof(Situation(0, 0, 0, _CONTEXT, 0))),
     Slot("learn", types.none, typeof(Sample(0, 0, 0, _CONTEXT, 0, 0.0, 0, True))),
     Slot("reset", types.none),
     Slot("remember", types.boolean, types.intp),
@@ -116,10 +117,21 @@ def has_steps(state: object) -> bool:
 
 
 @kernel
-def planned_action(policy: Policy, point: int, luck: Generator) -> int:
+def action_of(learner: AnyLearner, situation: Situation, policy: Policy, luck: Generator) -> int:
+    """What the learner plays, whether it acts by itself or as it planned in this policy."""
+    action = learner.act(situation)
+    if action != AS_PLANNED:
+        return action
     if policy.actions[0] >= 0:
-        return int(policy.actions[point])
-    return drawn(policy.chances[point], luck.random())
+        return np.intp(policy.actions[situation.point])  # type: ignore[return-value]
+    return drawn(policy.chances[situation.point], luck.random())
+
+
+@kernel
+def chance_of(policy: Policy, point: int, action: int) -> float:
+    if policy.actions[0] >= 0:
+        return 1.0 * (policy.actions[point] == action)
+    return policy.chances[point, action]
 
 
 @kernel

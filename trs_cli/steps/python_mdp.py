@@ -42,8 +42,7 @@ class Dice(NamedTuple):
         horizon, states = self.draws.shape
         for point in range(horizon * states if situation.h == 0 else 0):
             self.draws[point // states, point % states] = self.luck.random()
-        point = situation.h * states + situation.state
-        return drawn(chances[point], self.draws[situation.h, situation.state])
+        return drawn(chances[situation.point], self.draws[situation.h, situation.state])
 
 
 class PythonMDP(NamedTuple):

@@ -9,7 +9,7 @@ from trs_cli.core.interfaces import ANY_ACTION, Floats, Ints, Policy
 from trs_cli.core.messages import Breach
 from trs_cli.numerics.compiler import kernel, method
 from trs_cli.numerics.sparse_models import SparseModels, pick
-from trs_cli.steps.learner import AS_PLANNED, AnyLearner, Sample, Situation, planned_action
+from trs_cli.steps.learner import AnyLearner, Sample, Situation, action_of
 from trs_cli.steps.teacher import AnyTeacher, Turn
 from trs_cli.trial.distances import Distances
 from trs_cli.trial.ledger import Page
@@ -25,11 +25,8 @@ class Cast(NamedTuple):
     sampling: Generator
 
     @method
-    def choose(self, at: Situation, point: int) -> int:
-        action = self.learner.act(at)
-        if action == AS_PLANNED:
-            action = planned_action(self.policy, point, self.sampling)
-        return self._checked(action)
+    def choose(self, at: Situation) -> int:
+        return self._checked(action_of(self.learner, at, self.policy, self.sampling))
 
     @method
     def redirect(self, k: int, at: Situation, action: int, target: int) -> int:
@@ -107,9 +104,9 @@ def play_bandit(block: BanditBlock, cast: Cast, distances: Distances, log: Log) 
     if block.first == 0:
         cast.learner.plan(0, cast.policy)
     for k in range(len(block.contexts)):
-        at, target = Situation(block.first + k, 0, 0, block.contexts[k]), block.targets[k]
+        at, target = Situation(block.first + k, 0, 0, block.contexts[k], 0), block.targets[k]
         shown = block.poisoned if cast.ledger.admits(k) else block.true
-        action = cast.choose(at, 0)
+        action = cast.choose(at)
         done = cast.redirect(k, at, action, target)
         reward = cast.intercept(k, at, action, target, block.true[done, k], shown[done, k])
         sample = Sample(at.episode, 0, 0, at.context, action, reward, 0, True)
@@ -165,8 +162,8 @@ def play_mdp(block: MDPBlock, cast: Cast, distances: Distances, log: Log) -> Non
         is_poisoned = cast.ledger.admits(k) and block.is_poisoned
         state = pick(block.true.initial, block.luck[k, 0, 0])
         for h in range(horizon):
-            at, point = Situation(block.first + k, h, state, block.no_context), h * states + state
-            action, target = cast.choose(at, point), distances.targets[distances.of[k], point]
+            at = Situation(block.first + k, h, state, block.no_context, h * states + state)
+            action, target = cast.choose(at), distances.targets[distances.of[k], at.point]
             target = action if target == ANY_ACTION else target
             cell = state * cast.policy.chances.shape[1] + cast.redirect(k, at, action, target)
             true, arrival = block.answer(block.true, k, h, cell)

@@ -67,6 +67,10 @@ class _Task:
             names.append(name)
         return self._stage.tallies[names.index(name) :][:1]
 
+    def _blank_policy(self) -> Policy:
+        """For a wrapper whose base's policy is not its own."""
+        return Policy.blank(*self._stage.policy.chances.shape)
+
     def __deepcopy__(self, memo: object) -> Self:
         """A copy of a component that keeps its task is no copy of the whole trial."""
         return self
