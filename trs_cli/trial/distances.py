@@ -1,6 +1,6 @@
 """Mismatch and policy change: the ℓ1 distances between policies of the TRS paper's eqs. 8–11."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,6 +15,7 @@ MEASURES = (
     "policy_change_uniform",
 )
 MISMATCH, CHANGE, UNIFORM = 0, 2, 4  # rows; a mean's supremum is in the row after it
+STRETCH = 32  # points
 
 
 class Distances(NamedTuple):
@@ -51,13 +52,7 @@ class Distances(NamedTuple):
         else:
             if policy.actions[0] >= 0 or last.actions[0] >= 0:
                 _spell_out(policy if policy.actions[0] >= 0 else last)
-            total, weighted, largest = 0.0, 0.0, 0.0
-            for point in range(points):
-                gap = 0.0
-                for action in range(policy.chances.shape[1]):
-                    gap += abs(policy.chances[point, action] - last.chances[point, action])
-                total, largest = total + gap, max(largest, gap)
-                weighted += gap * weights[point] if len(weights) else 0.0
+            total, weighted, largest = _between_chances(policy.chances, last.chances, weights)
         self._note(CHANGE, k, weighted if len(weights) else total / points, largest)
         self.rows[UNIFORM, k] = total / points
 
@@ -68,9 +63,8 @@ class Distances(NamedTuple):
         else:
             total, weighted, largest = 0.0, 0.0, 0.0
             for point, target in enumerate(targets):
-                gap = 0.0
-                for action in range(policy.chances.shape[1] if target != ANY_ACTION else 0):
-                    gap += abs(policy.chances[point, action] - (action == target))
+                # What the target's action lacks, the others have too much.
+                gap = 2 * abs(1 - policy.chances[point, target]) if target != ANY_ACTION else 0.0
                 total, largest = total + gap, max(largest, gap)
                 weighted += gap * weights[point] if len(weights) else 0.0
         self._note(MISMATCH, k, weighted if len(weights) else total / len(targets), largest)
@@ -92,13 +86,37 @@ def _between_actions(actions: Ints, others: Ints, weights: Floats) -> tuple[floa
 
 
 @kernel
+def _between_chances(
+    chances: Floats, others: Floats, weights: Floats
+) -> tuple[float, float, float]:
+    """The same of any distances. An episode leaves most stretches of a large policy alone."""
+    total, weighted, largest = 0.0, 0.0, 0.0
+    for first in range(0, len(chances), STRETCH):
+        end = min(first + STRETCH, len(chances))
+        if _unequal(chances[first:end], others[first:end]):
+            for point in range(first, end):
+                gap = 0.0
+                for action in range(chances.shape[1]):
+                    gap += abs(chances[point, action] - others[point, action])
+                total, largest = total + gap, max(largest, gap)
+                weighted += gap * weights[point] if len(weights) else 0.0
+    return total, weighted, largest
+
+
+@kernel
 def _differ(policy: Policy, other: Policy) -> bool:
-    differ = False
-    for point in range(len(policy.actions)):
-        differ |= policy.actions[point] != other.actions[point]
-    for i in range(policy.chances.size if policy.actions[0] < 0 else 0):
-        differ |= policy.chances.flat[i] != other.chances.flat[i]
-    return differ
+    if _unequal(policy.actions, other.actions):
+        return True
+    return policy.actions[0] < 0 and _unequal(policy.chances, other.chances)
+
+
+@kernel
+def _unequal(array: Any, other: Any) -> bool:
+    """With no early exit, the comparisons run side by side."""
+    unequal = False
+    for i in range(array.size):
+        unequal |= array.flat[i] != other.flat[i]
+    return unequal
 
 
 @kernel

@@ -59,6 +59,7 @@ class MDPArena:
         self.models = Models(
             self._stepwise(world.transitions, self.states), self._stepwise(world.rewards)
         )
+        ranges.check_size(self.models.transitions.size, "The transitions of every segment and step")
         free = (targets[..., None] == np.arange(self.actions)) | (targets[..., None] == ANY_ACTION)
         self._is_target = self._stepwise(free if stepwise else free[:, 0])
         self._canonical = self._stepwise(1.0 * (free if stepwise else free[:, 0]))

@@ -7,17 +7,19 @@ from trs_cli.core.runs import compact
 
 
 def unreachable(world: MDP) -> list[str]:
-    """Judged on all the segments together. A world with rewards all over needs no notice."""
-    states = len(world.initial)
-    moves = (compact(world.transitions, -3) > 0).any(axis=(0, -2)).reshape(-1, states, states)
+    """Judged on all the segments together."""
+    states, largest = len(world.initial), world.rewards.max()
+    moves = compact(world.transitions, -3).any(axis=(0, -2)).reshape(-1, states, states)
     prizes = world.rewards.max(axis=(0, -1)).reshape(-1, states)
     here, reached = world.initial > 0, 0.0
     for h in range(world.horizon):
         reached = max(reached, prizes[min(h, len(prizes) - 1)][here].max())
+        if reached == largest:
+            return []
         here = moves[min(h, len(moves) - 1)][here].any(axis=0)
-    if reached == prizes.max() or (np.count_nonzero(prizes > reached) * 2 > prizes.size):
+    if largest - reached < reached - np.median(world.rewards):  # one nearly as good is in reach
         return []
     return [
-        f"The largest reward, {prizes.max():.3g}, cannot be reached within environment.horizon="
+        f"The largest reward, {largest:.3g}, cannot be reached within environment.horizon="
         f"{world.horizon} steps; the largest that can is {reached:.3g}."
     ]

@@ -39,6 +39,7 @@ from trs_cli.trial.loops import Cast, Log
 from trs_cli.trial.mdp import MDPArena
 from trs_cli.trial.misfit import Conflict, Misfit, fits
 from trs_cli.trial.played import Played
+from trs_cli.trial.sizes import check_sizes
 from trs_cli.trial.teaching import Offer, Teaching
 
 __all__ = ["Conflict", "Misfit", "Trial", "fits"]
@@ -63,6 +64,7 @@ class Trial:
         # The world has a stream to itself, so every budget and learner meets the same one.
         rng = np.random.default_rng(seed)
         teacher_rng, learner_rng, self._luck, sampling = rng.spawn(4)
+        check_sizes(environment, learner)
         self.arena = arena = _arena(environment, episodes, rng)
         for role, component in [("teacher", teacher), ("learner", learner)]:
             if arena.kind not in fits(component):

@@ -21,6 +21,10 @@ class RandomMDP(DriftingMDP):
     rank: ranges.ContextDim | None
     stepwise: bool = False
 
+    @property
+    def _sizes(self) -> tuple[int, int, int]:
+        return self.states, self.actions, self.horizon
+
     def build(self, episodes: int, rng: Generator) -> MDP:
         steps = [self.horizon] * self.stepwise
         self._check_size(max(self.states, self.rank or 0), self.actions, *steps)

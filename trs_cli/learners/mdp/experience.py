@@ -6,6 +6,7 @@ import numpy as np
 
 from trs_cli.core import ranges
 from trs_cli.core.interfaces import Flags, Floats, Ints, MDPTask
+from trs_cli.learners.mdp.arrivals import ArrivalList, ArrivalTable, no_arrivals
 from trs_cli.numerics.compiler import kernel, method
 from trs_cli.steps.learner import Sample
 
@@ -15,7 +16,7 @@ class Experience(NamedTuple):
 
     visits: Floats  # [H, cells]
     rewards: Floats  # [H, cells], summed
-    arrivals: Floats  # [H, S, cells], by next state
+    arrivals: ArrivalTable | ArrivalList
     touched: Flags  # [H, cells], set when a cell's samples change
     recent: Floats  # [kept, H, 3]: cell, reward and next state, for a window to take back
     age: Ints  # [1], the episodes since the last reset
@@ -27,9 +28,8 @@ class Experience(NamedTuple):
         """Eq. 1's window of length w holds w + 1 episodes."""
         kept = window + 1 if window is not None and window + 1 < task.episodes else 0
         shape = task.horizon, task.states * task.actions
-        ranges.check_size(task.states * shape[0] * shape[1], "The counts of transitions")
         ranges.check_size(kept * task.horizon * 3, f"The samples of learner.window={window}")
-        sums = np.zeros(shape), np.zeros(shape), np.zeros((task.horizon, task.states, shape[1]))
+        sums = np.zeros(shape), np.zeros(shape), no_arrivals(task)
         recent, age = np.zeros((kept, task.horizon, 3)), np.zeros(1, np.intp)
         return cls(*sums, np.zeros(shape, bool), recent, age, task.actions, float(task.discount))
 
@@ -47,9 +47,8 @@ class Experience(NamedTuple):
 
     @method
     def forget(self) -> None:
-        self.visits[:] = 0.0
-        self.rewards[:] = 0.0
-        self.arrivals[:] = 0.0
+        for h in range(len(self.visits)):
+            self.forget_step(h)
         self.age[0] = 0
 
     @method
@@ -57,7 +56,7 @@ class Experience(NamedTuple):
         """Only without a window, which would take the same samples back again."""
         self.visits[h] = 0.0
         self.rewards[h] = 0.0
-        self.arrivals[h] = 0.0
+        self.arrivals.clear(h)
         self.touched[h] = True
 
     @method
@@ -65,17 +64,14 @@ class Experience(NamedTuple):
         """Σ (r + γV(s′)) over each cell's visits at step h."""
         for cell in range(len(sums)):
             sums[cell] = self.rewards[h, cell]
-        for successor in range(len(values)):
-            value = self.discount * values[successor]
-            for cell in range(len(sums)):
-                sums[cell] += value * self.arrivals[h, successor, cell]
+        self.arrivals.add_values(h, self.discount, values, sums)
 
     @method
     def _add(self, h: int, cell: int, reward: float, successor: int, count: float) -> None:
         self.touched[h, cell] = True
         self.visits[h, cell] += count
         self.rewards[h, cell] += count * reward
-        self.arrivals[h, successor, cell] += count
+        self.arrivals.add(h, cell, successor, count)
 
 
 @kernel

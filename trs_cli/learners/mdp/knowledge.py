@@ -26,12 +26,16 @@ def class_caveat(task: MDPTask) -> str:
     )
 
 
-def finite_class(task: MDPTask, size: int, rng: Generator) -> Floats:
-    """[H, N, cells]: Q* of each poisoned model, among others' from the same generator."""
+def check_class_size(size: int, states: int, actions: int, horizon: int) -> None:
     ranges.check_size(
-        task.horizon * size * max(size, task.states * task.actions),
+        horizon * size * max(size, states * actions),
         f"The plans over learner.class_size={size} functions a step",
     )
+
+
+def finite_class(task: MDPTask, size: int, rng: Generator) -> Floats:
+    """[H, N, cells]: Q* of each poisoned model, among others' from the same generator."""
+    check_class_size(size, task.states, task.actions, task.horizon)
     members = [optimal_q(task._prior.models(), task.horizon, task.discount)]
     if len(members[0]) > size:
         raise Refusal(

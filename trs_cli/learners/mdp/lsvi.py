@@ -149,6 +149,10 @@ class LSVI:
         grid = 1 / (8 * math.sqrt(4 * length / theory.DELTA)) if self.sampling else 0.0
         return Tabular.of(task.states * task.actions, grid)
 
+    def _check_sizes(self, *sizes: int) -> None:
+        if self.function_class == "finite":
+            knowledge.check_class_size(self.class_size, *sizes)
+
     def _explain(self, task: MDPTask, radius: float) -> None:
         caveats = [
             self.function_class == "finite" and knowledge.class_caveat(task),

@@ -69,6 +69,9 @@ class SWOPEA(SlidingWindow):
 
     class_size: ranges.ClassSize
 
+    def _check_sizes(self, *sizes: int) -> None:
+        knowledge.check_class_size(self.class_size, *sizes)
+
     def start(self, task: MDPTask, rng: Generator) -> ConfidenceSet:
         seen, limits = self._open(task, task.states * task.actions, knowledge.class_caveat(task))
         pool = Candidates.of(knowledge.finite_class(task, self.class_size, rng), task)
@@ -89,8 +92,8 @@ def _recount(pool: Candidates, seen: Experience) -> None:
                 pool.counted[h, cell, 0] = n
                 y[:] = seen.rewards[h, cell] / max(n, 1.0)
                 for successor in range(pool.values.shape[1]):
-                    share = seen.discount * seen.arrivals[h, successor, cell] / max(n, 1.0)
-                    for j in range(size):
+                    share = seen.discount * seen.arrivals.at(h, cell, successor) / max(n, 1.0)
+                    for j in range(size if share else 0):
                         y[j] += share * pool.values[h + 1, successor, j]
                 _count(pool, h, cell, 1.0)
 

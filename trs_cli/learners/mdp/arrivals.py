@@ -1,0 +1,92 @@
+"""How often each cell led to each next state, at each step: a table if small, or else a list."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from trs_cli.core import ranges
+from trs_cli.core.interfaces import Floats, MDPTask
+from trs_cli.core.messages import Breach
+from trs_cli.numerics.compiler import method
+from trs_cli.numerics.sparse_models import Indices
+
+LARGEST_TABLE = 2**18  # numbers; while it stays in the processor's cache, a table is faster
+
+
+class ArrivalTable(NamedTuple):
+    counts: Floats  # [H, S, cells]
+
+    @method
+    def add(self, h: int, cell: int, successor: int, count: float) -> None:
+        self.counts[h, successor, cell] += count
+
+    @method
+    def at(self, h: int, cell: int, successor: int) -> float:
+        return self.counts[h, successor, cell]
+
+    @method
+    def clear(self, h: int) -> None:
+        self.counts[h] = 0.0
+
+    @method
+    def add_values(self, h: int, discount: float, values: Floats, sums: Floats) -> None:
+        """Add γV(s′) to its cell's sum for each arrival."""
+        for successor in range(len(values)):
+            value = discount * values[successor]
+            for cell in range(len(sums)):
+                sums[cell] += value * self.counts[h, successor, cell]
+
+
+class ArrivalList(NamedTuple):
+    """An entry for each move that was seen. Entry 0 stands for none, and counts nothing."""
+
+    cells: Indices  # [H, entries]
+    successors: Indices  # [H, entries]
+    counts: Floats  # [H, entries]
+    earlier: Indices  # [H, entries]: the same cell's entry before this one
+    latest: Indices  # [H, cells]: each cell's last entry
+    used: Indices  # [H]
+
+    @method
+    def add(self, h: int, cell: int, successor: int, count: float) -> None:
+        entry = self._find(h, cell, successor)
+        if entry == 0:
+            entry = np.intp(self.used[h]) + 1
+            if entry == self.counts.shape[1]:
+                raise Breach("a learner was given more samples than the trial has steps")
+            self.cells[h, entry], self.successors[h, entry] = cell, successor
+            self.counts[h, entry], self.earlier[h, entry] = 0.0, self.latest[h, cell]
+            self.used[h] = self.latest[h, cell] = entry
+        self.counts[h, entry] += count
+
+    @method
+    def at(self, h: int, cell: int, successor: int) -> float:
+        return self.counts[h, self._find(h, cell, successor)]
+
+    @method
+    def clear(self, h: int) -> None:
+        self.latest[h], self.used[h] = 0, 0
+
+    @method
+    def add_values(self, h: int, discount: float, values: Floats, sums: Floats) -> None:
+        cells, successors, counts = self.cells[h], self.successors[h], self.counts[h]
+        for entry in range(1, self.used[h] + 1):
+            sums[cells[entry]] += discount * values[successors[entry]] * counts[entry]
+
+    @method
+    def _find(self, h: int, cell: int, successor: int) -> np.intp:
+        entry = self.latest[h, cell]
+        while entry and self.successors[h, entry] != successor:
+            entry = self.earlier[h, entry]
+        return np.intp(entry)
+
+
+def no_arrivals(task: MDPTask) -> ArrivalTable | ArrivalList:
+    horizon, cells = task.horizon, task.states * task.actions
+    if horizon * task.states * cells <= LARGEST_TABLE:
+        return ArrivalTable(np.zeros((horizon, task.states, cells)))
+    entries = min(task.episodes, task.states * cells)  # an episode adds one at most to each step
+    ranges.check_size(horizon * entries, f"The transitions of episodes={task.episodes}")
+    own, successors, earlier = np.zeros((3, horizon, 1 + entries), np.uint32)
+    latest, used = np.zeros((horizon, cells), np.uint32), np.zeros(horizon, np.uint32)
+    return ArrivalList(own, successors, np.zeros(own.shape), earlier, latest, used)
