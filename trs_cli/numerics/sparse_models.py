@@ -39,9 +39,11 @@ class Moves(NamedTuple):
 
     @method
     def expectation(self, row: int, values: Floats) -> float:
-        total = 0.0
-        for entry in range(self.starts[row], self.starts[row + 1]):
-            total += self.chances[entry] * values[self.successors[entry]]
+        """Every row has an entry, and in a deterministic world the loop is never entered."""
+        entry, end = self.starts[np.uintp(row)], self.starts[np.uintp(row + 1)]
+        total = self.chances[entry] * values[self.successors[entry]]
+        for later in range(entry + np.uint32(1), end):
+            total += self.chances[later] * values[self.successors[later]]
         return total
 
     @method
@@ -92,11 +94,10 @@ class SparseModels(NamedTuple):
                     cell = s * actions + policy.actions[h * states + s]
                     value = means[cell] + self.discount * self.moves.expectation(row + cell, later)
                 else:
-                    value = 0.0
+                    value, chances, own = 0.0, policy.chances[h * states + s], means[s * actions :]
                     for a in range(actions):
                         future = self.moves.expectation(row + s * actions + a, later)
-                        chance = policy.chances[h * states + s, a]
-                        value += chance * (means[s * actions + a] + self.discount * future)
+                        value += chances[a] * (own[a] + self.discount * future)
                 values[h, s] = value
         return _dot(self.initial, values[0])
 

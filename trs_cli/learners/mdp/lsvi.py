@@ -13,6 +13,7 @@ from trs_cli.core.interfaces import Block, Floats, MDPTask, Policy
 from trs_cli.core.messages import Refusal
 from trs_cli.learners.mdp import knowledge, theory
 from trs_cli.learners.mdp.experience import Experience, be_greedy
+from trs_cli.learners.mdp.faint_rewards import faint_rewards
 from trs_cli.learners.mdp.function_classes import Finite, FunctionClass, Linear
 from trs_cli.learners.mdp.kernels import Kernel, kernel_features
 from trs_cli.learners.mdp.regressors import Regressed, oracle_of
@@ -24,8 +25,6 @@ from trs_cli.learners.wrappers.restart import restarting
 from trs_cli.numerics.compiler import method
 from trs_cli.numerics.planning import ceilings
 from trs_cli.steps.learner import AnyLearner, Sample
-
-FAINT = 0.1  # a span of rewards that the default radius would drown
 
 
 class ValueIteration(NamedTuple):
@@ -163,12 +162,7 @@ class LSVI:
             self.variation_weight > 0 and knowledge.ORACLE,
         ]
         self.caveat = "; ".join(caveat for caveat in caveats if caveat) or None
-        if 0 < (span := task._prior.reward_span()) < min(FAINT, radius):
-            task._stage.notes.append(
-                f"The mean rewards span only {span:.2g}, and LSVI's radius of {radius:g} suits a "
-                f"span of 1, so its bonus hides them; try a radius of {0.25 * span**2:.1g} to "
-                f"{0.25 * span:.1g}."
-            )
+        task._stage.notes += faint_rewards(task, radius)
 
 
 def _seldom(state: ValueIteration, task: MDPTask) -> Any:
