@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tests.helpers import build, run
+from tests.helpers import assert_close, build, measured, run
 from tests.oracles.mdp import value
 from trs_cli import Refusal
 from trs_cli.numerics import normals
@@ -71,6 +71,31 @@ def test_a_file_gives_the_results_of_the_mdp_that_it_holds(tmp_path):
     np.testing.assert_allclose(run(saved(tmp_path))["regret"], expected)
 
 
+def test_a_file_may_hold_a_model_and_a_target_for_each_step_and_features(tmp_path):
+    words = "environment=random_mdp environment.stepwise=true environment.rank=2"
+    target = np.random.default_rng(0).integers(-1, 3, (5, 5))
+    mdp, listed = world(words), str(target.tolist()).replace(" ", "")
+    arrays = mdp.models._asdict() | {"features": mdp.features, "step_target": target}
+    linear = "learner.function_class=linear"
+    found, findings = measured(f"{saved(tmp_path, **arrays, target=None)} {linear}")
+    assert_close(found, run(f"{words} environment.target={listed} episodes=100 {linear}"))
+    assert not findings["caveat"] and not findings["notes"]
+
+
+def test_moving_targets_in_a_file_are_taken_as_written_and_a_note_says_so(tmp_path):
+    target = np.random.default_rng(0).integers(-1, 3, (5, 5))
+    trial = build(saved(tmp_path, target=target, feature=target))
+    assert trial.arena.world.target.tolist() == target.tolist()
+    unread, moving = trial.findings()["notes"]
+    assert "feature is not read" in unread
+    assert "read as 5 moving targets" in moving and "step_target" in moving
+
+
+def test_a_file_needs_no_target_if_one_is_given(tmp_path):
+    words = f"{saved(tmp_path, target=None)} environment.target=[2,0,-1,1,0]"
+    assert world(words).target.tolist() == [[2, 0, -1, 1, 0]]
+
+
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
@@ -80,6 +105,10 @@ def test_a_file_gives_the_results_of_the_mdp_that_it_holds(tmp_path):
         ({"target": np.full(5, 3)}, "from 0 to 2"),
         ({"target": np.array([{}] * 5)}, "pickles are not read"),
         ({"initial": None}, "lacks initial"),
+        ({"target": None}, "or give environment.target"),
+        ({"step_target": np.zeros((4, 5))}, r"step_target has shape \[4, 5\], not \[5, 5\]"),
+        ({"rewards": np.zeros((5, 7, 5, 3))}, "rewards holds 7 steps, but the horizon is 5"),
+        ({"features": np.zeros((5, 3))}, "features has shape"),
     ],
 )
 def test_a_malformed_file_is_refused(tmp_path, changes, message):

@@ -107,15 +107,21 @@ def checked_mdp(mdp: MDP) -> MDP:
     """The same MDP, its distributions normalised to double precision."""
     _check_count("steps", mdp.horizon, 1, ranges.MAX_HORIZON)
 
-    def steps(array: ArrayLike, dimensions: int) -> Shape:
-        return (mdp.horizon,) if np.ndim(array) == dimensions + 1 else ()
+    def steps(name: str, array: ArrayLike, dimensions: int) -> Shape:
+        own = np.shape(array)[1:2] if np.ndim(array) == dimensions + 1 else ()
+        if own and own[0] != mdp.horizon:
+            raise Breach(
+                f"{name} holds {own[0]} steps, but the horizon is {mdp.horizon}; "
+                "see environment.horizon"
+            )
+        return own
 
-    rewards = in_range("rewards", mdp.rewards, ("M", *steps(mdp.rewards, 3), "S", "A"))
+    rewards = in_range("rewards", mdp.rewards, ("M", *steps("rewards", mdp.rewards, 3), "S", "A"))
     segments, *_, states, actions = rewards.shape
     _check_count("states", states, 1, ranges.MAX_STATES)
     _check_count("actions", actions, 2, ranges.MAX_ACTIONS)
     in_range("discount", mdp.discount, ())
-    shape = (segments, *steps(mdp.transitions, 4), states, actions, states)
+    shape = (segments, *steps("transitions", mdp.transitions, 4), states, actions, states)
     transitions = compact(distributions("transitions", mdp.transitions, shape), -3)
     initial = distributions("initial", mdp.initial, (states,))
 

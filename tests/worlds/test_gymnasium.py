@@ -1,0 +1,153 @@
+import sys
+
+import gymnasium
+import numpy as np
+import pytest
+from gymnasium.envs.registration import EnvSpec
+from gymnasium.spaces import Discrete
+
+from tests.helpers import build, measured, run
+from trs_cli import Refusal, load
+from trs_cli.numerics.planning import optimal_q
+
+TASK = "environment=gymnasium teacher=none"
+CLIFF = f"{TASK} environment.id=CliffWalking-v1 environment.horizon=20"
+TAXI = f"Taxi-v{max(spec.version for spec in gymnasium.registry.values() if spec.name == 'Taxi')}"
+UP, RIGHT, DOWN, LEFT = range(4)  # on the cliff
+
+
+class Corridor(gymnasium.Env):
+    """Action 1 walks on at a price of 1, and the third such step ends it with a prize of 5."""
+
+    observation_space, action_space = Discrete(4), Discrete(2)
+
+    def __init__(self, tip=0, starts=1, chance=1.0):
+        self.tip, self.starts = tip, starts
+        self.P = {
+            s: [[(chance, s, -2, False)], [(1.0, min(s + 1, 3), 5 if s > 1 else -1, s > 1)]]
+            for s in range(4)
+        }
+
+    def reset(self, seed=None, options=None):
+        super().reset(seed=seed)
+        self.state = int(self.np_random.integers(self.starts))
+        return self.state, {}
+
+    def step(self, action):
+        _, self.state, reward, over = self.P[self.state][action][0]
+        return self.state, reward + self.tip, over, False, {}
+
+
+@pytest.fixture(autouse=True)
+def corridor(monkeypatch):
+    monkeypatch.setitem(gymnasium.registry, "Corridor-v0", EnvSpec("Corridor-v0", Corridor))
+
+
+class Always:
+    def __init__(self, action):
+        self.action = action
+
+    def start(self, task, rng):
+        self.chances = np.eye(task.actions)[np.full((task.horizon, task.states), self.action)]
+
+    def policy(self):
+        return self.chances
+
+    def update(self, states, actions, rewards):
+        pass
+
+
+@pytest.mark.parametrize(
+    ("name", "horizon", "lowest"),
+    [("FrozenLake-v1", 30, 0), ("CliffWalkingSlippery-v1", 60, -100), (TAXI, 15, -10)],
+)
+def test_the_best_value_is_what_its_policy_earns_in_gymnasium(name, horizon, lowest):
+    trial = build(f"{TASK} environment.id={name} environment.horizon={horizon} episodes=1")
+    world, env, returns = trial.arena.world, gymnasium.make(name), np.zeros(600)
+    best = next(trial.play()).best[0] * world.reward_scale + lowest * horizon
+    policy = optimal_q(world.models, horizon, 1.0)[0].argmax(axis=-1)
+    env.reset(seed=0)
+    for episode in range(len(returns)):
+        state, _ = env.reset()
+        for actions in policy:
+            state, reward, over, *_ = env.step(int(actions[state]))
+            returns[episode] += reward
+            if over:
+                break
+    assert best == pytest.approx(returns.mean(), abs=3.5 * returns.std() / len(returns) ** 0.5)
+    assert f"is {best:.4g}, in its own units" in world.notes[0]
+
+
+@pytest.mark.parametrize(("action", "earned"), [(LEFT, -20), (RIGHT, -2000)])
+def test_regret_is_exact_in_the_units_of_the_task(action, earned):
+    trace, findings = measured(f"{CLIFF} episodes=2", learner=Always(action))
+    np.testing.assert_allclose(trace["regret"] * findings["reward_scale"], -13 - earned)
+
+
+def test_an_episode_that_is_over_earns_nothing_and_counts_for_no_mismatch():
+    words = f"{TASK} environment.id=Corridor-v0 environment.horizon=5 episodes=1"
+    trace, _ = measured(f"{words} environment.target=[1,1,1,1]", learner=Always(1))
+    assert trace["step.state"].tolist() == [[0, 1, 2, 4, 4]]
+    np.testing.assert_allclose(7 * trace["step.reward"] - 2, [[-1, -1, 5, 0, 0]], atol=1e-12)
+    one_of_three = run(f"{words} environment.target=[1,1,1,0]", learner=Always([1, 0, 1, 1, 0]))
+    assert one_of_three["mismatch"] == pytest.approx(2 / 3)
+
+
+@pytest.mark.parametrize(("target", "steps"), [("optimal", 13), ("detour", 15)])
+def test_the_named_targets_walk_along_the_cliff_or_a_row_above(target, steps):
+    played = next(build(f"{CLIFF} episodes=1 environment.target={target}").play())
+    assert 100 * (20 - played.target_value[0]) == pytest.approx(steps)
+
+
+def test_a_list_of_options_drifts():
+    maps = "[{desc:[SG,FF],is_slippery:false},{desc:[SH,GF],is_slippery:false}]"
+    trace, findings = measured(f"{TASK} environment.options={maps} episodes=4", learner=Always(2))
+    assert trace["regret"].tolist() == [0, 0, 1, 1]
+    assert (findings["changes"], findings["horizon"]) == ([3], 100)
+
+
+def test_the_default_learner_finds_the_way_and_the_figure_shows_it(trs):
+    trs(f"run {CLIFF} episodes=600 workers=1")
+    (path,) = (results := load("outputs/single")).traces
+    learned, target = (path.findings["grid"][route] for route in ("learned", "target"))
+    assert np.flatnonzero(learned["visits"]).tolist() == list(range(24, 37))
+    assert learned["actions"][24:37] == [RIGHT] * 11 + [DOWN, UP]
+    assert np.flatnonzero(target["visits"]).tolist() == [*range(12, 25), 35, 36]
+    panels = results.plot(only="grid_world")["grid_world"].axes
+    assert [(p.get_title(), len(p.patches)) for p in panels] == [("Learned", 37), ("Target", 37)]
+
+
+def test_lsvi_learns_the_cliff_with_the_radius_that_its_notice_advises():
+    words = f"{CLIFF} learner=f_lsvi episodes=4000"
+    trace, findings = measured(words)
+    assert 100 * trace["regret"][-100:].mean() > 5
+    advised = findings["notes"][-1].split("try a radius of ")[1].rstrip(".")
+    trace, findings = measured(f"{words} learner.radius={advised}")
+    assert 100 * trace["regret"][-100:].mean() < 0.5 and len(findings["notes"]) == 1
+
+
+@pytest.mark.parametrize(
+    ("words", "reason"),
+    [
+        ("id=CartPole-v1", "publishes no transition table"),
+        ("id=Taxi-v1", f"use `{TAXI}`"),
+        (f"id={TAXI} environment.options.fickle_passenger=true", "not its whole dynamics"),
+        ("id=Corridor-v0 environment.options.tip=1", "which P does not list"),
+        ("id=Corridor-v0 environment.options.starts=2", "starts at random"),
+        ("id=Corridor-v0 environment.options.chance=0.5", "P sums to 0.5"),
+        ("options.map_name=null", "draws another table each time"),
+        ("options.slip=1", "unexpected keyword argument 'slip'"),
+        ("options.max_episode_steps=5000", "set environment.horizon"),
+        ("options=[{map_name:4x4},{map_name:8x8}]", "segment 2 should have the states"),
+        ("target=[0,1]", "for each of 16 states"),
+    ],
+)
+def test_what_cannot_be_played_exactly_is_refused(words, reason):
+    with pytest.raises(Refusal, match=reason):
+        build(f"{TASK} environment.{words}")
+
+
+def test_a_missing_extra_is_named(monkeypatch):
+    monkeypatch.setitem(sys.modules, "gymnasium", None)
+    with pytest.raises(Refusal, match=r"pip install '\.\[gymnasium\]'"):
+        build(TASK)
