@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 
-from tests.helpers import assert_close, build, measured, run
+from tests.helpers import assert_close, build, grid, measured, run
 from tests.oracles.mdp import value
 from trs_cli import Refusal
+from trs_cli.config import released
 from trs_cli.numerics import normals
 from trs_cli.numerics.planning import optimal_q
 
@@ -89,6 +90,14 @@ def test_moving_targets_in_a_file_are_taken_as_written_and_a_note_says_so(tmp_pa
     unread, moving = trial.findings()["notes"]
     assert "feature is not read" in unread
     assert "read as 5 moving targets" in moving and "step_target" in moving
+
+
+@pytest.mark.parametrize(("targets", "outdated"), [(1, []), (2, ["environment"])])
+def test_release_1_0_0_summed_moving_targets_so_its_trials_are_outdated(
+    tmp_path, targets, outdated
+):
+    recipe = grid().single(saved(tmp_path, target=np.ones((targets, 5))).split())
+    assert released.corrected(recipe.parts, recipe.settings) == outdated
 
 
 def test_a_file_needs_no_target_if_one_is_given(tmp_path):

@@ -1,4 +1,5 @@
 import sys
+from pathlib import Path
 
 import gymnasium
 import numpy as np
@@ -9,6 +10,7 @@ from gymnasium.spaces import Discrete
 from tests.helpers import build, measured, run
 from trs_cli import Refusal, load
 from trs_cli.numerics.planning import optimal_q
+from trs_cli.store.trace import read_trace
 
 TASK = "environment=gymnasium teacher=none"
 CLIFF = f"{TASK} environment.id=CliffWalking-v1 environment.horizon=20"
@@ -108,12 +110,12 @@ def test_a_list_of_options_drifts():
 
 def test_the_default_learner_finds_the_way_and_the_figure_shows_it(trs):
     trs(f"run {CLIFF} episodes=600 workers=1")
-    (path,) = (results := load("outputs/single")).traces
-    learned, target = (path.findings["grid"][route] for route in ("learned", "target"))
+    (path,) = Path("outputs/single/traces").iterdir()
+    learned, target = map(read_trace(path).findings["grid"].get, ["learned", "target"])
     assert np.flatnonzero(learned["visits"]).tolist() == list(range(24, 37))
     assert learned["actions"][24:37] == [RIGHT] * 11 + [DOWN, UP]
     assert np.flatnonzero(target["visits"]).tolist() == [*range(12, 25), 35, 36]
-    panels = results.plot(only="grid_world")["grid_world"].axes
+    panels = load("outputs/single").plot(only="grid_world")["grid_world"].axes
     assert [(p.get_title(), len(p.patches)) for p in panels] == [("Learned", 37), ("Target", 37)]
 
 

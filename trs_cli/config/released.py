@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Mapping
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -82,7 +83,8 @@ def corrected(parts: Mapping[str, Part], settings: Settings) -> list[str]:
     by_theory = "radius" if _is(learner, "SWOPEA", "RelaxedSWOPEA") else "epoch"
     per_round = _is(teacher, "CanonicalTeacher") or _may_declare_no_cost(teacher)
     wrong = {
-        "environment": _is(environment, "Table"),  # some files were misread
+        "environment": _is(environment, "Table")  # some files were misread
+        or (_is(environment, "MDPFile") and any(map(_misread_mdp, environment.data))),
         "teacher": (_is(teacher, "MarginTeacher") and taught)  # the solver broke the ties
         or (per_round and kind_of(environment.make(), episodes) == "bandit")  # labelled eq. 4
         or (hasattr(teacher.factory, "watch") and _may_pay_per_pull(teacher)),  # stopped early
@@ -101,6 +103,16 @@ def _is(part: Part, *classes: str) -> bool:
     """A plug-in that extends one of these counts too."""
     family = getattr(part.factory, "__mro__", [])
     return any(c.__name__ in classes and c.__module__.startswith("trs_cli.") for c in family)
+
+
+def _misread_mdp(path: Path) -> bool:
+    """It added each moving target to those before, and read no features or step_target."""
+    try:
+        with np.load(path) as arrays:
+            moving = len(np.atleast_2d(arrays.get("target", 0))) > 1
+            return moving or "features" in arrays or "step_target" in arrays
+    except Exception:  # the world says what is wrong with its file
+        return True
 
 
 def _may_pay_per_pull(teacher: Part) -> bool:
