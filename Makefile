@@ -5,7 +5,7 @@ PEERS = .venv-peers
 OLDEST ?= .venv-oldest
 KILLS ?= 1000
 
-.PHONY: help table1 paper test lint bench slurm soak oldest
+.PHONY: help table1 paper steady test lint bench slurm soak oldest
 
 help:  ## list these targets
 	@awk -F':.*## ' '/^[a-z0-9]+:.*## / {printf "make %-8s%s\n", $$1, $$2}' Makefile
@@ -17,6 +17,10 @@ paper: table1  ## also write Table 1 as LaTeX, Figures 1-5 and the report, in ou
 	$(BIN)/trs aggregate outputs/table1 --format latex > outputs/table1/table1.tex
 	$(BIN)/trs plot outputs/table1
 	$(BIN)/trs report outputs/table1
+
+steady: $(VENV)/.installed  ## set the paper's pair beside push and steady_linucb: a table and a figure
+	$(BIN)/trs run sweep=steady
+	$(BIN)/trs plot outputs/steady --only goals --width page
 
 test: $(VENV)/.dev  ## run the tests
 	$(BIN)/pytest -q -n 2
