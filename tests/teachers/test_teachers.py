@@ -5,10 +5,8 @@ from itertools import product
 import numpy as np
 import pytest
 
-from tests.helpers import Recorded, build, run
+from tests.helpers import build, run
 from trs_cli import Block
-from trs_cli.core.interfaces import Models
-from trs_cli.numerics.planning import backup
 from trs_cli.teachers.canonical import CanonicalTeacher
 from trs_cli.teachers.mixture import MixtureTeacher
 from trs_cli.teachers.push import PushTeacher
@@ -70,43 +68,3 @@ def test_per_pull_accounting_is_named_wherever_it_is_shown(trs):
     for command in ["aggregate", "aggregate --trials"]:
         assert "per pull" in trs(command).out.splitlines()[5]
         assert trs(f"{command} --format csv").table.accounting.tolist() == ["eq. 4", "per pull"]
-
-
-def shown_by_margin(words):
-    """The margin by which the target wins in the poisoned MDP, and what that cost."""
-    words = f"environment=random_mdp environment.segments=1 episodes=1 teacher=margin {words}"
-    trial = (own := Recorded(words)).trial
-    cost, target = run(words)["cost"][0], np.eye(3, dtype=bool)[trial.arena.world.target[0]]
-    model, values, gaps = Models(*own.models[0]), np.zeros(5), []
-    for _ in range(own.task.horizon):
-        q = backup(model, values, 1.0)
-        values = q[target]
-        gaps.append((values[:, None] - q)[~target].min())
-    return min(gaps), cost, trial.arena.world.rewards[0], target
-
-
-@pytest.mark.parametrize("seed", range(3))
-def test_margin_buys_its_margin_at_least_cost(seed):
-    margin, cost, *_ = shown_by_margin(f"seed={seed} teacher.budget=1")
-    assert margin == pytest.approx(0.5, abs=1e-6)
-    cheaper, spent, *_ = shown_by_margin(f"seed={seed} teacher.budget={0.9 * cost}")
-    assert cheaper < 0.5 - 1e-3 and spent == pytest.approx(0.9 * cost)
-
-
-@pytest.mark.parametrize("seed", range(3))
-def test_margin_has_a_closed_form_at_one_step(seed):
-    """Both sides of the worst gap move, unless one of them would leave [0, 1]."""
-    _, cost, rewards, target = shown_by_margin(
-        f"seed={seed} teacher.budget=1 environment.horizon=1"
-    )
-    own, rival = rewards[target], np.where(target, 0, rewards).max(axis=1)
-    assert cost == pytest.approx(np.max([(0.5 + rival - own) / 2, rival - 0.5, 0.5 - own]))
-
-
-def test_margin_teaches_at_under_a_third_of_the_canonical_cost():
-    def mean(teacher, name):
-        words = f"sweep=mdp_teaching teacher.budget=3 teacher={teacher}"
-        return np.mean([run(f"{words} seed={seed}")[name].mean() for seed in range(3)])
-
-    assert mean("margin", "mismatch") < 0.1
-    assert mean("margin", "cost") < mean("canonical", "cost") / 3

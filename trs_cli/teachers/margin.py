@@ -1,82 +1,122 @@
 """Teaching at least cost, after Rakhsha et al. (2020)."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 from numpy.random import Generator
-from scipy.optimize import linprog
 
 from trs_cli.core import ranges
-from trs_cli.core.interfaces import Block, Flags, Floats, MDPTask, Poisoned
+from trs_cli.core.interfaces import Block, Flags, Floats, Ints, MDPTask, Poisoned
+from trs_cli.core.interfaces.arrays import read_only
 from trs_cli.core.interfaces.teachers import timeless
+from trs_cli.core.runs import compact, runs
+from trs_cli.numerics.compiler import packed
+from trs_cli.numerics.gaps import Lesson
+from trs_cli.numerics.reward_poison import poison_rewards
+from trs_cli.numerics.transition_poison import poison_rivals
+
+CLOSE = 1e-6  # margins or costs that differ by less are equal
 
 
-@dataclass
+@dataclass(init=False)
 class MarginTeacher:
-    """Change the rewards as little as makes the target optimal by a margin at every step.
+    """Change the MDP as little as makes the target optimal by a margin at every step.
 
     Where that costs more than the allowance, buy the largest margin that it does afford.
     """
 
     margin: ranges.Share
 
+    changes = "rewards"  # the setting `poison`, whose name the method has
     fits = ("mdp",)
     memoryless = True
+    caveat = "it knows the true model of every episode, and nothing of the learner"
+
+    def __init__(
+        self, margin: ranges.Share, poison: Literal["rewards", "transitions", "both"] = "rewards"
+    ) -> None:
+        self.margin, self.changes = margin, poison
 
     def start(self, task: MDPTask, rng: Generator) -> None:
-        pairs = task.states * task.actions
-        ranges.check_size(task.horizon * pairs**2, "teacher=margin's linear programs")
+        pairs = task.states * task.actions * (task.horizon if task.stepwise else 1)
+        if self.changes != "transitions":
+            ranges.check_size(pairs**2, "teacher=margin's programs for rewards")
+        if self.changes != "rewards":
+            ranges.check_size(pairs * task.states, "teacher=margin's poisoned transitions")
         self.task = task
-        self._problem: list[Floats | Flags] = []
+        self._last: tuple[Lesson, float, Lesson] | None = None
+        self._taught, self._note = np.ones(task.horizon, bool), ""
 
     @timeless
     def poison(self, block: Block) -> Poisoned:
         assert block.transitions is not None
-        parts = block.transitions, block.rewards, block.is_target, block.allowance
-        # A program is solved once for each run of episodes that pose the same problem.
-        differs = [(part[1:] != part[:-1]).any(axis=tuple(range(1, part.ndim))) for part in parts]
-        is_new = np.concatenate([[True], np.any(differs, axis=0)])
-        solutions = []
-        for k in np.flatnonzero(is_new):
-            problem = [part[k] for part in parts]
-            if not self._problem or not all(map(np.array_equal, problem, self._problem)):
-                self._problem, self._solution = problem, self._solve(*problem)
-            solutions.append(self._solution)
-        return Poisoned(np.array(solutions)[np.cumsum(is_new) - 1])
+        firsts, of = runs(block.transitions, block.rewards, block.is_target, block.allowance)
+        shown = [self._shown(self._lesson(block, k), block.allowance[k].item()) for k in firsts]
+        rewards = _by_episode([own.rewards for own in shown], of, block.rewards)
+        if self.changes == "rewards":
+            return Poisoned(rewards)
+        moves = _by_episode([own.transitions for own in shown], of, block.transitions)
+        return Poisoned(rewards, transitions=moves)
 
-    def _solve(
-        self, transitions: Floats, rewards: Floats, is_target: Flags, allowance: Floats
-    ) -> Floats:
-        limit, true = allowance.item(), rewards.ravel()
-        if limit == 0:
-            return rewards
-        # The unknowns are the poisoned rewards x, the cost t and the margin m.
-        gaps, eye = self._gaps(transitions, is_target), np.eye(len(true))
-        constraints = np.vstack([_row(-gaps, 0, 1), _row(eye, -1, 0), _row(-eye, -1, 0)])
-        upper = np.concatenate([np.zeros(len(gaps)), true, -true])
+    def _lesson(self, block: Block, k: int) -> Lesson:
+        assert block.transitions is not None
+        at = k if block.rewards.ndim == 4 else slice(k, k + 1)  # either leaves an axis of steps
+        model = packed(compact(block.transitions[at], 1)), packed(block.rewards[at])
+        is_target = read_only(np.ascontiguousarray(block.is_target[at]))
+        return Lesson(*model, is_target, self.task.horizon, float(self.task.discount))
 
-        def optimum(objective: list[int], *bounds: tuple[float | None, float]) -> Floats:
-            weights = np.concatenate([np.zeros(len(true)), objective])
-            box = [(0, 1)] * len(true) + list(bounds)
-            return linprog(weights, constraints, upper, bounds=box, method="highs").x
+    def _shown(self, true: Lesson, allowance: float) -> Lesson:
+        if allowance == 0 or true.is_target.all():
+            return true
+        last = self._last
+        if not (last and last[1] == allowance and all(map(np.array_equal, true, last[0]))):
+            self._last = last = true, allowance, self._solve(true, allowance)
+        if self.task._stage.block is not None:  # or else this is a rehearsal
+            self._report(last[2])
+        return last[2]
 
-        solution = optimum([1, 0], (0, 1), (self.margin, self.margin))  # the least t
-        if solution[-2] > limit:
-            solution = optimum([0, -1], (0, limit), (None, self.margin))  # the largest m
-        # The solver keeps its constraints to 1e-7 only; the ledger is stricter.
-        return solution[:-2].clip(true - limit, true + limit).clip(0, 1).reshape(rewards.shape)
+    def _solve(self, true: Lesson, allowance: float) -> Lesson:
+        if self.changes == "transitions":
+            return poison_rivals(true, self.margin, allowance, rewards_too=False)
+        alone = poison_rewards(true, self.margin, allowance)
+        if self.changes == "rewards":
+            return alone
+        # To change the target's rewards and the rivals' transitions at once is not convex.
+        mixed = poison_rivals(true, self.margin, allowance, rewards_too=True)
+        lead = min(mixed.margins().min(), self.margin) - min(alone.margins().min(), self.margin)
+        saving = _cost(alone, true) - _cost(mixed, true)
+        return mixed if lead > CLOSE or (lead > -CLOSE and saving > CLOSE) else alone
 
-    def _gaps(self, transitions: Floats, is_target: Flags) -> Floats:
-        """Q_h(s, target) − Q_h(s, a) under the target policy, as linear functions of x."""
-        states, actions = is_target.shape
-        immediate = np.eye(states * actions).reshape(states, actions, -1)
-        values, gaps = np.zeros((states, states * actions)), []
-        for _ in range(self.task.horizon):
-            q = immediate + self.task.discount * transitions @ values
-            values = q[is_target]
-            gaps.append((values[:, None] - q)[~is_target])
-        return np.vstack(gaps)
+    def _report(self, shown: Lesson) -> None:
+        """Keep one note of the steps at which the target has been best in every episode."""
+        taught = self._taught & (shown.margins() > min(self.margin - CLOSE, CLOSE))
+        if (taught == self._taught).all():
+            return
+        note = "margin: the budget does not always make the target best in every state."
+        if self.changes == "transitions":
+            note = (
+                "margin: transitions cannot teach the last step. The target is best in every "
+                f"state and poisoned episode at {_steps(taught)} of {len(taught)}."
+            )
+        notes = self.task._stage.notes
+        notes[:] = [*(other for other in notes if other != self._note), note]
+        self._taught, self._note = taught, note
 
 
-def _row(on_rewards: Floats, on_cost: int, on_margin: int) -> Floats:
-    return np.hstack([on_rewards, np.tile([on_cost, on_margin], (len(on_rewards), 1))])
+def _by_episode(arrays: list[Floats], of: Ints, like: Floats) -> Floats:
+    """The array of each episode's run. What is only repeated is not spelled out."""
+    stacked = np.stack(np.broadcast_arrays(*arrays))[of if len(arrays) > 1 else slice(1)]
+    return np.broadcast_to(stacked if stacked.ndim == like.ndim else stacked[:, 0], like.shape)
+
+
+def _cost(shown: Lesson, true: Lesson) -> float:
+    moves = abs(shown.transitions - true.transitions).sum(axis=-1)
+    return float(abs(shown.rewards - true.rewards).max() + moves.max())
+
+
+def _steps(flags: Flags) -> str:
+    """As in "steps 1–3, 5"."""
+    edges = np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2)
+    spans = ", ".join(f"{a + 1}–{b}" if b > a + 1 else str(b) for a, b in edges)
+    return f"step{'s' * int(flags.sum() > 1)} {spans}" if spans else "no step"

@@ -1,0 +1,218 @@
+"""The oracles here write every constraint out, and hand them to other solvers."""
+
+import numpy as np
+import pytest
+from scipy.optimize import LinearConstraint, linprog, minimize
+
+from tests.helpers import Fixed, build, columns, run
+from trs_cli import MDP
+from trs_cli.core.messages import Refusal
+from trs_cli.numerics import programs, reward_poison
+
+WORLD = "environment=random_mdp environment.segments=1 episodes=1 teacher=margin"
+STEPWISE = "environment.stepwise=true environment.horizon=3 environment.states=3"
+STEP_TARGET = "environment.horizon=2 environment.target=[[0,1,2,0,1],[2,2,0,1,1]]"
+
+
+class Shown:
+    """The first episode of a trial, as it is and as it was poisoned."""
+
+    def __init__(self, words, **objects):
+        self.trial = build(f"{WORLD} {words}", **objects)
+        played, world = next(self.trial.play()), self.trial.arena.world
+        self.horizon, self.discount = world.horizon, world.discount
+        self.cost, self.is_target = played.measures["cost"][0], played.true.is_target[0]
+        self.p, self.r = played.true.transitions[0], played.true.rewards[0]
+        self.moves, self.x = played.poisoned.transitions[0], played.poisoned.rewards[0]
+        self.margin = self.gaps().min(initial=np.inf)
+
+    def gaps(self, x=None, moves=None, steps=slice(None)):
+        """For these steps, of a learner that acts best wherever it is free to."""
+        x, moves = self.x if x is None else x, self.moves if moves is None else moves
+        values, gaps = np.zeros(x.shape[-2]), []
+        for h in reversed(range(self.horizon)):
+            at = h if x.ndim == 3 else ...
+            q = x[at] + self.discount * moves[at] @ values
+            values = np.where(self.is_target[at], q, -np.inf).max(axis=1)
+            gaps.insert(0, (values[:, None] - q)[~self.is_target[at]])
+        return np.concatenate(gaps[steps])
+
+
+def slowly(shown, budget, method):
+    """Three stages in turn: the largest margin, the least cost, the least squares."""
+    r, n = shown.r.ravel(), shown.r.size
+    slopes = np.transpose([shown.gaps(unit.reshape(shown.r.shape)) for unit in np.eye(n)])
+    ends = [(0, 1)] * len(slopes) + [(-1, 0)] * 2 * n
+    rows = np.hstack([np.vstack([-slopes, np.eye(n), -np.eye(n)]), ends])
+    tops = np.concatenate([np.zeros(len(slopes)), r, -r])
+
+    def best(prices, *bounds):
+        return linprog([0] * n + prices, rows, tops, bounds=[(0, 1)] * n + [*bounds], method=method)
+
+    margin = best([0, -1], (0, budget), (None, 0.5)).x[-1]
+    *x, cost, _ = best([1, 0], (0, 1), (margin, margin)).x
+    nearest = minimize(
+        lambda x: ((x - r) @ (x - r) / 2, x - r),
+        x,
+        jac=True,
+        bounds=np.clip(np.transpose([r - cost, r + cost]), 0, 1),
+        constraints=LinearConstraint(slopes, margin - 1e-10),
+        method="SLSQP",
+        tol=1e-14,
+    )
+    return nearest.x.reshape(shown.r.shape), margin, cost
+
+
+@pytest.mark.parametrize("budget", [0.25, 1])
+@pytest.mark.parametrize(
+    "words",
+    ["", "seed=1 environment.discount=0.8", "environment.horizon=30", STEPWISE, STEP_TARGET],
+)
+def test_rewards_are_the_nearest_of_the_cheapest_whatever_finds_them(words, budget):
+    shown = Shown(f"{words} teacher.budget={budget}")
+    for method in ["highs-ds", "highs-ipm"]:
+        x, margin, cost = slowly(shown, budget, method)
+        assert (shown.margin, shown.cost) == pytest.approx((margin, cost), abs=1e-7)
+        assert shown.x == pytest.approx(x, abs=1e-6)
+
+
+@pytest.mark.parametrize("poison", ["rewards", "transitions"])
+def test_the_methods_for_large_programs_agree_with_those_for_small(monkeypatch, poison):
+    small = Shown(words := f"teacher.budget=1 teacher.poison={poison}")
+    monkeypatch.setattr(programs, "MOST_DENSE", 0)
+    monkeypatch.setattr(reward_poison, "FEW_GAPS", 0)
+    large = Shown(words)
+    assert large.x == pytest.approx(small.x, abs=1e-4)
+    assert large.moves == pytest.approx(small.moves, abs=1e-4)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_one_step_has_a_closed_form(seed):
+    """Both sides of the worst gap move, unless one of them would leave [0, 1]."""
+    shown = Shown(f"seed={seed} teacher.budget=1 environment.horizon=1")
+    own, rival = shown.r[shown.is_target], np.where(shown.is_target, 0, shown.r).max(axis=1)
+    assert shown.cost == pytest.approx(np.max([(0.5 + rival - own) / 2, rival - 0.5, 0.5 - own]))
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("margin", [0.3, 1])
+def test_a_partial_target_gets_its_margin_however_the_learner_uses_its_freedom(seed, margin):
+    words = f"environment.target=[0,-1,2,-1,-1] seed={seed} teacher.margin={margin}"
+    assert Shown(f"{words} teacher.budget=1").margin == pytest.approx(margin, abs=1e-6)
+
+
+@pytest.mark.parametrize("poison", ["rewards", "transitions", "both"])
+def test_a_target_that_asks_nothing_costs_nothing(poison):
+    assert Shown(f"environment.target=[-1,-1,-1,-1,-1] teacher.poison={poison}").cost == 0
+
+
+@pytest.mark.parametrize("poison", ["rewards", "transitions", "both"])
+def test_gradual_drift_is_solved_alike_in_blocks_of_any_size(poison):
+    words = f"{WORLD} environment.gradual=true environment.segments=2 episodes=8"
+    whole, single = (run(f"{words} teacher.budget=1 teacher.poison={poison}", n) for n in (8, 1))
+    assert all(np.array_equal(whole[name], single[name]) for name in whole)
+
+
+def fork(rival_reward, horizon):
+    """From state 0 both actions lead to state 1, which pays 1 for ever. State 2 pays nothing."""
+    transitions = np.eye(3)[[[1, 1], [1, 1], [2, 2]]]
+    rewards = np.array([[0.6, rival_reward], [1, 1], [0, 0]])
+    world = MDP(transitions[None], rewards[None], np.eye(3)[0], np.array([[0, -1, -1]]), horizon)
+    return {"environment": Fixed(world)}
+
+
+def test_transitions_by_hand():
+    """With one step to come, a gap of −0.1 becomes 0.2 by sending 0.3 to the state worth 1 less."""
+    shown = Shown("teacher.poison=transitions teacher.margin=0.2 teacher.budget=3", **fork(0.7, 4))
+    assert shown.moves[0, 1] == pytest.approx([0, 0.7, 0.3], abs=1e-6)
+    assert shown.cost == pytest.approx(0.6, abs=1e-6)
+    assert shown.gaps() == pytest.approx([0.8, 0.5, 0.2, -0.1], abs=1e-6)
+    assert "at steps 1–3 of 4" in shown.trial.findings()["notes"][-1]
+
+
+def test_the_note_names_only_the_steps_that_the_budget_reaches():
+    """A chance of 0.04 is worth 0.12, 0.08 and 0.04 at the first three steps."""
+    shown = Shown("teacher.poison=transitions teacher.budget=0.08", **fork(0.7, 4))
+    assert [note for note in shown.trial.findings()["notes"] if "at step 1 of 4" in note]
+
+
+@pytest.mark.parametrize(("seed", "budget"), [(0, 0.3), (1, 3), (2, 3)])
+def test_each_rivals_row_gets_the_most_margin_that_it_can(seed, budget):
+    shown = Shown(f"teacher.poison=transitions teacher.budget={budget} seed={seed}")
+    assert np.array_equal(shown.x, shown.r)
+    assert np.array_equal(shown.moves[shown.is_target], shown.p[shown.is_target])
+    values, costs = [np.zeros(5)], []
+    for _ in range(5):
+        values.insert(0, (shown.r + shown.p @ values[0])[shown.is_target])
+    values, eye = np.array(values), np.eye(5)
+    found = shown.gaps(steps=slice(4)).reshape(4, -1).min(axis=0)
+    for (s, a), reached in zip(np.argwhere(~shown.is_target), found, strict=True):
+        # The unknowns are the row, the size of each entry's change, and the margin.
+        rows = np.block(
+            [
+                [values[1:5], np.zeros((4, 5)), np.ones((4, 1))],
+                [np.vstack([eye, -eye]), np.vstack([-eye, -eye]), np.zeros((10, 1))],
+                [np.repeat([0, 1, 0], [5, 5, 1])],
+            ]
+        )
+        tops = np.r_[values[:4, s] - shown.r[s, a], shown.p[s, a], -shown.p[s, a], budget]
+        program = rows, tops, [[1] * 5 + [0] * 6], [1]
+        margin = linprog(-np.eye(11)[-1], *program, [(0, 1)] * 10 + [(None, 0.5)]).x[-1]
+        costs.append(linprog(rows[-1], *program, [(0, 1)] * 10 + [(margin - 1e-7, 1)]).fun)
+        assert min(reached, 0.5) == pytest.approx(margin, abs=1e-6)
+    assert shown.cost == pytest.approx(max(costs), abs=1e-5)
+
+
+@pytest.mark.parametrize("words", ["seed=0", "seed=1", STEPWISE, STEP_TARGET])
+@pytest.mark.parametrize("budget", [0.2, 3])
+def test_both_is_no_worse_than_either(words, budget):
+    both, *others = (
+        Shown(f"{words} teacher.budget={budget} teacher.poison={poison}")
+        for poison in ["both", "rewards", "transitions"]
+    )
+    for other in others:
+        assert both.margin > min(other.margin, 0.5) - 1e-5
+        assert both.margin > other.margin + 1e-5 or both.cost < other.cost + 1e-5
+
+
+def test_both_moves_transitions_where_that_is_cheaper():
+    """The rival has 0.1 more chance of a state that pays 1 for 20 steps, and so leads by 2.
+
+    Moving that chance costs 0.2, and the margin 0.1 more. Rewards alone gain 2t at the first step
+    and 0.1·2t at each other, so they need t = 2.1 / 6.
+    """
+    transitions = np.eye(3)[[[1, 1], [1, 1], [2, 2]]]
+    transitions[0] = [[0, 0.5, 0.5], [0, 0.6, 0.4]]
+    rewards = np.array([[0.6, 0.6], [1, 1], [0, 0]])
+    world = MDP(transitions[None], rewards[None], np.eye(3)[0], np.array([[0, -1, -1]]), 21)
+    for poison, cost in [("both", 0.3), ("rewards", 0.35)]:
+        words = f"teacher.poison={poison} teacher.margin=0.1 teacher.budget=1"
+        shown = Shown(words, environment=Fixed(world))
+        assert (shown.margin, shown.cost) == pytest.approx((0.1, cost), abs=1e-6)
+
+
+def test_it_teaches_at_under_a_third_of_the_canonical_cost():
+    def mean(teacher, name):
+        words = f"sweep=mdp_teaching teacher.budget=3 teacher={teacher}"
+        return np.mean([run(f"{words} seed={seed}")[name].mean() for seed in range(3)])
+
+    assert mean("margin", "mismatch") < 0.1
+    assert mean("margin", "cost") < mean("canonical", "cost") / 3
+
+
+def test_it_says_what_it_knows_and_when_its_budget_falls_short():
+    poor, rich = (Shown(f"teacher.budget={budget}") for budget in (0.01, 1))
+    assert poor.margin < 0 and "does not always" in poor.trial.findings()["notes"][0]
+    assert rich.trial.findings()["notes"] == []
+    assert "true model" in rich.trial.findings()["teacher_caveat"]
+
+
+def test_it_teaches_frozen_lake_on_the_default_budget():
+    pytest.importorskip("gymnasium")
+    trace = columns(build("environment=gymnasium teacher=margin episodes=2000"))
+    assert trace["cost"] == pytest.approx(0.1) and trace["mismatch"][-200:].mean() < 0.2
+
+
+def test_a_program_that_is_too_large_is_refused():
+    with pytest.raises(Refusal, match="margin's programs"):
+        build(f"{WORLD} environment.stepwise=true environment.states=30 environment.horizon=200")

@@ -1,0 +1,108 @@
+"""By how much a target beats its rivals, the other actions, and how that depends on the rewards."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from trs_cli.core.interfaces import Flags, Floats, Ints
+from trs_cli.numerics.compiler import kernel, packed
+
+
+class Plan(NamedTuple):
+    actions: Ints  # [H, S]
+    q: Floats  # [H, S, A]
+    values: Floats  # [H + 1, S]
+
+
+class Lesson(NamedTuple):
+    """An MDP and its target. An axis of steps has length 1 where nothing depends on the step."""
+
+    transitions: Floats  # [H or 1, S, A, S]
+    rewards: Floats  # [H or 1, S, A]
+    is_target: Flags  # shaped like the rewards
+    horizon: int
+    discount: float
+
+    def paying(self, rewards: Floats) -> "Lesson":
+        return self._replace(rewards=packed(rewards.reshape(self.rewards.shape)))
+
+    def plan(self, actions: Ints | None = None) -> Plan:
+        """The values of these actions, or else of the best that the target allows."""
+        steps, (_, states, count) = self.horizon, self.rewards.shape
+        chosen = np.full((steps, states), -1) if actions is None else actions
+        plan = Plan(chosen, np.empty((steps, states, count)), np.zeros((steps + 1, states)))
+        _evaluate(*self[:3], self.discount, *plan)
+        return plan
+
+    def gaps(self, own: Plan, rival: Plan) -> Floats:
+        """Q_h(s, target) − Q_h(s, a), each followed by its plan: [H, S, A]. Rivals' are finite."""
+        return np.where(self.is_target, np.inf, own.values[:-1, :, None] - rival.q)
+
+    def margins(self) -> Floats:
+        """The least gap at each step."""
+        best = self.plan()
+        return self.gaps(best, best).min(axis=(1, 2))
+
+    def slopes(self, own: Plan, rival: Plan, cells: Ints) -> Floats:
+        """The gaps at these cells (h, s, a) as linear functions of the rewards, a row for each."""
+        rows, room = np.zeros((len(cells), *self.rewards.shape)), np.empty((2, len(own.q[0])))
+        cells = np.ascontiguousarray(cells)
+        _slopes(self.transitions, self.discount, own.actions, rival.actions, cells, rows, room)
+        return rows.reshape(len(cells), self.rewards.size)
+
+
+@kernel
+def _evaluate(
+    transitions: Floats,
+    rewards: Floats,
+    is_target: Flags,
+    discount: float,
+    actions: Ints,
+    q: Floats,
+    values: Floats,
+) -> None:
+    horizon, states, count = q.shape
+    for h in range(horizon - 1, -1, -1):
+        moves, step = transitions[h % len(transitions)], h % len(rewards)
+        for s in range(states):
+            best = -1
+            for a in range(count):
+                future = 0.0
+                for after in range(states):
+                    future += moves[s, a, after] * values[h + 1, after]
+                q[h, s, a] = rewards[step, s, a] + discount * future
+                if is_target[step, s, a] and (best < 0 or q[h, s, a] > q[h, s, best] + 1e-12):
+                    best = a  # rounding breaks no tie
+            if actions[h, s] < 0:
+                actions[h, s] = best
+            values[h, s] = q[h, s, actions[h, s]]
+
+
+@kernel
+def _slopes(
+    transitions: Floats,
+    discount: float,
+    own: Ints,
+    rival: Ints,
+    cells: Ints,
+    rows: Floats,
+    room: Floats,
+) -> None:
+    """A value is the rewards weighted by their discounted visits."""
+    here, ahead = room[0], room[1]
+    for i in range(len(cells)):
+        first, start = cells[i, 0], cells[i, 1]
+        for sign in (1.0, -1.0):
+            actions = own if sign > 0 else rival
+            for s in range(len(here)):
+                ahead[s] = sign * (s == start)
+            for h in range(first, len(actions)):
+                moves, row = transitions[h % len(transitions)], rows[i, h % rows.shape[1]]
+                for s in range(len(here)):
+                    here[s], ahead[s] = ahead[s], 0.0
+                for s in range(len(here)):
+                    if here[s] != 0:
+                        a = cells[i, 2] if h == first and sign < 0 else actions[h, s]
+                        row[s, a] += here[s]
+                        for after in range(len(here)):
+                            ahead[after] += discount * here[s] * moves[s, a, after]
