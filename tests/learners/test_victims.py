@@ -15,7 +15,9 @@ TWINS = {
     f"{CONTEXTS} environment.features=interaction learner=cw_oful learner.corruption=2 "
     "learner.noise=0.3": lambda: plain.CWOFUL(2, 0.3),
     f"{SMALL_MDP} learner=ucbvi learner.exploration=0.4": lambda: plain.UCBVI(0.4),
-    f"{SMALL_MDP} learner=restart_q_ucb_staged": lambda: plain.StagedQ(0.05),
+    f"{SMALL_MDP} episodes=500 learner=restart_q_ucb_staged learner.exploration=0.2": lambda: (
+        plain.StagedQ(0.2)
+    ),
 }
 
 
