@@ -1,5 +1,6 @@
 # Every teacher against every learner that fits, still and drifting: see docs/attacks.md.
 teacher: [none, random, mixture, canonical, push, reactive, margin, jun, garcelon, redirect]
+teacher.poison: [rewards, transitions, both]  # of margin
 teacher.accounting: pull
 teacher.total: 1500  # 0.15 for each step
 episodes: 10000  # no learner's restarts fall on a change
