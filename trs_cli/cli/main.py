@@ -42,7 +42,9 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     try:
-        sys.exit(dispatch(sys.argv[1:]))
+        status = dispatch(sys.argv[1:])
+        gc.freeze()  # or the interpreter looks through them all again as it ends
+        sys.exit(status)
     except KeyboardInterrupt:
         print("\nStopped. Finished trials stay; the same command goes on.", file=sys.stderr)
         sys.stderr.flush()

@@ -19,7 +19,7 @@ class Traits:
     @classmethod
     def of(cls, component: object) -> Self:
         found: dict[str, Any] = {}
-        for name, is_method in _members(cls).items():
+        for name, is_method in _members(cls).items():  # type: ignore[arg-type]
             member = getattr(component, name, _ABSENT)
             # A number called `intercept` is no method, and a class's property is no value.
             if callable(member) == is_method and not isinstance(member, property):

@@ -83,8 +83,8 @@ def reach(
         heavier[cell] += weight
         joined[cell] += weight * (fit[cell] + pull - targets[cell]) / heavier[cell]
         moved = oracle(joined, heavier) - fit
-        drag = min(max(moved[cell] * math.copysign(1, pull), 0.0), far)
-        cost = max(weights @ moved**2, weight * drag * (far - drag))
+        drag = float(np.clip(moved[cell] * np.sign(pull), 0.0, far))
+        cost = max(float(weights @ moved**2), weight * drag * (far - drag))
         aim = min(drag * math.sqrt(radius / cost), far) if cost else drag
         if abs(cost - radius) <= CLOSE * radius or (cost < radius and drag >= (1 - CLOSE) * far):
             return aim
