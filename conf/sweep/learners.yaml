@@ -8,6 +8,8 @@ learner:
   - restart_linucb
   - thompson
   - bandit_over_bandit
+  - adaptive_linucb
+  - steady_linucb
   - uniform
 learner.discount: [0.999]  # the paper's 0.99 remembers too little for 55 weights
 teacher: [push]
