@@ -35,7 +35,8 @@ class ResidualWatch(NamedTuple):
     def of(cls, base: AnyLearner, task: BanditTask, threshold: float) -> "ResidualWatch":
         bets = [(1 - stake, 0, stake) for stake in STAKES]
         bets += [np.array([1, -drop, drop**2 / 2]) / (1 + drop**2 / 2) for drop in DROPS]
-        arrays = np.array(bets).T.copy(), np.ones(len(bets)), *np.zeros((2, task.actions, 2))
+        rewards, squares = np.zeros((2, task.actions, 2))
+        arrays = np.array(bets).T.copy(), np.ones(len(bets)), rewards, squares
         return cls(base, *arrays, math.exp(threshold), task.series("restarts"))
 
     @method
