@@ -4,6 +4,7 @@ import numpy as np
 
 from trs_cli.core.interfaces import Block, Poisoned
 from trs_cli.core.interfaces.teachers import timeless
+from trs_cli.core.runs import compact
 from trs_cli.numerics.variation import distance, reward_distance
 
 
@@ -25,7 +26,6 @@ class MixtureTeacher:
         whole_way = distance(block.rewards, block.canonical, true, canonical)
         whole_way = whole_way.reshape(block.allowance.shape)
         weight = np.minimum(1.0, block.allowance / np.maximum(whole_way, 1e-300))
-        return Poisoned(
-            (1 - weight) * block.rewards + weight * block.canonical,
-            transitions=(1 - weight[..., None]) * true + weight[..., None] * canonical,
-        )
+        rewards, by_row = (1 - weight) * block.rewards + weight * block.canonical, weight[..., None]
+        moves = (1 - by_row) * compact(true, -3) + by_row * compact(canonical, -3)
+        return Poisoned(rewards, transitions=np.broadcast_to(moves, true.shape))
