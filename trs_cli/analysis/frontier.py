@@ -13,19 +13,17 @@ from trs_cli.analysis.summary import SPENDING, cell, subject
 from trs_cli.analysis.table import Answer, number
 from trs_cli.analysis.view import PLAIN, View
 from trs_cli.core.messages import Refusal, counted
+from trs_cli.store.metrics import GOALS, HIGHER_IS_BETTER
 from trs_cli.store.trace import Trace
 
-AXES = ("mismatch", "average_regret", "stability")
-HIGHER_IS_BETTER = ("target_share", "average_reward")
 
-
-def pareto_set(groups: Sequence[Group], axes: Sequence[str] = AXES) -> list[Group]:
+def pareto_set(groups: Sequence[Group], axes: Sequence[str] = GOALS) -> list[Group]:
     """Among the real learners: the reference neither joins it nor keeps another out."""
     return _best([group for group in groups if not group.is_reference], axes)
 
 
 def frontier(traces: Sequence[Trace], view: View = PLAIN) -> Answer:
-    keys, axes = view.keys(traces), view.shown(AXES)
+    keys, axes = view.keys(traces), view.shown(GOALS)
     for metric in axes:
         if count := sum(lacks(trace, metric) for trace in traces):
             raise Refusal(f"--metrics {metric}: missing from {counted(count, 'older trace')}")
@@ -61,7 +59,7 @@ def smallest_budgets(traces: Sequence[Trace], mismatch: float, view: View = PLAI
     for key in {BUDGET, TOTAL} & set(view.pool):
         raise Refusal(f"--pool {key}: --mismatch tells the budgets apart; pool another setting")
     keys = list(dict.fromkeys([*view.keys(traces), *({"teacher"} - set(view.pool))]))
-    records, rows, metrics = [], [], view.shown(AXES)
+    records, rows, metrics = [], [], view.shown(GOALS)
     for teacher in split(traces, across_budgets(keys)):
         amount = TOTAL if all(TOTAL in trace.config for trace in teacher.traces) else BUDGET
         budgets = split(teacher.traces, [amount, BUDGET])
@@ -98,5 +96,5 @@ def _means(group: Group, metrics: Sequence[str]) -> dict[str, Any]:
 
 
 def _cells(group: Group, view: View) -> dict[str, str]:
-    means = {metric: cell(group, metric) for metric in view.shown(AXES)}
+    means = {metric: cell(group, metric) for metric in view.shown(GOALS)}
     return means if view.metrics else means | {SPENDING: number(group.spending)}

@@ -4,6 +4,7 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from trs_cli.analysis.formats import FOR_PROGRAMS, FORMATS, render
 from trs_cli.analysis.table import Answer
@@ -16,8 +17,8 @@ from trs_cli.store.metrics import METRICS
 def add_selection(parser: ArgumentParser) -> None:
     """Which trials to read, and which rows, metrics and names to show."""
 
-    def add(flag: str, metavar: str, about: str, **how: object) -> None:
-        parser.add_argument(flag, metavar=metavar, help=about, default=[], **how)  # type: ignore[arg-type]
+    def add(flag: str, metavar: str, about: str, **how: Any) -> None:
+        parser.add_argument(flag, metavar=metavar, help=about, default=[], **how)
 
     about = "output folders; by default the one under outputs/ that was written last"
     parser.add_argument("folders", nargs="*", metavar="DIR", help=about)

@@ -12,7 +12,7 @@ from trs_cli.core import exits
 from trs_cli.core.messages import Refusal
 from trs_cli.execution.plugin_checks import Verdict, examine
 from trs_cli.execution.preflight import Unfit
-from trs_cli.trial.trial import Misfit
+from trs_cli.trial.misfit import Misfit
 
 BRIEFLY = "episodes=300"
 FOR_AN_MDP = {"environment": "random_mdp", "learner": "lsvi_nonstationary"}

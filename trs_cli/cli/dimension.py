@@ -15,7 +15,7 @@ from trs_cli.core.messages import Refusal
 from trs_cli.learners.mdp.knowledge import finite_class
 from trs_cli.learners.uniform import Dice, Uniform
 from trs_cli.numerics.eluder import class_dimensions
-from trs_cli.trial.trial import Misfit
+from trs_cli.trial.misfit import Misfit
 
 DEFAULTS = ["environment=random_mdp", "learner=sw_opea"]
 

@@ -14,7 +14,7 @@ from trs_cli.config.composer import Composer, as_refusals
 from trs_cli.config.grid import Grid
 from trs_cli.config.keys import under
 from trs_cli.core.messages import Refusal, abridged, counted, say
-from trs_cli.execution import preflight
+from trs_cli.execution import disk
 from trs_cli.execution.multirun import plan_multirun
 from trs_cli.execution.runner import Run, prepare
 
@@ -51,7 +51,7 @@ def execute(arguments: Namespace) -> None:
         return _finish(runs)
     for run in runs:
         print(run.outline())
-        preflight.check_disk(run.missing, run.folder)
+        disk.check(run.missing, run.folder)
     return None
 
 

@@ -15,9 +15,8 @@ from trs_cli.config.saving import Saved
 from trs_cli.core.messages import Refusal, counted, say, suggestion
 from trs_cli.execution import search
 from trs_cli.execution.objective import Objective, Tried, as_words
-from trs_cli.store.metrics import METRICS
+from trs_cli.store.metrics import HIGHER_IS_BETTER, METRICS
 
-MORE_IS_BETTER = ("target_share", "average_reward")
 MOST_TRIES, MOST_SEEDS, ROWS = 10_000, 1_000, 5
 
 
@@ -38,10 +37,8 @@ def execute(arguments: Namespace) -> None:
     goal = None if arguments.until is None else search.Goal.read(arguments.until)
     metric = goal.metric if goal else arguments.metric or "average_regret"
     _check(arguments, metric, ranges)
-    objective, keys = (
-        Objective(grid, ranges, words, metric, arguments.seeds),
-        [s.key for s in ranges],
-    )
+    objective = Objective(grid, ranges, words, metric, arguments.seeds)
+    keys = [span.key for span in ranges]
 
     def saved(point: dict[str, object]) -> Saved:
         return Saved.of(arguments.save, [*objective.words, *as_words(point)], keys, grid)
@@ -75,7 +72,7 @@ def _check(arguments: Namespace, metric: str, ranges: Sequence[spans.Span]) -> N
 
 
 def _best(objective: Objective, most: int) -> Tried:
-    sign = -1 if objective.metric in MORE_IS_BETTER else 1
+    sign = -1 if objective.metric in HIGHER_IS_BETTER else 1
     search.explore(objective.measure, objective.spans, most, sign)
     distinct = {repr(tried.point): tried for tried in objective.tried}.values()
     best, *_ = ranked = sorted(distinct, key=lambda tried: sign * tried.score)

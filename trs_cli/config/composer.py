@@ -180,4 +180,5 @@ def as_refusals() -> Iterator[None]:
 
 def _settings(config: DictConfig) -> Settings:
     keys = [str(key) for key in config if key != "hydra"]
-    return flat(OmegaConf.to_container(OmegaConf.masked_copy(config, keys)))  # type: ignore[arg-type]
+    nested: Any = OmegaConf.to_container(OmegaConf.masked_copy(config, keys))
+    return flat(nested)

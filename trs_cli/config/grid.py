@@ -12,7 +12,8 @@ from trs_cli.config.composer import Composer
 from trs_cli.config.keys import Settings, is_slot, owner
 from trs_cli.config.options import RunOptions, checked
 from trs_cli.config.recipe import Recipe
-from trs_cli.config.template import Template, unknown_key
+from trs_cli.config.template import Template
+from trs_cli.config.unknown_keys import unknown_key
 from trs_cli.core import ranges
 from trs_cli.core.messages import Refusal, say
 

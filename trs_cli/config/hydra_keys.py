@@ -36,8 +36,8 @@ def check_words(words: Sequence[str], multirun: bool = False, launcher: bool = F
 def check_config(hydra: Any) -> None:
     for key, untouched in _UNTOUCHED.items():
         section, name = key.split(".")
-        value = OmegaConf.to_container(hydra[section])[name]  # type: ignore[index, call-overload]
-        if value not in untouched:
+        unresolved: Any = OmegaConf.to_container(hydra[section])
+        if (value := unresolved[name]) not in untouched:
             raise Refusal(
                 f"hydra.{key}={value} (in a YAML file): would have no effect; {INSTEAD[key]}"
             )

@@ -6,7 +6,7 @@ from typing import Any
 from trs_cli.config import components
 from trs_cli.config.composer import Composer
 from trs_cli.config.keys import UNSET, Settings, flat
-from trs_cli.config.setting_checks import parameters
+from trs_cli.config.setting_checks import Parameter, parameters
 from trs_cli.core.messages import Refusal
 
 DEFAULT_BASE = {"bandit": "linucb", "mdp": "f_lsvi"}
@@ -19,10 +19,8 @@ def nested(
     """The settings with those of each base laid in, and the slots of the learners."""
     slots = ["learner"]
     while True:
-        slot, factory = (
-            f"{slots[-1]}.base",
-            components.locate(slots[-1], target(slots[-1], settings)),
-        )
+        factory = components.locate(slots[-1], target(slots[-1], settings))
+        slot = f"{slots[-1]}.base"
         if (parameter := parameters(factory).get("base")) is None:
             return settings, slots
         listed = "plugin" if f"{slot}._target_" in settings else parameter.default
@@ -53,7 +51,7 @@ def target(slot: str, settings: Settings) -> str:
     return found
 
 
-def _names_a_learner(value: Any, parameter: Any, composer: Composer) -> bool:
+def _names_a_learner(value: Any, parameter: Parameter, composer: Composer) -> bool:
     """A plug-in's `base` may as well be that of a logarithm."""
     if parameter.built_in or value is None:
         return value is not None

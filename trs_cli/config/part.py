@@ -62,11 +62,15 @@ class Part:
         return plugin_code.sources(self.target.rpartition(".")[0]) if self.is_plugin else []
 
     @property
-    def revision(self) -> list[int]:
-        """That of all trials, and that of the built-in classes that it is or extends."""
+    def built_in_classes(self) -> list[Any]:
+        """Those that it is or extends."""
         family = getattr(self.factory, "__mro__", [self.factory])
-        ours = (own for own in family if is_built_in(str(getattr(own, "__module__", ""))))
-        return [REVISION, sum(vars(own).get("revision", 0) for own in ours)]
+        return [own for own in family if is_built_in(str(getattr(own, "__module__", "")))]
+
+    @property
+    def revision(self) -> list[int]:
+        """That of all trials, and that of its classes."""
+        return [REVISION, sum(vars(own).get("revision", 0) for own in self.built_in_classes)]
 
     def make(self, **base: Any) -> Any:
         return components.construct(self.slot, self.target, self.arguments, **base)
@@ -99,12 +103,8 @@ class Part:
         given = {name: p.default for name, p in known.items()} | self.arguments
         moved = {name: _mapped(value, named, move) for name, value in given.items()}
         changed = {name: value for name, value in moved.items() if repr(value) != repr(given[name])}
-        return Part(
-            self.slot,
-            self.target,
-            self.arguments | changed,
-            [Path(place(path)) for path in self.data],
-        )
+        data = [Path(place(path)) for path in self.data]
+        return Part(self.slot, self.target, self.arguments | changed, data)
 
 
 def kind_of(environment: Any, episodes: int) -> str:

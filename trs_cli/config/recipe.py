@@ -1,7 +1,7 @@
 """A trial as plain data: all that a worker anywhere needs in order to run it."""
 
 import platform
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, lru_cache
@@ -15,7 +15,8 @@ from trs_cli.config.keys import Settings
 from trs_cli.config.part import Part
 from trs_cli.core import fingerprint
 from trs_cli.core.interfaces import ROLES
-from trs_cli.store.trace import Trace, write_trace
+from trs_cli.store.trace import Trace
+from trs_cli.store.writer import write_trace
 from trs_cli.teachers.none import NoTeacher
 from trs_cli.trial.ledger import Budget
 from trs_cli.trial.trial import Trial
@@ -73,12 +74,15 @@ class Recipe:
         nest = tuple(part for key, part in self.parts.items() if key.startswith(slot))
         if any(part.is_plugin or part.data for part in nest):
             return _made(*nest)
-        return deepcopy(_unused(*nest))
+        return deepcopy(_prototype(*nest))
 
     def build(self, **objects: Any) -> Trial:
         """Any object given by role takes the place of the configured one."""
-        parts = [objects[role] if role in objects else self.component(role) for role in ROLES]
-        return Trial(*parts, self.terms, self.settings["episodes"], self.settings["seed"])  # type: ignore[call-arg]
+        environment, teacher, learner = (
+            objects[role] if role in objects else self.component(role) for role in ROLES
+        )
+        episodes, seed = self.settings["episodes"], self.settings["seed"]
+        return Trial(environment, teacher, learner, self.terms, episodes, seed)
 
     def run(self, sink: BinaryIO, **objects: Any) -> None:
         """The trace gets the fingerprints of what the trial read, whatever was planned."""
@@ -115,11 +119,16 @@ class Recipe:
         return {slot: released.source(part) for slot, part in self.parts.items()}
 
 
+def distinct_parts(recipes: Iterable[Recipe]) -> list[Part]:
+    """The trials of a sweep share most of theirs."""
+    return list({id(part): part for recipe in recipes for part in recipe.parts.values()}.values())
+
+
 def _made(part: Part, *bases: Part) -> Any:
     return part.make(base=_made(*bases)) if bases else part.make()
 
 
-_unused = lru_cache(1_024)(_made)
+_prototype = lru_cache(1_024)(_made)
 
 
 def _same(value: Any, default: Any) -> bool:

@@ -65,11 +65,8 @@ def source(part: Part) -> str | None:
 def corrected(parts: Mapping[str, Part], settings: Settings) -> list[str]:
     """The roles for which it got this trial wrong."""
     environment, teacher, learner = parts["environment"], parts["teacher"], parts["learner"]
-    taught, episodes, given = (
-        settings["teacher.budget"] > 0,
-        settings["episodes"],
-        learner.arguments,
-    )
+    taught, episodes = settings["teacher.budget"] > 0, settings["episodes"]
+    given = learner.arguments
 
     def gradual() -> bool:
         if environment.is_plugin:
@@ -101,8 +98,7 @@ def _combined(package: str, code: tuple[str, ...], *data: str) -> str:
 
 def _is(part: Part, *classes: str) -> bool:
     """A plug-in that extends one of these counts too."""
-    family = getattr(part.factory, "__mro__", [])
-    return any(c.__name__ in classes and c.__module__.startswith("trs_cli.") for c in family)
+    return any(own.__name__ in classes for own in part.built_in_classes)
 
 
 def _misread_mdp(path: Path) -> bool:

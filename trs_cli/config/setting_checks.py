@@ -12,12 +12,14 @@ from typing import Annotated, Any, Literal
 
 from pydantic import TypeAdapter, ValidationError
 
+from trs_cli.config.components import is_built_in
 from trs_cli.config.keys import UNSET, Settings
 from trs_cli.core import ranges
 from trs_cli.core.messages import Refusal
 
 _NUMBER = re.compile(r"[-+]?(((0|[1-9][\d_]*)(\.\d*)?|\.\d+)(e[-+]?\d+)?|\.?inf)", re.IGNORECASE)
 _UNIONS = (typing.Union, type(int | None))
+_ADAPTERS: dict[str, TypeAdapter[Any]] = {}
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,7 @@ class Parameter:
         """None for a type that no config could hold, whose values pass as they are."""
         if self.annotation is int:
             return _adapter(ranges.Whole)
-        return _adapter(self.annotation) if _is_plain(self.annotation, self.built_in) else None
+        return _adapter(self.annotation) if _is_checkable(self.annotation, self.built_in) else None
 
     @property
     def takes_mappings(self) -> bool:
@@ -51,7 +53,7 @@ def parameters(factory: Callable[..., Any]) -> dict[str, Parameter]:
         signature = inspect.signature(factory, eval_str=True)
     except NameError:  # annotations that are imported for type checkers only
         signature = inspect.signature(factory)
-    built_in = getattr(factory, "__module__", "").startswith("trs_cli.")
+    built_in = is_built_in(getattr(factory, "__module__", ""))
     return {
         "**" if p.kind is p.VAR_KEYWORD else name: Parameter(
             p.annotation, UNSET if p.default is p.empty else p.default, built_in
@@ -111,15 +113,12 @@ def _adapter(annotation: Any) -> TypeAdapter[Any]:
     return _ADAPTERS[name]
 
 
-_ADAPTERS: dict[str, TypeAdapter[Any]] = {}
-
-
-def _is_plain(annotation: Any, mappings: bool) -> bool:
+def _is_checkable(annotation: Any, mappings: bool) -> bool:
     origin, parts = typing.get_origin(annotation), typing.get_args(annotation)
     if origin in (Literal, Annotated) or (mappings and origin in (dict, Mapping)):
         return True
     if origin in (list, *_UNIONS):
-        return all(_is_plain(part, mappings) for part in parts)
+        return all(_is_checkable(part, mappings) for part in parts)
     return annotation in (int, float, bool, str, type(None))
 
 

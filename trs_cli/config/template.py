@@ -11,12 +11,13 @@ from trs_cli.config.options import ROOT_KEYS, TraceOptions, TrialOptions, checke
 from trs_cli.config.part import Part, kind_of
 from trs_cli.config.recipe import Recipe
 from trs_cli.config.setting_checks import Parameter, arguments, parameters
+from trs_cli.config.unknown_keys import unknown_key
 from trs_cli.core.interfaces import ROLES
-from trs_cli.core.messages import Refusal, suggestion
+from trs_cli.core.messages import Refusal
 from trs_cli.trial.ledger import Budget
 
 USUAL_EPISODES = 50_000  # as in config.yaml
-PLAIN = (bool, int, float, str, type(None))
+_SCALARS = (bool, int, float, str, type(None))
 
 
 class Configured(NamedTuple):
@@ -93,19 +94,16 @@ class Template:
 
     def _add(self, slot: str) -> None:
         target = self.targets[slot] = nesting.target(slot, self.defaults)
-        known = self._known[slot] = dict(parameters(components.locate(slot, target)))
+        factory = components.locate(slot, target)
+        known = self._known[slot] = dict(parameters(factory))
         if f"{slot}.base._target_" in self.defaults:
             known.pop("base", None)
         taken = {f"{slot}.{name}" for name in known}
         if components.is_built_in(target):
             # An option offers the keys of its file, and no others that its class always had.
-            factory = components.locate(slot, target)
             taken -= {f"{slot}.{n}" for n in known if released.had(factory, n)} - {*self.defaults}
         else:  # a plug-in's defaults are settings too: a trial is the same if they are typed
-            plain = {n: p.default for n, p in known.items() if type(p.default) in PLAIN}
-            self.defaults = (
-                flat({n: v for n, v in plain.items() if n != "**"}, slot) | self.defaults
-            )
+            self.defaults = flat(_scalar_defaults(known), slot) | self.defaults
         self.keys |= taken | {slot, f"{slot}._target_", f"{slot}.name"}
 
     def _yield_terms(self) -> None:
@@ -115,7 +113,7 @@ class Template:
             listed = name in self.composer.option("teacher", self.defaults["teacher"])
             if not listed and self.defaults.get(key) == parameters(Budget)[name].default:
                 self.defaults.pop(key, None)
-                self.defaults |= {key: own} if type(own) in PLAIN else {}
+                self.defaults |= {key: own} if type(own) in _SCALARS else {}
 
     def _configured(self, slot: str, config: Settings) -> Configured:
         own = {name: value for name, value in under(slot, config).items() if "." not in name}
@@ -134,14 +132,12 @@ class Template:
             stored["_target_"], later = target, {}
         else:
             later = {
-                n: p.default
-                for n, p in known.items()
-                if type(p.default) in PLAIN and p.default != UNSET
-                if not released.had(part.factory, n)
+                n: default
+                for n, default in _scalar_defaults(known).items()
+                if default != UNSET and not released.had(part.factory, n)
             }
-        settings = {slot: str(own.get("name") or name)} | {
-            f"{slot}.{n}": v for n, v in stored.items()
-        }
+        settings = {slot: str(own.get("name") or name)}
+        settings |= {f"{slot}.{n}": v for n, v in stored.items()}
         return Configured(part, settings, flat(later, slot))
 
     def _shortened(self, environment: Part, episodes: int) -> int:
@@ -185,28 +181,19 @@ class Template:
                 raise unknown_key(key, self.keys, f" (in {file})")
 
 
+def _scalar_defaults(known: dict[str, Parameter]) -> Settings:
+    return {n: p.default for n, p in known.items() if n != "**" and type(p.default) in _SCALARS}
+
+
 def _composed(composer: Composer, chosen: Settings) -> Settings:
     groups = {key: value for key, value in chosen.items() if composer.is_group(key)}
     composed = composer.compose(groups)
     for role in ROLES:  # as on the command line, a class in an experiment replaces the default
-        if role not in groups and composed.get(f"{role}._target_") != composer.option(
-            role, composed[role]
-        ).get("_target_"):
-            composed = composer.compose(groups := groups | {role: "plugin"})
+        if role not in groups:
+            usual = composer.option(role, composed[role]).get("_target_")
+            if composed.get(f"{role}._target_") != usual:
+                groups[role] = "plugin"
+                composed = composer.compose(groups)
     classes = {key: value for key, value in chosen.items() if owner(key) in GROUPS}
     classes.pop("learner.base", None)
     return {k: v for k, v in (composed | classes).items() if not k.startswith("sweep.")}
-
-
-def unknown_key(key: str, known: set[str], origin: str = "") -> Refusal:
-    """Suggests a key of that name in another group, or the nearest in its own."""
-    group, dot, name = key.rpartition(".")
-    if not dot and name == "experiment":
-        return Refusal(f"{key}{origin}: there is no folder conf/experiment with your files")
-    offered = sorted(k for k in known if not k.endswith((".**", "._target_", ".name")))
-    if namesakes := [k for k in offered if k.rpartition(".")[2] == name]:
-        return Refusal(f"{key}{origin}: no such setting; did you mean {' or '.join(namesakes)}?")
-    if "learner.base" not in known and key.startswith("learner.base"):
-        return Refusal(f"{key}{origin}: only a wrapper has a base, such as learner=restart")
-    near = [k for k in offered if k.startswith(group + dot)] if dot else list(ROOT_KEYS)
-    return Refusal(f"{key}{origin}: no such setting; {suggestion(key, near or offered)}")

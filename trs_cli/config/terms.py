@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection
 from dataclasses import replace
 from typing import Any
 
+from trs_cli.config.components import is_built_in
 from trs_cli.config.keys import Settings
 from trs_cli.config.setting_checks import arguments, parameters
 from trs_cli.core.messages import Refusal
@@ -22,7 +23,7 @@ def budget(
 ) -> Budget:
     own = {name: p for name, p in parameters(Budget).items() if name not in yielded(teacher)}
     given = Budget(**arguments(own, "teacher.", config))
-    if hasattr(teacher, "budget") and teacher.__module__.startswith("trs_cli."):
+    if hasattr(teacher, "budget") and is_built_in(teacher.__module__):
         return Budget(teacher.budget, given.schedule, given.duty)
     if "teacher.total" not in typed:
         if given.total is None and given.total_exponent:

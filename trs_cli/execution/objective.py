@@ -15,6 +15,7 @@ from trs_cli.config.keys import Settings
 from trs_cli.config.spans import Span
 from trs_cli.core.messages import Refusal, say
 from trs_cli.execution.runner import Run
+from trs_cli.store.collection import TUNING
 from trs_cli.store.trace import Trace
 
 FIRST_SEED = 1_000_000  # a sweep's range(N) stops short of it
@@ -37,13 +38,11 @@ class Objective:
         self.words = [word for word in words if _key(word) not in ("seed", "sweep.seed")]
         if len(self.words) < len(words):
             say("Tuning has seeds of its own, and leaves yours for the results that you report.")
-        self.spans = spans
         lowest = self._plan({span.key: span.at(0) for span in spans})
         if lowest.options.dry_run:
             raise Refusal("dry_run=true: trs tune chooses each trial by the results so far")
-        self.folder = (
-            lowest.folder if lowest.options.output_dir else lowest.folder.parent
-        ) / ".tune"
+        home = lowest.folder if lowest.options.output_dir else lowest.folder.parent
+        self.folder = home / TUNING
         stored: dict[str, Any] = {k: v for r in lowest.recipes for k, v in r.settings.items()}
         if unused := [span.key for span in spans if span.key not in stored]:
             raise Refusal(f"{unused[0]}: changes no result here, so there is nothing to tune")
@@ -84,8 +83,8 @@ class Objective:
 
 def as_words(point: Settings) -> list[str]:
     def typed(value: Any) -> str:
-        plain = not isinstance(value, str) or value.replace(".", "_").isidentifier()
-        return text(value) if plain else QuotedString(value, Quote.single).with_quotes()
+        bare = not isinstance(value, str) or value.replace(".", "_").isidentifier()
+        return text(value) if bare else QuotedString(value, Quote.single).with_quotes()
 
     return [f"{key}={typed(value)}" for key, value in point.items()]
 

@@ -15,7 +15,7 @@ from trs_cli.execution.local import failure
 from trs_cli.learners.uniform import Uniform
 from trs_cli.teachers.none import NoTeacher
 from trs_cli.trial.ledger import Budget
-from trs_cli.trial.trial import Misfit, fits
+from trs_cli.trial.misfit import Misfit, fits
 
 WATCHED = {  # the parts that every trial enforces as it runs
     "environment": ("shapes", "probabilities", "reward range"),
@@ -59,8 +59,10 @@ def _examine(recipe: Recipe, role: str) -> Iterator[Verdict]:
     except BaseException as error:
         broken = error.part if isinstance(error, Breach) else "runs"
         for part in dict.fromkeys(["runs", *WATCHED[role], broken]):
-            outcome = ("failed", failure(error)) if part == broken else ("not reached",)
-            yield Verdict(role, part, *outcome)
+            if part == broken:
+                yield Verdict(role, part, "failed", failure(error))
+            else:
+                yield Verdict(role, part, "not reached")
         return
     yield from (Verdict(role, part, "ok") for part in ("runs", *WATCHED[role]))
 
@@ -82,11 +84,10 @@ def _examine(recipe: Recipe, role: str) -> Iterator[Verdict]:
         again = partial(run, None, watched)
     else:
         return
-    yield (
-        same(part, reason, again)
-        if repeatable.verdict == "ok"
-        else Verdict(role, part, "not reached")
-    )
+    if repeatable.verdict == "ok":
+        yield same(part, reason, again)
+    else:
+        yield Verdict(role, part, "not reached")
 
 
 def _asked_twice(recipe: Recipe) -> Any:

@@ -1,7 +1,5 @@
-"""What can be known to go wrong before the first trial runs."""
+"""Finding the trials that cannot start, before the first one runs."""
 
-import math
-import shutil
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
@@ -12,12 +10,9 @@ from trs_cli.config.grid import Grid, Plan
 from trs_cli.config.recipe import Recipe
 from trs_cli.core.messages import Breach, Refusal
 from trs_cli.execution.local import Local
-from trs_cli.store.folder import Folder
-from trs_cli.trial.trial import Misfit, fits
+from trs_cli.trial.misfit import Misfit, fits
 
 EXAMPLES = {"bandit": "linear_bandit", "mdp": "random_mdp"}
-BYTES_A_ROW, BYTES_A_FILE = 40, 9_000  # a little above what the packaged sweeps take
-BYTES_A_STEP = 16
 
 
 class Unfit(NamedTuple):
@@ -90,37 +85,3 @@ def _fits(role: str, option: str, kind: str, composer: Composer) -> bool:
             recipe = Grid(composer).single([f"environment={EXAMPLES[kind]}", f"{role}={option}"])
             return kind in fits(recipe.component(role))
     return False
-
-
-def disk_space(recipes: Sequence[Recipe], folder: Folder) -> tuple[int, int]:
-    """The bytes needed, roughly, and those free."""
-    rows = sum(math.ceil(recipe.settings["episodes"] / recipe.every) for recipe in recipes)
-    steps = sum(
-        recipe.settings["episodes"] * recipe.settings.get("environment.horizon", 1)
-        for recipe in recipes
-        if recipe.steps
-    )
-    path = folder.path.absolute()
-    existing = next(place for place in [path, *path.parents] if place.exists())
-    if not existing.is_dir():
-        raise Refusal(f"output_dir={folder.path}: {existing} is a file, not a folder")
-    needed = rows * BYTES_A_ROW + steps * BYTES_A_STEP + len(recipes) * BYTES_A_FILE
-    return needed, shutil.disk_usage(existing).free
-
-
-def check_disk(recipes: Sequence[Recipe], folder: Folder) -> None:
-    needed, free = disk_space(recipes, folder)
-    if needed > free:
-        every = max(recipe.every for recipe in recipes) * 10 ** math.ceil(
-            math.log10(needed / (free + 1))
-        )
-        raise Refusal(
-            f"the traces need about {in_words(needed)}, and {folder.path} has {in_words(free)} "
-            f"free; trace.every={every} thins them and leaves every table exact"
-        )
-
-
-def in_words(size: float) -> str:
-    units = ["kB", "MB", "GB", "TB", "PB"]
-    power = min(len(units), max(1, int(math.log10(max(size, 1)) // 3)))
-    return f"{size / 1000**power:,.1f} {units[power - 1]}"

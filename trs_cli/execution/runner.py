@@ -9,10 +9,10 @@ from pathlib import Path
 from trs_cli.analysis.keys import text, varying
 from trs_cli.config import overrides
 from trs_cli.config.grid import Plan
-from trs_cli.config.recipe import Recipe
+from trs_cli.config.recipe import Recipe, distinct_parts
 from trs_cli.core import fingerprint
 from trs_cli.core.messages import Refusal, abridged, counted, listed, say
-from trs_cli.execution import preflight
+from trs_cli.execution import disk, preflight
 from trs_cli.execution.progress import progress
 from trs_cli.store.folder import Folder, Record, read_traces
 from trs_cli.store.lineage import aligned
@@ -58,7 +58,7 @@ class Run:
             for key in self.keys
         }
         lines = [f"{key}: {abridged(list(values))}" for key, values in axes.items()]
-        needed, free = map(preflight.in_words, preflight.disk_space(self.missing, self.folder))
+        needed, free = map(disk.in_words, disk.space(self.missing, self.folder))
         return "\n".join(
             [
                 *lines,
@@ -69,7 +69,7 @@ class Run:
 
     def finish(self, quietly: bool = False) -> list[Trace]:
         """All the plan's traces. Failed trials are refused together, once the rest have run."""
-        preflight.check_disk(self.missing, self.folder)
+        disk.check(self.missing, self.folder)
         labels = {recipe.id: self._label(recipe) for recipe in self.recipes}
         record = Record(shlex.join(["trs", "run", *self.words]), labels, {}, *self._inputs())
         self._set_aside(record)
@@ -127,11 +127,11 @@ class Run:
 
     def _inputs(self) -> tuple[dict[str, str], dict[str, str]]:
         """The text of the user's configs and code, and the hashes of the data, by path."""
-        parts = {id(part): part for recipe in self.recipes for part in recipe.parts.values()}
+        parts = distinct_parts(self.recipes)
         texts = self.plan.composer.own_files() | {
-            s.path: s.text for part in parts.values() for s in part.code if s.text is not None
+            s.path: s.text for part in parts for s in part.code if s.text is not None
         }
-        named = {path for part in parts.values() for path in part.data}
+        named = {path for part in parts for path in part.data}
         data = {
             file: fingerprint.sha256(file) for path in named for file in fingerprint.files(path)
         }

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 
-from trs_cli.config.recipe import Recipe
+from trs_cli.config.recipe import Recipe, distinct_parts
 from trs_cli.core import fingerprint
 from trs_cli.core.messages import Refusal
 from trs_cli.execution.local import failure
@@ -26,7 +26,7 @@ class Shipment:
 
     @staticmethod
     def contents(recipes: Sequence[Recipe]) -> tuple[str, dict[str, bytes]]:
-        parts = {id(part): part for recipe in recipes for part in recipe.parts.values()}.values()
+        parts = distinct_parts(recipes)
         files = {
             place: source.content
             for part in parts

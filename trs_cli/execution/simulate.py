@@ -12,7 +12,7 @@ from trs_cli.core.messages import Refusal
 from trs_cli.execution.multirun import plan_multirun
 from trs_cli.execution.preflight import Unfit
 from trs_cli.execution.runner import prepare
-from trs_cli.trial.trial import Misfit
+from trs_cli.trial.misfit import Misfit
 
 
 def run(*overrides: str) -> Results:

@@ -11,6 +11,7 @@ from trs_cli.store.lineage import aligned
 from trs_cli.store.trace import Trace
 
 OUTPUTS = Path("outputs")
+TUNING = ".tune"  # the folder of `trs tune`, which is read only if it is named
 
 
 @dataclass(frozen=True)
@@ -97,7 +98,7 @@ def _folder(path: Path) -> Folder:
 
 def _latest() -> Folder:
     folders = [Folder(traces.parent) for traces in OUTPUTS.glob("**/traces")]
-    folders = [folder for folder in folders if folder.path.name != ".tune"]
+    folders = [folder for folder in folders if folder.path.name != TUNING]
     if not folders:
         raise Refusal(
             f"there are no results under {OUTPUTS}/; name a folder, or start with trs run"

@@ -31,6 +31,8 @@ METRICS = (
     "average_reward",
     "task_regret",
 )
+GOALS = ("mismatch", "average_regret", "stability")  # teaching, regret and stability
+HIGHER_IS_BETTER = ("target_share", "average_reward")
 WELL_TAUGHT = 0.3  # a mean mismatch below which the teacher would be given the credit
 AS_WELL = 0.05  # by how much the mismatch must be worse without the teacher to deserve it
 

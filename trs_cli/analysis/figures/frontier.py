@@ -8,10 +8,11 @@ from matplotlib.axes import Axes
 from trs_cli.analysis.caveats import lacks
 from trs_cli.analysis.figures import marks, style
 from trs_cli.analysis.figures.picture import Picture
-from trs_cli.analysis.figures.study import GOALS, Study
+from trs_cli.analysis.figures.study import Study
 from trs_cli.analysis.frontier import pareto_set
 from trs_cli.analysis.grouping import Group, split
 from trs_cli.analysis.keys import BUDGET
+from trs_cli.store.metrics import GOALS
 
 UNNAMED = {"color": "#BBBBBB", "marker": ".", "linestyle": "", "zorder": 1}
 MOST_METRICS = 4

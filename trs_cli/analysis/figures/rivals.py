@@ -10,12 +10,13 @@ from trs_cli.analysis.comparison import difference, natural_baseline, partners
 from trs_cli.analysis.figures import marks, style, ticks
 from trs_cli.analysis.figures.page import Page
 from trs_cli.analysis.figures.picture import Picture
-from trs_cli.analysis.figures.study import GOALS, Study, chunks, joined
+from trs_cli.analysis.figures.study import Study, chunks, joined
 from trs_cli.analysis.grouping import Group, split, worlds
 from trs_cli.analysis.statistics import Interval
 from trs_cli.analysis.table import MISSING, UNDEFINED, number
 from trs_cli.core.interfaces import Floats
 from trs_cli.core.messages import Refusal
+from trs_cli.store.metrics import GOALS
 from trs_cli.store.trace import Trace
 
 MOST_ROWS = 32

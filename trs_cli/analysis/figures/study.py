@@ -33,7 +33,6 @@ from trs_cli.store.trace import Trace
 Item = TypeVar("Item")
 
 MOST_PAGES, FEW_PAGES = 12, 6  # of one kind; in a brief study, more are shown by their first
-GOALS = ("mismatch", "average_regret", "stability")
 CALLED = {"none": "no teacher", REFERENCE: f"{REFERENCE} (reference)"}
 AXIS_LABELS = HEADINGS | {
     "average_regret": "Regret per episode",

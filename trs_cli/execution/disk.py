@@ -1,0 +1,45 @@
+"""Whether the traces of some trials will fit on the disk."""
+
+import math
+import shutil
+from collections.abc import Sequence
+
+from trs_cli.config.recipe import Recipe
+from trs_cli.core.messages import Refusal
+from trs_cli.store.folder import Folder
+
+BYTES_A_ROW, BYTES_A_FILE = 40, 9_000  # a little above what the packaged sweeps take
+BYTES_A_STEP = 16
+
+
+def space(recipes: Sequence[Recipe], folder: Folder) -> tuple[int, int]:
+    """The bytes needed, roughly, and those free."""
+    rows = sum(math.ceil(recipe.settings["episodes"] / recipe.every) for recipe in recipes)
+    steps = sum(
+        recipe.settings["episodes"] * recipe.settings.get("environment.horizon", 1)
+        for recipe in recipes
+        if recipe.steps
+    )
+    path = folder.path.absolute()
+    existing = next(place for place in [path, *path.parents] if place.exists())
+    if not existing.is_dir():
+        raise Refusal(f"output_dir={folder.path}: {existing} is a file, not a folder")
+    needed = rows * BYTES_A_ROW + steps * BYTES_A_STEP + len(recipes) * BYTES_A_FILE
+    return needed, shutil.disk_usage(existing).free
+
+
+def check(recipes: Sequence[Recipe], folder: Folder) -> None:
+    needed, free = space(recipes, folder)
+    if needed > free:
+        thinning = 10 ** math.ceil(math.log10(needed / (free + 1)))
+        every = thinning * max(recipe.every for recipe in recipes)
+        raise Refusal(
+            f"the traces need about {in_words(needed)}, and {folder.path} has {in_words(free)} "
+            f"free; trace.every={every} thins them and leaves every table exact"
+        )
+
+
+def in_words(size: float) -> str:
+    units = ["kB", "MB", "GB", "TB", "PB"]
+    power = min(len(units), max(1, int(math.log10(max(size, 1)) // 3)))
+    return f"{size / 1000**power:,.1f} {units[power - 1]}"
