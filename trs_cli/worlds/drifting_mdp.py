@@ -30,12 +30,12 @@ class TeachableMDP:
     ) -> MDP:
         """A world's own targets are [J, S] or [J, H, S]."""
         *_, states, actions = models.rewards.shape
-        targets = self._targets(states, actions, own_targets)
+        targets = self.targets(states, actions, own_targets)
         if targets.ndim == 3:
             more["step_target"], targets = targets, targets[:, 0]
         return MDP(*models, initial, targets, self.horizon, self.discount, self.gradual, **more)
 
-    def _targets(self, states: int, actions: int, own: Ints | None) -> Ints:
+    def targets(self, states: int, actions: int, own: Ints | None) -> Ints:
         """At each move, each state takes another action with chance `target_drift`."""
         rng = np.random.default_rng(self.target_seed)
         targets: Ints = rng.integers(actions, size=(1, states))
@@ -51,7 +51,7 @@ class TeachableMDP:
         return np.concatenate([targets, moved])
 
     def _given(self, target: Target, states: int, actions: int) -> Ints:
-        rows = [row for row in target if isinstance(row, list)]
+        rows: list[Any] = [row for row in target if isinstance(row, list)]
         if rows and len(rows) != self.horizon:
             wanted = f"hold a list for each of {self.horizon} steps, not {len(rows)}"
         elif any(len(row) != states or np.max(row) >= actions for row in rows or [target]):

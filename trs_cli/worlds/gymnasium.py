@@ -8,7 +8,7 @@ from numpy.random import Generator
 from pydantic import Field
 
 from trs_cli.core import ranges
-from trs_cli.core.interfaces import ANY_ACTION, MDP, Models
+from trs_cli.core.interfaces import ANY_ACTION, MDP, Floats, Ints, Models
 from trs_cli.core.messages import Refusal
 from trs_cli.numerics.planning import ceilings
 from trs_cli.numerics.sparse_models import SparseModels, best_values
@@ -41,17 +41,7 @@ class GymnasiumTask:
         low, scale = ends.min(), float(np.ptp(ends)) or 1.0
         models = Models(transitions, (rewards - low) / scale)
 
-        # The settings speak of the task's own states, so the end is added to the targets last.
-        named, states = isinstance(self.target, str), len(first.initial) - 1
-        settings = horizon, self.discount, self.gradual, None if named else self.target
-        moves = self.target_seed, self.target_segments, self.target_drift
-        own = None
-        if named:
-            route = routes.detour if self.target == "detour" else routes.optimal
-            own = route(models.part(0), first.initial, horizon, self.discount)[None, :states]
-        targets = TeachableMDP(*settings, *moves)._targets(states, rewards.shape[-1], own)  # type: ignore[arg-type]
-        targets = np.insert(targets, states, ANY_ACTION, axis=-1)
-        targets[..., ~routes.reachable(transitions, first.initial)] = ANY_ACTION
+        targets = self._targets(models, first.initial, horizon)
 
         sparse = SparseModels.of_dense(models, first.initial, self.discount)
         best = scale * best_values(sparse, np.arange(len(tables)), horizon)
@@ -60,14 +50,28 @@ class GymnasiumTask:
             *models,
             first.initial,
             targets if targets.ndim == 2 else targets[:, 0],
-            *settings[:3],
+            horizon,
+            self.discount,
+            self.gradual,
             step_target=targets if targets.ndim == 3 else None,
             bernoulli=False,
             reward_scale=scale,
             notes=[self._note(low, scale, horizon, best.tolist())],
-            _end=states,
+            _end=len(first.initial) - 1,
             _grid=tables[-1].grid,
         )
+
+    def _targets(self, models: Models, initial: Floats, horizon: int) -> Ints:
+        """The settings speak of the task's own states, so the end is added last."""
+        own, states, actions = None, len(initial) - 1, models.rewards.shape[-1]
+        if isinstance(given := self.target, str):
+            route = routes.detour if given == "detour" else routes.optimal
+            given, own = None, route(models.part(0), initial, horizon, self.discount)[None, :states]
+        moves = self.target_seed, self.target_segments, self.target_drift
+        teachable = TeachableMDP(horizon, self.discount, self.gradual, given, *moves)
+        targets = np.insert(teachable.targets(states, actions, own), states, ANY_ACTION, axis=-1)
+        targets[..., ~routes.reachable(models.transitions, initial)] = ANY_ACTION
+        return targets
 
     def _tables(self) -> list[Table]:
         first, *others = self.options if isinstance(self.options, list) else [self.options]

@@ -12,7 +12,7 @@ NEGLIGIBLE = 1e-9
 
 def reachable(transitions: Floats, initial: Floats) -> Flags:
     """The states [S] to which some actions lead, in any of the models [M, S, A, S]."""
-    moves, reached = transitions.any(axis=(0, 2)), initial > 0
+    moves, reached = transitions.sum(axis=(0, 2)), initial > 0
     while (further := reached | moves[reached].any(axis=0)).sum() > reached.sum():
         reached = further
     return reached
