@@ -33,11 +33,10 @@ class Distances(NamedTuple):
         """Returns whether the policy has changed."""
         run = self.of[k]
         if self.first + k == 0:
-            _keep(policy, self.last)
-        changed = _differ(policy, self.last)
-        if changed:
-            self._change(k, policy, self.weights[run])
-            _keep(policy, self.last)
+            copy_into(self.last.actions, policy.actions)
+            copy_into(self.last.chances, policy.chances)
+        may_differ = policy.actions[0] < 0 or _unequal(policy.actions, self.last.actions)
+        changed = may_differ and self._change(k, policy, self.weights[run])
         if changed or k == 0 or run != self.of[k - 1]:
             self._mismatch(k, policy, self.targets[run], self.weights[run])
         else:
@@ -45,16 +44,19 @@ class Distances(NamedTuple):
         return changed
 
     @method
-    def _change(self, k: int, policy: Policy, weights: Floats) -> None:
+    def _change(self, k: int, policy: Policy, weights: Floats) -> bool:
+        """The distance from the last policy, which becomes this one."""
         last, points = self.last, len(policy.actions)
         if policy.actions[0] >= 0 and last.actions[0] >= 0:
             total, weighted, largest = _between_actions(policy.actions, last.actions, weights)
         else:
             if policy.actions[0] >= 0 or last.actions[0] >= 0:
                 _spell_out(policy if policy.actions[0] >= 0 else last)
-            total, weighted, largest = _between_chances(policy.chances, last.chances, weights)
+            total, weighted, largest = _catch_up(last.chances, policy.chances, weights)
         self._note(CHANGE, k, weighted if len(weights) else total / points, largest)
         self.rows[UNIFORM, k] = total / points
+        copy_into(last.actions, policy.actions)
+        return largest > 0
 
     @method
     def _mismatch(self, k: int, policy: Policy, targets: Ints, weights: Floats) -> None:
@@ -86,28 +88,20 @@ def _between_actions(actions: Ints, others: Ints, weights: Floats) -> tuple[floa
 
 
 @kernel
-def _between_chances(
-    chances: Floats, others: Floats, weights: Floats
-) -> tuple[float, float, float]:
-    """The same of any distances. An episode leaves most stretches of a large policy alone."""
+def _catch_up(last: Floats, chances: Floats, weights: Floats) -> tuple[float, float, float]:
+    """The same of any distances, copying as it goes. Most of a large policy stays as it was."""
     total, weighted, largest = 0.0, 0.0, 0.0
     for first in range(0, len(chances), STRETCH):
         end = min(first + STRETCH, len(chances))
-        if _unequal(chances[first:end], others[first:end]):
+        if _unequal(chances[first:end], last[first:end]):
             for point in range(first, end):
                 gap = 0.0
                 for action in range(chances.shape[1]):
-                    gap += abs(chances[point, action] - others[point, action])
+                    gap += abs(chances[point, action] - last[point, action])
+                    last[point, action] = chances[point, action]
                 total, largest = total + gap, max(largest, gap)
                 weighted += gap * weights[point] if len(weights) else 0.0
     return total, weighted, largest
-
-
-@kernel
-def _differ(policy: Policy, other: Policy) -> bool:
-    if _unequal(policy.actions, other.actions):
-        return True
-    return policy.actions[0] < 0 and _unequal(policy.chances, other.chances)
 
 
 @kernel
@@ -117,13 +111,6 @@ def _unequal(array: Any, other: Any) -> bool:
     for i in range(array.size):
         unequal |= array.flat[i] != other.flat[i]
     return unequal
-
-
-@kernel
-def _keep(policy: Policy, last: Policy) -> None:
-    copy_into(last.actions, policy.actions)
-    if policy.actions[0] < 0:
-        copy_into(last.chances, policy.chances)
 
 
 @kernel
