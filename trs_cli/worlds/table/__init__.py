@@ -1,1 +1,1 @@
-"""A CSV or Parquet file as a contextual bandit."""
+"""A CSV, Parquet or Feather file as a contextual bandit."""

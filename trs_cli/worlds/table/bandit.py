@@ -51,10 +51,8 @@ class Table(TableFile):
             return table.approved
         if self.target is not None:
             return np.full(count, action_number(self.target, table.actions, "environment.target"))
-        width = table.contexts(np.arange(1)).shape[1]
-        weights = np.random.default_rng(self.target_seed).standard_normal(
-            (width + 1, len(table.actions))
-        )
+        width, rng = table.contexts(np.arange(1)).shape[1], np.random.default_rng(self.target_seed)
+        weights = rng.standard_normal((width + 1, len(table.actions)))
         parts = np.array_split(np.arange(count), count // 4096 + 1)
         return np.concatenate(
             [(table.contexts(p) @ weights[1:] + weights[0]).argmax(1) for p in parts]

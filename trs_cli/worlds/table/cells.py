@@ -68,7 +68,7 @@ def decimal_mark(columns: Iterable[pd.Series]) -> Mark:
 
 def numbers(cells: pd.Series, mark: Mark) -> Floats:
     """NaN where a cell is missing."""
-    values = cells if cells.dtype == float else _plain(cells, mark).astype("float64[pyarrow]")
+    values = cells if cells.dtype == float else _as_python(cells, mark).astype("float64[pyarrow]")
     values = values.to_numpy(float, na_value=np.nan)
     if (huge := np.abs(values) > 1e150).any():
         raise Refusal(f"{place(cells, huge)}, which is too large")
@@ -140,17 +140,17 @@ def _times(distinct: pd.Series, mark: Mark, time_format: str) -> Any:
     if time_format != "number":
         return pd.to_datetime(distinct, format=time_format, errors="coerce", utc=True)
     values = pd.Series(numbers(distinct, mark))  # which may have lost the nanoseconds
-    return values if values.is_unique else np.array([*map(Decimal, _plain(distinct, mark))])
+    return values if values.is_unique else np.array([*map(Decimal, _as_python(distinct, mark))])
 
 
-def _plain(cells: pd.Series, mark: Mark) -> pd.Series:
+def _as_python(cells: pd.Series, mark: Mark) -> pd.Series:
     if (wrong := ~_match(cells, _NUMBER[mark]) & cells.notna()).any():
         raise Refusal(
             f"{place(cells, wrong)}, which is no number with a decimal {mark}; mend it, or see "
             "environment.categorical and environment.columns"
         )
-    plain = cells.str.replace(f"[{_SPACES}+{',' if mark == 'point' else '.'}]", "", regex=True)
-    return plain.str.replace(",", ".").str.replace("−", "-")
+    ungrouped = cells.str.replace(f"[{_SPACES}+{',' if mark == 'point' else '.'}]", "", regex=True)
+    return ungrouped.str.replace(",", ".").str.replace("−", "-")
 
 
 def _match(cells: pd.Series, pattern: str) -> Any:

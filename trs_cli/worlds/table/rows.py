@@ -14,9 +14,9 @@ from trs_cli.core.messages import Refusal, abridged, counted, say, suggestion
 from trs_cli.worlds.table import cells
 from trs_cli.worlds.table.file import read_table
 from trs_cli.worlds.table.layout import Layout
+from trs_cli.worlds.table.missing import Treatment, usable_rows
 
 MOST_CLASSES = 100  # a text column with more is probably a name or a date
-MISSING = ["NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "?"]
 
 
 class Rows(NamedTuple):
@@ -53,7 +53,7 @@ class TableFile:
     time: ranges.Name | None
     target_column: ranges.Name | None
     scaling: Literal["standard", "minmax", "none"]
-    missing: Literal["refuse", "drop", "fill"]
+    missing: Treatment
     encoding: str
     separator: str | None
     decimal: cells.Mark | None
@@ -85,16 +85,11 @@ class TableFile:
             return _last_read[key]
 
     def _read(self) -> Rows:
-        roles = [*filter(None, [self.label, self.time, self.target_column]), *(self.rewards or [])]
-        if answers := {self.label, *(self.rewards or [])} & {*(self.columns or [])}:
-            raise Refusal(f"column {answers.pop()} holds the rewards, and cannot be a feature too")
-        named, others = [*roles, *(self.columns or []), *self.categorical], not self.columns
-        form = self.encoding, self.separator, self.header, self.missing == "drop"
-        table, found = read_table(self.path, Layout(roles, named, others, *form))
-        unused = {*(roles if others else named)} - {*(self.columns or [])}
-        lists = {name: name.rpartition("[")[0] for name in table.select_dtypes(float)}
-        features = sorted(table.columns.difference(unused, False), key=lambda n: lists.get(n, n))
-        size, table = len(table), self._complete(table, roles, features)
+        layout = self._layout()
+        table, found = read_table(self.path, layout)
+        features = self._features(table, layout)
+        size = len(table)
+        table = usable_rows(table, layout, features, self.missing, self.missing_values)
         numeric = [
             n for n in features if n not in self.categorical and cells.looks_numeric(table[n])
         ]
@@ -109,54 +104,46 @@ class TableFile:
         for i, name in enumerate(numeric):
             numbers[:, i] = self._scaled(cells.numbers(table[name], mark))
         classes = [self._categories(table[name]) for name in categorical]
-        if self.rewards:
-            actions = self.rewards
-            outcomes: Any = np.column_stack([self._rewards(table[n], mark) for n in actions])
-        else:
-            outcomes, actions = cells.classes(table[self.label])
-        if not 2 <= len(actions) <= ranges.MAX_ACTIONS:
-            raise Refusal(
-                f"gives {counted(len(actions), 'action')}, not 2 to {ranges.MAX_ACTIONS:,}"
-            )
-        approved = None
-        if self.target_column:
-            codes, names = cells.classes(table[self.target_column])
-            origin = f"column {self.target_column}"
-            approved = np.array([action_number(name, actions, origin) for name in names])[codes]
-        uses = {"numbers": numeric, "classes": categorical, "actions": actions}
-        parts = [
-            counted(len(table), "row") + f" ({size - len(table):,} dropped)" * (size > len(table)),
-            *["no context"] * (not features),
-            *(f"{use}: {abridged(names)}" for use, names in uses.items() if names),
-            *[f"rewards rescaled from {self.reward_range}"] * bool(self.reward_range),
-        ]
+        outcomes, actions = self._outcomes(table, mark)
+        approved = _approved(table[self.target_column], actions) if self.target_column else None
         if (width := len(numeric) + sum(count for _, count in classes)) > ranges.MAX_CONTEXT_DIM:
             raise Refusal(
                 f"gives {width:,} features, over the limit of {ranges.MAX_CONTEXT_DIM}; "
                 "choose fewer with environment.columns, or shorten the lists"
             )
+
+        dropped = size - len(table)
+        uses = {"numbers": numeric, "classes": categorical, "actions": actions}
+        parts = [counted(len(table), "row") + (f" ({dropped:,} dropped)" if dropped else "")]
+        parts += [] if features else ["no context"]
+        parts += [f"{use}: {abridged(names)}" for use, names in uses.items() if names]
+        parts += [f"rewards rescaled from {self.reward_range}"] if self.reward_range else []
         say(note := f"{self.path} ({found}): {'; '.join(parts)}")
         return Rows(numbers, classes, actions, outcomes, approved, note)
 
-    def _complete(self, table: pd.DataFrame, roles: list[str], features: list[str]) -> pd.DataFrame:
-        """Only features can be filled in; a row without a label, reward or time is dropped."""
-        marks = ["", *(MISSING if self.missing_values is None else self.missing_values)]
-        empty = table.isna() | table.isin(marks)
-        if codes := [float(c) for c in map(cells.meaning, marks) if not isinstance(c, str)]:
-            empty |= table.apply(pd.to_numeric, errors="coerce").isin(codes)  # -999.0 is -999
-        blank = empty.all(axis=1) & (not self.columns)
-        needed = roles if self.missing == "fill" else [*dict.fromkeys(roles + features)]
-        incomplete = empty[needed].any(axis=1)
-        if self.missing == "refuse" and (faulty := incomplete & ~blank).any():
-            name = empty.loc[faulty.idxmax(), needed].idxmax()
-            raise Refusal(
-                f"{cells.place(table[name], faulty)}, which counts as missing "
-                f"({counted(faulty.sum(), 'incomplete row')} in all); set environment.missing to "
-                "drop or fill, or list the marks of a missing value in environment.missing_values"
-            )
-        if incomplete.all():
-            raise Refusal("has no complete row")
-        return table.mask(empty)[~incomplete]
+    def _layout(self) -> Layout:
+        rewards, columns = self.rewards or [], self.columns or []
+        if answers := {self.label, *rewards} & {*columns}:
+            raise Refusal(f"column {answers.pop()} holds the rewards, and cannot be a feature too")
+        roles = [*filter(None, [self.label, self.time, self.target_column]), *rewards]
+        named, drop = [*roles, *columns, *self.categorical], self.missing == "drop"
+        return Layout(roles, named, not columns, self.encoding, self.separator, self.header, drop)
+
+    def _features(self, table: pd.DataFrame, layout: Layout) -> list[str]:
+        """By name; the elements of a list stay in their own order."""
+        unused = {*(layout.roles if layout.others else layout.named)} - {*(self.columns or [])}
+        lists = {name: name.rpartition("[")[0] for name in table.select_dtypes(float)}
+        return sorted(table.columns.difference(unused, sort=False), key=lambda n: lists.get(n, n))
+
+    def _outcomes(self, table: pd.DataFrame, mark: cells.Mark) -> tuple[Any, list[str]]:
+        if self.rewards:
+            actions = self.rewards
+            outcomes: Any = np.column_stack([self._rewards(table[n], mark) for n in actions])
+        else:
+            outcomes, actions = cells.classes(table[self.label])
+        if not 2 <= (count := len(actions)) <= ranges.MAX_ACTIONS:
+            raise Refusal(f"gives {counted(count, 'action')}, not 2 to {ranges.MAX_ACTIONS:,}")
+        return outcomes, actions
 
     def _scaled(self, values: Floats) -> Floats:
         known = values[~np.isnan(values)] if not np.isnan(values).all() else np.zeros(1)
@@ -188,6 +175,12 @@ class TableFile:
                 "to rescale from, as in environment.reward_range=[1,5]"
             )
         return (values - low) / (high - low)
+
+
+def _approved(column: pd.Series, actions: list[str]) -> Ints:
+    codes, names = cells.classes(column)
+    origin = f"column {column.name}"
+    return np.array([action_number(name, actions, origin) for name in names])[codes]
 
 
 def action_number(name: str, actions: list[str], origin: str) -> int:

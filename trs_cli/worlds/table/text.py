@@ -37,7 +37,8 @@ def read_text(lines: Iterator[str], layout: Layout) -> tuple[pd.DataFrame, str]:
     top = list(islice(lines, TITLE_LINES + layout.header))
     if any(line.lower().startswith("@relation") for line in top):
         raise Refusal("is ARFF; delete its lines down to @data, and set environment.header=false")
-    start, separator, names, *_ = split = _header(top, layout)
+    split = _header(top, layout)
+    start, separator, names = split.line, split.separator, split.names
     positions = layout.positions(names, _ADVICE.format(start) if layout.header else "")
     if layout.header is True and _has_numbers(names):
         say(f"Some columns are named by numbers.{_ADVICE.format(start)}")
