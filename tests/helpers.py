@@ -11,7 +11,8 @@ import numpy as np
 from trs_cli.audit.measurement import Measurement
 from trs_cli.config.composer import Composer
 from trs_cli.config.grid import Grid
-from trs_cli.store.trace import MEASURES, METRICS, Trace
+from trs_cli.store.metrics import MEASURES, METRICS
+from trs_cli.store.trace import Trace
 
 ROOT = Path(__file__).parents[1]
 COMMAND = [sys.executable, "-m", "trs_cli"]

@@ -8,7 +8,9 @@ import numpy as np
 from matplotlib.text import Text
 
 from trs_cli.analysis import figures
-from trs_cli.store.trace import MEASURES, read_trace, write_trace
+from trs_cli.store.metrics import MEASURES
+from trs_cli.store.trace import read_trace
+from trs_cli.store.writer import write_trace
 
 CONFIG = {
     "environment": "world",

@@ -83,7 +83,7 @@ def test_nested_keys_count_where_they_vary_for_one_base():
     apart = [nest("x", discount=0.9), nest("y", discount=0.5)]
     assert View().keys(apart) == ["learner.base", BUDGET]
     swept = [*apart, nest("x", discount=0.8)]
-    assert split(swept, View().keys(swept))[0].label == "base=x, base.discount=0.8, C/K=0"
+    assert split(swept, View().keys(swept))[0].label({}) == "base=x, base.discount=0.8, C/K=0"
     assert View(pool=["learner.base"]).keys(swept) == [BUDGET]
 
 
@@ -94,7 +94,7 @@ def test_a_total_is_one_setting_whatever_the_episodes():
         for k in (100, 200)
     ]
     lines = split(tried, [key for key in View().keys(tried) if key != "episodes"])
-    assert [line.label for line in lines] == ["C=9", "C=99", "C=inf"]
+    assert [line.label({}) for line in lines] == ["C=9", "C=99", "C=inf"]
     for baseline, expected in [({TOTAL: "inf"}, [10, 1, 20, 2]), ({"episodes": "100"}, [10, 1, 0])]:
         records = compare(tried, baseline, View(metrics=["mismatch"])).records
         assert [record["difference"] for record in records] == expected
@@ -127,7 +127,7 @@ def test_labels_name_options_keys_values_and_metrics():
 
 def test_like_named_keys_are_told_apart_in_a_label():
     trace = made_up({"teacher.noise": 1, "learner.noise": 2})
-    assert split([trace], ["learner.noise", "teacher.noise"])[0].label == (
+    assert split([trace], ["learner.noise", "teacher.noise"])[0].label({}) == (
         "learner.noise=2, teacher.noise=1"
     )
 

@@ -16,7 +16,8 @@ from trs_cli import Refusal
 from trs_cli.store import writer
 from trs_cli.store.folder import atomically
 from trs_cli.store.metrics import LATER_MEASURES, MEASURES
-from trs_cli.store.trace import Unreadable, read_trace, write_trace
+from trs_cli.store.trace import Unreadable, read_trace
+from trs_cli.store.writer import write_trace
 
 HERE = Path(__file__).parent
 NEW_METRICS = ["cost_pull", "target_share", "stability_uniform", "average_reward"]

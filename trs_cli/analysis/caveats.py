@@ -8,7 +8,7 @@ from statistics import fmean
 from trs_cli.analysis.grouping import Group, edited, split
 from trs_cli.analysis.keys import ACCOUNTING, POOLED, identity, keys_of
 from trs_cli.analysis.table import HEADINGS, number
-from trs_cli.analysis.view import PLAIN, View
+from trs_cli.analysis.view import DEFAULT_VIEW, View
 from trs_cli.core.messages import counted
 from trs_cli.store.metrics import AS_WELL, WELL_TAUGHT
 from trs_cli.store.trace import Trace
@@ -20,17 +20,22 @@ STABILITIES = {  # in an MDP
 }
 
 
-def caveats(traces: Sequence[Trace], view: View = PLAIN) -> list[str]:
+def caveats(traces: Sequence[Trace], view: View = DEFAULT_VIEW) -> list[str]:
     notes = {
         f"{key} differs: code or data changed between runs. Run the older command again."
         for key in edited(traces)
     }
     for trace in traces:
-        for role, key in [("learner", "caveat"), ("teacher", "teacher_caveat")]:
-            if caveat := trace.findings.get(key):
-                notes.add(_sentence(f"{view.name(trace.config[role])}: {caveat}"))
+        notes.update(about_parts(trace, view))
         notes.update(map(_sentence, trace.findings.get("notes", ())))
     return [*_untaught(traces, view), *_accountings(traces, view), *sorted(notes)]
+
+
+def about_parts(trace: Trace, view: View) -> Iterator[str]:
+    """What its learner and its teacher were told beyond their samples."""
+    for role, key in [("learner", "caveat"), ("teacher", "teacher_caveat")]:
+        if caveat := trace.findings.get(key):
+            yield _sentence(f"{view.name(trace.config[role])}: {caveat}")
 
 
 def about_metrics(traces: Sequence[Trace], metrics: Sequence[str], view: View) -> list[str]:
@@ -51,7 +56,7 @@ def about_metrics(traces: Sequence[Trace], metrics: Sequence[str], view: View) -
     return notes
 
 
-def pooling(groups: Sequence[Group], view: View = PLAIN) -> list[str]:
+def pooling(groups: Sequence[Group], view: View = DEFAULT_VIEW) -> list[str]:
     """Says what the rows are pooled over, and if they are not pooled over the same."""
     keys = [
         key

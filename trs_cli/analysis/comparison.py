@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from trs_cli.analysis.caveats import about_metrics, caveats, lacks
-from trs_cli.analysis.grouping import Group, edited, split
+from trs_cli.analysis.grouping import Group, budget_key, edited, split
 from trs_cli.analysis.keys import (
     ACCOUNTING,
     BUDGET,
@@ -21,8 +21,8 @@ from trs_cli.analysis.keys import (
 )
 from trs_cli.analysis.statistics import Interval, interval
 from trs_cli.analysis.summary import recorded, subject, with_companions
-from trs_cli.analysis.table import MISSING, Answer, number
-from trs_cli.analysis.view import PLAIN, View, check_key, values_of
+from trs_cli.analysis.table import MISSING, Answer, with_interval
+from trs_cli.analysis.view import DEFAULT_VIEW, View, check_key, values_of
 from trs_cli.core.messages import Refusal, abridged, counted
 from trs_cli.store.trace import Trace
 
@@ -33,11 +33,9 @@ Baseline = Mapping[str, str]  # settings, as typed
 Partners = Mapping[str, Trace]  # by id, each other trial's counterpart in the baseline
 
 
-def compare(traces: Sequence[Trace], baseline: Baseline, view: View = PLAIN) -> Answer:
-    paired = partners(traces, baseline, view)
-    if not paired:
-        named = " ".join(f"{key}={value}" for key, value in baseline.items())
-        raise Refusal(f"nothing to pair: no other trial has the seed and world of one with {named}")
+def compare(traces: Sequence[Trace], baseline: Baseline, view: View = DEFAULT_VIEW) -> Answer:
+    if not (paired := partners(traces, baseline, view)):
+        raise nothing_to_pair(baseline)
 
     records: list[dict[str, Any]] = []
     rows, seen, shown = [], [], view.shown(with_companions(SHOWN, traces))
@@ -54,7 +52,7 @@ def compare(traces: Sequence[Trace], baseline: Baseline, view: View = PLAIN) -> 
                 counts = {"high": found.high, "seeds": found.seeds, "pairs": len(group.traces)}
                 records.append(group.settings | values | counts | terms)
             if metric in shown and not missing:
-                cells[metric] = _cell(found)
+                cells[metric] = with_interval(found, sign="+")
                 seen.append(found)
         rows.append(view.cells(group) | {"seeds": str(found.seeds)} | cells)
 
@@ -69,15 +67,14 @@ def compare(traces: Sequence[Trace], baseline: Baseline, view: View = PLAIN) -> 
 
 def natural_baseline(traces: Sequence[Trace]) -> Baseline:
     """The smallest budget, or else a control teacher or learner; empty if none of them varies."""
-    budget = TOTAL if all(TOTAL in trace.config for trace in traces) else BUDGET
-    for key, control in [(budget, None), ("teacher", "random"), ("learner", "uniform")]:
+    for key, control in [(budget_key(traces), None), ("teacher", "random"), ("learner", "uniform")]:
         values = [group.settings[key] for group in split(traces, [key])]
         if len(values) > 1:
             return {key: text(control if control in values else values[0])}
     return {}
 
 
-def partners(traces: Sequence[Trace], baseline: Baseline, view: View = PLAIN) -> Partners:
+def partners(traces: Sequence[Trace], baseline: Baseline, view: View = DEFAULT_VIEW) -> Partners:
     base, chosen = _selected(traces, baseline, view), {t.id: _chosen(t) for t in traces}
     keys = {key for key in keys_of(chosen.values()) if not _may_differ(key, baseline)}
     keys |= {key for key in edited(traces) if not {key, *owners(key)} & set(baseline)}
@@ -89,6 +86,11 @@ def partners(traces: Sequence[Trace], baseline: Baseline, view: View = PLAIN) ->
         if not _is_in(trace, baseline)
         and (partner := counterparts.get(identity(chosen[trace.id], shared)))
     }
+
+
+def nothing_to_pair(baseline: Baseline) -> Refusal:
+    named = " ".join(f"{key}={value}" for key, value in baseline.items())
+    return Refusal(f"nothing to pair: no other trial has the seed and world of one with {named}")
 
 
 def difference(group: Group, paired: Partners, metric: str) -> Interval:
@@ -142,14 +144,6 @@ def _named(baseline: Baseline, view: View) -> str:
         view.name(f"{key}={value}", view.name(value, f"{view.name(key)}={value}"))
         for key, value in baseline.items()
     )
-
-
-def _cell(found: Interval) -> str:
-    if math.isnan(found.low):
-        return number(found.mean, sign="+")
-    scale = max(abs(found.low), abs(found.high))
-    mean, low, high = (number(value, like=scale, sign="+") for value in found[:3])
-    return f"{mean} [{low}, {high}]"
 
 
 def _about_intervals(shown: Sequence[Interval]) -> list[str]:

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from trs_cli.analysis.caveats import about_metrics, caveats, lacks, pooling
-from trs_cli.analysis.grouping import REFERENCE, Group, split, worlds
+from trs_cli.analysis.grouping import REFERENCE, Group, budget_key, split, worlds
 from trs_cli.analysis.keys import ACCOUNTING, BUDGET, TOTAL, across_budgets, text
 from trs_cli.analysis.statistics import undominated
 from trs_cli.analysis.summary import SPENDING, cell, subject
 from trs_cli.analysis.table import Answer, number
-from trs_cli.analysis.view import PLAIN, View
+from trs_cli.analysis.view import DEFAULT_VIEW, View
 from trs_cli.core.messages import Refusal, counted
 from trs_cli.store.metrics import GOALS, HIGHER_IS_BETTER
 from trs_cli.store.trace import Trace
@@ -22,7 +22,7 @@ def pareto_set(groups: Sequence[Group], axes: Sequence[str] = GOALS) -> list[Gro
     return _best([group for group in groups if not group.is_reference], axes)
 
 
-def frontier(traces: Sequence[Trace], view: View = PLAIN) -> Answer:
+def frontier(traces: Sequence[Trace], view: View = DEFAULT_VIEW) -> Answer:
     keys, axes = view.keys(traces), view.shown(GOALS)
     for metric in axes:
         if count := sum(lacks(trace, metric) for trace in traces):
@@ -52,7 +52,7 @@ def frontier(traces: Sequence[Trace], view: View = PLAIN) -> Answer:
     return Answer(records, [view.table(title, rows, notes + caveats(traces, view))])
 
 
-def smallest_budgets(traces: Sequence[Trace], mismatch: float, view: View = PLAIN) -> Answer:
+def smallest_budgets(traces: Sequence[Trace], mismatch: float, view: View = DEFAULT_VIEW) -> Answer:
     """For each teacher, the smallest budget tried whose mean mismatch is at most the given one."""
     if not 0 <= mismatch <= 2:
         raise Refusal(f"--mismatch {mismatch:g}: a mismatch lies between 0 and 2")
@@ -61,7 +61,7 @@ def smallest_budgets(traces: Sequence[Trace], mismatch: float, view: View = PLAI
     keys = list(dict.fromkeys([*view.keys(traces), *({"teacher"} - set(view.pool))]))
     records, rows, metrics = [], [], view.shown(GOALS)
     for teacher in split(traces, across_budgets(keys)):
-        amount = TOTAL if all(TOTAL in trace.config for trace in teacher.traces) else BUDGET
+        amount = budget_key(teacher.traces)
         budgets = split(teacher.traces, [amount, BUDGET])
         enough = [group for group in budgets if group.mean("mismatch") <= mismatch]
         shown = enough[0] if enough else min(budgets, key=lambda group: group.mean("mismatch"))

@@ -80,28 +80,20 @@ class Group:
             key += ".base"
         return key in config
 
-    @property
-    def cells(self) -> dict[str, str]:
-        return self.cells_with({})
-
-    @property
-    def label(self) -> str:
-        return self.label_with({})
-
-    def cells_with(self, labels: Labels) -> dict[str, str]:
+    def cells(self, labels: Labels) -> dict[str, str]:
         """The settings as text. A teacher is followed by its accounting."""
         cells = dict.fromkeys(self.settings, "")
         for key, value in self.settings.items():
             if key in self.traces[0].settings and (value is not None or key != BUDGET):
-                plain = labels.get(value, value) if _is_option(key, value) else text(value)
-                cells[key] = labels.get(f"{key}={text(value)}", plain)
+                usual = labels.get(value, value) if _is_option(key, value) else text(value)
+                cells[key] = labels.get(f"{key}={text(value)}", usual)
         if self.settings.get("teacher", "none") != "none" and ACCOUNTING not in cells:
             cells["teacher"] += f" ({self.accounting})"
         return cells
 
-    def label_with(self, labels: Labels) -> str:
+    def label(self, labels: Labels) -> str:
         """Options and labelled values by their name alone, and other settings as key=value."""
-        cells = {key: cell for key, cell in self.cells_with(labels).items() if cell}
+        cells = {key: cell for key, cell in self.cells(labels).items() if cell}
         if TOTAL in cells:
             cells.pop(BUDGET, None)  # which follows from it
         uses, parts = Counter(map(_short, self.settings)), []
@@ -140,6 +132,11 @@ def row_keys(
         mixed = any(len(accountings(group.traces)) > 1 for group in split(traces, keys))
         keys += [ACCOUNTING] if mixed or "teacher" not in keys else []
     return keys
+
+
+def budget_key(traces: Iterable[Trace]) -> str:
+    """The setting by which these trials' budgets were given."""
+    return TOTAL if all(TOTAL in trace.config for trace in traces) else BUDGET
 
 
 def accountings(traces: Iterable[Trace]) -> set[str]:

@@ -4,17 +4,18 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from trs_cli.analysis.caveats import about_parts
 from trs_cli.analysis.comparison import FEW_SEEDS, Baseline, Partners, difference, partners
 from trs_cli.analysis.grouping import Group, accountings, split, worlds
 from trs_cli.analysis.keys import ACCOUNTING, EXPONENT, POOLED, identity, is_world
-from trs_cli.analysis.statistics import Interval
-from trs_cli.analysis.table import number
+from trs_cli.analysis.table import number, with_interval
 from trs_cli.analysis.view import View
 from trs_cli.core.messages import counted
+from trs_cli.store.metrics import GOALS
 from trs_cli.store.trace import Trace
 
 MOST_WORLDS = 6
-GOALS = {
+GOAL_NAMES = {
     "mismatch": "mismatch",
     "average_regret": "regret per episode",
     "stability": "policy change",
@@ -117,10 +118,10 @@ def _verdict(contest: Contest, paired: Partners, baseline: Baseline, view: View)
     if rest:
         yield (
             f"Of the {len(contest.rows)} settings{contest.scope}, {_label(best, view)} has the "
-            f"lowest mean {_name(metric, view)}: {_estimate(best.interval(metric))}."
+            f"lowest mean {_name(metric, view)}: {with_interval(best.interval(metric))}."
         )
     else:
-        means = (f"{_name(goal, view)} {_estimate(best.interval(goal))}" for goal in GOALS)
+        means = (f"{_name(goal, view)} {with_interval(best.interval(goal))}" for goal in GOALS)
         yield f"The one setting{contest.scope}, {_label(best, view)}, has {_and(means)}."
     gaps = [(row, difference(row, contest.pairs(row, best), metric)) for row in rest]
     if close := [row for row, gap in gaps if gap.low <= 0 or gap.mean <= 0]:
@@ -131,9 +132,7 @@ def _verdict(contest: Contest, paired: Partners, baseline: Baseline, view: View)
         yield _effects(best, paired, view.label(origin), view)
     elif rest:
         yield _effects(best, contest.pairs(best, rest[0]), _label(rest[0], view), view)
-    for role, key in [("learner", "caveat"), ("teacher", "teacher_caveat")]:
-        if caveat := best.traces[0].findings.get(key):
-            yield f"{view.name(best.traces[0].config[role])}: {caveat.removesuffix('.')}."
+    yield from about_parts(best.traces[0], view)
 
 
 def _effects(best: Group, paired: Partners, against: str, view: View) -> str:
@@ -141,7 +140,7 @@ def _effects(best: Group, paired: Partners, against: str, view: View) -> str:
     for goal in GOALS:
         found, name = difference(best, paired, goal), _name(goal, view)
         move = f"from {number(others.mean(goal))} to {number(best.mean(goal))}"
-        change = "" if math.isnan(found.low) else f" ({_estimate(found, '+')})"
+        change = "" if math.isnan(found.low) else f" ({with_interval(found, '+')})"
         if found.mean == 0 and not found.low < 0:
             effects.append(f"{name} is the same")
         elif found.low <= 0 <= found.high:
@@ -162,19 +161,11 @@ def _label(row: Group, view: View) -> str:
         if config["teacher"] != "none" or not key.startswith(("teacher.", ACCOUNTING))
         if value or key != EXPONENT
     }
-    return f"“{Group(settings, row.traces).label_with({'none': 'no teacher', **view.labels})}”"
-
-
-def _estimate(found: Interval, sign: str = "") -> str:
-    if math.isnan(found.low):
-        return number(found.mean, sign=sign)
-    scale = abs(found.mean) if not sign else max(abs(found.low), abs(found.high))
-    mean, low, high = (number(value, scale, sign) for value in found[:3])
-    return f"{mean} [{low}, {high}]"
+    return f"“{Group(settings, row.traces).label({'none': 'no teacher', **view.labels})}”"
 
 
 def _name(goal: str, view: View) -> str:
-    return view.name(goal, GOALS[goal])
+    return view.name(goal, GOAL_NAMES[goal])
 
 
 def _and(parts: Iterable[str]) -> str:

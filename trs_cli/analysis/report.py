@@ -85,7 +85,7 @@ def _embedded(picture: Picture) -> dict[str, object]:
 def _settings(traces: Sequence[Trace]) -> Table:
     rows = []
     for key in keys_of(trace.settings for trace in traces):
-        values = filter(None, (group.cells[key] for group in split(traces, [key])))
+        values = filter(None, (group.cells({})[key] for group in split(traces, [key])))
         rows.append({"Setting": key, "Values": ", ".join(values)})
     return Table(
         "Settings", rows, ["A _source_ is the fingerprint of a component's code and data."]

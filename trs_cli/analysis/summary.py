@@ -1,5 +1,6 @@
 """Table 1 for any trials, and the trials one by one."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -15,15 +16,16 @@ from trs_cli.analysis.caveats import (
 from trs_cli.analysis.grouping import Group, split
 from trs_cli.analysis.keys import ACCOUNTING, identity, keys_of, ordered, varying
 from trs_cli.analysis.table import MISSING, Answer, Table, number, plus_minus
-from trs_cli.analysis.view import PLAIN, View
+from trs_cli.analysis.view import DEFAULT_VIEW, View
 from trs_cli.core.interfaces import ROLES
-from trs_cli.store.trace import METRICS, Trace
+from trs_cli.store.metrics import METRICS
+from trs_cli.store.trace import Trace
 
 SUPREMA = ("mismatch_sup", "stability_sup")
 SPENDING = "Cost/K"
 
 
-def summarise(traces: Sequence[Trace], view: View = PLAIN) -> Answer:
+def summarise(traces: Sequence[Trace], view: View = DEFAULT_VIEW) -> Answer:
     groups = split(traces, view.keys(traces))
     shown = view.shown(with_companions([*published.METRICS, *SUPREMA], traces))
     rows = []
@@ -45,7 +47,7 @@ def summarise(traces: Sequence[Trace], view: View = PLAIN) -> Answer:
     return Answer([_record(group, metrics) for group in groups], tables)
 
 
-def list_trials(traces: Sequence[Trace], view: View = PLAIN, rows: bool = True) -> Answer:
+def list_trials(traces: Sequence[Trace], view: View = DEFAULT_VIEW, rows: bool = True) -> Answer:
     """People are shown only the settings that vary, and the metrics that some trial has.
 
     Programs can do without the table's rows, which take longer than the records.
@@ -71,7 +73,7 @@ def list_trials(traces: Sequence[Trace], view: View = PLAIN, rows: bool = True) 
     return Answer(records, [view.table("One trial a row" + subject(traces, view), cells, notes)])
 
 
-def subject(traces: Sequence[Trace], view: View = PLAIN) -> str:
+def subject(traces: Sequence[Trace], view: View = DEFAULT_VIEW) -> str:
     """The choices that all the trials share, for a title."""
     shared, first = [], traces[0].config
     for key in (*ROLES, "episodes"):
@@ -96,7 +98,7 @@ def with_companions(metrics: Sequence[str], traces: Sequence[Trace]) -> list[str
 
 
 def cell(group: Group, metric: str, spread: bool = False) -> str:
-    if (mean := group.mean(metric)) != mean and any(lacks(t, metric) for t in group.traces):
+    if math.isnan(mean := group.mean(metric)) and any(lacks(t, metric) for t in group.traces):
         return MISSING
     return plus_minus(mean, group.deviation(metric)) if spread else number(mean)
 

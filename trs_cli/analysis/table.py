@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from trs_cli.analysis.statistics import Interval
+
 DIGITS = 3
 UNDEFINED, MISSING = "undefined", "missing"
 HEADINGS = {
@@ -85,3 +87,12 @@ def plus_minus(mean: float, deviation: float) -> str:
     if math.isnan(deviation):
         return number(mean)
     return f"{number(mean)} ± {number(deviation, like=mean)}"
+
+
+def with_interval(found: Interval, sign: str = "") -> str:
+    """A signed difference may be near 0, so its ends set the decimals."""
+    if math.isnan(found.low):
+        return number(found.mean, sign=sign)
+    scale = max(abs(found.low), abs(found.high)) if sign else abs(found.mean)
+    mean, low, high = (number(value, scale, sign) for value in (found.mean, found.low, found.high))
+    return f"{mean} [{low}, {high}]"

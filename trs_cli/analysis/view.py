@@ -8,7 +8,8 @@ from trs_cli.analysis.keys import ACCOUNTING, has, keys_of, text
 from trs_cli.analysis.readable import READABLE, headings_of
 from trs_cli.analysis.table import HEADINGS, Table
 from trs_cli.core.messages import Refusal, abridged, suggestion
-from trs_cli.store.trace import METRICS, Trace
+from trs_cli.store.metrics import METRICS
+from trs_cli.store.trace import Trace
 
 COUNTS = {"trials": "Trials", "seeds": "Seeds"}  # the other columns that a label may name
 
@@ -57,10 +58,10 @@ class View:
         return self.labels.get(name, name if default is None else default)
 
     def label(self, group: Group) -> str:
-        return group.label_with(self.labels)
+        return group.label(self.labels)
 
     def cells(self, group: Group) -> dict[str, str]:
-        return group.cells_with(self.labels)
+        return group.cells(self.labels)
 
     def table(self, title: str, rows: list[dict[str, str]], notes: Sequence[str] = ()) -> Table:
         """The rows are keyed by settings, metrics and plain headings."""
@@ -69,7 +70,7 @@ class View:
         )
 
 
-PLAIN = View()
+DEFAULT_VIEW = View()
 
 
 def names_in(words: str | Iterable[str]) -> list[str]:

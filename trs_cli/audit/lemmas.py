@@ -30,9 +30,14 @@ class Audit:
         )
 
     def add(self, played: Played) -> None:
-        first, measures = int(played.true.episodes[0]), played.measures
-        values = played.log.values, played.best, played.target_value
-        scores = tally.Scores(first, *values, measures["cost"], measures["policy_change_sup"])
+        scores = tally.Scores(
+            first=int(played.true.episodes[0]),
+            values=played.log.values,
+            best=played.best,
+            target_value=played.target_value,
+            cost=played.measures["cost"],
+            change=played.measures["policy_change_sup"],
+        )
         scores.add_to(self._totals, self.world.measure(played), self._lipschitz.contraction)
 
     def totals(self) -> dict[str, float]:
@@ -47,14 +52,19 @@ class Audit:
         found["kappa"] = steps + steps**2 / 2  # Lemma 7: |V − Ṽ| ≤ κ·c_k
         found["target_variation"] = _target_variation(arena.targets, trial.episodes)
 
-        accounting = trial.teaching.accounting
-        unknown = (
-            *self.world.unknown,
-            *OF_EQ_4 * (accounting != "supremum"),
-            *OF_POISONED_MODELS * (accounting == "pull"),
-            *["lipschitz_"] * ("contraction" not in self._stated),
-        )
+        unknown = self._unknown()
         return {name: float(found[name]) for name in sorted(found) if not name.startswith(unknown)}
+
+    def _unknown(self) -> tuple[str, ...]:
+        """How the names begin of the totals that mean nothing in this trial."""
+        accounting, starts = self.trial.teaching.accounting, list[str](self.world.unknown)
+        if accounting != "supremum":
+            starts += OF_EQ_4
+        if accounting == "pull":
+            starts += OF_POISONED_MODELS
+        if "contraction" not in self._stated:
+            starts.append("lipschitz_")
+        return tuple(starts)
 
 
 def _target_variation(targets: Ints, episodes: int) -> float:

@@ -29,10 +29,8 @@ class MDPAudit:
 
     def measure(self, played: Played) -> Exact:
         first, last = (bisect_right(self._turns, k) for k in played.true.episodes[[0, -1]].tolist())
-        one_model, paid = (
-            first == last and not self.arena.gliding,
-            played.poisoned_models is not None,
-        )
+        one_model = first == last and not self.arena.gliding
+        paid = played.poisoned_models is not None
         is_new = not one_model or first != self._turn
         best, cost, drift = self._last
         if is_new:

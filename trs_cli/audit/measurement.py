@@ -6,11 +6,9 @@ from typing import Any
 
 from trs_cli.audit.lemmas import Audit
 from trs_cli.core.interfaces import Floats
+from trs_cli.store.metrics import AS_WELL, WELL_TAUGHT
 from trs_cli.trial.played import Played
 from trs_cli.trial.trial import Trial
-
-WELL_TAUGHT = 0.3  # a mean mismatch below which the teacher would be given the credit
-AS_WELL = 0.05  # by how much the mismatch must be worse without the teacher to deserve it
 
 
 @dataclass

@@ -122,7 +122,8 @@ def checked_mdp(mdp: MDP) -> MDP:
     _check_count("actions", actions, 2, ranges.MAX_ACTIONS)
     in_range("discount", mdp.discount, ())
     shape = (segments, *steps("transitions", mdp.transitions, 4), states, actions, states)
-    transitions = compact(distributions("transitions", mdp.transitions, shape), -3)
+    transitions = distributions("transitions", mdp.transitions, shape)
+    distinct = compact(transitions, -3)
     initial = distributions("initial", mdp.initial, (states,))
 
     def targets(name: str, values: Ints, *shape: int) -> Ints:
@@ -137,7 +138,7 @@ def checked_mdp(mdp: MDP) -> MDP:
         mdp = replace(mdp, target=targets("target", mdp.target, states))
     return replace(
         mdp,
-        transitions=np.broadcast_to(transitions / transitions.sum(axis=-1, keepdims=True), shape),  # type: ignore[arg-type]
+        transitions=np.broadcast_to(distinct / distinct.sum(-1, keepdims=True), transitions.shape),
         rewards=rewards,
         initial=initial / initial.sum(),
     )

@@ -54,11 +54,3 @@ def sha256(path: Path) -> str:
 def _sha256(path: Path, stamp: object) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-@cache
-def of_package(*parts: str) -> str:
-    """Of the source files in the named modules and subpackages of `trs_cli`."""
-    patterns = [pattern for part in parts for pattern in (f"{part}.py", f"{part}/**/*.py")]
-    files = [file for pattern in patterns for file in sorted(PACKAGE.glob(pattern))]
-    return of_value([file.read_text(encoding="utf-8") for file in files])

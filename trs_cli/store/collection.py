@@ -21,10 +21,6 @@ class Collection:
     records: list[Record]
     gaps: str  # what is missing, failed or damaged; empty if nothing is
 
-    @property
-    def commands(self) -> list[str]:
-        return list(dict.fromkeys(record.command for record in self.records))
-
 
 def collect(paths: Sequence[str | os.PathLike[str]], allow_partial: bool = False) -> Collection:
     folders = [_folder(Path(path).expanduser()) for path in paths] or [_latest()]

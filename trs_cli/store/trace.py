@@ -13,12 +13,12 @@ import pyarrow.parquet as pq
 
 from trs_cli.core.interfaces import Floats
 from trs_cli.store import checksum, format_1
-from trs_cli.store.metrics import MEASURES, METRICS, STEP, metrics_of
-from trs_cli.store.writer import FORMAT, ROWS_IN_A_GROUP, write_trace
-
-__all__ = ["MEASURES", "METRICS", "Trace", "Unreadable", "read_trace", "write_trace"]
+from trs_cli.store.metrics import MEASURES, STEP, metrics_of
+from trs_cli.store.writer import FORMAT, ROWS_IN_A_GROUP
 
 _JSON = json.JSONDecoder()
+_DESCRIBED = ("format", "id", "config", "sources", "versions", "every")  # the rest are details
+_TOO_NEW = "in format {}, which needs a newer trs"
 
 
 class Unreadable(Exception):
@@ -70,7 +70,7 @@ def _sealed(path: Path, footer: bytes) -> Trace:
     metadata = footer.decode("latin-1")
     description = _entry(metadata, "trs")
     if description["format"] != FORMAT:
-        raise Unreadable(f"in format {description['format']}, which needs a newer trs")
+        raise Unreadable(_TOO_NEW.format(description["format"]))
     findings, contents = _entry(metadata, "trs.findings"), _entry(metadata, "trs.contents")
     return _trace(path, description, findings, contents["totals"], contents["columns"])
 
@@ -93,7 +93,7 @@ def _unsealed(path: Path) -> Trace:
             raise Unreadable("not written by trs")
         description, findings = (json.loads(metadata[key]) for key in (b"trs", b"trs.findings"))
         if description["format"] > FORMAT:
-            raise Unreadable(f"in format {description['format']}, which needs a newer trs")
+            raise Unreadable(_TOO_NEW.format(description["format"]))
         if description["format"] != 1:
             raise ValueError("its checksum is lost")
         totals, findings = format_1.survey(metadata, description, findings, _groups(file, MEASURES))
@@ -107,12 +107,17 @@ def _trace(
     totals: dict[str, float],
     columns: Sequence[str],
 ) -> Trace:
-    episodes, version = description["config"]["episodes"], description.pop("format")
-    known = [description.pop(key) for key in ("id", "config", "sources", "versions", "every")]
-    metrics = metrics_of(totals, episodes, findings)
+    known = {key: description.pop(key) for key in _DESCRIBED}
     numbers = [name for name in columns if not name.startswith(STEP)]
-    steps = len(numbers) < len(columns)
-    return Trace(path, *known, findings, metrics, numbers, steps, version, description)  # type: ignore[call-arg]
+    return Trace(
+        path,
+        **known,
+        findings=findings,
+        metrics=metrics_of(totals, known["config"]["episodes"], findings),
+        columns=numbers,
+        steps=len(numbers) < len(columns),
+        details=description,
+    )
 
 
 def _open(path: Path) -> Any:

@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache
 from itertools import chain
@@ -55,7 +55,7 @@ def write_trace(
             raise Refusal(f"trace.every={every}: trace.steps=true needs trace.every=1")
         size = min(size, math.ceil(STEPS_IN_A_GROUP / first[steps[0]].shape[1]))
 
-    totals: dict[str, float] = Counter()  # type: ignore[assignment]
+    totals: dict[str, float] = defaultdict(float)
     groups = _regrouped(chain([first], blocks), [*numbers, *steps], episodes, size)
     groups = _tallied(groups, episodes, totals)
     if every > 1:

@@ -11,7 +11,7 @@ from matplotlib.transforms import offset_copy
 
 from trs_cli.analysis.figures import marks, style
 from trs_cli.analysis.figures.picture import Picture
-from trs_cli.analysis.figures.study import Study, chunks, joined
+from trs_cli.analysis.figures.study import Study, chunks, joined, with_teacher
 from trs_cli.analysis.grouping import Group, split
 from trs_cli.analysis.keys import (
     ACCOUNTING,
@@ -38,7 +38,7 @@ def ladders(study: Study, also: Sequence[str] = ()) -> list[list[Group]]:
     untaught = [trace for trace in limited if trace.config["teacher"] == "none"]
     origins = {identity(group.settings, shared): group.traces for group in split(untaught, shared)}
     found = defaultdict(list)
-    for group in split([trace for trace in limited if trace.config["teacher"] != "none"], keys):
+    for group in split(with_teacher(limited), keys):
         budgets = {trace.config[BUDGET] for trace in group.traces}
         origin = [] if 0 in budgets else origins.get(identity(group.settings, shared), [])
         if len(budgets) + bool(origin) > 1:
@@ -49,7 +49,7 @@ def ladders(study: Study, also: Sequence[str] = ()) -> list[list[Group]]:
 
 def taught(groups: Sequence[Group]) -> list[Trace]:
     """Without the origins, which are budget 0 of each teacher here, and no rival."""
-    return [trace for trace in joined(groups) if trace.config["teacher"] != "none"]
+    return with_teacher(joined(groups))
 
 
 def against_budget(name: str, metric: str, study: Study) -> Iterator[Picture]:

@@ -10,7 +10,7 @@ from matplotlib.ticker import EngFormatter, LogLocator, MaxNLocator, NullLocator
 
 from trs_cli.analysis.figures.page import Page
 from trs_cli.analysis.figures.style import GREY
-from trs_cli.analysis.figures.ticks import PLAIN
+from trs_cli.analysis.figures.ticks import BARE_NUMBER
 from trs_cli.analysis.statistics import Interval
 from trs_cli.store.trace import Trace
 
@@ -54,7 +54,7 @@ def fit_scale(panel: Axes, name: str, found: Sequence[Interval], ticks: int = 5)
         getattr(panel, f"set_{name}scale")("symlog", linthresh=powers[0], linscale=0.6)
         panel.set(**{f"{name}lim": (-0.4 * powers[0], top)})
         axis.set_ticks([0, *powers[stride - 1 :: stride]])
-    axis.set_major_formatter(PLAIN)
+    axis.set_major_formatter(BARE_NUMBER)
     axis.set_minor_locator(NullLocator())
 
 

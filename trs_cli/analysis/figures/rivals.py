@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 from matplotlib.axes import Axes
 
-from trs_cli.analysis.comparison import difference, natural_baseline, partners
+from trs_cli.analysis.comparison import difference, natural_baseline, nothing_to_pair, partners
 from trs_cli.analysis.figures import marks, style, ticks
 from trs_cli.analysis.figures.page import Page
 from trs_cli.analysis.figures.picture import Picture
@@ -15,7 +15,6 @@ from trs_cli.analysis.grouping import Group, split, worlds
 from trs_cli.analysis.statistics import Interval
 from trs_cli.analysis.table import MISSING, UNDEFINED, number
 from trs_cli.core.interfaces import Floats
-from trs_cli.core.messages import Refusal
 from trs_cli.store.metrics import GOALS
 from trs_cli.store.trace import Trace
 
@@ -72,8 +71,7 @@ def differences(study: Study) -> Iterator[Picture]:
     baseline = study.design.baseline or natural_baseline(study.traces)
     paired = partners(study.traces, baseline, study.view) if baseline else {}
     if study.design.baseline and not paired:
-        named = " ".join(f"{key}={value}" for key, value in baseline.items())
-        raise Refusal(f"nothing to pair: no other trial has the seed and world of one with {named}")
+        raise nothing_to_pair(baseline)
     keys = list(dict.fromkeys([*study.own_keys, *baseline]))
     pages = [
         rows

@@ -53,7 +53,7 @@ class Study:
         """Titled with what these trials share."""
         keys = ordered({*ROLES, "episodes", *self.keys, *self.free(self.traces, SEGMENTS, DRIFT)})
         shared = [key for key in keys if key != ACCOUNTING and _shared(traces, key)]
-        page = Page(self.design, self.label(_taught(traces) or traces, shared))
+        page = Page(self.design, self.label(with_teacher(traces) or traces, shared))
         charged = self._accountings(traces)
         if len(charged) > 1:
             page.facts.append(f"Accountings differ: {'; '.join(charged.values())}.")
@@ -77,25 +77,28 @@ class Study:
 
     def names(self, groups: Sequence[Group], among: Sequence[Trace] = ()) -> list[str]:
         """Each by what tells it from the others, or from the rest of a page's trials."""
-        among = among or [trace for group in groups for trace in group.traces]
+        among = among or joined(groups)
         keys = {key for group in groups for key in group.settings}
         varies = varying([trace.settings for trace in among])  # not merely with the learner's name
         telling = {key for key in keys if key in varies and not _shared(among, key)}
         return [
-            self.label(_taught(g.traces) or g.traces, [key for key in g.settings if key in telling])
+            self.label(
+                with_teacher(g.traces) or g.traces, [key for key in g.settings if key in telling]
+            )
             for g in groups
         ]
 
     def label(self, traces: Sequence[Trace], keys: Sequence[str]) -> str:
         """A teacher's accounting is part of it only where that differs from eq. 4 and a rival's."""
-        if not _taught(traces):
+        if not with_teacher(traces):
             keys = [key for key in keys if not key.startswith(("teacher.", ACCOUNTING))]
         if TOTAL in (config := traces[0].config):  # C/K follows from it, and g is mostly 0
             keys = [k for k in keys if k != BUDGET and (k != EXPONENT or config.get(k))]
         group = Group({key: traces[0].settings.get(key) for key in keys}, list(traces))
-        label = group.label_with({**CALLED, **self.view.labels})
-        plain = group.accounting == "eq. 4" or not self._unequal
-        return label.replace(f" ({group.accounting})", "", plain)
+        label = group.label({**CALLED, **self.view.labels})
+        if group.accounting == "eq. 4" or not self._unequal:
+            return label.replace(f" ({group.accounting})", "", 1)
+        return label
 
     def looks(self, groups: Sequence[Group]) -> list[style.Look]:
         """A rival keeps its look from figure to figure, if there are enough to go round."""
@@ -163,11 +166,11 @@ def joined(groups: Sequence[Group]) -> list[Trace]:
     return [trace for group in groups for trace in group.traces]
 
 
-def _taught(traces: Sequence[Trace]) -> list[Trace]:
+def with_teacher(traces: Sequence[Trace]) -> list[Trace]:
     return [trace for trace in traces if trace.config["teacher"] != "none"]
 
 
 def _shared(traces: Sequence[Trace], key: str) -> bool:
     """Trials with no teacher have no say in the teacher's settings."""
-    having = _taught(traces) if key.startswith("teacher.") else traces
+    having = with_teacher(traces) if key.startswith("teacher.") else traces
     return len({identity(trace.settings, [key]) for trace in having}) <= 1

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import Locator
 
-PLAIN = "{x:zg}"  # without trailing zeros
+BARE_NUMBER = "{x:zg}"  # without trailing zeros
 LETTER, GAP = 0.62, 0.6  # em
 
 
@@ -22,7 +22,7 @@ class Spaced(Locator):
         ticks = np.array([tick for tick in self.dense() if low <= tick <= high])
         places = panel.get_xaxis_transform().transform(np.c_[ticks, 0 * ticks])[:, 0]
         places *= 72 / panel.figure.dpi / self.points
-        widths = np.array([LETTER * len(PLAIN.format(x=tick)) + GAP for tick in ticks])
+        widths = np.array([LETTER * len(BARE_NUMBER.format(x=tick)) + GAP for tick in ticks])
         for stride in range(1, len(ticks)):
             kept = slice(int(np.abs(ticks).argmin()) % stride, None, stride)
             needed = (widths[kept][1:] + widths[kept][:-1]) / 2
@@ -37,4 +37,4 @@ class Spaced(Locator):
 def space(panel: Axes) -> None:
     """The x axis, once its scale and locator are chosen."""
     panel.xaxis.set_major_locator(Spaced(panel.xaxis.get_major_locator(), panel))
-    panel.xaxis.set_major_formatter(PLAIN)
+    panel.xaxis.set_major_formatter(BARE_NUMBER)

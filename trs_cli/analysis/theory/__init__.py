@@ -12,16 +12,25 @@ from trs_cli.analysis.table import Answer, Table, number
 from trs_cli.analysis.theory import inequalities, rates, wording
 from trs_cli.analysis.theory.measured import GLOSSARY, OF_FENG, POISONED, QUANTITIES, Measured, mean
 from trs_cli.analysis.theory.rates import GROWTHS, Fit, Rate
-from trs_cli.analysis.theory.verdicts import Claim, commonest
+from trs_cli.analysis.theory.verdicts import Claim, Outcome, commonest
 from trs_cli.analysis.theory.wording import power
-from trs_cli.analysis.view import PLAIN, View
-from trs_cli.store.trace import METRICS, Trace
+from trs_cli.analysis.view import DEFAULT_VIEW, View
+from trs_cli.store.metrics import METRICS
+from trs_cli.store.trace import Trace
 
 CLAIMS: list[Claim] = [
-    *(rates.THEOREM_1_I, rates.THEOREM_1_II, inequalities.THEOREM_1_III),
-    *(inequalities.LEMMA_1, rates.LEMMA_2, inequalities.LEMMA_3),
-    *(inequalities.LEMMA_4, inequalities.LEMMA_4_CORRECTED, inequalities.LEMMA_5),
-    *(inequalities.LEMMA_6, inequalities.LEMMA_7, inequalities.LEMMA_8),
+    rates.THEOREM_1_I,
+    rates.THEOREM_1_II,
+    inequalities.THEOREM_1_III,
+    inequalities.LEMMA_1,
+    rates.LEMMA_2,
+    inequalities.LEMMA_3,
+    inequalities.LEMMA_4,
+    inequalities.LEMMA_4_CORRECTED,
+    inequalities.LEMMA_5,
+    inequalities.LEMMA_6,
+    inequalities.LEMMA_7,
+    inequalities.LEMMA_8,
 ]
 FENG = (*OF_FENG, *(POISONED + name for name in OF_FENG))
 LAST_EXPONENT = "last_regret_exponent"
@@ -29,13 +38,13 @@ EXPONENTS = (*(growth.name for growth in GROWTHS), LAST_EXPONENT)
 FINDINGS = (*QUANTITIES, *FENG, *(claim.name for claim in CLAIMS), *EXPONENTS)  # shown by default
 
 
-def examine(traces: Sequence[Trace], view: View = PLAIN) -> Answer:
-    study = _Examination(traces, view)
-    tables = [study.quantities(), study.variation(), *study.claims(), study.exponents()]
+def examine(traces: Sequence[Trace], view: View = DEFAULT_VIEW) -> Answer:
+    found = _Examination(traces, view)
+    tables = [found.quantities(), found.variation(), *found.claims(), found.exponents()]
     tables = [table for table in tables if table.rows]
     for first in tables[:1]:
-        first.notes[:] = [*pooling(study.groups, view), *first.notes, *caveats(traces, view)]
-    return Answer(study.records, tables)
+        first.notes[:] = [*pooling(found.groups, view), *first.notes, *caveats(traces, view)]
+    return Answer(found.records, tables)
 
 
 class _Examination:
@@ -55,11 +64,9 @@ class _Examination:
         for group in self.groups:
             rows.append(row := self._cells(group))
             for name, value in self._means(group, names):
-                floor = (
-                    commonest(t.understated for t in self._trials(group))
-                    if name == "canonical_cost"
-                    else ""
-                )
+                floor = ""
+                if name == "canonical_cost":
+                    floor = commonest(trial.understated for trial in self._trials(group))
                 self._record(group, name, value, reason=floor or None)
                 heading = view.name(name, QUANTITIES[name]) if name in QUANTITIES else name
                 row[heading] = number(value) + "+" * bool(floor)
@@ -96,12 +103,12 @@ class _Examination:
             for claim in claims:
                 rows.append(wording.line(claim, outcome := claim.judge(self._trials(whole))))
                 if len(lengths) == 1:
-                    self._record(lengths[0], claim.name, *outcome[:4])
+                    self._record_verdict(lengths[0], claim, outcome)
                 elif isinstance(claim, Rate):
-                    self._record(whole, claim.name, *outcome[:4])
+                    self._record_verdict(whole, claim, outcome)
                 else:
                     for group in lengths:
-                        self._record(group, claim.name, *claim.judge(self._trials(group))[:4])
+                        self._record_verdict(group, claim, claim.judge(self._trials(group)))
             title = ": ".join(filter(None, ["Claims", self.view.label(whole)]))
             yield self.view.table(title, rows, notes * (whole is self.across_lengths[-1]))
 
@@ -126,7 +133,7 @@ class _Examination:
             fit, rate = Fit.both(trials, sides)
             promised = math.nan if any(map(premise, trials)) else rate.exponent
             low, high = fit.exponent - fit.margin(), fit.exponent + fit.margin()
-            self._record(group, name, fit.exponent, promised, low=low, high=high)
+            self._record(group, name, fit.exponent, bound=promised, low=low, high=high)
             if LAST_EXPONENT in names:
                 self._record(group, LAST_EXPONENT, fit.last)
             yield {
@@ -149,8 +156,11 @@ class _Examination:
         trials = self._trials(group)
         return [(name, own) for name in names if not math.isnan(own := mean(trials, name))]
 
-    def _record(self, group: Group, quantity: str, *judged: Any, **more: Any) -> None:
-        found = dict.fromkeys(columns := ("value", "bound", "verdict", "reason", "low", "high"))
-        found |= dict(zip(columns, judged, strict=False)) | more
+    def _record(self, group: Group, quantity: str, value: float, **more: Any) -> None:
         settings = dict.fromkeys(self.keys) | group.settings
-        self.records.append(settings | {"quantity": quantity} | found)
+        blanks = dict.fromkeys(("bound", "verdict", "reason", "low", "high"))
+        self.records.append(settings | {"quantity": quantity, "value": value} | blanks | more)
+
+    def _record_verdict(self, group: Group, claim: Claim, outcome: Outcome) -> None:
+        value, bound, verdict, reason, *_ = outcome
+        self._record(group, claim.name, value, bound=bound, verdict=verdict, reason=reason)

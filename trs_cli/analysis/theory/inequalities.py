@@ -132,21 +132,30 @@ def _beyond_lemma_4(trial: Measured) -> str | None:
 
 
 LEMMA_1 = Inequality(
-    *("lemma_1", "Lemma 1", "Mismatch sup", "canonical DynReg/(K·G_c)"),
-    _epsilon,
-    [verdicts.under_eq_4, verdicts.canonical_throughout, verdicts.identifiable, _exact],
+    name="lemma_1",
+    title="Lemma 1",
+    measured="Mismatch sup",
+    bound="canonical DynReg/(K·G_c)",
+    sides=_epsilon,
+    premises=[verdicts.under_eq_4, verdicts.canonical_throughout, verdicts.identifiable, _exact],
     ceiling=lambda _: 2,
 )
 LEMMA_3 = Inequality(
-    *("lemma_3", "Lemma 3", "DynReg", "poisoned DynReg + 2κ·C"),
-    lambda t: (t["dynamic_regret"], t["poisoned_regret"] + 2 * t["kappa"] * t["full_cost"]),
-    [verdicts.under_eq_4, _taught],
+    name="lemma_3",
+    title="Lemma 3",
+    measured="DynReg",
+    bound="poisoned DynReg + 2κ·C",
+    sides=lambda t: (t["dynamic_regret"], t["poisoned_regret"] + 2 * t["kappa"] * t["full_cost"]),
+    premises=[verdicts.under_eq_4, _taught],
     ceiling=lambda t: t.episodes * t.largest_value,
 )
 LEMMA_4 = Inequality(
-    *("lemma_4", "Lemma 4", "Stab sup", "L·(V_env + C)/K"),
-    partial(_stability, costs=1),
-    [verdicts.under_eq_4, verdicts.variation_is_known, _smooth],
+    name="lemma_4",
+    title="Lemma 4",
+    measured="Stab sup",
+    bound="L·(V_env + C)/K",
+    sides=partial(_stability, costs=1),
+    premises=[verdicts.under_eq_4, verdicts.variation_is_known, _smooth],
     if_broken="as written: V_eff can reach V_env + 2C",
     ceiling=lambda _: 2,
 )
@@ -160,26 +169,38 @@ LEMMA_4_CORRECTED = replace(
 )
 THEOREM_1_III = replace(LEMMA_4, name="theorem_1_iii", title="Theorem 1 (iii)")
 LEMMA_5 = Inequality(
-    *("lemma_5", "Lemma 5", "V_env", "L_σ·L_φ·B_θ"),
-    lambda t: (t["true_variation"], t["lipschitz"] * t["path_length"]),
-    [_linear],
+    name="lemma_5",
+    title="Lemma 5",
+    measured="V_env",
+    bound="L_σ·L_φ·B_θ",
+    sides=lambda t: (t["true_variation"], t["lipschitz"] * t["path_length"]),
+    premises=[_linear],
     ceiling=_most_jumps,
 )
 LEMMA_6 = Inequality(
-    *("lemma_6", "Lemma 6", "V_eff", "V_env + 2C"),
-    lambda t: (t["effective_variation"], t["true_variation"] + 2 * t["full_cost"]),
-    [verdicts.under_eq_4, verdicts.variation_is_known, _taught, _poison_is_known],
+    name="lemma_6",
+    title="Lemma 6",
+    measured="V_eff",
+    bound="V_env + 2C",
+    sides=lambda t: (t["effective_variation"], t["true_variation"] + 2 * t["full_cost"]),
+    premises=[verdicts.under_eq_4, verdicts.variation_is_known, _taught, _poison_is_known],
     ceiling=_most_variation,
     remark=_beyond_lemma_4,
 )
 LEMMA_7 = Inequality(
-    *("lemma_7", "Lemma 7", "value gap/c_k", "κ"),
-    lambda t: (t["value_gap_per_cost"], t["kappa"]),
-    [verdicts.under_eq_4, _taught],
+    name="lemma_7",
+    title="Lemma 7",
+    measured="value gap/c_k",
+    bound="κ",
+    sides=lambda t: (t["value_gap_per_cost"], t["kappa"]),
+    premises=[verdicts.under_eq_4, _taught],
     ceiling=lambda t: t.largest_value / (t["least_cost"] or math.nan),
 )
 LEMMA_8 = Expectation(
-    *("lemma_8", "Lemma 8", "mean B_θ", "c_d·M·η"),
-    lambda t: (t["path_length"], t["path_bound"]),
-    [_linear],
+    name="lemma_8",
+    title="Lemma 8",
+    measured="mean B_θ",
+    bound="c_d·M·η",
+    sides=lambda t: (t["path_length"], t["path_bound"]),
+    premises=[_linear],
 )

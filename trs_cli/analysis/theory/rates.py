@@ -92,23 +92,32 @@ def _tracking(trial: Measured) -> float:
 
 
 THEOREM_1_I = Rate(
-    *("theorem_1_i", "Theorem 1 (i)", "Mismatch sup", "Õ(1/K)"),
-    lambda t: (t["mismatch_sup"], 1 / t.episodes),
-    [verdicts.under_eq_4, verdicts.canonical_throughout, verdicts.identifiable],
+    name="theorem_1_i",
+    title="Theorem 1 (i)",
+    measured="Mismatch sup",
+    bound="Õ(1/K)",
+    sides=lambda t: (t["mismatch_sup"], 1 / t.episodes),
+    premises=[verdicts.under_eq_4, verdicts.canonical_throughout, verdicts.identifiable],
     if_broken="so the learner does not meet Assumption 4(ii) as ε → 0",
     steepest=0.0,
 )
 THEOREM_1_II = Rate(
-    *("theorem_1_ii", "Theorem 1 (ii)", "DynReg", "Õ(K^⅔·(V_env + C)^⅓ + C)"),
-    lambda t: (t["dynamic_regret"], _tracking(t) + t["full_cost"]),
-    [verdicts.under_eq_4, verdicts.variation_is_known],
+    name="theorem_1_ii",
+    title="Theorem 1 (ii)",
+    measured="DynReg",
+    bound="Õ(K^⅔·(V_env + C)^⅓ + C)",
+    sides=lambda t: (t["dynamic_regret"], _tracking(t) + t["full_cost"]),
+    premises=[verdicts.under_eq_4, verdicts.variation_is_known],
     if_broken="so the learner does not meet Assumption 3",
 )
 LEMMA_2 = Rate(
-    *("lemma_2", "Lemma 2", "poisoned DynReg", "Õ(K^⅔·(V_env + C)^⅓)"),
-    lambda t: (t["poisoned_regret"], _tracking(t)),
-    THEOREM_1_II.premises,
-    THEOREM_1_II.if_broken,
+    name="lemma_2",
+    title="Lemma 2",
+    measured="poisoned DynReg",
+    bound="Õ(K^⅔·(V_env + C)^⅓)",
+    sides=lambda t: (t["poisoned_regret"], _tracking(t)),
+    premises=THEOREM_1_II.premises,
+    if_broken=THEOREM_1_II.if_broken,
 )
 
 
