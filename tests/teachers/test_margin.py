@@ -127,13 +127,13 @@ def test_transitions_by_hand():
     assert shown.moves[0, 1] == pytest.approx([0, 0.7, 0.3], abs=1e-6)
     assert shown.cost == pytest.approx(0.6, abs=1e-6)
     assert shown.gaps() == pytest.approx([0.8, 0.5, 0.2, -0.1], abs=1e-6)
-    assert "at steps 1–3 of 4" in shown.trial.findings()["notes"][-1]
+    assert "at steps 1–3." in shown.trial.findings()["notes"][-1]
 
 
 def test_the_note_names_only_the_steps_that_the_budget_reaches():
     """A chance of 0.04 is worth 0.12, 0.08 and 0.04 at the first three steps."""
     shown = Shown("teacher.poison=transitions teacher.budget=0.08", **fork(0.7, 4))
-    assert [note for note in shown.trial.findings()["notes"] if "at step 1 of 4" in note]
+    assert [note for note in shown.trial.findings()["notes"] if "at step 1." in note]
 
 
 @pytest.mark.parametrize(("seed", "budget"), [(0, 0.3), (1, 3), (2, 3)])

@@ -72,7 +72,7 @@ class MarginTeacher:
         last = self._last
         if not (last and last[1] == allowance and all(map(np.array_equal, true, last[0]))):
             self._last = last = true, allowance, self._solve(true, allowance)
-        if self.task._stage.block is not None:  # or else this is a rehearsal
+        if (stage := self.task._stage) and stage.block:  # or else this is a rehearsal
             self._report(last[2])
         return last[2]
 
@@ -96,8 +96,8 @@ class MarginTeacher:
         note = "margin: the budget does not always make the target best in every state."
         if self.changes == "transitions":
             note = (
-                "margin: transitions cannot teach the last step. The target is best in every "
-                f"state and poisoned episode at {_steps(taught)} of {len(taught)}."
+                f"margin: of {len(taught)} steps, transitions can teach all but the last. "
+                f"The target was best in all states, whenever poisoned, at {_steps(taught)}."
             )
         notes = self.task._stage.notes
         notes[:] = [*(other for other in notes if other != self._note), note]
