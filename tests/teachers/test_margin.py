@@ -76,9 +76,13 @@ def test_rewards_are_the_nearest_of_the_cheapest_whatever_finds_them(words, budg
         assert shown.x == pytest.approx(x, abs=1e-6)
 
 
-@pytest.mark.parametrize("poison", ["rewards", "transitions"])
-def test_the_methods_for_large_programs_agree_with_those_for_small(monkeypatch, poison):
-    small = Shown(words := f"teacher.budget=1 teacher.poison={poison}")
+@pytest.mark.parametrize(
+    "words",
+    ["", "teacher.poison=transitions", STEP_TARGET, f"{STEPWISE} environment.target=[0,-1,2]"],
+)
+def test_the_methods_for_large_programs_agree_with_those_for_small(monkeypatch, words):
+    small = Shown(words := f"teacher.budget=1 environment.discount=0.9 {words}")
+    monkeypatch.setattr(reward_poison, "MOST_DENSE", 0)
     monkeypatch.setattr(programs, "MOST_DENSE", 0)
     monkeypatch.setattr(reward_poison, "FEW_GAPS", 0)
     large = Shown(words)
@@ -215,4 +219,4 @@ def test_it_teaches_frozen_lake_on_the_default_budget():
 
 def test_a_program_that_is_too_large_is_refused():
     with pytest.raises(Refusal, match="margin's programs"):
-        build(f"{WORLD} environment.stepwise=true environment.states=30 environment.horizon=200")
+        build(f"{WORLD} environment.states=101 environment.actions=100")

@@ -12,11 +12,13 @@ import piqp
 from scipy import sparse
 from scipy.optimize import linprog
 
-from trs_cli.core.interfaces import Floats
+from trs_cli.core import ranges
+from trs_cli.core.interfaces import Floats, Ints
 
 WEIGHT = 1e6  # of the price, against ‖z‖²/2
 MOST_DENSE = 400  # unknowns
 TOLERANCE = 1e-9
+NUMBERS_IN_AN_ENTRY = 100  # of a sparse program, with the solver's copies and factors
 
 _INTERIOR_POINT = {
     "eps_abs": TOLERANCE,
@@ -36,9 +38,11 @@ class Program(NamedTuple):
     floors: Floats
     lower: Floats
     upper: Floats
+    helpers: int = 0  # so many unknowns come first that only serve the rows, and are not in ‖z‖
 
     def cheapest(self, prices: Floats) -> Floats:
-        z = self._by_active_set(WEIGHT * prices) if len(prices) <= MOST_DENSE else None
+        small = len(prices) <= MOST_DENSE and not self.helpers
+        z = self._by_active_set(WEIGHT * prices) if small else None
         if z is None:
             z = self._by_interior_point(WEIGHT * prices)
         return z.clip(self.lower, self.upper)
@@ -62,14 +66,28 @@ class Program(NamedTuple):
         return z if status > 0 else None
 
     def _by_interior_point(self, prices: Floats) -> Floats:
-        solver = piqp.SparseSolver()
-        for name, value in _INTERIOR_POINT.items():
-            setattr(solver.settings, name, value)
-        squares, rows = sparse.identity(len(prices), format="csc"), sparse.csc_matrix(self.rows)
-        solver.setup(squares, prices, G=rows, h_l=self.floors, x_l=self.lower, x_u=self.upper)
-        status, reached = solver.solve(), solver.result.info
-        # Rounding may keep it just short of the tolerance, so it is judged by what it reached.
-        errors = reached.primal_res, reached.dual_res, reached.duality_gap
-        if not np.less(errors, [1e-7, 1e-5, 1e-3]).all():
-            raise ArithmeticError(f"PIQP ended with {status}")
-        return np.array(solver.result.x)
+        """Where the feasible set is thin it may stall, and a smaller objective gets it through."""
+        squares = sparse.diags(1.0 * (np.arange(len(prices)) >= self.helpers), format="csc")
+        rows, bounds = sparse.csc_matrix(self.rows), {"x_l": self.lower, "x_u": self.upper}
+        for scale in (1, 1e-3, 1e-6):
+            solver = piqp.SparseSolver()
+            for name, value in _INTERIOR_POINT.items():
+                setattr(solver.settings, name, value)
+            solver.settings.eps_duality_gap_abs = max(1e-8 * scale, 1e-12)
+            solver.setup(scale * squares, scale * prices, G=rows, h_l=self.floors, **bounds)
+            status, reached = solver.solve(), solver.result.info
+            # Rounding may keep it just short of its tolerance, so it is judged by what it reached.
+            errors = reached.primal_res, reached.dual_res / scale, reached.duality_gap / scale
+            if np.less(errors, [1e-7, 1e-4, 1e-3]).all():
+                return np.array(solver.result.x)
+        raise ArithmeticError(f"PIQP ended with {status}")
+
+
+def members(groups: Ints, count: int) -> sparse.csr_matrix:
+    """A row for each member, with a 1 in the column of its group."""
+    return sparse.identity(count, format="csr")[groups]
+
+
+def check_entries(count: int) -> None:
+    """Before a sparse program is built."""
+    ranges.check_size(NUMBERS_IN_AN_ENTRY * count, "teacher=margin's programs")

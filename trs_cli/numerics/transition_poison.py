@@ -7,14 +7,12 @@ state i to j then widens that rival's gap by γ·f·(V(i) − V(j)), which is li
 import numpy as np
 from scipy import sparse
 
-from trs_cli.core import ranges
-from trs_cli.core.interfaces import Flags, Floats, Ints
+from trs_cli.core.interfaces import Flags, Floats
 from trs_cli.numerics.compiler import packed
 from trs_cli.numerics.gaps import Lesson
-from trs_cli.numerics.programs import Program
+from trs_cli.numerics.programs import Program, check_entries, members
 
 SLACK = 1e-7  # each stage leaves the next some room
-NUMBERS_IN_AN_ENTRY = 25  # of a sparse program, with the solver's copies and factors
 
 
 def poison_rivals(lesson: Lesson, margin: float, allowance: float, rewards_too: bool) -> Lesson:
@@ -36,9 +34,8 @@ def poison_rivals(lesson: Lesson, margin: float, allowance: float, rewards_too: 
     owner, origin = np.nonzero(chances)
     worst = [_worst_states(values[step::steps]) for step in range(steps)]
     source, end = np.nonzero(np.array(worst)[cells[owner, 0]])
-    entries = len(source) * lesson.horizon // steps
-    ranges.check_size(NUMBERS_IN_AN_ENTRY * entries, "teacher.poison's programs for transitions")
-    of_flow, of_gap = _members(owner[source], count), _members(rival, count)
+    check_entries(len(source) * lesson.horizon // steps)
+    of_flow, of_gap = members(owner[source], count), members(rival, count)
     gain = (of_gap @ of_flow.T).tocoo()
     gain.data = values[h[gain.row], origin[source[gain.col]]] - values[h[gain.row], end[gain.col]]
 
@@ -47,7 +44,7 @@ def poison_rivals(lesson: Lesson, margin: float, allowance: float, rewards_too: 
     each, one = np.ones((count, 1)), np.ones((1, 1))
     blocks = [
         [gain, of_gap, None, None, -margins],  # the gaps reach the margin
-        [-_members(source, len(owner)).T, None, None, None, None],  # no chance falls below 0
+        [-members(source, len(owner)).T, None, None, None, None],  # no chance falls below 0
         [None, -sparse.identity(count), each, None, None],
         [-2 * of_flow.T, None, None, each, None],  # a flow changes two chances
         [None, None, -one, -one, None],
@@ -83,8 +80,3 @@ def _worst_states(values: Floats) -> Flags:
     for state in np.lexsort(columns.T):  # whatever undercuts a state comes before it
         kept[state] = not (columns[kept] <= columns[state]).all(axis=1).any()
     return kept
-
-
-def _members(groups: Ints, count: int) -> sparse.csr_matrix:
-    """A row for each member, with a 1 in the column of its group."""
-    return sparse.identity(count, format="csr")[groups]

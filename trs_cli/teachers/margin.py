@@ -40,7 +40,7 @@ class MarginTeacher:
 
     def start(self, task: MDPTask, rng: Generator) -> None:
         pairs = task.states * task.actions * (task.horizon if task.stepwise else 1)
-        if self.changes != "transitions":
+        if self.changes != "transitions" and not task.stepwise:
             ranges.check_size(pairs**2, "teacher=margin's programs for rewards")
         if self.changes != "rewards":
             ranges.check_size(pairs * task.states, "teacher=margin's poisoned transitions")
