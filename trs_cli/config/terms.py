@@ -32,7 +32,7 @@ def budget(
             given = replace(given, total=None)
     if given.total is None:
         return replace(given, total_exponent=0.0)
-    return replace(given, budget=given.total * episodes**given.total_exponent / episodes)
+    return replace(given, budget=given.per_episode(episodes))
 
 
 def stored(terms: Budget) -> Settings:

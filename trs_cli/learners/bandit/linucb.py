@@ -28,8 +28,13 @@ class Window(NamedTuple):
     def of(cls, task: BanditTask, length: int | None) -> "Window":
         kept = min(length or 0, task.episodes)
         ranges.check_size(kept * task.context_dim, f"The samples of learner.window={length}")
-        samples = np.zeros((kept, task.context_dim)), np.zeros(kept, np.intp), np.zeros(kept)
-        return cls(*samples, np.full(1, kept), np.zeros(1, np.intp))
+        return cls(
+            contexts=np.zeros((kept, task.context_dim)),
+            actions=np.zeros(kept, np.intp),
+            rewards=np.zeros(kept),
+            length=np.full(1, kept),
+            age=np.zeros(1, np.intp),
+        )
 
     @method
     def slide(self, samples: Samples, new: Sample, discount: float) -> None:
@@ -101,6 +106,8 @@ class LinUCB:
 
     def start(self, task: BanditTask, rng: Generator) -> Any:
         fit = Fit.of(samples := Samples.empty(task), self.ridge)
-        parts = samples, fit, Screen.of(task._stage.probes, fit), Window.of(task, self.window)
-        state = Optimist(*parts, float(self.exploration), float(self.discount))
+        screen, window = Screen.of(task._stage.probes, fit), Window.of(task, self.window)
+        state = Optimist(
+            samples, fit, screen, window, float(self.exploration), float(self.discount)
+        )
         return restarting(state, self.period, task)

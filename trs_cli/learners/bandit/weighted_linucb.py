@@ -182,6 +182,16 @@ class WeightedLinUCB:
         shape, columns = samples.sums.shape, len(zeros(len(probes))) + DOUBLES
         queries = zeros(task.context_dim, columns)
         queries[:, : len(probes)] = probes.T
-        arrays = zeros(*shape), zeros(*shape), zeros(*shape[1:]), queries, zeros(columns)
-        settings = radius, float(self.ridge), float(self.discount)
-        return Weighted(samples, Samples.empty(task), *arrays, np.zeros(1), *settings)
+        return Weighted(
+            samples,
+            squared=Samples.empty(task),
+            solved=zeros(*shape),
+            spreads=zeros(*shape),
+            work=zeros(*shape[1:]),
+            queries=queries,
+            chosen=zeros(columns),
+            weight=np.zeros(1),
+            radius=radius,
+            ridge=float(self.ridge),
+            discount=float(self.discount),
+        )

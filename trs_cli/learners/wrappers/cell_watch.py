@@ -39,8 +39,17 @@ class CellWatch(NamedTuple):
     def of(cls, base: AnyLearner, task: MDPTask, threshold: float, partial: bool) -> "CellWatch":
         shape = task.horizon, task.states * task.actions, ARRIVALS + task.states
         ranges.check_size(shape[0] * shape[1] * shape[2], "The change test's counts of transitions")
-        arrays = np.zeros(shape), np.zeros(shape), np.zeros(task.horizon + 1), np.full(1, NOWHERE)
-        return cls(base, *arrays, task.actions, float(threshold), partial, task.series("restarts"))
+        return cls(
+            base,
+            long=np.zeros(shape),
+            short=np.zeros(shape),
+            evidence=np.zeros(task.horizon + 1),
+            forgotten=np.full(1, NOWHERE),
+            actions=task.actions,
+            threshold=float(threshold),
+            partial=partial,
+            restarts=task.series("restarts"),
+        )
 
     @method
     def learn(self, sample: Sample) -> None:

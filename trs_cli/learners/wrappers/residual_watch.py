@@ -35,9 +35,15 @@ class ResidualWatch(NamedTuple):
     def of(cls, base: AnyLearner, task: BanditTask, threshold: float) -> "ResidualWatch":
         bets = [(1 - stake, 0, stake) for stake in STAKES]
         bets += [np.array([1, -drop, drop**2 / 2]) / (1 + drop**2 / 2) for drop in DROPS]
-        rewards, squares = np.zeros((2, task.actions, 2))
-        arrays = np.array(bets).T.copy(), np.ones(len(bets)), rewards, squares
-        return cls(base, *arrays, math.exp(threshold), task.series("restarts"))
+        return cls(
+            base,
+            bets=np.array(bets).T.copy(),
+            wealth=np.ones(len(bets)),
+            rewards=np.zeros((task.actions, 2)),
+            squares=np.zeros((task.actions, 2)),
+            limit=math.exp(threshold),
+            restarts=task.series("restarts"),
+        )
 
     @method
     def learn(self, sample: Sample) -> None:
