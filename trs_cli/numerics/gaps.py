@@ -23,6 +23,9 @@ class Lesson(NamedTuple):
     horizon: int
     discount: float
 
+    def equals(self, other: "Lesson") -> bool:
+        return all(map(np.array_equal, self[:3], other[:3])) and self[3:] == other[3:]
+
     def paying(self, rewards: Floats) -> "Lesson":
         return self._replace(rewards=packed(rewards.reshape(self.rewards.shape)))
 

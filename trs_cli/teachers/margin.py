@@ -70,7 +70,7 @@ class MarginTeacher:
         if allowance == 0 or true.is_target.all():
             return true
         last = self._last
-        if not (last and last[1] == allowance and all(map(np.array_equal, true, last[0]))):
+        if not (last and last[1] == allowance and true.equals(last[0])):
             self._last = last = true, allowance, self._solve(true, allowance)
         if (stage := self.task._stage) and stage.block:  # or else this is a rehearsal
             self._report(last[2])
