@@ -99,7 +99,7 @@ class GymnasiumTask:
 
     def _note(self, low: float, scale: float, horizon: int, best: list[float]) -> str:
         rescaled = f", rescaled from [{low:g}, {low + scale:g}] to [0, 1]"
-        returns = ", ".join(f"{value + 0.0:.4g}" for value in np.round(best, 9))
+        returns = ", then ".join(f"{value + 0.0:.4g}" for value in np.round(best, 9))
         return (
             f"{self.id}: the best return in {horizon} steps is {returns}, in its own units. The "
             f"learner gets each action's mean reward{rescaled * ((low, scale) != (0, 1))}."
