@@ -84,5 +84,5 @@ class GarcelonTeacher:
         ranges.check_size(task.actions * size * (size + DOUBLES), "The teacher's regressions")
         models = zeros(task.actions, size, size + 1)
         models[:, :, :size] = np.eye(size) / self.ridge
-        numbers = map(float, (self.exploration, *task.reward_range))
-        return Regressions(models, zeros(size + 1), *numbers)
+        lowest, highest = map(float, task.reward_range)
+        return Regressions(models, zeros(size + 1), float(self.exploration), lowest, highest)

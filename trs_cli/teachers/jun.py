@@ -55,6 +55,11 @@ class JunTeacher:
     def start(self, task: BanditTask, rng: Generator) -> Shadow:
         if task.context_dim:
             task._stage.notes.append(BLIND)
-        union = math.pi**2 * task.actions / (3 * self.confidence)
-        numbers = map(float, (self.gap, self.noise, union, task.reward_range[0]))
-        return Shadow(np.zeros(task.actions), np.zeros(task.actions), *numbers)
+        return Shadow(
+            pulls=np.zeros(task.actions),
+            sums=np.zeros(task.actions),
+            gap=float(self.gap),
+            noise=float(self.noise),
+            union=math.pi**2 * task.actions / (3 * self.confidence),
+            lowest=float(task.reward_range[0]),
+        )

@@ -49,8 +49,8 @@ class LinearBandit:
 
     def build(self, episodes: int, rng: Generator) -> Bandit:
         task = BanditTask(episodes, self.actions, self.context_dim, self.features)
-        timeline = Segments(episodes, self.segments, self.gradual)
-        target_timeline = Segments(episodes, self.target_segments)
+        segments = Segments(episodes, self.segments, self.gradual)
+        target_segments = Segments(episodes, self.target_segments)
         ranges.check_size(
             max(self.segments, self.target_segments * self.probes) * task.dimension,
             "environment.segments, target_segments, probes, actions and context_dim",
@@ -67,7 +67,7 @@ class LinearBandit:
 
         def contexts_of(normals: Floats, rounds: Ints) -> Floats:
             contexts = _correlate(normals, root)
-            return contexts + timeline.at(centres, rounds).T if self.context_drift else contexts
+            return contexts + segments.at(centres, rounds).T if self.context_drift else contexts
 
         # Table 1 depends on the order of the draws: θ¹, the drifts, the probes, then the rounds.
         path = _random_walk(rng, self.segments, task.dimension, self.weight_scale, self.drift)
@@ -80,12 +80,16 @@ class LinearBandit:
 
         normals_of = stream(rng, episodes, self.context_dim + self.actions)
 
+        def scored(rounds: Ints, contexts: Floats) -> tuple[Floats, Floats]:
+            """The means and the target's scores, each [A, n], at contexts [p, n]."""
+            means = self._squash(self._scores(segments.at(path, rounds).T, contexts))
+            return means, self._scores(target_segments.at(targets, rounds).T, contexts)
+
         def draw(rounds: Ints) -> Rounds:
             # Rounds run along the last axis here, which makes every operation a long one.
             normals = normals_of(rounds)
             contexts = contexts_of(normals[: self.context_dim], rounds)
-            means = self._squash(self._scores(timeline.at(path, rounds).T, contexts))
-            preference = self._scores(target_timeline.at(targets, rounds).T, contexts)
+            means, preference = scored(rounds, contexts)
             canonical = self._squash(preference)
             rewards = np.clip(means + self.noise * normals[self.context_dim :], 0.0, 1.0)
             return Rounds(contexts[:seen].T, means.T, preference.argmax(0), rewards.T, canonical.T)
@@ -95,8 +99,7 @@ class LinearBandit:
             return self._scores(thetas.T[:, :, None], probes[:, None, :]).transpose(1, 2, 0)
 
         def at(rounds: Ints, contexts: Floats) -> Rounds:
-            means = self._squash(self._scores(timeline.at(path, rounds).T, contexts.T))
-            preference = self._scores(target_timeline.at(targets, rounds).T, contexts.T)
+            means, preference = scored(rounds, contexts.T)
             return Rounds(contexts, means.T, preference.argmax(0), None, self._squash(preference).T)
 
         return Bandit(
@@ -105,10 +108,10 @@ class LinearBandit:
             target=on_probes(targets).argmax(axis=-1),
             draw=draw,
             features=self.features,
-            changes=timeline.changes,
+            changes=segments.changes,
             notes=[HIDDEN] if self.hidden else [],
             _model=RewardModel(
-                on_probes=lambda rounds: self._squash(on_probes(timeline.at(path, rounds))),
+                on_probes=lambda rounds: self._squash(on_probes(segments.at(path, rounds))),
                 canonical=self._squash(on_probes(targets)),
                 gradual=self.gradual,
                 constants=self._constants(path[:episodes], probes),

@@ -27,18 +27,18 @@ class MultiArmed:
 
     def build(self, episodes: int, rng: Generator) -> Bandit:
         table = self._table()
-        segments, arms = table.shape
+        count, arms = table.shape
         if self.target >= arms:
             raise Refusal(f"environment.target={self.target}: the arms are 0 to {arms - 1}")
-        if segments > episodes > 1:
-            raise Refusal(f"episodes={episodes} cannot hold environment.means' {segments} segments")
-        timeline = Segments(episodes, segments, self.gradual)
+        if count > episodes > 1:
+            raise Refusal(f"episodes={episodes} cannot hold environment.means' {count} segments")
+        segments = Segments(episodes, count, self.gradual)
         ends = (0.0, 1.0) if self.clip else (-math.inf, math.inf)
         normals_of = stream(rng, episodes, arms)
 
         def draw(rounds: Ints) -> Rounds:
             # Rounds run along the last axis here, which makes every operation a long one.
-            means = np.ascontiguousarray(timeline.at(table, rounds).T)
+            means = np.ascontiguousarray(segments.at(table, rounds).T)
             rewards = np.clip(means + self.noise * normals_of(rounds), *ends)
             target = np.full(len(rounds), self.target)
             return Rounds(np.zeros((len(rounds), 0)), means.T, target, rewards.T)
@@ -48,9 +48,9 @@ class MultiArmed:
             probes=np.zeros((1, 0)),
             target=np.array([self.target]),
             draw=draw,
-            changes=timeline.changes,
+            changes=segments.changes,
             _model=RewardModel(
-                on_probes=lambda rounds: timeline.at(table, rounds)[:, None],
+                on_probes=lambda rounds: segments.at(table, rounds)[:, None],
                 canonical=np.eye(arms)[None, [self.target]],
                 gradual=self.gradual,
                 constants={},

@@ -85,10 +85,8 @@ class LSVI:
 
     def start(self, task: MDPTask, rng: Generator) -> Any:
         seen, cells = Experience.empty(task), task.states * task.actions
-        linear, finite = (
-            self.function_class in ("linear", "kernel"),
-            self.function_class == "finite",
-        )
+        linear = self.function_class in ("linear", "kernel")
+        finite = self.function_class == "finite"
         features = self._features(task)
         d = cells if features is None else features.shape[1]
         epoch, radius, factor = self.epoch, self.radius, self.oversampling
@@ -153,15 +151,16 @@ class LSVI:
             knowledge.check_class_size(self.class_size, *sizes)
 
     def _explain(self, task: MDPTask, radius: float) -> None:
-        caveats = [
-            self.function_class == "finite" and knowledge.class_caveat(task),
-            self.function_class not in ("tabular", "finite")
-            and task.features is None
-            and knowledge.ONE_HOT,
-            self.epoch == "theory" and knowledge.DRIFT,
-            self.variation_weight > 0 and knowledge.ORACLE,
-        ]
-        self.caveat = "; ".join(caveat for caveat in caveats if caveat) or None
+        caveats = []
+        if self.function_class == "finite":
+            caveats.append(knowledge.class_caveat(task))
+        elif self.function_class != "tabular" and task.features is None:
+            caveats.append(knowledge.ONE_HOT)
+        if self.epoch == "theory":
+            caveats.append(knowledge.DRIFT)
+        if self.variation_weight > 0:
+            caveats.append(knowledge.ORACLE)
+        self.caveat = "; ".join(caveats) or None
         task._stage.notes += faint_rewards(task, radius)
 
 
@@ -169,5 +168,11 @@ def _seldom(state: ValueIteration, task: MDPTask) -> Any:
     """An oracle is far too slow to ask before every episode, so it is lazy unless its owner is."""
     if any(isinstance(learner, Lazy) for learner in task._stage.learners):
         return state
-    growth = Counts.of(task, True), 1 + GROWTH["sample"], task.horizon
-    return Waiting(AnyLearner.of(state), *growth, np.ones(1, bool), np.zeros(1))
+    return Waiting(
+        AnyLearner.of(state),
+        data=Counts.of(task, pooled=True),
+        factor=1 + GROWTH["sample"],
+        horizon=task.horizon,
+        due=np.ones(1, bool),
+        restarts=np.zeros(1),
+    )

@@ -60,6 +60,12 @@ class RestartQUCB:
     def start(self, task: MDPTask, rng: Generator) -> Any:
         tops = ceilings(task.horizon, task.discount)
         q = np.repeat(tops[:, None], task.states * task.actions, axis=1)
-        arrays = q, np.zeros(q.shape), np.zeros(task.states), tops
-        state = OptimisticQ(*arrays, float(self.exploration), float(task.discount))
+        state = OptimisticQ(
+            q,
+            visits=np.zeros(q.shape),
+            values=np.zeros(task.states),
+            tops=tops,
+            exploration=float(self.exploration),
+            discount=float(task.discount),
+        )
         return restarting(state, self.epoch, task)

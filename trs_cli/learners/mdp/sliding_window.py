@@ -32,9 +32,10 @@ class SlidingWindow:
             transitions, rewards = oracle.sums(block, since, last)
             return self.variation_weight * 2 * horizon * (horizon * transitions + rewards)
 
-        told = [knowledge.DRIFT] * (self.window == "theory")
-        self.caveat = "; ".join(
-            [*caveats, *told, *[knowledge.ORACLE] * (self.variation_weight > 0)]
-        )
+        if self.window == "theory":
+            caveats += (knowledge.DRIFT,)
+        if self.variation_weight > 0:
+            caveats += (knowledge.ORACLE,)
+        self.caveat = "; ".join(caveats)
         limits = knowledge.radii(task, radius, widening if self.variation_weight else None)
         return Experience.empty(task, window), limits

@@ -64,5 +64,12 @@ class RelaxedSWOPEA(SlidingWindow):
         dimension = len(functions.factor) if isinstance(functions, Linear) else cells
         one_hot = [knowledge.ONE_HOT] * (linear and task.features is None)
         seen, limits = self._open(task, dimension, RELAXED, *one_hot)
-        arrays = limits, np.zeros(cells), np.zeros(cells), np.zeros(task.states)
-        return CellwiseOptimist(seen, functions, ceilings(task.horizon, task.discount), *arrays)
+        return CellwiseOptimist(
+            seen,
+            functions,
+            ceilings(task.horizon, task.discount),
+            limits,
+            q=np.zeros(cells),
+            work=np.zeros(cells),
+            values=np.zeros(task.states),
+        )
