@@ -1,6 +1,7 @@
 """A wrapper's base: which learner it is, and that learner's settings one level further down."""
 
 from collections.abc import Callable
+from difflib import get_close_matches
 from typing import Any
 
 from trs_cli.config import components
@@ -55,8 +56,12 @@ def _names_a_learner(value: Any, parameter: Parameter, composer: Composer) -> bo
     """A plug-in's `base` may as well be that of a logarithm."""
     if parameter.built_in or value is None:
         return value is not None
-    usual = parameter.default in (None, UNSET, "default", *composer.options("learner"))
-    return isinstance(value, str) and parameter.check is None and usual
+    if not isinstance(value, str) or parameter.check is not None:
+        return False
+    learners = ["default", *composer.options("learner")]
+    if parameter.default in (None, UNSET):  # a name that is misspelt, or a class's, is refused
+        return value == UNSET or "." in value or bool(get_close_matches(value, learners, 1, 0.8))
+    return parameter.default in learners
 
 
 def _without(slot: str, settings: Settings) -> Settings:

@@ -78,6 +78,10 @@ class Template:
         budget = terms.budget(config, self._teacher, episodes, self.typed)
         if budget.total is not None and "teacher.budget" in self.typed:
             self.notices["teacher.total takes the place of teacher.budget."] = None
+        for key in (f"teacher.{name}" for name in terms.yielded(self._teacher)):
+            if key in config and self._is_extra(key):
+                notice = f"{key} goes to the teacher's **keywords, and has no say in the budget."
+                self.notices[notice] = None
         stored = terms.stored(budget)
         settings, defaults, parts = {"episodes": episodes, "seed": options.seed}, Settings(), {}
         for slot in self.slots:
@@ -109,11 +113,14 @@ class Template:
     def _yield_terms(self) -> None:
         """Where the teacher's class takes a key of the budget's, config.yaml has no say."""
         for name in terms.yielded(self._teacher):
-            key, own = f"teacher.{name}", self._known["teacher"][name].default
+            key, known = f"teacher.{name}", self._known["teacher"].get(name)
             listed = name in self.composer.option("teacher", self.defaults["teacher"])
             if not listed and self.defaults.get(key) == parameters(Budget)[name].default:
                 self.defaults.pop(key, None)
-                self.defaults |= {key: own} if type(own) in _SCALARS else {}
+                if known and type(known.default) in _SCALARS:
+                    self.defaults[key] = known.default
+            if known is None:  # it is one of the class's **keywords
+                self.keys.remove(key)
 
     def _configured(self, slot: str, config: Settings) -> Configured:
         own = {name: value for name, value in under(slot, config).items() if "." not in name}

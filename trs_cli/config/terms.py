@@ -10,12 +10,12 @@ from trs_cli.config.setting_checks import arguments, parameters
 from trs_cli.core.messages import Refusal
 from trs_cli.trial.ledger import Budget
 
-# A plug-in written before these existed may have a parameter of the same name, and keeps it.
+# A plug-in written before these existed may take a keyword of the same name, and keeps it.
 _YIELDED = ("total", "total_exponent", "accounting")
 
 
 def yielded(teacher: Callable[..., Any]) -> list[str]:
-    return [name for name in _YIELDED if name in parameters(teacher)]
+    return [name for name in _YIELDED if parameters(teacher).keys() & {name, "**"}]
 
 
 def budget(

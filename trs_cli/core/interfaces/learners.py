@@ -3,8 +3,10 @@
 import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from numbers import Real
 from typing import Any, NamedTuple, Protocol, Self
 
+import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike, NDArray
 
@@ -83,3 +85,12 @@ class LearnerTraits(Traits):
         own = [p for p in inspect.signature(traits.policy).parameters.values() if p.name != "self"]
         needs = any(p.default is p.empty and p.kind < p.VAR_POSITIONAL for p in own)
         return replace(traits, fits=("bandit",) * bool(own) + ("mdp",) * (not needs))
+
+    @classmethod
+    def _means(cls, name: str, member: Any, members: dict[str, Any]) -> bool:
+        if name == "diagnostics":
+            return isinstance(member, Mapping) and all(
+                isinstance(key, str) and isinstance(own, Real | np.ndarray)
+                for key, own in member.items()
+            )
+        return super()._means(name, member, members)

@@ -75,6 +75,10 @@ class _Task:
         """A copy of a component that keeps its task is no copy of the whole trial."""
         return self
 
+    def __getstate__(self) -> dict[str, object]:
+        """Nor is a pickle of it."""
+        return vars(self) | {"_stage": None, "_prior": None}
+
 
 class Foresight(Protocol):
     """What a reference learner is told of the poisoned world, which no sample could give."""

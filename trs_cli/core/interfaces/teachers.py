@@ -1,5 +1,6 @@
 """What a teacher sees and returns: before a block of episodes, at each step, and afterwards."""
 
+import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Protocol, TypeVar
@@ -96,6 +97,22 @@ class TeacherTraits(Traits):
     @property
     def timeless(self) -> bool:
         return self.poison is None or hasattr(self.poison, "timeless")
+
+    @classmethod
+    def _means(cls, name: str, member: Any, members: dict[str, Any]) -> bool:
+        if name in ("redirect", "intercept") and "poison" in members:
+            return _takes_one_argument(member)
+        if name == "per_round":
+            return isinstance(member, bool)
+        return super()._means(name, member, members)
+
+
+def _takes_one_argument(method: Callable[..., Any]) -> bool:
+    try:
+        inspect.signature(method).bind(None)
+    except TypeError:
+        return False
+    return True
 
 
 def timeless(poison: Method) -> Method:

@@ -24,7 +24,12 @@ class Traits:
             # A number called `intercept` is no method, and a class's property is no value.
             if callable(member) == is_method and not isinstance(member, property):
                 found[name] = member
-        return cls(**found)
+        return cls(**{name: own for name, own in found.items() if cls._means(name, own, found)})
+
+    @classmethod
+    def _means(cls, name: str, member: Any, members: dict[str, Any]) -> bool:
+        """False where its form shows that a plug-in uses the name for something else."""
+        return name != "caveat" or isinstance(member, str)
 
 
 @cache

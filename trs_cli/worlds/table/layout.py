@@ -16,7 +16,8 @@ class Layout(NamedTuple):
     encoding: str
     separator: str | None
     header: bool | int
-    drop: bool  # whether a short row is incomplete, rather than wrong
+    missing: str  # unless it is "refuse", a short row is incomplete, rather than wrong
+    label: str | None
 
     def positions(self, names: list[str], advice: str = "") -> dict[str, int]:
         """Where each column to be read stands. Letter case matters only where it has to."""

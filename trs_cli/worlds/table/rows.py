@@ -126,7 +126,7 @@ class TableFile:
         if answers := {self.label, *rewards} & {*columns}:
             raise Refusal(f"column {answers.pop()} holds the rewards, and cannot be a feature too")
         roles = [*filter(None, [self.label, self.time, self.target_column]), *rewards]
-        named, drop = [*roles, *columns, *self.categorical], self.missing == "drop"
+        named, drop = [*roles, *columns, *self.categorical], self.missing, self.label
         return Layout(roles, named, not columns, self.encoding, self.separator, self.header, drop)
 
     def _features(self, table: pd.DataFrame, layout: Layout) -> list[str]:

@@ -42,12 +42,15 @@ def read_text(lines: Iterator[str], layout: Layout) -> tuple[pd.DataFrame, str]:
     positions = layout.positions(names, _ADVICE.format(start) if layout.header else "")
     if layout.header is True and _has_numbers(names):
         say(f"Some columns are named by numbers.{_ADVICE.format(start)}")
-    fitted = _fitted(_records(chain(top[start - 1 :], lines), start, separator), split, layout)
+    records, padded = _records(chain(top[start - 1 :], lines), start, separator), list[int]()
+    fitted = _fitted(records, split, layout, padded)
     batches = iter(lambda: list(islice(fitted, 500)), [])  # small, to spare the garbage collector
     numbers, rows = pa.chunked_array((pa.array(b, _ROW) for b in batches), _ROW).flatten()
     columns = {name: as_text(pc.list_element(rows, at)) for name, at in positions.items()}
     table = pd.DataFrame(columns, pd.Index(numbers.to_numpy(), name="line"))
     _check_one_table(table)
+    if padded:
+        _check_padded(table, padded, layout.label)
     found = f"header on line {start}" if layout.header else "no header"
     unnamed = ", columns without a name left out" if "" in names else ""
     return table, f"{found}, separator {separator!r}{unnamed}"
@@ -114,8 +117,10 @@ def _requoted(line: str, delimiter: str) -> str:
     return re.sub(f'" +(?={re.escape(delimiter)}|$)', '"', line) if '" ' in line else line
 
 
-def _fitted(records: Iterator[Record], split: Split, layout: Layout) -> Iterator[Record]:
-    """The rows that are not blank, if each has a cell for every column and no more."""
+def _fitted(
+    records: Iterator[Record], split: Split, layout: Layout, padded: list[int]
+) -> Iterator[Record]:
+    """The rows that are not blank, with a cell for every column. It notes those that it pads."""
     header, width = next(records)[1] if layout.header else None, len(split.names)
 
     def misfit(line: int, how: str) -> Refusal:
@@ -132,9 +137,11 @@ def _fitted(records: Iterator[Record], split: Split, layout: Layout) -> Iterator
         elif (filled := _width(cells)) > width:
             raise misfit(line, "more")
         elif filled and len(cells) < width:
-            if not layout.drop:
+            if layout.missing == "refuse":
                 raise misfit(line, "fewer")
-            yield line, [""] * width
+            kept = cells if layout.missing == "fill" else []
+            padded += [line] if kept else []
+            yield line, kept + [""] * (width - len(kept))
         elif filled:
             open_ended |= len(cells) == width
             spare = spare or (line if len(cells) > width else 0)
@@ -152,6 +159,18 @@ def _check_one_table(table: pd.DataFrame) -> None:
         lone = ~table.apply(lambda column: column.duplicated(keep=False)).any(axis=1)
         if lone[below.index].any() and not lone.all():
             raise Refusal(f"line {lone[below.index].idxmax():,} begins a second table")
+
+
+def _check_padded(table: pd.DataFrame, padded: list[int], label: str | None) -> None:
+    """A short row with a class that no whole row has may have lost a cell before that one."""
+    if label is not None:
+        classes = table[label]
+        if not (known := classes.loc[padded].isin(["", *classes.drop(padded).unique()])).all():
+            raise Refusal(
+                f"line {known.idxmin():,} has fewer cells than the header, and a class of {label} "
+                "that no whole row has; mend it, or set environment.missing=drop"
+            )
+    say(f"Short rows are taken to lack their last cells; the first is line {padded[0]:,}.")
 
 
 def _has_numbers(cells: list[str]) -> bool:

@@ -1,0 +1,81 @@
+"""Plug-ins and tables that release 1.0.0 took, and that a later name or check could trip."""
+
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import trs_cli
+from trs_cli.config.composer import Composer
+from trs_cli.config.grid import Grid
+
+
+class Teacher:
+    def poison(self, block):
+        return trs_cli.Poisoned(block.rewards * (1 - block.allowance), cost=block.allowance)
+
+
+class Learner:
+    def start(self, task, rng):
+        self.task, self.updates = task, 0
+        return self
+
+    def policy(self, contexts):
+        return np.full((len(contexts), self.task.actions), 1 / self.task.actions)
+
+    def update(self, context, action, reward):
+        self.updates += 1
+
+
+def made(key, words):
+    Path("keeper.py").write_text(
+        "class Any:\n    def __init__(self, **given): self.given = given\n"
+        "class Base:\n    def __init__(self, base=None): self.base = base\n"
+    )
+    plan = Grid(Composer()).plan(words.split())
+    return plan.recipes[0], plan.recipes[0].component(key)
+
+
+@pytest.mark.parametrize(
+    ("teacher", "learner"),
+    [
+        ({"intercept": 0.3, "caveat": 3, "per_round": 0.01}, {"caveat": True, "diagnostics": True}),
+        ({"intercept": lambda _: 0, "redirect": lambda _, a, b: 0}, {"diagnostics": {"a": "text"}}),
+    ],
+)
+def test_members_that_mean_something_else_change_nothing(teacher, learner):
+    def trace(teacher, learner):
+        words = "episodes=20", "teacher.accounting=supremum"
+        return trs_cli.simulate(*words, teacher=teacher(), learner=learner())
+
+    odd = trace(type("Odd", (Teacher,), teacher), type("Odd", (Learner,), learner))
+    assert odd.equals(trace(Teacher, Learner))
+
+
+def test_a_learner_that_keeps_its_task_can_be_pickled():
+    trs_cli.simulate("episodes=20", learner=(learner := Learner()))
+    copy = pickle.loads(pickle.dumps(learner))
+    assert (copy.updates, copy.task) == (20, learner.task)
+
+
+def test_a_teacher_with_any_keywords_keeps_total_and_accounting(trs):
+    words = "teacher._target_=keeper.Any teacher.total=5 teacher.accounting=mine"
+    recipe, teacher = made("teacher", words)
+    assert teacher.given == {"total": 5, "accounting": "mine"}
+    assert (recipe.terms.total, recipe.terms.budget) == (None, 0.1)
+    assert made("teacher", "teacher._target_=keeper.Any")[1].given == {}
+
+
+def test_a_base_that_is_like_no_learner_stays_text(trs):
+    assert made("learner", "learner._target_=keeper.Base learner.base=mean")[1].base == "mean"
+
+
+def test_short_rows_are_filled_unless_they_have_slipped(trs):
+    run = "run environment=table environment.label=arm environment.missing=fill environment.path="
+    for name, row in {"whole": "2,b,", "short": "2,b", "slipped": "2,south"}.items():
+        Path(name).write_text(f"x,arm,y\n1,a,5\n{row}\n3,a,7\n4,b,1\n")
+    whole, short = (trs_cli.simulate(*(run + name).split()[1:]) for name in ("whole", "short"))
+    assert len(short) == 4
+    assert short.equals(whole)
+    assert "line 3 has fewer cells" in trs(run + "slipped", status=1).err
