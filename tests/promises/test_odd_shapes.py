@@ -1,6 +1,7 @@
 """Plug-ins and tables that release 1.0.0 took, and that a later name or check could trip."""
 
 import pickle
+import threading
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ import pytest
 import trs_cli
 from trs_cli.config.composer import Composer
 from trs_cli.config.grid import Grid
+from trs_cli.learners.wrappers.restart import Restart
 
 
 class Teacher:
@@ -71,11 +73,35 @@ def test_a_base_that_is_like_no_learner_stays_text(trs):
     assert made("learner", "learner._target_=keeper.Base learner.base=mean")[1].base == "mean"
 
 
-def test_short_rows_are_filled_unless_they_have_slipped(trs):
-    run = "run environment=table environment.label=arm environment.missing=fill environment.path="
-    for name, row in {"whole": "2,b,", "short": "2,b", "slipped": "2,south"}.items():
-        Path(name).write_text(f"x,arm,y\n1,a,5\n{row}\n3,a,7\n4,b,1\n")
-    whole, short = (trs_cli.simulate(*(run + name).split()[1:]) for name in ("whole", "short"))
-    assert len(short) == 4
-    assert short.equals(whole)
-    assert "line 3 has fewer cells" in trs(run + "slipped", status=1).err
+def test_a_base_that_cannot_be_copied_is_refused_with_the_cure():
+    (base := Learner()).lock = threading.Lock()
+    with pytest.raises(trs_cli.Refusal, match=r"Learner cannot be copied .* in start\(\)"):
+        trs_cli.simulate("episodes=5", learner=Restart(base=base, period=2))
+
+
+def test_one_setting_is_shown(trs):
+    assert trs("run episodes=7 --cfg job -p episodes").out == "7\n"
+
+
+@pytest.mark.parametrize(
+    "words", ["missing=fill", "columns=[x]", "columns=[x] environment.missing=drop"]
+)
+def test_short_rows_are_read_unless_they_have_slipped(trs, words):
+    def trace(row):
+        Path(name := f"{len(row)}.csv").write_text(f"x,arm,y\n1,a,5\n{row}\n3,a,7\n4,b,1\n")
+        table = f"environment=table environment.label=arm environment.path={name}"
+        return trs_cli.simulate(*f"{table} environment.{words}".split())
+
+    assert len(trace("2,b")) == 4
+    assert trace("2,b").equals(trace("2,b,"))
+    if "drop" in words:
+        assert len(trace("2,south")) == 3
+    else:
+        with pytest.raises(trs_cli.Refusal, match="line 3 has fewer cells"):
+            trace("2,south")
+
+
+def test_the_frontier_shows_totals_in_one_column(trs):
+    trs("run episodes=20 sweep.teacher=[none,push] sweep.teacher.total=[1,2] workers=1")
+    shown = trs("frontier --mismatch 2").out
+    assert "teacher.total" in shown and "teacher.budget" not in shown

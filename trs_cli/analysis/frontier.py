@@ -60,6 +60,8 @@ def smallest_budgets(traces: Sequence[Trace], mismatch: float, view: View = DEFA
         raise Refusal(f"--pool {key}: --mismatch tells the budgets apart; pool another setting")
     keys = list(dict.fromkeys([*view.keys(traces), *({"teacher"} - set(view.pool))]))
     records, rows, metrics = [], [], view.shown(GOALS)
+    # Where every teacher has a total, the untaught trials' 0 stands in the same column.
+    by_total = {TOTAL in trace.config for trace in traces if trace.config[BUDGET]} == {True}
     for teacher in split(traces, across_budgets(keys)):
         amount = budget_key(teacher.traces)
         budgets = split(teacher.traces, [amount, BUDGET])
@@ -70,7 +72,8 @@ def smallest_budgets(traces: Sequence[Trace], mismatch: float, view: View = DEFA
         )
         records.append(teacher.settings | outcome | _means(shown, metrics))
         verdict = "none; closest at " * (not enough) + text(shown.settings[amount])
-        rows.append(view.cells(teacher) | {amount: verdict} | _cells(shown, view))
+        column = TOTAL if by_total else amount
+        rows.append(view.cells(teacher) | {column: verdict} | _cells(shown, view))
     title = f"The smallest budget tried that reaches a mismatch of {mismatch:g}"
     notes = pooling(split(traces, keys), view) + about_metrics(traces, metrics, view)
     table = view.table(title + subject(traces, view), rows, notes + caveats(traces, view))

@@ -88,6 +88,9 @@ def _show_config(composer: Composer, words: Sequence[str], arguments: Namespace)
         elif not composer.is_group(key):
             config[key] = value
     if package := arguments.package:
+        if package in settings and not under(package, settings):  # a single setting
+            print(settings[package])
+            return
         config = under(package, settings)
         if not config:
             raise Refusal(f"--package {package}: the config has no such part")

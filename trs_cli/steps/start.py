@@ -15,7 +15,7 @@ from trs_cli.steps.learner import AnyLearner, has_steps
 def start_learner(learner: Any, task: Task, rng: Generator) -> AnyLearner:
     """A wrapper calls this for its base."""
     nested = bool(task._stage.learners)
-    unstarted = deepcopy(learner) if nested else learner
+    unstarted = _copy(learner) if nested else learner
     task._stage.learners.append(learner)
     state = _start(learner, task, rng)
     if has_method(state, "policy") or has_method(state, "update"):
@@ -40,6 +40,16 @@ def start_learner(learner: Any, task: Task, rng: Generator) -> AnyLearner:
     if isinstance(task, BanditTask):
         return AnyLearner.of(python_bandit.adapt(learner, afresh, task))
     return AnyLearner.of(python_mdp.adapt(learner, afresh, task))
+
+
+def _copy(base: Learner) -> Learner:
+    try:
+        return deepcopy(base)
+    except TypeError as error:
+        raise Refusal(
+            f"a wrapper copies its base, and {type(base).__name__} cannot be copied ({error}); "
+            "make that member in start()"
+        ) from None
 
 
 def _start(learner: Learner, task: Task, rng: Generator) -> Any:

@@ -31,6 +31,13 @@ class Layout(NamedTuple):
                 raise Refusal(f"has two columns named {name}{advice}")
         return {name: names.index(name) for name in used}
 
+    def fewest_cells(self, positions: dict[str, int], width: int) -> int:
+        """That a row may have. Where the label is the last to be read, it shows any slip."""
+        if self.missing == "fill":
+            return 1
+        last = max(positions, key=positions.__getitem__)
+        return positions[last] + 1 if last == self.label else width
+
 
 def as_text(cells: pa.ChunkedArray) -> Any:
     return pd.array(pc.utf8_trim_whitespace(cells), "string[pyarrow]")

@@ -126,8 +126,8 @@ class TableFile:
         if answers := {self.label, *rewards} & {*columns}:
             raise Refusal(f"column {answers.pop()} holds the rewards, and cannot be a feature too")
         roles = [*filter(None, [self.label, self.time, self.target_column]), *rewards]
-        named, drop = [*roles, *columns, *self.categorical], self.missing, self.label
-        return Layout(roles, named, not columns, self.encoding, self.separator, self.header, drop)
+        form = self.encoding, self.separator, self.header, self.missing, self.label
+        return Layout(roles, [*roles, *columns, *self.categorical], not columns, *form)
 
     def _features(self, table: pd.DataFrame, layout: Layout) -> list[str]:
         """By name; the elements of a list stay in their own order."""

@@ -43,14 +43,14 @@ def read_text(lines: Iterator[str], layout: Layout) -> tuple[pd.DataFrame, str]:
     if layout.header is True and _has_numbers(names):
         say(f"Some columns are named by numbers.{_ADVICE.format(start)}")
     records, padded = _records(chain(top[start - 1 :], lines), start, separator), list[int]()
-    fitted = _fitted(records, split, layout, padded)
+    fitted = _fitted(records, split, layout, layout.fewest_cells(positions, len(names)), padded)
     batches = iter(lambda: list(islice(fitted, 500)), [])  # small, to spare the garbage collector
     numbers, rows = pa.chunked_array((pa.array(b, _ROW) for b in batches), _ROW).flatten()
     columns = {name: as_text(pc.list_element(rows, at)) for name, at in positions.items()}
     table = pd.DataFrame(columns, pd.Index(numbers.to_numpy(), name="line"))
     _check_one_table(table)
     if padded:
-        _check_padded(table, padded, layout.label)
+        _check_padded(table, padded, layout)
     found = f"header on line {start}" if layout.header else "no header"
     unnamed = ", columns without a name left out" if "" in names else ""
     return table, f"{found}, separator {separator!r}{unnamed}"
@@ -118,7 +118,7 @@ def _requoted(line: str, delimiter: str) -> str:
 
 
 def _fitted(
-    records: Iterator[Record], split: Split, layout: Layout, padded: list[int]
+    records: Iterator[Record], split: Split, layout: Layout, fewest: int, padded: list[int]
 ) -> Iterator[Record]:
     """The rows that are not blank, with a cell for every column. It notes those that it pads."""
     header, width = next(records)[1] if layout.header else None, len(split.names)
@@ -137,11 +137,13 @@ def _fitted(
         elif (filled := _width(cells)) > width:
             raise misfit(line, "more")
         elif filled and len(cells) < width:
-            if layout.missing == "refuse":
+            if len(cells) >= fewest:
+                padded.append(line)
+                yield line, cells + [""] * (width - len(cells))
+            elif layout.missing == "drop":
+                yield line, [""] * width
+            else:
                 raise misfit(line, "fewer")
-            kept = cells if layout.missing == "fill" else []
-            padded += [line] if kept else []
-            yield line, kept + [""] * (width - len(kept))
         elif filled:
             open_ended |= len(cells) == width
             spare = spare or (line if len(cells) > width else 0)
@@ -161,15 +163,17 @@ def _check_one_table(table: pd.DataFrame) -> None:
             raise Refusal(f"line {lone[below.index].idxmax():,} begins a second table")
 
 
-def _check_padded(table: pd.DataFrame, padded: list[int], label: str | None) -> None:
+def _check_padded(table: pd.DataFrame, padded: list[int], layout: Layout) -> None:
     """A short row with a class that no whole row has may have lost a cell before that one."""
-    if label is not None:
-        classes = table[label]
-        if not (known := classes.loc[padded].isin(["", *classes.drop(padded).unique()])).all():
+    if layout.label is not None:
+        classes = table[layout.label]
+        known = classes.loc[padded].isin(["", *classes.drop(padded).unique()])
+        if not known.all() and layout.missing != "drop":
             raise Refusal(
-                f"line {known.idxmin():,} has fewer cells than the header, and a class of {label} "
-                "that no whole row has; mend it, or set environment.missing=drop"
+                f"line {known.idxmin():,} has fewer cells than the header, and a class of "
+                f"{layout.label} that no whole row has; mend it, or set environment.missing=drop"
             )
+        table.loc[known.index[~known]] = ""
     say(f"Short rows are taken to lack their last cells; the first is line {padded[0]:,}.")
 
 
