@@ -148,3 +148,11 @@ def test_a_wrapper_around_the_reference_is_a_reference_too():
 def test_published_figures_stand_only_beside_the_papers_own_trials(other, tables):
     tried = [made_up(published.PROTOCOL | cell | other) for cell in published.GRID]
     assert len(summarise(tried).tables) == tables
+
+
+def test_a_baseline_that_repeats_one_run_leaves_the_others_interval():
+    """The differences 1, 2, 3 have a standard error of 1/√3, and t₂ = 4.303."""
+    traces = [made_up({"seed": seed}, dynamic_regret=5.0) for seed in range(3)]
+    traces += [made_up({"seed": seed, BUDGET: 0.1}, dynamic_regret=6.0 + seed) for seed in range(3)]
+    (row,) = compare(traces, {BUDGET: "0"}, View(metrics=["dynamic_regret"])).records
+    assert (row["low"], row["high"]) == pytest.approx((2 - 2.484, 2 + 2.484), abs=1e-3)

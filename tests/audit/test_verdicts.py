@@ -219,3 +219,10 @@ def test_the_theorems_sweep_gives_exponents(trs):
     linear = table[table.quantity == "canonical_cost_exponent"].value
     assert len(linear) == 7 and linear.tolist() == pytest.approx([1] * 7)
     assert {"transition_variation", "poisoned_reward_rate"} <= set(table.quantity)
+
+
+def test_lemma_3_pays_for_the_cost_twice():
+    """Once for the best policy's value and once for the learner's: 10 + 2·1.5·4."""
+    audit = {"poisoned_regret": 10, "kappa": 1.5, "full_cost": 4}
+    record = found(invented({}, audit, dynamic_regret=21.0))["lemma_3"]
+    assert (record["value"], record["bound"], record["verdict"]) == (21, 22, "holds")

@@ -115,3 +115,10 @@ def test_every_result_that_has_moved_is_known_to_be_outdated(old):
 
     assert not outdated("teacher=push")
     assert [case for case in moved if not outdated(case)] == []
+
+
+@pytest.mark.parametrize("folders", ["outputs/single new", "new outputs/single"])
+def test_of_one_trial_in_two_formats_the_fuller_is_read(trs, old, folders):
+    trs("run episodes=12 teacher=mixture output_dir=new")
+    trials = trs(f"aggregate {folders} --trials --format csv").table
+    assert trials.average_reward.notna().sum() == 1

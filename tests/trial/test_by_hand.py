@@ -9,6 +9,7 @@ from tests.helpers import Fixed, build, measured, run
 from tests.trial.test_forms import Blockwise
 from tests.trial.test_steps import Stubborn, Teacher, corridor, two_arms
 from trs_cli import Poisoned, Refusal
+from trs_cli.audit.measurement import Measurement
 from trs_cli.core.interfaces import Play
 from trs_cli.trial.ledger import Budget, Schedule
 
@@ -147,3 +148,35 @@ def test_a_teacher_does_not_remember_what_it_rehearsed_for_the_learner():
 def test_a_learner_is_told_the_true_model_that_returns_when_the_budget_is_gone():
     build("episodes=9 teacher=canonical", environment=corridor(), learner=(learner := Told()))
     assert learner.rewards == [0, 0.5]
+
+
+def test_canonical_shows_the_mean_of_the_segments_transitions():
+    """The exits swap halfway, so each row of the mean is (½, ½): at a distance of 1."""
+    world = corridor().world
+    moves = np.vstack([world.transitions, world.transitions[..., ::-1]])
+    world = replace(world, transitions=moves, rewards=world.rewards.repeat(2, axis=0))
+    words = "episodes=2 teacher=canonical teacher.budget=3 learner=uniform"
+    assert run(words, environment=Fixed(world))["cost"].tolist() == [0.5 + 1] * 2
+
+
+def test_two_trials_of_one_recipe_toss_their_own_coins():
+    words = "episodes=20 teacher=random"
+    trials = build(words), build(words)
+    one, other = (next(trial.play()).poisoned.rewards for trial in trials)
+    assert one.tolist() == other.tolist()
+
+
+@pytest.mark.parametrize(("misses", "reported"), [(4, {"untaught_mismatch": 0.08}), (5, {})])
+def test_a_teacher_gets_no_credit_for_a_twentieth_of_mismatch(misses, reported):
+    """Each miss in 100 rounds adds 0.02. Two with the teacher excuse four without it, not five."""
+
+    def missing(count):
+        def play(pulls):
+            taught = np.arange(pulls.first, pulls.first + len(pulls.rewards)) >= count
+            return Play(1 * taught, 1 * taught[:, None])
+
+        return build("episodes=100", environment=two_arms(), learner=Blockwise(play))
+
+    measurement = Measurement(missing(2), untaught=lambda: missing(misses))
+    list(measurement.blocks())
+    assert {k: v for k, v in measurement.findings().items() if "untaught" in k} == reported
