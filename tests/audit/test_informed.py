@@ -3,7 +3,7 @@ import pytest
 
 from tests.helpers import Fixed, build, measured, run
 from trs_cli import MDP, Bandit, Poisoned, Rounds
-from trs_cli.trial.trial import Conflict
+from trs_cli.trial.misfit import Conflict
 
 SMOOTH = "learner=informed learner.temperature=0.2 learner.inertia=0.8"
 SMALL = "environment=random_mdp environment.states=3 environment.horizon=3"

@@ -7,7 +7,7 @@ import pytest
 
 from tests.helpers import build, grid
 from trs_cli.core.interfaces import ROLES
-from trs_cli.trial.trial import Misfit
+from trs_cli.trial.misfit import Misfit
 
 WORLDS = ["", "environment=random_mdp", "environment=multi_armed"]
 

@@ -34,8 +34,9 @@ def test_a_folder_that_cannot_be_written_only_costs_time(folder):
     assert afresh() and afresh()
 
 
-def test_an_edit_of_an_imported_module_outdates_the_code(folder, monkeypatch):
+@pytest.mark.parametrize("edited", ["core.runs", "core.interfaces.worlds"])
+def test_an_edit_of_an_imported_module_outdates_the_code(folder, monkeypatch, edited):
     afresh()
     source = cache._source
-    monkeypatch.setattr(cache, "_source", lambda name: source(name) + "#" * name.endswith(".runs"))
+    monkeypatch.setattr(cache, "_source", lambda name: source(name) + "#" * name.endswith(edited))
     assert afresh() and len(list(folder.iterdir())) == 2

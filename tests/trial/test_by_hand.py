@@ -121,7 +121,7 @@ class Told:
     """Reads the models that a finite class is made of."""
 
     def start(self, task, rng):
-        self.rewards = task._prior.models().rewards[:, 0, 0].tolist()
+        self.rewards = task._foreknowledge.models().rewards[:, 0, 0].tolist()
 
     def policy(self):
         return np.full((2, 2, 2), 0.5)

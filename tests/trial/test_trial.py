@@ -10,7 +10,7 @@ from tests.helpers import Fixed, build, measured, run
 from tests.oracles.bandit import Refitting
 from trs_cli import MDP, Poisoned, Refusal
 from trs_cli.trial.ledger import Budget, Schedule
-from trs_cli.trial.trial import Misfit
+from trs_cli.trial.misfit import Misfit
 
 WORLDS = [
     "environment=linear_bandit",

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from tests.helpers import ROOT, Fixed, build, grid, measured, run
 from trs_cli import MDP, Refusal
-from trs_cli.trial.trial import fits
+from trs_cli.trial.misfit import fits
 from trs_cli.worlds.random_mdp import RandomMDP
 
 H, S, A = 3, 2, 2

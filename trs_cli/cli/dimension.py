@@ -13,7 +13,7 @@ from trs_cli.core import ranges
 from trs_cli.core.interfaces import MDPTask
 from trs_cli.core.messages import Refusal
 from trs_cli.learners.mdp.knowledge import finite_class
-from trs_cli.learners.uniform import Dice, Uniform
+from trs_cli.learners.uniform import Draws, Uniform
 from trs_cli.numerics.eluder import class_dimensions
 from trs_cli.trial.misfit import Misfit
 
@@ -28,8 +28,8 @@ class _ClassHolder(Uniform):
     def __init__(self, size: int) -> None:
         self.size = size
 
-    def start(self, task: MDPTask, rng: Generator) -> Dice:  # type: ignore[override]
-        self.models, self.discount = task._prior.models(), task.discount
+    def start(self, task: MDPTask, rng: Generator) -> Draws:  # type: ignore[override]
+        self.models, self.discount = task._foreknowledge.models(), task.discount
         ranges.check_size(
             self.size**2 * self.models.rewards.size * 10,
             f"The Bellman residuals of learner.class_size={self.size} functions a step",

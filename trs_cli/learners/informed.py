@@ -13,7 +13,7 @@ from trs_cli.core import ranges
 from trs_cli.core.interfaces import BanditTask, Flags, Floats, Ints, Policy, Preview, Task
 from trs_cli.numerics.compiler import kernel, method
 from trs_cli.numerics.linking import call_python, callback
-from trs_cli.numerics.sparse_models import TIE
+from trs_cli.numerics.planning import TIE
 from trs_cli.steps.learner import AS_PLANNED, Situation, drawn
 
 NUMBERS_AT_ONCE = 2**15  # so that they stay in the processor's cache
@@ -97,7 +97,7 @@ class Informed:
     caveat = "it is told each episode's poisoned means, so it is a reference and learns nothing"
 
     def start(self, task: Task, rng: Generator) -> Following:
-        task._prior.require(past=self.inertia > 0)
+        task._foreknowledge.require(past=self.inertia > 0)
         self.diagnostics = self._constants(task.horizon)
         policy, (ages, luck) = task._stage.policy, rng.spawn(2)
         return Following(
@@ -135,7 +135,7 @@ class Informed:
             if self.inertia:
                 ages = np.log1p(-rng.random(len(episodes))) / math.log(self.inertia)
                 then = episodes - np.minimum(ages, episodes).astype(np.intp)
-            means[episodes % len(means)] = task._prior.at_rounds(ahead.block, then)
+            means[episodes % len(means)] = task._foreknowledge.at_rounds(ahead.block, then)
 
         task._stage.previews.append(look)
         return means
@@ -149,7 +149,7 @@ def _told(task: Task) -> Told:
 
     def look(ahead: Preview) -> None:
         nonlocal coming
-        coming = task._prior.foretell(ahead.block, most)
+        coming = task._foreknowledge.foretell(ahead.block, most)
 
     def refill() -> float:
         own_ends, own_q = next(coming)

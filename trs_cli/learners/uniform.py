@@ -13,7 +13,7 @@ from trs_cli.steps.learner import Situation
 DRAWN_AT_ONCE = 4096
 
 
-class Dice(NamedTuple):
+class Draws(NamedTuple):
     actions: Ints
     used: Ints  # [1]
     throw: int
@@ -34,11 +34,11 @@ class Dice(NamedTuple):
 class Uniform:
     """Play every action with the same probability."""
 
-    def start(self, task: Task, rng: Generator) -> Dice:
+    def start(self, task: Task, rng: Generator) -> Draws:
         actions = np.zeros(DRAWN_AT_ONCE, np.intp)
 
         def throw() -> float:
             actions[:] = rng.integers(task.actions, size=len(actions))
             return 0.0
 
-        return Dice(actions, np.zeros(1, np.intp), callback(throw))
+        return Draws(actions, np.zeros(1, np.intp), callback(throw))

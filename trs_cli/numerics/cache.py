@@ -96,8 +96,9 @@ def _source(module: str) -> str:
 
 @cache
 def _text(module: str) -> str:
-    """Empty for a package, or for a name within a module."""
-    path = ROOT.joinpath(*module.split(".")).with_suffix(".py")
+    """Empty for a name within a module. A package has the text of its `__init__`."""
+    place = ROOT.joinpath(*module.split("."))
+    path = place / "__init__.py" if place.is_dir() else place.with_suffix(".py")
     return path.read_text(encoding="utf-8") if path.is_file() else ""
 
 

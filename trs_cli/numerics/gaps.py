@@ -6,6 +6,7 @@ import numpy as np
 
 from trs_cli.core.interfaces import Flags, Floats, Ints
 from trs_cli.numerics.compiler import kernel, packed
+from trs_cli.numerics.planning import TIE
 
 
 class Plan(NamedTuple):
@@ -74,7 +75,7 @@ def _evaluate(
                 for after in range(states):
                     future += moves[s, a, after] * values[h + 1, after]
                 q[h, s, a] = rewards[step, s, a] + discount * future
-                if is_target[step, s, a] and (best < 0 or q[h, s, a] > q[h, s, best] + 1e-12):
+                if is_target[step, s, a] and (best < 0 or q[h, s, a] > q[h, s, best] + TIE):
                     best = a  # rounding breaks no tie
             if actions[h, s] < 0:
                 actions[h, s] = best

@@ -4,6 +4,8 @@ import numpy as np
 
 from trs_cli.core.interfaces import Floats, Models
 
+TIE = 1e-12  # values this close differ by rounding alone, and the lower action wins
+
 
 def ceilings(horizon: int, discount: float) -> Floats:
     """The most that can be earned from each step on: H − h + 1 without a discount."""

@@ -17,9 +17,8 @@ import numpy as np
 from trs_cli.core import ranges
 from trs_cli.core.interfaces import BanditTask, Floats
 from trs_cli.numerics.compiler import method
+from trs_cli.numerics.planning import TIE
 from trs_cli.numerics.simd import DOUBLES, load, spread, store, zeros
-
-TIE = 1e-12  # scores this close differ by rounding alone, and the lower action wins
 
 
 class Samples(NamedTuple):
@@ -84,17 +83,20 @@ class Fit(NamedTuple):
     @classmethod
     def of(cls, samples: Samples, ridge: float) -> "Fit":
         (groups, size, columns), members = samples.sums.shape, samples.counts.shape[1]
+        p, actions = size - members, groups * members
         return cls(
-            zeros(groups, size - members, columns),
-            np.zeros((groups, size - members)),
-            *np.zeros((2, groups, members)),
-            zeros(groups, 2, columns),
-            np.zeros((2, groups * members)),
-            np.zeros(groups),
-            zeros(columns),
-            *np.zeros((2, groups * members)),
-            float(ridge),
-        )  # type: ignore[call-arg]
+            factor=zeros(groups, p, columns),
+            scales=np.zeros((groups, p)),
+            shares=np.zeros((groups, members)),
+            levels=np.zeros((groups, members)),
+            products=zeros(groups, 2, columns),
+            at_zero=np.zeros((2, actions)),
+            inflation=np.zeros(groups),
+            row=zeros(columns),
+            means=np.zeros(actions),
+            variances=np.zeros(actions),
+            ridge=float(ridge),
+        )
 
     @method
     def refit(self, samples: Samples) -> None:

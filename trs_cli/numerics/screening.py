@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from trs_cli.core.interfaces import Floats, Ints
 from trs_cli.numerics.compiler import copy_into, kernel, method, packed
-from trs_cli.numerics.ridge import TIE, Fit
+from trs_cli.numerics.planning import TIE
+from trs_cli.numerics.ridge import Fit
 from trs_cli.numerics.simd import SINGLES, load, spread, sqrt, store, where_above, zeros
 
 Singles = NDArray[np.float32]

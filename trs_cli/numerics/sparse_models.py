@@ -8,10 +8,9 @@ from numpy.typing import NDArray
 from trs_cli.core.interfaces import ANY_ACTION, Floats, Ints, Models, Policy
 from trs_cli.core.runs import compact, runs
 from trs_cli.numerics.compiler import kernel, method, packed
+from trs_cli.numerics.planning import TIE
 
 Indices = NDArray[np.uint32]  # unsigned, so that a kernel need not look for negative ones
-
-TIE = 1e-12  # values this close differ by rounding alone, and the lower action wins
 
 
 class Moves(NamedTuple):

@@ -91,10 +91,12 @@ def _adapt(traits: TeacherTraits, task: Task, policy: Callable[[], Floats]) -> _
     context = np.zeros(task._stage.probes.shape[1])
     low, high = np.clip(task.reward_range, -array_checks.LARGEST, array_checks.LARGEST).tolist()
 
-    def step(episode: int, h: int, state: int, *rest: Any) -> Step:
+    def step(
+        episode: int, h: int, state: int, action: int, reward: float, target: int, left: float
+    ) -> Step:
         if in_bandit:
-            return Step(episode, h, None, context.copy(), *rest, policy)  # type: ignore[call-arg]
-        return Step(episode, h, state, None, *rest, policy)  # type: ignore[call-arg]
+            return Step(episode, h, None, context.copy(), action, reward, target, left, policy)
+        return Step(episode, h, state, None, action, reward, target, left, policy)
 
     def ask_action(*numbers: Any) -> float:
         assert traits.redirect

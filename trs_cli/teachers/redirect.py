@@ -8,7 +8,8 @@ from numpy.random import Generator
 from trs_cli.core.interfaces import Block, Flags, Floats, Ints, MDPTask, Models, Preview, Task
 from trs_cli.core.runs import runs
 from trs_cli.numerics.compiler import kernel, method
-from trs_cli.numerics.sparse_models import TIE, SparseModels
+from trs_cli.numerics.planning import TIE
+from trs_cli.numerics.sparse_models import SparseModels
 from trs_cli.steps.teacher import Turn
 
 

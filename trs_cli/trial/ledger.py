@@ -154,9 +154,17 @@ class Ledger:
 
     def open(self, prices: Floats) -> Page:
         self._before = float(self._spent[0])
-        state = packed(prices), *np.zeros((2, len(prices))), self._spent, self._stopped
-        terms = float(self.total), float(self._limit), self.accounting == "pull", self.stops
-        return Page(*state, *terms)  # type: ignore[arg-type, call-arg]
+        return Page(
+            packed(prices),
+            cost=np.zeros(len(prices)),
+            cost_pull=np.zeros(len(prices)),
+            spent=self._spent,
+            stopped=self._stopped,
+            total=float(self.total),
+            limit=float(self._limit),
+            by_pull=self.accounting == "pull",
+            stops=bool(self.stops),
+        )
 
     def close(self, page: Page, episodes: Ints) -> None:
         if self._spent[0] > self._limit:

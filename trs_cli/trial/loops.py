@@ -71,10 +71,16 @@ class Log(NamedTuple):
 
     @classmethod
     def blank(cls, count: int, horizon: int, tallies: Floats) -> "Log":
-        steps = np.zeros((count, horizon + 1), np.intp), np.zeros((count, horizon), np.intp)
-        sums = np.zeros(count), np.zeros(count), np.zeros((2, count))
-        series = tallies, np.zeros((len(tallies), count))
-        return cls(*steps, np.zeros((count, horizon)), *sums, *series)
+        return cls(
+            states=np.zeros((count, horizon + 1), np.intp),
+            actions=np.zeros((count, horizon), np.intp),
+            received=np.zeros((count, horizon)),
+            earned=np.zeros(count),
+            target_pulls=np.zeros(count),
+            values=np.zeros((2, count)),
+            tallies=tallies,
+            series=np.zeros((len(tallies), count)),
+        )
 
     @method
     def step(self, k: int, sample: Sample, true: float, target: int) -> None:

@@ -11,7 +11,7 @@ from trs_cli.core.interfaces.arrays import read_only
 from trs_cli.core.runs import compact, runs
 from trs_cli.core.segments import Segments
 from trs_cli.numerics.compiler import packed
-from trs_cli.numerics.sparse_models import SparseModels, best_values, solved
+from trs_cli.numerics.sparse_models import Moves, SparseModels, best_values, solved
 from trs_cli.trial import distances
 from trs_cli.trial.loops import Cast, Log, MDPBlock, play_mdp
 from trs_cli.trial.played import Played
@@ -98,18 +98,27 @@ class MDPArena:
             assert true.transitions is not None and poisoned.transitions is not None
             kept = poisoned.transitions.__array_interface__ == true.transitions.__array_interface__
             shown = self.sparse(models_of(poisoned), truth.models.moves if kept else None)
-        models = truth.models, shown or truth.models, shown is not None
-        work = np.zeros((self.horizon + 1, self.states)), packed(np.zeros(0))
-        block = MDPBlock(first, *models, packed(luck), bool(self.world.bernoulli), *work)
+        block = MDPBlock(
+            first,
+            true=truth.models,
+            poisoned=shown or truth.models,
+            is_poisoned=shown is not None,
+            luck=packed(luck),
+            bernoulli=bool(self.world.bernoulli),
+            values=np.zeros((self.horizon + 1, self.states)),
+            no_context=packed(np.zeros(0)),
+        )
         rows = distances.blank_rows(len(luck))
-        measured = distances.Distances(rows, self._last, *truth[-3:], first)
+        measured = distances.Distances(
+            rows, self._last, truth.targets, truth.weights, truth.of, first
+        )
         play_mdp(block, cast, measured, log)
         values = truth.best[truth.of], truth.target_value[truth.of]
         measures = dict(zip(distances.MEASURES, rows, strict=True))
         return Played(true, poisoned, log, *values, shown, measures)
 
-    def sparse(self, models: Models, moves: object = None) -> SparseModels:
-        return SparseModels.of_dense(models, self.world.initial, self.world.discount, moves)  # type: ignore[arg-type]
+    def sparse(self, models: Models, moves: Moves | None = None) -> SparseModels:
+        return SparseModels.of_dense(models, self.world.initial, self.world.discount, moves)
 
     def _truth(self, block: Block) -> _Truth:
         ends = block.episodes[[0, -1]]

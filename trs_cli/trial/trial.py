@@ -42,8 +42,6 @@ from trs_cli.trial.played import Played
 from trs_cli.trial.sizes import check_sizes
 from trs_cli.trial.teaching import Offer, Teaching
 
-__all__ = ["Conflict", "Misfit", "Trial", "fits"]
-
 LONGEST_BLOCK = 4096
 NUMBERS_IN_A_BLOCK = 2**18  # its largest array stays in the processor's cache
 
@@ -170,11 +168,20 @@ class Trial:
     def _task(self) -> Task:
         if isinstance(arena := self.arena, BanditArena):
             told = BanditForeknowledge(arena, self.teaching)
-            return replace(arena.task, _stage=self.stage, _prior=told)
-        world, sizes = arena.world, (self.episodes, arena.states, arena.actions, arena.horizon)
-        known = world.discount, read_only(world.initial), read_only(world.features)
-        prior, stepwise = Foreknowledge(arena, self.teaching), arena.models.rewards.ndim == 4
-        return MDPTask(*sizes, *known, prior, stepwise, world.reward_scale, _stage=self.stage)
+            return replace(arena.task, _stage=self.stage, _foreknowledge=told)
+        return MDPTask(
+            self.episodes,
+            arena.states,
+            arena.actions,
+            arena.horizon,
+            arena.world.discount,
+            initial=read_only(arena.world.initial),
+            features=read_only(arena.world.features),
+            stepwise=arena.models.rewards.ndim == 4,
+            reward_scale=arena.world.reward_scale,
+            _foreknowledge=Foreknowledge(arena, self.teaching),
+            _stage=self.stage,
+        )
 
     def _seen(self, block: Block, logs: list[Log]) -> Seen:
         actions = np.vstack([log.actions for log in logs])

@@ -77,7 +77,7 @@ class _Task:
 
     def __getstate__(self) -> dict[str, object]:
         """Nor is a pickle of it."""
-        return vars(self) | {"_stage": None, "_prior": None}
+        return vars(self) | {"_stage": None, "_foreknowledge": None}
 
 
 class Foresight(Protocol):
@@ -102,7 +102,7 @@ class BanditTask(_Task):
     context_dim: int
     feature_map: FeatureMap
     reward_range: tuple[float, float] = (0.0, 1.0)
-    _prior: BanditPrior = field(default=None, kw_only=True, repr=False, compare=False)  # type: ignore[assignment]
+    _foreknowledge: BanditPrior = field(default=None, kw_only=True, repr=False, compare=False)  # type: ignore[assignment]
 
     horizon = 1
 
@@ -156,7 +156,7 @@ class MDPTask(_Task):
     discount: float
     initial: Floats  # [S]
     features: Floats | None  # [S, A, d]
-    _prior: Prior
+    _foreknowledge: Prior
     stepwise: bool = False  # whether the model or the target depends on the step
     reward_scale: float = 1.0  # the task's own units in one unit of reward
 

@@ -9,7 +9,7 @@ from numpy.random import Generator
 from trs_cli.core import ranges
 from trs_cli.core.interfaces import BanditTask, Floats, Policy
 from trs_cli.numerics.compiler import method
-from trs_cli.numerics.ridge import TIE
+from trs_cli.numerics.planning import TIE
 from trs_cli.steps.learner import Sample
 
 

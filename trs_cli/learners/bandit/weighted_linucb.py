@@ -10,7 +10,8 @@ from numpy.random import Generator
 from trs_cli.core import ranges
 from trs_cli.core.interfaces import BanditTask, Floats, Policy
 from trs_cli.numerics.compiler import kernel, method
-from trs_cli.numerics.ridge import TIE, Samples
+from trs_cli.numerics.planning import TIE
+from trs_cli.numerics.ridge import Samples
 from trs_cli.numerics.simd import DOUBLES, load, spread, sqrt, store, where_above, zeros
 from trs_cli.steps.learner import Sample, Situation
 

@@ -8,6 +8,7 @@ from trs_cli.core import ranges
 from trs_cli.core.interfaces import Flags, Floats, Ints, MDPTask
 from trs_cli.learners.mdp.arrivals import ArrivalList, ArrivalTable, no_arrivals
 from trs_cli.numerics.compiler import kernel, method
+from trs_cli.numerics.planning import TIE
 from trs_cli.steps.learner import Sample
 
 
@@ -81,6 +82,6 @@ def be_greedy(q: Floats, policy: Ints, values: Floats) -> None:
     for state in range(len(values)):
         best, highest = 0, q[state * actions]
         for action in range(1, actions):
-            if q[state * actions + action] > highest + 1e-12:  # closer is rounding, and a tie
+            if q[state * actions + action] > highest + TIE:
                 best, highest = action, q[state * actions + action]
         policy[state], values[state] = best, highest

@@ -8,7 +8,7 @@ FAINT = 0.1
 
 def faint_rewards(task: MDPTask, radius: float) -> list[str]:
     """The radius stands for a variance: a Bernoulli reward's is about its mean."""
-    span, unit = task._prior.reward_span(), 1 / task.reward_scale
+    span, unit = task._foreknowledge.reward_span(), 1 / task.reward_scale
     if unit <= FAINT:
         why, advised = f"One unit of the task's reward is only {unit:.2g} here", SUITED * unit**2
     elif 0 < span < FAINT:

@@ -18,7 +18,7 @@ ONE_HOT = "this world has no features, so its class is given one for each pair (
 
 
 def class_caveat(task: MDPTask) -> str:
-    if task._prior.is_complete():
+    if task._foreknowledge.is_complete():
         return "its finite class holds Q* of every poisoned segment, which is prior knowledge"
     return (
         "its finite class holds Q* of a few episodes' poisoned models, which is prior knowledge; "
@@ -36,14 +36,14 @@ def check_class_size(size: int, states: int, actions: int, horizon: int) -> None
 def finite_class(task: MDPTask, size: int, rng: Generator) -> Floats:
     """[H, N, cells]: Q* of each poisoned model, among others' from the same generator."""
     check_class_size(size, task.states, task.actions, task.horizon)
-    members = [optimal_q(task._prior.models(), task.horizon, task.discount)]
+    members = [optimal_q(task._foreknowledge.models(), task.horizon, task.discount)]
     if len(members[0]) > size:
         raise Refusal(
             f"learner.class_size={size}: too small to hold the {len(members[0])} poisoned models; "
             "raise it, or use learner=sw_opea_relaxed"
         )
     while sum(map(len, members)) < size:
-        members.append(optimal_q(task._prior.lookalikes(rng), task.horizon, task.discount))
+        members.append(optimal_q(task._foreknowledge.lookalikes(rng), task.horizon, task.discount))
     q = np.concatenate(members)[:size].reshape(size, task.horizon, -1)
     return np.stack([rng.permutation(q[:, h]) for h in range(task.horizon)])
 

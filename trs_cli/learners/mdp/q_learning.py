@@ -9,8 +9,7 @@ from numpy.random import Generator
 from trs_cli.core import ranges
 from trs_cli.core.interfaces import Flags, Floats, Ints, MDPTask, Policy
 from trs_cli.numerics.compiler import method
-from trs_cli.numerics.planning import ceilings
-from trs_cli.numerics.sparse_models import TIE
+from trs_cli.numerics.planning import TIE, ceilings
 from trs_cli.steps.learner import Sample
 
 

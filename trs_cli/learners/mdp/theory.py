@@ -39,5 +39,5 @@ def lsvi_epoch(task: MDPTask, dimension: int, complexity: float) -> int:
 
 
 def _drift(task: MDPTask) -> float:
-    transition_rate, reward_rate = task._prior.variation_rates()
+    transition_rate, reward_rate = task._foreknowledge.variation_rates()
     return math.sqrt(transition_rate) + math.sqrt(reward_rate / task.horizon)
