@@ -1,3 +1,4 @@
+import logging
 import signal
 import threading
 from contextlib import closing
@@ -70,6 +71,12 @@ def test_a_sweep_goes_on_after_its_scheduler_is_killed(trs, cluster):
     assert sweep.finish(20).status == 1 and "Traceback" not in sweep.err, sweep.err
     assert "the Dask scheduler is gone" in sweep.err.splitlines()[-1]
     assert "stored already" in trs(f"{words} block_size=null output_dir=remote").err
+
+
+def test_the_clients_own_tracebacks_are_not_logged(trs, cluster):
+    cluster.add_worker()
+    trs(f"run episodes=5 {cluster.words}")
+    assert not logging.getLogger("distributed.client").isEnabledFor(logging.ERROR)
 
 
 def test_the_watch_goes_on_while_a_lost_result_is_awaited(tmp_path):

@@ -102,5 +102,6 @@ def _optional(module: str) -> Any:
         raise Refusal("this executor needs the `cluster` extra: pip install '.[cluster]'") from None
     if signal.getsignal(signal.SIGINT) is not usual:  # dask_jobqueue's would exit with status 0
         signal.signal(signal.SIGINT, usual)
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # it logs tracebacks as errors
+    for name in ("distributed", "distributed.client"):  # each has a level of its own
+        logging.getLogger(name).setLevel(logging.CRITICAL)  # they log tracebacks as errors
     return found
