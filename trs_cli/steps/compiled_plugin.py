@@ -22,7 +22,7 @@ class CompiledBandit(NamedTuple):
     learning: Any
     acting: Any
     memory: Any  # [3, words]: the arrays of the learning state, the acting one and the first
-    probes: Floats
+    probes: Floats  # [P, p], with the probes adjacent, so that a loop over them is vectorised
     chances: Floats  # [P + 1, A]: at the probes, then at the round's context
     context: Floats  # [1, p]
     shown: Floats  # the same, read-only like the probes
@@ -90,7 +90,7 @@ def adapt(state: Any, task: Task) -> CompiledBandit | CompiledMDP:
     if isinstance(task, BanditTask):
         chances = np.full((len(stage.probes) + 1, task.actions), 1 / task.actions)
         context, complain = np.zeros((1, task.context_dim)), callback(complaint(chances))
-        arrays = packed(stage.probes), chances, context, packed(context)
+        arrays = packed(stage.probes.T).T, chances, context, packed(context)
         return CompiledBandit(learning, acting, memory, *arrays, stage.sampling, complain)
     table = np.zeros((task.horizon, task.states, task.actions))
     chances, dice = table.reshape(-1, task.actions), Dice(np.zeros(table.shape[:2]), stage.sampling)
