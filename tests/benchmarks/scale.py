@@ -14,12 +14,14 @@ def memory():
     fresh_run("")
     for episodes in (50_000, 500_000, 5_000_000):
         show(f"{episodes:,} episodes", f"{fresh_run(f'episodes={episodes}').megabytes:.0f} MB")
+    many = fresh_run("episodes=5000 teacher=jun learner=steady_linucb sweep.seed=range(1000)")
+    show("1,000 trials of 5,000 episodes", f"{many.megabytes:.0f} MB")
 
 
 def worlds():
     """Long attacks and large MDPs; CPU time and peak memory of the whole command"""
     jun = "environment=multi_armed environment.clip=false learner=ucb teacher=jun teacher.total=inf"
-    taxi = "environment=gymnasium environment.id=Taxi environment.horizon=50"
+    taxi = "environment=gymnasium environment.id=Taxi-v4 environment.horizon=50"
     gliding = "environment=random_mdp environment.gradual=true teacher=margin"
     for name, words, episodes in [
         ("ucb under jun", f"{jun} trace.every=1000", 10_000_000),

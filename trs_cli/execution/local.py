@@ -1,5 +1,6 @@
 """Running trials on this machine."""
 
+import gc
 import os
 import sys
 from bdb import BdbQuit
@@ -108,6 +109,8 @@ def attempt(folder: Folder, recipe: Recipe, trace: bytes | None = None) -> str |
         if isinstance(error, OSError) and error.filename == str(folder.trace_path(recipe.id)):
             return f"cannot write in {folder.traces}: {error.strerror}"
         return failure(error)
+    finally:
+        gc.collect(0)  # a trial's parts point at each other, and hold large arrays in few objects
     return None
 
 

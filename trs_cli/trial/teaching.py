@@ -37,7 +37,7 @@ class Teaching:
         self._undeclared = False  # whether it changed a bandit's rewards and declared no cost
 
     def start(self, task: Task, rng: Generator) -> None:
-        start, self._task = TeacherTraits.of(self.teacher).start, task
+        start, self._policy = TeacherTraits.of(self.teacher).start, task._stage.policy
         state = start(task, rng) if start else None
         self.traits = traits = TeacherTraits.of(self.teacher)
         self.steps = AnyTeacher.of(state, traits, task, self._look)
@@ -94,7 +94,7 @@ class Teaching:
         return _checked(teacher.poison(block), block)  # type: ignore[attr-defined]
 
     def policy(self) -> Floats:
-        chances = self._task._stage.policy.probabilities()
+        chances = self._policy.probabilities()
         if isinstance(self._arena, MDPArena):
             return chances.reshape(self._arena.horizon, self._arena.states, -1)
         return chances
