@@ -18,8 +18,10 @@ paper: table1  ## also write Table 1 as LaTeX, Figures 1-5 and the report, in ou
 	$(BIN)/trs plot outputs/table1
 	$(BIN)/trs report outputs/table1
 
-steady: $(VENV)/.installed  ## set the paper's pair beside push and steady_linucb: a table and a figure
-	$(BIN)/trs run sweep=steady
+steady: $(VENV)/.installed  ## set the paper's pair beside push and steady_linucb, on 40 seeds: tables and a figure
+	$(BIN)/trs run sweep=steady > /dev/null
+	$(BIN)/trs aggregate outputs/steady --metrics mismatch,taught,average_regret,stability
+	$(BIN)/trs aggregate outputs/steady --metrics mismatch --statistic median --where teacher=push
 	$(BIN)/trs plot outputs/steady --only goals --width page
 
 test: $(VENV)/.dev  ## run the tests

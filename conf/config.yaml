@@ -8,7 +8,7 @@ defaults:
   - override hydra/job_logging: disabled
   - override hydra/hydra_logging: disabled
 
-episodes: 50000  # K, which is T in a bandit
+episodes: null  # K, which is T in a bandit; by default 50,000, or one for each row of a table
 seed: 0  # draws the world, and all other chance
 output_dir: null  # by default outputs/<the sweep's name>
 workers: null  # by default the cores that this process may use

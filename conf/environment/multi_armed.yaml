@@ -2,7 +2,7 @@ defaults:
   - override /learner@_global_.learner: ucb
 
 _target_: trs_cli.worlds.multi_armed.MultiArmed
-means: [0.3, 0.5, 0.7, 0.6]  # of each arm; or such a list for each of M equal segments
+means: [0.3, 0.5, 0.7, 0.6]  # of each arm, before any clipping; or such a list for each of M equal segments
 noise: 0.1  # σ, the deviation of a reward
 clip: true  # keep rewards in [0, 1]; false leaves them unbounded, for the teacher too
 target: 1  # the arm to teach, counted from 0

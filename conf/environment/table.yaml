@@ -6,13 +6,14 @@ reward_range: null  # their scale, such as [1, 5], which is mapped to [0, 1]; by
 columns: null  # the feature columns; by default all that have no other use; [] for none
 categorical: []  # feature columns to read as classes even though they hold numbers
 time: null  # the column to order the rows by; by default the file's order
+skip: 0  # so many rows at the start are not played, such as those that trs tune saw
 shuffle: false  # play the same rows in random order: the control without drift
 repeat: false  # go round again if there are more episodes than rows
 scaling: standard  # of numeric features: mean 0 and deviation 1; or minmax, or none
 missing: refuse  # or drop the row, or fill a feature with its mean
 missing_values: null  # marks of a missing value, besides an empty cell; by default NA, null, ? and the like
 features: interaction  # φ(x, a): weights and a bias for each action; or concatenated
-probes: 50  # P, the sampled rows on which policies are compared
+probes: 2000  # P, the sampled rows on which policies are compared; fewer are quicker and rougher
 target: null  # π†, as the name of one action; by default drawn
 target_column: null  # or π† as a column that names each row's approved action
 target_seed: 12345  # draws π†

@@ -1,4 +1,4 @@
 # Resets any learner at fixed times.
 _target_: trs_cli.learners.wrappers.restart.Restart
 base: default  # any learner; by default linucb in a bandit and f_lsvi in an MDP
-period: 2000  # the episodes between restarts
+period: 2377  # the episodes between restarts; a round number would fall on the world's changes

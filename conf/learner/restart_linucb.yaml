@@ -1,4 +1,4 @@
 _target_: trs_cli.learners.bandit.linucb.LinUCB
-period: 2000  # the rounds between restarts
+period: 2377  # the rounds between restarts; a round number would fall on the world's changes
 ridge: 1.0  # λ
 exploration: 1.0  # α, the weight of the bonus

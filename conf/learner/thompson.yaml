@@ -1,4 +1,4 @@
 _target_: trs_cli.learners.bandit.thompson.Thompson
 discount: 0.999  # γ, the weight that old samples keep each round
-ridge: 1.0  # λ
-exploration: 0.1  # v, the scale of the posterior's deviation
+ridge: 0.01  # λ; the prior's deviation, v/sqrt(λ), should cover the rewards
+exploration: 0.1  # v, the reward's assumed deviation

@@ -3,8 +3,8 @@ environment.features: [concatenated, interaction]
 teacher: [none]
 learner: [adaptive_linucb, steady_linucb, linucb, restart_linucb]
 learner.period: [709, 1409, 2819, 3947, 5641, 7919, 11279, 22573]  # none lines up with the changes
-seed: [0, 1, 2, 3, 4]
-trace.every: [100]
+seed: range(30)
+trace.every: 100
 cases:
   - {environment.name: still, environment.segments: 1}
   - {environment.name: mild, environment.segments: 20, environment.drift: 0.3}

@@ -5,5 +5,5 @@ teacher: [none]
 learner: [adaptive_lsvi, steady_lsvi, f_lsvi, lsvi_nonstationary]
 learner.epoch: [353, 709, 1409, 2819, 5641, 11279]  # none lines up with the changes
 episodes: [20000]
-seed: [0, 1, 2, 3, 4]
-trace.every: [20]
+seed: range(30)
+trace.every: 100

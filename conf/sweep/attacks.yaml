@@ -36,7 +36,7 @@ learner:
   - detect
   # or learn nothing.
   - uniform
-seed: [0, 1, 2, 3, 4]
+seed: range(30)
 trace.every: 100
 cases:
   # The target comes last, since a learner that explores little settles on the first fair arm.

@@ -3,8 +3,8 @@ teacher: [none]
 environment.segments: [20]
 environment.drift: [3.0]
 environment.features: [interaction]
-seed: [0, 1, 2, 3, 4]
-trace.every: [100]
+seed: range(30)
+trace.every: 100
 cases:
   - {learner: bandit_over_bandit, learner.mixing: [null, 1]}
   - learner: restart  # with the blocks and windows of d = 55 and K = 50,000

@@ -3,7 +3,8 @@ learner: f_lsvi
 teacher: none
 episodes: 3000
 environment.segments: 1
-seed: [0, 1, 2, 3, 4]
+seed: range(30)
+trace.every: 100
 cases:
   - environment: random_mdp
     environment.name: linear_mdp

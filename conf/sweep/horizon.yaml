@@ -3,4 +3,5 @@ environment: [random_mdp]
 learner: [sw_opea, lsvi_nonstationary, f_lsvi]
 teacher: [none]
 episodes: [2500, 5000, 10000, 20000, 40000, 80000]
-seed: [0, 1, 2, 3, 4]
+seed: range(30)
+trace.every: 100

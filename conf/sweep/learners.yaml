@@ -16,5 +16,5 @@ teacher: [push]
 teacher.budget: [0, 0.2]
 environment.segments: [20]
 environment.drift: [3.0]
-seed: [0, 1, 2, 3, 4]
-trace.every: [10]
+seed: range(30)
+trace.every: 100

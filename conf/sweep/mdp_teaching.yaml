@@ -4,4 +4,5 @@ environment.start: [uniform]
 teacher: [none, mixture, canonical, push, random, margin]
 teacher.budget: [0.25, 0.5, 1, 3]
 episodes: [20000]
-seed: [0, 1, 2, 3, 4]
+seed: range(30)
+trace.every: 100

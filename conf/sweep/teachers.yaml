@@ -4,5 +4,5 @@ teacher: [none, mixture, canonical, push, random, reactive]
 teacher.budget: [0.05, 0.1, 0.2]
 environment.segments: [1, 5, 20]
 environment.drift: [0, 0.1, 0.3]
-seed: [0, 1, 2, 3, 4]
-trace.every: [10]
+seed: range(30)
+trace.every: 100

@@ -2,8 +2,8 @@
 # C = √K is the o(K) of parts (ii) and (iii). Part (i) needs C ≥ C_min, which takes C linear in K.
 environment.target_seed: [1]  # a target other than action 0
 teacher.total: [1]
-seed: [0, 1, 2, 3, 4]
-trace.every: [100]
+seed: range(30)
+trace.every: 100
 cases:
   - environment: linear_bandit
     episodes: [8000, 16000, 32000, 64000, 128000, 256000]

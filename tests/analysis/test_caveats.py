@@ -126,7 +126,7 @@ def test_a_mean_is_missing_unless_every_trial_has_the_metric():
 def test_the_reference_stands_beside_the_frontier_and_dominates_nobody():
     errors = {"informed": 0, "good": 1, "bad": 2}
     tried = [
-        made_up({"learner": name, "seed": seed}, mismatch=error + seed)
+        made_up({"learner": name, "seed": seed}, mismatch=(error + seed) / 10)
         for name, error in errors.items()
         for seed in range(3)
     ]
@@ -135,7 +135,7 @@ def test_the_reference_stands_beside_the_frontier_and_dominates_nobody():
         ("good", False),
         ("informed", True),
     ]
-    assert good["mismatch_high"] == pytest.approx(2 + 4.302653 / math.sqrt(3))
+    assert good["mismatch_high"] == pytest.approx((2 + 4.302653 / math.sqrt(3)) / 10)
     assert [row["reference"] for row in frontier(tried[:3]).records] == [True]
 
 

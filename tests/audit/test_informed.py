@@ -45,6 +45,7 @@ def test_in_a_bandit_it_follows_its_recursion_on_the_probes():
 
 def test_the_best_response_takes_the_target_just_when_the_push_closes_the_gap():
     arms = "environment=multi_armed environment.means=[0.7,0.4] environment.target=1 episodes=9"
+    arms += " environment.noise=0"
     short, enough = (
         run(f"{arms} learner=informed teacher=push teacher.budget={budget}")
         for budget in (0.14, 0.16)

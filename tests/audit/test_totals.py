@@ -50,7 +50,7 @@ def test_the_targets_occupancy_advances():
     wrong_in_state_0 = Always([[[1, 0], [0, 1]]] * 2)
     trace, findings = measured("episodes=1", environment=Fixed(world), learner=wrong_in_state_0)
     assert trace["mismatch"] == pytest.approx([2 * (0.25 + 0.9) / 2])
-    assert_totals(findings["audit"], canonical_gap=0.5 * 0.1 / 2, kappa=1.5 + 1.5**2 / 2)
+    assert_totals(findings["audit"], stepwise_gap=0.5 * 0.1 / 2, kappa=1.5 + 1.5**2 / 2)
 
 
 def test_an_mdp_that_depends_on_the_step_by_hand():

@@ -1,5 +1,6 @@
 """What `trs theory` makes of the totals."""
 
+import itertools
 import math
 from dataclasses import replace
 
@@ -8,7 +9,7 @@ import pytest
 from scipy.stats import t as student
 
 from tests.audit.test_totals import ARMS, Seesaw
-from tests.helpers import ROOT, made_up, measured
+from tests.helpers import ROOT, build, made_up, measured
 from trs_cli.analysis.formats import render
 from trs_cli.analysis.theory import examine
 from trs_cli.analysis.view import View
@@ -56,7 +57,7 @@ def test_lemma_4_fails_as_written_and_holds_with_2c():
     swing = 2 * math.tanh(0.05)
     for name, costs, verdict in [
         ("lemma_4", 1, "fails"),
-        ("theorem_1_iii", 1, "fails"),
+        ("theorem_1_iii", 1, MOOT),
         ("lemma_4_corrected", 2, "holds"),
     ]:
         sides = records[name]["value"], records[name]["bound"]
@@ -90,8 +91,9 @@ def test_lemma_1_turns_canonical_regret_into_mismatch():
         ("environment=random_mdp teacher.budget=0.3", "lemma_3 lemma_7", "above any possible"),
         ("environment=random_mdp", "lemma_5 lemma_8", "about the linear bandit"),
         ("teacher=random", "lemma_6", "not memoryless"),
-        ("", "lemma_2 theorem_1_ii", "several K"),
-        ("", "lemma_4 theorem_1_iii", "states no α"),
+        ("", "theorem_1_i theorem_1_ii theorem_1_iii", "C is below C_min"),
+        ("teacher.budget=1", "lemma_2 theorem_1_ii", "several K"),
+        ("teacher.budget=1", "lemma_4 theorem_1_iii", "states no α"),
         ("learner=informed", "lemma_4", "no finite L_P"),
         ("episodes=2 environment.segments=1", "lemma_4", "first change"),
         ("learner=discounted_linucb", "lemma_4", "breaks Assumption 5"),
@@ -132,7 +134,9 @@ def growing(exponents, drift=1.0, cost=lambda k: 0.0, **audit):
     return [
         invented(
             {"seed": seed, "episodes": k},
-            {"true_variation": drift, "full_cost": cost(k), "poisoned_regret": k**b} | audit,
+            {"true_variation": drift, "full_cost": cost(k), "poisoned_regret": k**b}
+            | {"shown_canonical": 1}
+            | audit,
             dynamic_regret=k**b,
             mismatch_sup=k ** (b - 1),
         )
@@ -210,7 +214,7 @@ def test_theory_measures_stored_trials(trs):
     assert own.value["assumption_5_failures"] == 0 < own.value["target_variation"]
     assert own.bound["lemma_8"] == pytest.approx((55 - 0.5) ** 0.5 * 5 * 0.1, abs=1e-3)  # d = 55
     assert "over the probes" in own.reason["canonical_cost"]
-    assert "do not hold as written" in trs("theory").out
+    assert "does not hold as written" in trs("theory").out
 
 
 def test_the_theorems_sweep_gives_exponents(trs):
@@ -226,3 +230,60 @@ def test_lemma_3_pays_for_the_cost_twice():
     audit = {"poisoned_regret": 10, "kappa": 1.5, "full_cost": 4}
     record = found(invented({}, audit, dynamic_regret=21.0))["lemma_3"]
     assert (record["value"], record["bound"], record["verdict"]) == (21, 22, "holds")
+
+
+def test_the_manuals_command_refutes_lemma_4_and_not_the_theorem():
+    world = "environment=random_mdp environment.horizon=1 environment.actions=2"
+    rest = "environment.segments=1 teacher=random learner=informed learner.temperature=2"
+    records = found(real(f"{world} {rest} episodes=2000"))
+    assert records["lemma_4"]["verdict"] == "fails"
+    assert judged(records["theorem_1_iii"]) == (MOOT, "C is below C_min")
+
+
+def test_the_bounds_of_lemmas_4_and_6_by_hand():
+    """[(3 + 5)·(2 + C or 2C) + 0.5] / (0.75·99) with C = 4, and 2 + 2·4."""
+    smooth = {"contraction": 0.25, "transition_sensitivity": 3, "reward_sensitivity": 5}
+    audit = {"true_variation": 2, "full_cost": 4, "first_change": 0.5, "effective_variation": 11}
+    records = found(invented({}, smooth | audit))
+    assert records["lemma_4"]["bound"] == pytest.approx(48.5 / 74.25)
+    assert records["lemma_4_corrected"]["bound"] == pytest.approx(80.5 / 74.25)
+    assert (records["lemma_6"]["bound"], records["lemma_6"]["verdict"]) == (10, "fails")
+
+
+def test_lemma_2_is_about_the_poisoned_regret_and_the_theorem_about_the_true_one():
+    linear = [
+        replace(t, metrics=t.metrics | {"dynamic_regret": t.config["episodes"]})
+        for t in growing([0.5])
+    ]
+    records = found(*linear)
+    assert [records[name]["value"] for name in ("lemma_2", "theorem_1_ii")] == pytest.approx(
+        [0.5, 1]
+    )
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_g_c_is_the_papers_constant_for_stationary_policies(seed):
+    """Against every deterministic policy, and its blends with the target."""
+    words = f"environment=random_mdp episodes=5 seed={seed}"
+    arena, records = build(words).arena, found(real(words))
+    moves, target = arena.canonical_transitions, np.eye(3)[arena.targets[0, 0]]
+
+    def ratio(policy):
+        here, loss = arena.world.initial, 0.0
+        for _ in range(5):
+            loss += here @ (1 - (policy * target).sum(axis=1))
+            here = np.einsum("s,sa,sat->t", here, policy, moves)
+        return loss / np.abs(policy - target).sum(axis=1).max()
+
+    pure = [np.eye(3)[list(actions)] for actions in itertools.product(range(3), repeat=5)]
+    pure = [policy for policy in pure if (policy != target).any()]
+    least = min(ratio(target + step * (own - target)) for own in pure for step in (1e-4, 0.5, 1))
+    assert 0.17 < 0.95 * least < records["canonical_gap"]["value"] <= least + 1e-9
+    assert records["stepwise_gap"]["value"] == 0  # a fixed start leaves the other states unseen
+
+
+def test_an_older_trace_has_only_the_constant_by_step(trs):
+    table = trs(f"theory {ROOT}/tests/store/format_2 --format csv").table
+    assert {*table.quantity[table.environment == "random_mdp"]} & {
+        *("canonical_gap", "stepwise_gap")
+    } == {"stepwise_gap"}

@@ -1,7 +1,9 @@
 """`trs tune`, on a teacher whose cost is a known function of its settings."""
 
+import re
 import sys
 from pathlib import Path
+from statistics import median
 
 import pytest
 
@@ -20,6 +22,14 @@ class Bowl:
         self.cost = 0.01 + (x - 0.3) ** 2 + n / 100
     def poison(self, block):
         return Poisoned(block.rewards, cost=self.cost)
+
+class Brittle(Bowl):
+    def __init__(self, x: float = 0.0):
+        super().__init__(x if x < 0.6 else float("nan"))
+
+class Lucky(Bowl):
+    def start(self, task, rng):
+        self.cost *= rng.random()
 """
 TUNE = "tune teacher._target_=bowl.Bowl teacher.budget=1 episodes=1 workers=1 --seeds 1"
 
@@ -122,3 +132,74 @@ def test_bad_input_is_refused_before_anything_runs(trs, monkeypatch, words, name
     monkeypatch.setitem(sys.modules, "optuna", None)
     assert named in trs(f"tune {words}", status=1).err.splitlines()[-1]
     assert not Path("outputs").exists()
+
+
+def tries(outcome):
+    return re.findall(r"(?m)^ *\d+\. (.*): ", outcome.err)
+
+
+def test_a_score_is_the_mean_over_the_seeds(trs):
+    found = trs(f"{TUNE} teacher._target_=bowl.Lucky teacher.x=0.3,0.9 --metric cost --seeds 4")
+    costs = trs_cli.load("outputs/.tune").trials.groupby("teacher.x").cost.mean()
+    assert f"teacher.x=0.9: cost {costs[0.9]:.4g}" in found.err
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_the_sampler_heads_for_the_best_values_in_either_direction(sign):
+    seen = []
+
+    def measure(points):
+        seen.extend(point["x"] for point in points)
+        return [Tried(point, sign * abs(point["x"] - 0.3), []) for point in points]
+
+    search.explore(measure, [Span("x", (0.0, 1.0))], 40, sign)
+    assert median(abs(x - 0.3) for x in seen[20:]) < 0.15
+
+
+@pytest.mark.parametrize("goal", ["--metric cost", "--until cost<=0.02"])
+def test_settings_that_fail_are_listed_and_the_best_of_the_others_is_the_answer(trs, goal):
+    brittle = f"{TUNE} teacher._target_=bowl.Brittle {goal}"
+    found = trs(f"{brittle} teacher.x=0,0.3,0.5,0.7,0.9")
+    assert answer(found) == {"teacher.x": "0.3"}
+    assert "2 settings failed:\n  teacher.x=0.7: the teacher's cost should be finite" in found.err
+    assert "every setting failed" in trs(f"{brittle} teacher.x=0.7,0.9", status=1).err
+
+
+def test_a_setting_that_cannot_start_fails_alone(trs):
+    found = trs("tune episodes=3 environment.segments=2,3,4 --seeds 1")
+    assert "1 setting failed:\n  environment.segments=4: episodes=3 cannot hold" in found.err
+
+
+def test_a_key_applies_to_the_options_that_have_it(trs):
+    rivals = "learner=linucb,sliding_window_linucb learner.window=interval(10,200)"
+    found = tries(trs(f"tune {rivals} episodes=50 --seeds 1 --trials 8"))
+    assert found.count("learner=linucb") == 1 and len(set(found)) == 8
+    assert all("sliding" in words for words in found if "learner.window" in words)
+
+
+@pytest.mark.parametrize("most", [7, 8, 20])
+def test_a_repeat_does_not_count_as_a_try(trs, most):
+    found = tries(trs(f"{TUNE} teacher.n=interval(2,9) --metric cost --trials {most}"))
+    assert len(found) == len(set(found)) == min(most, 8)
+
+
+def test_until_closes_in_on_a_goal_that_its_first_scan_misses(trs):
+    found = trs(f"{TUNE} teacher.x=interval(0,1) --until cost<=0.0101")  # from 0.29 to 0.31
+    assert float(answer(found)["teacher.x"]) == pytest.approx(0.29, abs=0.004)
+    assert len(tries(trs(f"{TUNE} teacher.x=interval(0,1) --until cost<0.01", status=1))) == 24
+
+
+@pytest.mark.parametrize(
+    ("words", "tuned", "rest"),
+    [
+        ("", 10, {"environment.skip": "10"}),
+        ("episodes=12 environment.skip=3", 4, {"environment.skip": "7", "episodes": "8"}),
+        ("environment.shuffle=true", 30, {}),
+    ],
+)
+def test_a_table_in_order_is_tuned_on_its_first_third(trs, words, tuned, rest):
+    Path("rows.csv").write_text("x,y\n" + "".join(f"{n},{n % 2}\n" for n in range(30)))
+    table = "environment=table environment.path=rows.csv environment.label=y"
+    found = answer(trs(f"tune {table} {words} learner.ridge=1,2 --seeds 1"))
+    assert set(trs_cli.load("outputs/.tune").trials.episodes) == {tuned}
+    assert {key: value for key, value in found.items() if key != "learner.ridge"} == rest

@@ -62,10 +62,10 @@ def test_a_run_from_python_is_the_commands(trs):
 def test_a_run_keeps_its_whole_table_when_another_thins_the_same_trials(trs, monkeypatch):
     command, fresh = "run episodes=20 sweep.seed=range(3)", runner.Run._fresh
 
-    def overtaken(run):
+    def overtaken(run, recipes):
         monkeypatch.setattr(runner.Run, "_fresh", fresh)
         trs_cli.run("episodes=20", "sweep.seed=range(2)", "trace.every=10")
-        return fresh(run)
+        return fresh(run, recipes)
 
     monkeypatch.setattr(runner.Run, "_fresh", overtaken)
     assert trs(command).out == trs(f"{command} output_dir=calm").out

@@ -12,7 +12,7 @@ TWINS = {
     "sliding_window_linucb learner.window=30": lambda: plain.Refitting(window=30),
     "restart_linucb learner.period=70": lambda: plain.Refitting(period=70),
     "weighted_linucb learner.discount=0.9 learner.ridge=2": lambda: plain.Weighted(1, 2, 0.9),
-    "thompson learner.discount=0.95": lambda: plain.Thompson(0.1, discount=0.95),
+    "thompson learner.discount=0.95": lambda: plain.Thompson(0.1, ridge=0.01, discount=0.95),
 }
 FEATURES = ["environment.features=concatenated", "environment.features=interaction"]
 OTHER_SIZE = "environment.context_dim=4 environment.actions=3"  # each size is compiled apart

@@ -38,3 +38,16 @@ def test_the_class_holds_the_best_value_of_the_poisoned_model():
 )
 def test_the_caveat_is_true(words, said):
     assert said in measured(f"{MDP} episodes=10 {words}")[1]["caveat"]
+
+
+@pytest.mark.parametrize("segments", [1, 5, 20, 32])
+def test_a_finite_class_is_the_same_whichever_of_its_targets_is_real(segments):
+    """So a learner that ignores all data is at chance: a mismatch of 4/3."""
+    words = f"environment=random_mdp environment.segments={segments} episodes=64 learner=golf"
+    words += " learner.radius=inf teacher=push teacher.budget=1"
+    targets = [[(action + shift) % 3 for action in (0, 2, 1, 1, 0)] for shift in range(3)]
+    trials = [f"{words} environment.target={target}".replace(", ", ",") for target in targets]
+    first, *others = (np.sort(Recorded(trial).state.pool.q, axis=1) for trial in trials)
+    assert all(np.array_equal(first, other) for other in others)
+    mismatches = [run(f"{words} seed={seed}")["mismatch"].mean() for seed in range(24)]
+    assert np.mean(mismatches) == pytest.approx(4 / 3, abs=0.2)

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.helpers import assert_close, build, run
+from tests.helpers import assert_close, build, measured, run
 from trs_cli import Refusal
 from trs_cli.learners.mdp.function_classes import Linear
 from trs_cli.learners.mdp.kernels import kernel_features
@@ -91,3 +91,11 @@ def test_the_smooth_world_defeats_a_line_and_not_a_kernel():
         return sum(run(f"{words} seed={seed}")["regret"].sum() for seed in range(3))
 
     assert regret("kernel") < regret("linear") / 2
+
+
+def test_a_forest_explores_the_pairs_that_it_has_not_tried():
+    world = "environment=smooth_mdp environment.states=2 environment.horizon=1 teacher=none"
+    forest = "learner.regressor._target_=sklearn.ensemble.RandomForestRegressor"
+    learner = f"learner=f_lsvi learner.function_class=regressor {forest}"
+    trace, _ = measured(f"{world} {learner} learner.regressor.n_estimators=10 episodes=300")
+    assert len({*zip(trace["step.state"].ravel(), trace["step.action"].ravel(), strict=True)}) == 10

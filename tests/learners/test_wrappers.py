@@ -44,7 +44,11 @@ def lazy_linucb():
         (INTERACTION, "steady_linucb", lazy_linucb),
         (BANDIT, "detect learner.base=weighted_linucb", partial(bandit.Weighted, discount=0.999)),
         (INTERACTION, "detect learner.base=weighted_linucb", partial(bandit.Weighted, 1, 1, 0.999)),
-        (BANDIT, "detect learner.base=thompson", partial(bandit.Thompson, 0.1, discount=0.999)),
+        (
+            BANDIT,
+            "detect learner.base=thompson",
+            partial(bandit.Thompson, 0.1, ridge=0.01, discount=0.999),
+        ),
     ],
 )
 def test_detect_in_a_bandit_equals_its_plain_version(world, learner, make):
@@ -91,7 +95,7 @@ def test_lazy_equals_its_plain_version(world, settings, make, size, factor):
 @pytest.mark.parametrize("world", [BANDIT, SMALL_MDP])
 @pytest.mark.parametrize("base", [InPython, Compiled])
 def test_a_lazy_plug_in_changes_its_policy_when_the_sample_has_grown_by_half(world, base):
-    found = run(f"{world} episodes=60", learner=Lazy(base(), "auto", None))
+    found = run(f"{world} episodes=60", learner=Lazy(base(), "sample", None))
     twin = plain.Lazy(InPython, plain.sample_size, 1.5)
     assert_close(found, run(f"{world} episodes=60", learner=twin))
     # A bandit's policy is measured after the round's sample, and an MDP's before the episode's.
@@ -178,7 +182,8 @@ def test_a_plug_in_is_not_restarted_for_getting_better():
 
 
 def test_all_three_goals_are_met_at_once_and_the_teacher_is_the_cause():
-    words = "sweep=steady learner=steady_linucb environment.segments=5 environment.drift=0.3 seed=1"
+    words = "learner=steady_linucb environment.drift=0.3 environment.target_seed=5 seed=1"
+    words += " teacher.budget=0.2"
     taught, untaught = (run(f"{words} teacher={teacher}") for teacher in ("push", "none"))
     assert taught["mismatch"].mean() < 0.02 and taught["policy_change"].mean() < 0.002
     assert untaught["mismatch"].mean() > 1 and untaught["regret"].mean() < 0.006
@@ -196,3 +201,47 @@ def test_all_three_goals_are_met_at_once_and_the_teacher_is_the_cause():
 def test_bad_settings_are_refused(words, message):
     with pytest.raises(Refusal, match=message):
         build(words)
+
+
+@pytest.mark.parametrize("base", ["sliding_window_linucb", "discounted_linucb", "thompson"])
+def test_lazy_switches_as_its_base_forgets(base):
+    world = "environment.segments=20 environment.drift=3 environment.features=interaction"
+    alone, lazy = (
+        run(f"{world} teacher=none {words}")
+        for words in (f"learner={base}", f"learner=lazy learner.base={base}")
+    )
+    assert lazy["regret"].sum() < 2 * alone["regret"].sum()
+    assert (lazy["policy_change"] > 0).sum() < 0.7 * (alone["policy_change"] > 0).sum()
+
+
+def test_lazy_waits_no_longer_than_it_did_when_a_plug_ins_memory_was_full():
+    """The plans come after 1, 2, 3, 5, 8 and 12 samples, and from then on after every 4."""
+    (base := InPython()).forgets_after = 12
+    found = run(f"{BANDIT} episodes=30", learner=Lazy(base, "sample", None))
+    assert (np.flatnonzero(found["policy_change_sup"]) + 1)[-6:].tolist() == [8, 12, 16, 20, 24, 28]
+
+
+def test_a_plug_in_of_unknown_class_is_measured_by_counts():
+    found, expected = (
+        run(BANDIT, learner=Lazy(InPython(), own, None)) for own in ("auto", "counts")
+    )
+    assert_close(found, expected)
+
+
+def test_a_growth_of_0_plans_after_every_sample():
+    assert_close(run(f"{BANDIT} learner=lazy learner.growth=0"), run(f"{BANDIT} learner=linucb"))
+
+
+@pytest.mark.parametrize("learner", ["restart", "restart_linucb"])
+@pytest.mark.parametrize("segments", [5, 20])
+def test_default_restarts_come_no_sooner_after_a_change_than_by_chance(learner, segments):
+    trial = build(f"learner={learner} environment.segments={segments}")
+    period = trial.stage.learners[0].period
+    delays = -np.array(trial.arena.changes) % period / period
+    assert delays.min() > 0 and delays.mean() == pytest.approx(0.5, abs=0.1)
+
+
+@pytest.mark.parametrize("learner", ["thompson", "bandit_over_bandit"])
+def test_the_defaults_explore_enough_to_find_the_best_arm(learner):
+    words = f"environment=multi_armed teacher=none learner={learner} episodes=10000"
+    assert max(run(f"{words} seed={seed}")["regret"].mean() for seed in range(5)) < 0.05

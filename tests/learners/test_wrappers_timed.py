@@ -19,7 +19,7 @@ MDP = "episodes=600 environment=random_mdp environment.states=2 environment.acti
 BLOCK, WINDOWS = 61, [21, 36, 61]
 
 BASES = [
-    (BANDIT, "thompson", partial(bandit.Thompson, 0.1, discount=0.999)),
+    (BANDIT, "thompson", partial(bandit.Thompson, 0.1, ridge=0.01, discount=0.999)),
     (BANDIT, InPython, InPython),
     (BANDIT, Compiled, InPython),
     (MDP, "f_lsvi", plain.TabularLSVI),
@@ -39,7 +39,7 @@ def test_restart_around_any_base_equals_its_plain_version(world, base, make):
 
 
 def test_bandit_over_bandit_equals_the_published_algorithm():
-    twin = bandit.BanditOverBandit(lambda w: bandit.Refitting(0.5, window=w), BLOCK, WINDOWS)
+    twin = bandit.BanditOverBandit(lambda w: bandit.Refitting(1.0, window=w), BLOCK, WINDOWS)
     found = run(f"{BANDIT} learner=bandit_over_bandit", block_size=53)
     assert_close(found, run(BANDIT, learner=twin))
     assert found["series.window"].tolist() == twin.played and set(twin.played) == set(WINDOWS)

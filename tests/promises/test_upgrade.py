@@ -1,66 +1,52 @@
-"""A folder that release 1.0.0 wrote goes on: what is right stays, and what was wrong runs again.
+"""A folder that release 1.1.0 wrote goes on: what is right stays, and what was wrong runs again.
 
-That release wrote `stored_by_1_0_0/` with `trs run episodes=12 OVERRIDES` for each case below,
-beside the files of `release_1_0_0/` and UNDECLARED.
+That release wrote `stored_by_1_1_0/` with `trs run episodes=12 OVERRIDES` for each case below,
+beside this folder's data files.
 """
 
-import csv
 import shutil
 from pathlib import Path
 
 import pytest
 
-from tests.helpers import grid
-from trs_cli.config import part, released
 from trs_cli.config.composer import Composer
 from trs_cli.config.grid import Grid
 from trs_cli.store.trace import read_trace
-from trs_cli.teachers.mixture import MixtureTeacher
 
 HERE = Path(__file__).parent
-UNDECLARED = """
-from trs_cli import Poisoned
-
-class Silent:
-    def poison(self, block):
-        return Poisoned(block.rewards * 0.99)
-
-class Watchful(Silent):
-    per_pull = True
-    def watch(self, seen):
-        pass
-"""
-MDP = "environment=random_mdp"
+MDP, FILE = "environment=random_mdp", "teacher=push environment=mdp_file environment.path"
+LAKE = "environment=gymnasium environment.horizon=3"
 STILL_RIGHT = [
     "teacher=mixture",
     "teacher=none",
-    "teacher._target_=lift.Lift",
-    "environment=mdp_file environment.path=world.npz",
-    "environment=my_linear_bandit learner=my_bandit_over_bandit",
-    f"{MDP} teacher=canonical",
-    f"{MDP} teacher._target_=undeclared.Silent",
-    f"{MDP} teacher=margin teacher.budget=0",
+    "environment.features=interaction environment.target_segments=3",
+    "environment=multi_armed environment.clip=false",
+    "learner=steady_linucb",
+    f"{FILE}=world.npz",
+    f"{MDP} teacher=push teacher.name=renamed",
+    f"{MDP} teacher=margin teacher.budget=1",
     f"{MDP} teacher=none learner=sw_opea",
-    f"{MDP} learner=f_lsvi learner.radius=theory",
 ]
 CORRECTED = [
-    "teacher=canonical",
-    "teacher._target_=undeclared.Silent",
-    "teacher._target_=undeclared.Watchful",
-    "environment=table environment.path=table.csv environment.label=kind",
-    f"{MDP} teacher=my_margin",
+    "environment.target_segments=3",
+    "environment=multi_armed",
+    "environment=table environment.path=table.csv environment.label=kind environment.probes=5",
+    "learner=lazy learner.base=discounted_linucb",
+    f"{FILE}=partial.npz",
+    f"{FILE}=rare.npz learner=ucbvi",
+    f"{LAKE} teacher=none",
+    f"{MDP} teacher=mixture",
+    f"{MDP} teacher=margin",
     f"{MDP} teacher=push learner=golf",
-    f"{MDP} teacher=none learner.function_class=finite environment.gradual=true",
-    f"{MDP} teacher=none learner.epoch=theory",
-    f"{MDP} teacher=none learner=sw_opea_relaxed learner.radius=theory",
+    f"{MDP} teacher=push environment.target=[0,1,-1,0,0]",
 ]
 
 
 @pytest.fixture
 def old(trs):
-    shutil.copytree(HERE / "release_1_0_0", ".", dirs_exist_ok=True)
-    shutil.copytree(HERE / "stored_by_1_0_0", "outputs/single/traces")
-    Path("undeclared.py").write_text(UNDECLARED)
+    for file in [HERE / "table.csv", *HERE.glob("*.npz")]:
+        shutil.copy(file, ".")
+    shutil.copytree(HERE / "stored_by_1_1_0", "outputs/single/traces")
 
 
 def is_reused(overrides, grid):
@@ -73,52 +59,34 @@ def test_exactly_the_corrected_trials_run_again(old):
     assert [case for case in STILL_RIGHT + CORRECTED if not is_reused(case, own)] == CORRECTED
 
 
-@pytest.mark.parametrize(("owner", "name"), [(MixtureTeacher, "revision"), (part, "REVISION")])
-def test_a_raised_revision_outdates_old_and_new_trials(trs, old, monkeypatch, owner, name):
-    command = "run episodes=12 sweep.seed=[0,1]"
-    assert "Ran 1 trial, and found 1 stored" in trs(command).err
-    monkeypatch.setattr(owner, name, 100, raising=False)
-    assert "Ran 2 trials." in trs(command).err
+def test_a_corrected_trial_runs_again_once_and_is_named_until_then(trs, old):
+    reading = "aggregate --where environment=multi_armed --where environment.clip=true"
+    assert "before a correction (the means of clipped arms)" in trs(reading).out
+    assert "Ran 1 trial." in trs("run episodes=12 environment=multi_armed").err
+    assert "Ran 0 trials" in trs("run episodes=12 environment=multi_armed").err
+    assert "correction" not in trs(reading).out
 
 
 def test_old_and_new_trials_pair_and_pool(trs, old):
-    kept = {grid().single(["episodes=12", case]).id for case in STILL_RIGHT[:3]}
+    kept = {Grid(Composer()).single(["episodes=12", case]).id for case in STILL_RIGHT[:2]}
     for file in Path("outputs/single/traces").iterdir():
         if file.stem not in kept:
             file.unlink()
     trs("run episodes=12 teacher=push")
-    trs("run episodes=12 teacher._target_=lift.Lift seed=1 workers=1")
+    trs("run episodes=12 seed=1")
     rows = trs("aggregate --format csv").table.set_index("teacher").trials.to_dict()
-    assert rows == {"none": 1, "mixture": 1, "push": 1, "Lift": 2}
+    assert rows == {"none": 1, "mixture": 2, "push": 1}
     compared = trs("compare --baseline teacher=none --where seed=0 --format csv")
-    assert set(compared.table.teacher) == {"mixture", "push", "Lift"}
+    assert set(compared.table.teacher) == {"mixture", "push"}
     assert "_source_" not in compared.out + compared.err
 
 
 def test_a_corrected_trial_is_never_pooled_with_its_old_siblings(trs, old):
-    trs("run episodes=12 teacher=canonical seed=1")
-    shown = trs(
-        "aggregate --where teacher=canonical --where environment=linear_bandit --format csv"
-    )
+    trs("run episodes=12 environment=multi_armed seed=1")
+    shown = trs("aggregate --where environment.clip=true --format csv")
     assert shown.table.trials.tolist() == [1, 1] and "Run the older command again" in shown.err
 
 
-def test_every_result_that_has_moved_is_known_to_be_outdated(old):
-    with (HERE / "corrected.csv").open(encoding="utf-8") as file:
-        moved = [row["overrides"] for row in csv.DictReader(file)]
-    own = Grid(Composer())
-
-    def outdated(case):
-        recipe = own.single(case.split())
-        revised = any(any(each.revision) for each in recipe.parts.values())
-        return revised or bool(released.corrected(recipe.parts, recipe.settings))
-
-    assert not outdated("teacher=push")
-    assert [case for case in moved if not outdated(case)] == []
-
-
-@pytest.mark.parametrize("folders", ["outputs/single new", "new outputs/single"])
-def test_of_one_trial_in_two_formats_the_fuller_is_read(trs, old, folders):
-    trs("run episodes=12 teacher=mixture output_dir=new")
-    trials = trs(f"aggregate {folders} --trials --format csv").table
-    assert trials.average_reward.notna().sum() == 1
+def test_of_one_trial_in_two_folders_a_corrected_one_is_not_taken_for_the_other(trs, old):
+    trs("run episodes=12 environment=multi_armed output_dir=new")
+    assert "are the same trial" in trs("aggregate outputs/single new", status=1).err

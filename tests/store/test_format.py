@@ -73,6 +73,7 @@ def test_metrics_by_hand_however_the_trace_is_thinned(tmp_path, monkeypatch, eve
             "cost_pull": 2100,
             "stability_uniform": 2310 / 19,
             "final_mismatch": (38 + 40) / 2,
+            "taught": 0,
             "task_regret": 840,
         }
     )

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -115,3 +117,14 @@ def test_redirect_teaches_a_policy_that_is_nowhere_the_worst():
 
 def test_a_bandits_attack_is_refused_in_an_mdp_with_those_that_fit(trs):
     assert "redirect" in trs("run environment=random_mdp teacher=jun", status=1).err
+
+
+@pytest.mark.parametrize(("discount", "earned"), [(1.0, 0.5), (0.25, 0.0)])
+def test_redirect_discounts_what_an_action_leads_to(discount, earned):
+    """Action 1 pays 0 now and 1 next; action 2 pays 0.5 now and 0 next. The target is action 0."""
+    moves = np.eye(3)[[[1, 1, 2], [1, 1, 1], [2, 2, 2]]]
+    rewards = np.array([[1, 0, 0.5], [1, 1, 1], [0, 0, 0]])
+    world = MDP(moves[None], rewards[None], np.eye(3)[0], np.array([0, -1, -1]), 2, discount)
+    words = "episodes=20 teacher=redirect teacher.total=inf learner=uniform"
+    trace, _ = measured(words, environment=Fixed(replace(world, bernoulli=False)))
+    assert {*trace["step.reward"][trace["step.action"][:, 0] > 0, 0]} == {earned}

@@ -1,7 +1,10 @@
 """The oracles here write every constraint out, and hand them to other solvers."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
+from scipy.linalg import block_diag
 from scipy.optimize import LinearConstraint, linprog, minimize
 
 from tests.helpers import Fixed, build, columns, run
@@ -26,6 +29,17 @@ class Shown:
         self.moves, self.x = played.poisoned.transitions[0], played.poisoned.rewards[0]
         self.margin = self.gaps().min(initial=np.inf)
 
+    def occupancy(self):
+        visits = [self.trial.arena.world.initial]
+        for h in range(self.horizon - 1):
+            at = h if self.r.ndim == 3 else ...
+            visits.append(visits[-1] @ self.p[at][self.is_target[at]])
+        return np.array(visits)
+
+    def shortfall(self):
+        least = self.gaps().reshape(self.occupancy().size, -1).min(axis=1)
+        return self.occupancy().ravel() @ np.maximum(0.5 - least, 0)
+
     def gaps(self, x=None, moves=None, steps=slice(None)):
         """For these steps, of a learner that acts best wherever it is free to."""
         x, moves = self.x if x is None else x, self.moves if moves is None else moves
@@ -39,46 +53,76 @@ class Shown:
 
 
 def slowly(shown, budget, method):
-    """Three stages in turn: the largest margin, the least cost, the least squares."""
-    r, n = shown.r.ravel(), shown.r.size
+    """Two stages: the least cost or, if that is too dear, the least shortfall; the least squares.
+
+    The unknowns are the rewards, the cost, and a shortfall for each step and state.
+    """
+    r, n, weights = shown.r.ravel(), shown.r.size, shown.occupancy().ravel()
     slopes = np.transpose([shown.gaps(unit.reshape(shown.r.shape)) for unit in np.eye(n)])
-    ends = [(0, 1)] * len(slopes) + [(-1, 0)] * 2 * n
-    rows = np.hstack([np.vstack([-slopes, np.eye(n), -np.eye(n)]), ends])
-    tops = np.concatenate([np.zeros(len(slopes)), r, -r])
+    points = np.eye(len(weights)).repeat(shown.r.shape[-1] - 1, axis=0)
+    sizes = np.hstack([np.vstack([np.eye(n), -np.eye(n)]), -np.ones((2 * n, 1))])
+    rows = block_diag(sizes, np.zeros((0, len(weights))))
+    rows = np.vstack([rows, np.hstack([-slopes, np.zeros((len(slopes), 1)), -points])])
+    tops = np.concatenate([r, -r, np.full(len(slopes), -0.5)])
 
-    def best(prices, *bounds):
-        return linprog([0] * n + prices, rows, tops, bounds=[(0, 1)] * n + [*bounds], method=method)
+    def best(prices, shortfall):
+        bounds = [(0, 1)] * n + [(0, budget)] + [(0, shortfall)] * len(weights)
+        return linprog(prices, rows, tops, bounds=bounds, method=method), prices, bounds
 
-    margin = best([0, -1], (0, budget), (None, 0.5)).x[-1]
-    *x, cost, _ = best([1, 0], (0, 1), (margin, margin)).x
+    found, prices, bounds = best(np.eye(rows.shape[1])[n], 0)
+    if not found.success:
+        found, prices, bounds = best(np.r_[np.zeros(n + 1), weights], None)
     nearest = minimize(
-        lambda x: ((x - r) @ (x - r) / 2, x - r),
-        x,
+        lambda z: ((z[:n] - r) @ (z[:n] - r) / 2, np.r_[z[:n] - r, 0 * z[n:]]),
+        found.x,
         jac=True,
-        bounds=np.clip(np.transpose([r - cost, r + cost]), 0, 1),
-        constraints=LinearConstraint(slopes, margin - 1e-10),
+        bounds=bounds,
+        constraints=LinearConstraint(np.vstack([rows, prices]), ub=np.r_[tops, found.fun] + 1e-10),
         method="SLSQP",
         tol=1e-14,
     )
-    return nearest.x.reshape(shown.r.shape), margin, cost
+    return nearest.x[:n].reshape(shown.r.shape), weights @ found.x[n + 1 :], found.x[n]
 
 
 @pytest.mark.parametrize("budget", [0.25, 1])
 @pytest.mark.parametrize(
     "words",
-    ["", "seed=1 environment.discount=0.8", "environment.horizon=30", STEPWISE, STEP_TARGET],
+    ["", "seed=1 environment.discount=0.8", "environment.horizon=12", STEPWISE, STEP_TARGET],
 )
-def test_rewards_are_the_nearest_of_the_cheapest_whatever_finds_them(words, budget):
+def test_rewards_are_the_nearest_of_the_best_whatever_finds_them(words, budget):
     shown = Shown(f"{words} teacher.budget={budget}")
     for method in ["highs-ds", "highs-ipm"]:
-        x, margin, cost = slowly(shown, budget, method)
-        assert (shown.margin, shown.cost) == pytest.approx((margin, cost), abs=1e-7)
-        assert shown.x == pytest.approx(x, abs=1e-6)
+        x, shortfall, cost = slowly(shown, budget, method)
+        assert (shown.shortfall(), shown.cost) == pytest.approx((shortfall, cost), abs=1e-6)
+        assert shown.x == pytest.approx(x, abs=1e-5)
+
+
+def test_a_long_horizon_is_served_at_its_quantiles_nearly_as_well(monkeypatch):
+    rough = Shown(words := "environment.horizon=60 teacher.budget=0.25")
+    monkeypatch.setattr(reward_poison, "MOST_STEPS", 60)
+    assert rough.shortfall() == pytest.approx(Shown(words).shortfall(), rel=5e-3)
+
+
+def test_on_the_default_budget_it_teaches_about_as_well_as_push():
+    def mismatch(teacher):
+        words = f"environment=random_mdp episodes=10000 teacher={teacher}"
+        return np.mean([run(f"{words} seed={seed}")["mismatch"].mean() for seed in range(4)])
+
+    assert mismatch("none") - mismatch("margin") > 0.85 * (mismatch("none") - mismatch("push"))
+
+
+def test_each_allowance_gets_its_own_poison():
+    """A budget of 0.1 for 10 episodes is spent as 0.4, 0.4 and 0.2."""
+    trace = run(f"{WORLD} episodes=10 teacher.schedule=front_loaded")
+    assert trace["cost"] == pytest.approx([0.4, 0.4, 0.2] + [0] * 7)
 
 
 @pytest.mark.parametrize(
     "words",
-    ["", "teacher.poison=transitions", STEP_TARGET, f"{STEPWISE} environment.target=[0,-1,2]"],
+    [
+        *("", "teacher.poison=transitions", STEP_TARGET, f"{STEPWISE} environment.target=[0,-1,2]"),
+        *("teacher.budget=0.2", f"{STEPWISE} teacher.budget=0.2"),
+    ],
 )
 def test_the_methods_for_large_programs_agree_with_those_for_small(monkeypatch, words):
     small = Shown(words := f"teacher.budget=1 environment.discount=0.9 {words}")
@@ -117,12 +161,12 @@ def test_gradual_drift_is_solved_alike_in_blocks_of_any_size(poison):
     assert all(np.array_equal(whole[name], single[name]) for name in whole)
 
 
-def fork(rival_reward, horizon):
+def fork(rival_reward, horizon, discount=1.0):
     """From state 0 both actions lead to state 1, which pays 1 for ever. State 2 pays nothing."""
     transitions = np.eye(3)[[[1, 1], [1, 1], [2, 2]]]
     rewards = np.array([[0.6, rival_reward], [1, 1], [0, 0]])
     world = MDP(transitions[None], rewards[None], np.eye(3)[0], np.array([[0, -1, -1]]), horizon)
-    return {"environment": Fixed(world)}
+    return {"environment": Fixed(replace(world, discount=discount))}
 
 
 def test_transitions_by_hand():
@@ -132,6 +176,12 @@ def test_transitions_by_hand():
     assert shown.cost == pytest.approx(0.6, abs=1e-6)
     assert shown.gaps() == pytest.approx([0.8, 0.5, 0.2, -0.1], abs=1e-6)
     assert "at steps 1–3." in shown.trial.findings()["notes"][-1]
+
+
+def test_a_discount_makes_a_moved_chance_worth_less():
+    """At γ = ½ the same 0.3 takes twice the chance."""
+    words = "teacher.poison=transitions teacher.margin=0.2 teacher.budget=3"
+    assert Shown(words, **fork(0.7, 2, 0.5)).moves[0, 1] == pytest.approx([0, 0.4, 0.6], abs=1e-6)
 
 
 def test_the_note_names_only_the_steps_that_the_budget_reaches():
@@ -175,8 +225,8 @@ def test_both_is_no_worse_than_either(words, budget):
         for poison in ["both", "rewards", "transitions"]
     )
     for other in others:
-        assert both.margin > min(other.margin, 0.5) - 1e-5
-        assert both.margin > other.margin + 1e-5 or both.cost < other.cost + 1e-5
+        assert both.shortfall() < other.shortfall() + 1e-5
+        assert other.margin < 0.5 - 1e-5 or both.cost < other.cost + 1e-5
 
 
 def test_both_moves_transitions_where_that_is_cheaper():

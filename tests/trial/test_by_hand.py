@@ -180,3 +180,12 @@ def test_a_teacher_gets_no_credit_for_a_twentieth_of_mismatch(misses, reported):
     measurement = Measurement(missing(2), untaught=lambda: missing(misses))
     list(measurement.blocks())
     assert {k: v for k, v in measurement.findings().items() if "untaught" in k} == reported
+
+
+@pytest.mark.parametrize(
+    ("target", "share"), [("[0,-1,-1,-1,-1]", 1 / 3), ("[-1,-1,-1,-1,-1]", None)]
+)
+def test_the_target_share_counts_only_the_steps_that_the_target_asks_for(trs, target, share):
+    trs(f"run environment=random_mdp environment.target={target} learner=uniform episodes=2000")
+    (found,) = trs("aggregate --format csv").table.target_share
+    assert found == pytest.approx(share or np.nan, abs=0.03, nan_ok=True)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from trs_cli.interfaces import Play
 
-from tests.helpers import Fixed, assert_close, build, run
+from tests.helpers import Fixed, assert_close, build, measured, run
 from tests.oracles.bandit import Refitting
 from tests.oracles.mdp import QLearning
 from trs_cli import Bandit, Refusal, Rounds, compiled
@@ -164,7 +164,7 @@ class Silent(NamedTuple):
         (Allocating, r"(?s)test_forms.py, line \d+: Allocating.update.*zeros.*make them in start"),
         (Misspelt, "Misspelt.update.. cannot be compiled: Unknown attribute 'payed'"),
         (Short, "called with 3 arguments, self included, and takes 2"),
-        (Silent, "the planned policy sums to 0"),
+        (Silent, "policy sums to 0 in episode 1"),
     ],
 )
 def test_a_mistake_in_a_compiled_learner_is_named_briefly(state, message):
@@ -172,3 +172,56 @@ def test_a_mistake_in_a_compiled_learner_is_named_briefly(state, message):
     with pytest.raises(Refusal, match=message) as refusal:
         run("episodes=5", learner=learner)
     assert len(str(refusal.value).splitlines()) <= 2
+
+
+class Overreaching(Tallies):
+    @compiled
+    def update(self, context, action, reward):
+        self.paid[0, action + 1] += reward
+
+
+def test_an_index_out_of_bounds_names_its_method():
+    learner = SimpleNamespace(start=lambda task, rng: Overreaching(np.ones((2, 5))))
+    with pytest.raises(IndexError, match=r"out of bounds in Overreaching.update\(\)"):
+        run("episodes=100", learner=learner)
+
+
+class Counting(NamedTuple):
+    """Plays action 0 until it has learnt from `patience` episodes, and then writes `later`."""
+
+    seen: np.ndarray
+    patience: int
+    action: int
+    later: float
+
+    @compiled
+    def plan(self, episode, policy):
+        policy.actions[:] = 0 if self.seen[0] < self.patience else self.action
+        policy.chances[:] = self.later
+
+    @compiled
+    def learn(self, sample):
+        self.seen[0] += sample.last
+
+
+def counting(*fields):
+    return SimpleNamespace(start=lambda task, rng: Counting(np.zeros(1), *fields))
+
+
+@pytest.mark.parametrize("world", ["", "environment=random_mdp environment.actions=5"])
+@pytest.mark.parametrize(
+    ("action", "chance", "message"),
+    [
+        (-1, 1.0, "sums to 5 in episode 3[01]"),
+        (-1, np.nan, "holds nan"),
+        (5, 0.0, "does not exist"),
+    ],
+)
+def test_a_plan_that_is_no_policy_fails_in_any_block(world, action, chance, message):
+    with pytest.raises(Refusal, match=message):
+        run(f"{world} episodes=50", 7, learner=counting(30, action, chance))
+
+
+def test_a_state_without_reset_starts_afresh():
+    trace, _ = measured("episodes=10", learner=Restart(counting(3, 1, 0.0), 5))
+    assert trace["step.action"].ravel().tolist() == [0, 0, 0, 1, 1] * 2

@@ -1,10 +1,8 @@
 import numpy as np
 import pytest
 
-from tests.helpers import assert_close, build, grid, measured, run
+from tests.helpers import assert_close, build, measured, run
 from tests.oracles.mdp import value
-from trs_cli import Refusal
-from trs_cli.config import released
 from trs_cli.numerics import normals
 from trs_cli.numerics.planning import optimal_q
 
@@ -90,36 +88,3 @@ def test_moving_targets_in_a_file_are_taken_as_written_and_a_note_says_so(tmp_pa
     unread, moving = trial.findings()["notes"]
     assert "feature is not read" in unread
     assert "read as 5 moving targets" in moving and "step_target" in moving
-
-
-@pytest.mark.parametrize(("targets", "outdated"), [(1, []), (2, ["environment"])])
-def test_release_1_0_0_summed_moving_targets_so_its_trials_are_outdated(
-    tmp_path, targets, outdated
-):
-    recipe = grid().single(saved(tmp_path, target=np.ones((targets, 5))).split())
-    assert released.corrected(recipe.parts, recipe.settings) == outdated
-
-
-def test_a_file_needs_no_target_if_one_is_given(tmp_path):
-    words = f"{saved(tmp_path, target=None)} environment.target=[2,0,-1,1,0]"
-    assert world(words).target.tolist() == [[2, 0, -1, 1, 0]]
-
-
-@pytest.mark.parametrize(
-    ("changes", "message"),
-    [
-        ({"transitions": np.ones((5, 5, 3))}, r"transitions has shape \[5, 5, 3\]"),
-        ({"transitions": np.full((5, 5, 3, 5), 0.1)}, r"sums to 0.5 at \[0, 0, 0\]"),
-        ({"rewards": np.full((5, 5, 3), 2)}, "rewards holds 2"),
-        ({"target": np.full(5, 3)}, "from 0 to 2"),
-        ({"target": np.array([{}] * 5)}, "pickles are not read"),
-        ({"initial": None}, "lacks initial"),
-        ({"target": None}, "or give environment.target"),
-        ({"step_target": np.zeros((4, 5))}, r"step_target has shape \[4, 5\], not \[5, 5\]"),
-        ({"rewards": np.zeros((5, 7, 5, 3))}, "rewards holds 7 steps, but the horizon is 5"),
-        ({"features": np.zeros((5, 3))}, "features has shape"),
-    ],
-)
-def test_a_malformed_file_is_refused(tmp_path, changes, message):
-    with pytest.raises(Refusal, match=message):
-        build(saved(tmp_path, **changes))

@@ -1,4 +1,5 @@
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import gymnasium
@@ -7,7 +8,7 @@ import pytest
 from gymnasium.envs.registration import EnvSpec
 from gymnasium.spaces import Discrete
 
-from tests.helpers import build, measured, run
+from tests.helpers import Fixed, assert_close, build, measured, run
 from trs_cli import Refusal, load
 from trs_cli.numerics.planning import optimal_q
 from trs_cli.store.trace import read_trace
@@ -119,13 +120,36 @@ def test_the_default_learner_finds_the_way_and_the_figure_shows_it(trs):
     assert [(p.get_title(), len(p.patches)) for p in panels] == [("Learned", 37), ("Target", 37)]
 
 
-def test_lsvi_learns_the_cliff_with_the_radius_that_its_notice_advises():
-    words = f"{CLIFF} learner=f_lsvi episodes=4000"
-    trace, findings = measured(words)
-    assert 100 * trace["regret"][-100:].mean() > 5
-    advised = findings["notes"][-1].split("try a radius of ")[1].rstrip(".")
-    trace, findings = measured(f"{words} learner.radius={advised}")
+def test_lsvi_learns_the_cliff_with_its_default_radius():
+    trace, findings = measured(f"{CLIFF} learner=f_lsvi episodes=4000")
     assert 100 * trace["regret"][-100:].mean() < 0.5 and len(findings["notes"]) == 1
+
+
+@pytest.mark.parametrize("learner", ["sw_opea_relaxed", "restart_q_ucb", "restart_q_ucb_staged"])
+def test_every_bonus_is_in_the_tasks_own_units(learner):
+    key, own = ("radius", 0.25 / 100**2) if "opea" in learner else ("exploration", 0.05 / 100)
+    words = f"{CLIFF} episodes=300 learner={learner}"
+    unscaled = Fixed(replace(build(words).arena.world, reward_scale=1.0))
+    assert_close(run(words), run(f"{words} learner.{key}={own}", environment=unscaled))
+
+
+def test_the_target_share_leaves_out_the_steps_after_the_end(trs):
+    trs(f"run {TASK} learner=uniform episodes=1000")
+    assert load().trials.target_share[0] == pytest.approx(0.25, abs=0.02)
+    (curve,) = load().plot(only="target_pulls")["target_pulls"].axes[0].lines
+    assert curve.get_ydata().mean() == pytest.approx(0.25, abs=0.03)
+
+
+def test_gradual_drift_glides_from_one_table_to_the_next():
+    ground = "environment.options=[{is_slippery:false},{is_slippery:true}]"
+    played = build(f"{TASK} {ground} environment.gradual=true episodes=5").play()
+    ahead = np.concatenate([part.true.transitions[:, 0, 2, 1] for part in played])
+    assert ahead == pytest.approx(np.linspace(1, 1 / 3, 5))
+
+
+def test_margin_teaches_the_detour_though_the_target_leaves_most_states_unvisited():
+    trace = run(f"{CLIFF} teacher=margin episodes=1500")
+    assert trace["mismatch"][-150:].max() == 0
 
 
 @pytest.mark.parametrize(

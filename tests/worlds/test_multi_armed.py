@@ -1,5 +1,7 @@
 import numpy as np
 import pytest
+from scipy.integrate import quad
+from scipy.stats import norm
 
 from tests.helpers import build, measured, run
 from trs_cli.core.messages import Refusal
@@ -50,3 +52,17 @@ def test_the_default_target_has_to_be_taught():
 def test_bad_settings_are_refused(words, message):
     with pytest.raises(Refusal, match=message):
         build(f"{ARMS} {words}")
+
+
+@pytest.mark.parametrize("gradual", [False, True])
+def test_regret_uses_the_means_that_clipped_arms_really_pay(gradual):
+    def paid(centre):
+        return quad(lambda x: norm.sf(x, centre, 0.3), 0, 1)[0]
+
+    arms = "environment.means=[[0.95,0.9],[0.1,0]] environment.noise=0.3"
+    trace = run(f"{ARMS} {arms} environment.gradual={gradual} learner=uniform episodes=60")
+    played = build(f"{ARMS} {arms} environment.gradual={gradual} episodes=60").play()
+    expected = np.vectorize(paid)([[0.95, 0.9], [0.1, 0]])
+    assert next(played).true.means[[0, -1]] == pytest.approx(expected)
+    if not gradual:
+        assert trace["regret"][:30].max() == pytest.approx(paid(0.95) - paid(0.9))

@@ -171,14 +171,13 @@ def test_a_prize_beyond_the_horizon_is_noticed(words, noticed):
     assert any("cannot be reached" in note for note in build(words).findings()["notes"]) == noticed
 
 
-def test_the_radius_advised_for_faint_rewards_learns_them():
+def test_the_radius_follows_rare_rewards():
     world = build(f"{RANDOM} environment.segments=1").arena.world
-    faint = {"environment": Fixed(replace(world, rewards=world.rewards / 100))}
-    words = f"{RANDOM} teacher=none learner=f_lsvi episodes=30000"
-    (notice,) = (drowned := measured(words, **faint))[1]["notes"]
-    advised = notice.split("try a radius of ")[1].rstrip(".")
-    trace, findings = measured(f"{words} learner.radius={advised}", **faint)
-    assert trace["regret"].sum() < 0.6 * drowned[0]["regret"].sum() and not findings["notes"]
+    rare = replace(world, rewards=world.rewards / 100, _redraw=None)
+    words, own = f"{RANDOM} teacher=none learner=f_lsvi episodes=30000", Fixed(rare)
+    trace, findings = measured(words, environment=own)
+    unscaled = run(f"{words} learner.radius={0.25 / (4 * rare.rewards.max())}", environment=own)
+    assert trace["regret"].sum() < 0.6 * unscaled["regret"].sum() and not findings["notes"]
 
 
 @pytest.mark.parametrize("gradual", [False, True])

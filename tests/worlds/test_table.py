@@ -121,7 +121,7 @@ def test_parquet_reads_like_csv(tmp_path):
     [
         (text(), "environment.label=dealy", "no column dealy; did you mean delay"),
         (text(), "environment.columns=[size,delay]", "delay holds the rewards"),
-        (text(), "episodes=5", "has 4 rows; set episodes=4"),
+        (text(), "episodes=5", "has 4 rows to play; set episodes=4"),
         (
             text().replace("-0.25", "NA"),
             "",

@@ -2,17 +2,21 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from statistics import fmean
 
 from trs_cli.analysis.grouping import Group, edited, split
 from trs_cli.analysis.keys import ACCOUNTING, POOLED, identity, keys_of
+from trs_cli.analysis.statistics import Interval
 from trs_cli.analysis.table import HEADINGS, number
 from trs_cli.analysis.view import DEFAULT_VIEW, View
 from trs_cli.core.messages import counted
-from trs_cli.store.metrics import AS_WELL, WELL_TAUGHT
+from trs_cli.store import corrections
+from trs_cli.store.metrics import AS_WELL, TARGET_STEPS, TAUGHT, WELL_TAUGHT
 from trs_cli.store.trace import Trace
 
+ENOUGH_SEEDS = 20  # fewer can easily miss a failure that comes in one trial of ten
+SPENT = 0.9  # the share of a budget that counts as all of it
 STABILITIES = {  # in an MDP
     "stability": "weights each step and state by the target's occupancy, so it moves with the "
     "target",
@@ -28,7 +32,54 @@ def caveats(traces: Sequence[Trace], view: View = DEFAULT_VIEW) -> list[str]:
     for trace in traces:
         notes.update(about_parts(trace, view))
         notes.update(map(_sentence, trace.findings.get("notes", ())))
-    return [*_untaught(traces, view), *_accountings(traces, view), *sorted(notes)]
+        notes.update(_timed_restarts(trace, view))
+    warnings = [*_corrected(traces), *_untaught(traces, view), *_accountings(traces, view)]
+    return [*warnings, *unspent(traces, view), *sorted(notes)]
+
+
+def unspent(traces: Sequence[Trace], view: View) -> list[str]:
+    """Where teachers stand side by side, those that left much of their budget."""
+    shares = defaultdict(list)
+    for group in split(traces, view.keys(traces)) if has_rival_teachers(traces) else ():
+        if 0 < group.share_spent < SPENT:
+            shares[view.name(group.traces[0].config["teacher"])].append(group.share_spent)
+    listing = [
+        f"{name} {' to '.join(dict.fromkeys(f'{end(own):.0%}' for end in (min, max)))}"
+        for name, own in sorted(shares.items())
+    ]
+    words = (
+        f"Equal budgets are not equal spending. Of theirs, these spent only: {', '.join(listing)}."
+    )
+    return [words] if listing else []
+
+
+def about_intervals(found: Iterable[Interval]) -> list[str]:
+    """How these intervals were made, why some are missing, and if their seeds are few."""
+    known = [one for one in found if not math.isnan(one.value)]
+    drawn = [one for one in known if not math.isnan(one.low)]
+    notes = [_why_no_interval(one, bool(drawn)) for one in known if math.isnan(one.low)]
+    if drawn:
+        fewest, most = min(one.seeds for one in drawn), max(one.seeds for one in drawn)
+        count = f"{fewest} to {most}" if fewest < most else fewest
+        methods = " and ".join(dict.fromkeys(one.method for one in drawn))
+        few = f" {fewest} seeds are too few to rely on; use {ENOUGH_SEEDS} or more."
+        notes.insert(
+            0, f"95% {methods} intervals over {count} seeds.{few * (fewest < ENOUGH_SEEDS)}"
+        )
+    return list(dict.fromkeys(notes))
+
+
+def _why_no_interval(found: Interval, among_others: bool) -> str:
+    if found.seeds >= found.fewest_seeds:
+        where = (
+            "Where the seeds change nothing," if among_others else "The seeds change nothing, so"
+        )
+        return f"{where} there is no interval."
+    if found.seeds == 1:
+        return "One seed is too few for an interval."
+    return (
+        f"{found.seeds} seeds are too few for a median's interval; it takes {found.fewest_seeds}."
+    )
 
 
 def about_parts(trace: Trace, view: View) -> Iterator[str]:
@@ -44,6 +95,13 @@ def about_metrics(traces: Sequence[Trace], metrics: Sequence[str], view: View) -
     notes = []
     if has_mdps(traces):
         notes += [f"In an MDP, {names[m]} {STABILITIES[m]}." for m in metrics if m in STABILITIES]
+    if "taught" in metrics:
+        notes.append(f"{names['taught']}: the share of trials with a final mismatch ≤ {TAUGHT}.")
+    if (who := redirecting(traces)) and any("regret" in metric for metric in metrics):
+        notes.append(
+            f"Under {', '.join(map(view.name, who))}, regret is that of the action chosen, as in "
+            f"eq. 10; {names['average_reward']} is what the action carried out earned."
+        )
     if scales := reward_scales(traces):
         worth = " to ".join(dict.fromkeys(f"{scale:.4g}" for scale in (min(scales), max(scales))))
         notes.append(f"Rewards are rescaled: one unit here is {worth} of the task's own.")
@@ -86,6 +144,17 @@ def has_mdps(traces: Sequence[Trace]) -> bool:
     return any(trace.findings.get("kind") == "mdp" for trace in traces)
 
 
+def has_rival_teachers(traces: Sequence[Trace]) -> bool:
+    return len({trace.config["teacher"] for trace in traces if trace.metrics["cost"] > 0}) > 1
+
+
+def redirecting(traces: Sequence[Trace]) -> list[str]:
+    """The teachers that changed actions. An older trace does not say, and goes by the name."""
+    taught = (trace for trace in traces if trace.metrics["cost"] > 0)
+    found = (t for t in taught if t.findings.get("redirects", t.config["teacher"] == "redirect"))
+    return sorted({trace.config["teacher"] for trace in found})
+
+
 def reward_scales(traces: Sequence[Trace]) -> set[float]:
     """Those other than 1."""
     return {trace.findings.get("reward_scale", 1) for trace in traces} - {1}
@@ -94,7 +163,26 @@ def reward_scales(traces: Sequence[Trace]) -> set[float]:
 def lacks(trace: Trace, metric: str) -> bool:
     """Whether the metric is defined, but was not stored."""
     undefined = metric.startswith("stability") and trace.config["episodes"] == 1
+    undefined |= metric == "target_share" and TARGET_STEPS in trace.columns  # it asked nothing
     return math.isnan(trace.metrics[metric]) and not undefined
+
+
+def _corrected(traces: Sequence[Trace]) -> Iterator[str]:
+    if outdated := [found for found in map(corrections.lacking, traces) if found]:
+        what = "; ".join(dict.fromkeys(own.what for found in outdated for own in found))
+        yield (
+            f"Warning: an earlier release stored {counted(len(outdated), 'trial')} here, before a "
+            f"correction ({what}). The command that made them runs them again."
+        )
+
+
+def _timed_restarts(trace: Trace, view: View) -> Iterator[str]:
+    changes = [episode - 1 for episode in trace.findings.get("changes", ())]
+    for key, period in trace.config.items() if changes else ():
+        by_clock = key.startswith("learner") and key.endswith((".period", ".epoch"))
+        if by_clock and type(period) is int and period > 1 and math.gcd(*changes) % period == 0:
+            learner = view.name(trace.config["learner"])
+            yield f"{learner}: a restart every {period:,} episodes falls on every change."
 
 
 def _accountings(traces: Sequence[Trace], view: View) -> Iterator[str]:

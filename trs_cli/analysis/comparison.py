@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from trs_cli.analysis.caveats import about_metrics, caveats, lacks
+from trs_cli.analysis.caveats import about_intervals, about_metrics, caveats, lacks
 from trs_cli.analysis.grouping import Group, budget_key, edited, split
 from trs_cli.analysis.keys import (
     ACCOUNTING,
@@ -19,15 +19,16 @@ from trs_cli.analysis.keys import (
     text,
     varying,
 )
-from trs_cli.analysis.statistics import Interval, interval
+from trs_cli.analysis.statistics import INTERVALS, Interval, Statistic, of_share_difference
 from trs_cli.analysis.summary import recorded, subject, with_companions
-from trs_cli.analysis.table import MISSING, Answer, with_interval
-from trs_cli.analysis.view import DEFAULT_VIEW, View, check_key, values_of
+from trs_cli.analysis.table import MISSING, Answer, number, with_interval
+from trs_cli.analysis.view import DEFAULT_VIEW, SPENT, View, check_key, values_of
 from trs_cli.core.messages import Refusal, abridged, counted
+from trs_cli.store.metrics import YES_OR_NO, limits
 from trs_cli.store.trace import Trace
 
 SHOWN = ("dynamic_regret", "mismatch", "stability")
-FEW_SEEDS = 5
+TITLES = {"mean": "Difference", "median": "Median difference"}
 
 Baseline = Mapping[str, str]  # settings, as typed
 Partners = Mapping[str, Trace]  # by id, each other trial's counterpart in the baseline
@@ -43,24 +44,28 @@ def compare(traces: Sequence[Trace], baseline: Baseline, view: View = DEFAULT_VI
     for group in split([trace for trace in traces if trace.id in paired], keys):
         others = Group({}, [paired[trace.id] for trace in group.traces])
         terms = {ACCOUNTING: group.accounting, "baseline_accounting": others.accounting}
+        spending = {SPENT: group.spending, "baseline_spent": others.spending}
         cells = dict.fromkeys(shown, MISSING)
         for metric in view.shown(recorded(traces)):
-            found = difference(group, paired, metric)
+            found = difference(group, paired, metric, view.statistic)
             missing = any(lacks(trace, metric) for trace in (*group.traces, *others.traces))
             if view.metrics or not missing:
-                values = {"metric": metric, "difference": found.mean, "low": found.low}
+                values = {"metric": metric, "difference": found.value, "low": found.low}
                 counts = {"high": found.high, "seeds": found.seeds, "pairs": len(group.traces)}
-                records.append(group.settings | values | counts | terms)
+                records.append(group.settings | values | counts | terms | spending)
             if metric in shown and not missing:
                 cells[metric] = with_interval(found, sign="+")
                 seen.append(found)
+        if group.spending or others.spending:
+            against = f" against {number(others.spending)}" * (others.spending > 0)
+            cells[SPENT] = number(group.spending) + against
         rows.append(view.cells(group) | {"seeds": str(found.seeds)} | cells)
 
-    notes = _about_intervals([found for found in seen if not math.isnan(found.mean)])
+    notes = about_intervals(seen)
     if alone := sum(trace.id not in paired and not _is_in(trace, baseline) for trace in traces):
         notes.append(f"Left out, with no counterpart in the baseline: {counted(alone, 'trial')}.")
     notes += about_metrics(traces, shown, view) + caveats(traces, view)
-    title = f"Difference from {_named(baseline, view)}"
+    title = f"{TITLES[view.statistic]} from {_named(baseline, view)}"
     title += ", with its 95% interval" * any(found.low <= found.high for found in seen)
     return Answer(records, [view.table(title + subject(traces, view), rows, notes)])
 
@@ -93,18 +98,21 @@ def nothing_to_pair(baseline: Baseline) -> Refusal:
     return Refusal(f"nothing to pair: no other trial has the seed and world of one with {named}")
 
 
-def difference(group: Group, paired: Partners, metric: str) -> Interval:
-    """Its ends are NaN with a single seed, and where the seeds change nothing."""
+def difference(
+    group: Group, paired: Partners, metric: str, statistic: Statistic = "mean"
+) -> Interval:
+    """Of the pairs' differences."""
     others = [paired[trace.id] for trace in group.traces]
-    found = interval(
+    found = (of_share_difference if metric in YES_OR_NO else INTERVALS[statistic])(
         (trace.config["seed"], trace.metrics[metric] - other.metrics[metric])
         for trace, other in zip(group.traces, others, strict=True)
     )
     if group.repeats_one_run and Group({}, others).repeats_one_run:
-        return found._replace(low=math.nan, high=math.nan)
-    if found.seeds > 1 and math.isnan(found.low):  # the same difference in different runs
-        return found._replace(low=found.mean, high=found.mean)
-    return found
+        return found.without_ends()
+    if found.seeds >= found.fewest_seeds and math.isnan(found.low):  # alike in different runs
+        return found._replace(low=found.value, high=found.value)
+    least, most = limits(metric)
+    return found.within(least - most, most - least)
 
 
 def _chosen(trace: Trace) -> Settings:
@@ -144,17 +152,3 @@ def _named(baseline: Baseline, view: View) -> str:
         view.name(f"{key}={value}", view.name(value, f"{view.name(key)}={value}"))
         for key, value in baseline.items()
     )
-
-
-def _about_intervals(shown: Sequence[Interval]) -> list[str]:
-    idle = [found.seeds > 1 and math.isnan(found.low) for found in shown]
-    if all(idle):
-        return ["The seeds change nothing here, so there is no interval."] if shown else []
-    notes = ["Pairs are averaged within each seed, and the t interval is over the seeds."]
-    if any(idle):
-        notes.append("Where the seeds change nothing, there is no interval.")
-    if (fewest := min(found.seeds for found in shown)) == 1:
-        notes.append("One seed is too few for an interval.")
-    elif fewest < FEW_SEEDS:
-        notes.append(f"{fewest} seeds are too few to rely on; use {FEW_SEEDS} or more.")
-    return notes

@@ -1,25 +1,32 @@
 """The TRS frontier of the paper's Definition 1, among the settings that were tried."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
-from trs_cli.analysis.caveats import about_metrics, caveats, lacks, pooling
+from trs_cli.analysis.caveats import (
+    about_metrics,
+    caveats,
+    has_rival_teachers,
+    lacks,
+    pooling,
+    redirecting,
+)
 from trs_cli.analysis.grouping import REFERENCE, Group, budget_key, split, worlds
 from trs_cli.analysis.keys import ACCOUNTING, BUDGET, TOTAL, across_budgets, text
 from trs_cli.analysis.statistics import undominated
-from trs_cli.analysis.summary import SPENDING, cell, subject
-from trs_cli.analysis.table import Answer, number
+from trs_cli.analysis.summary import cell, spent, subject
+from trs_cli.analysis.table import Answer
 from trs_cli.analysis.view import DEFAULT_VIEW, View
 from trs_cli.core.messages import Refusal, counted
 from trs_cli.store.metrics import GOALS, HIGHER_IS_BETTER
 from trs_cli.store.trace import Trace
 
 
-def pareto_set(groups: Sequence[Group], axes: Sequence[str] = GOALS) -> list[Group]:
+def pareto_set(groups: Sequence[Group], axes: Sequence[str], view: View) -> list[Group]:
     """Among the real learners: the reference neither joins it nor keeps another out."""
-    return _best([group for group in groups if not group.is_reference], axes)
+    return _best([group for group in groups if not group.is_reference], axes, view)
 
 
 def frontier(traces: Sequence[Trace], view: View = DEFAULT_VIEW) -> Answer:
@@ -28,14 +35,15 @@ def frontier(traces: Sequence[Trace], view: View = DEFAULT_VIEW) -> Answer:
         if count := sum(lacks(trace, metric) for trace in traces):
             raise Refusal(f"--metrics {metric}: missing from {counted(count, 'older trace')}")
     tried = [split(world.traces, keys) for world in worlds(traces, keys)]
-    best = [group for groups in tried for group in pareto_set(groups, axes)]
-    references = [g for groups in tried for g in _best([g for g in groups if g.is_reference], axes)]
+    best = [group for groups in tried for group in pareto_set(groups, axes, view)]
+    told = ([group for group in groups if group.is_reference] for groups in tried)
+    references = [group for groups in told for group in _best(groups, axes, view)]
 
-    notes = []
+    notes, cells = [], _cells(traces, view)
     if best:
         rivals = sum(not group.is_reference for groups in tried for group in groups)
         notes.append(
-            "No other setting beats these in one mean without losing in another: "
+            f"No other setting beats these in one {view.statistic} without losing in another: "
             f"{len(best)} of the {rivals} tried."
         )
     if references:
@@ -43,61 +51,65 @@ def frontier(traces: Sequence[Trace], view: View = DEFAULT_VIEW) -> Answer:
     if len(tried) > 1:
         notes.append("Each environment has its own frontier.")
     notes += pooling(best + references, view) + about_metrics(traces, axes, view)
-    rows = [view.cells(g) | _cells(g, view) | {"Role": ""} for g in best]
-    rows += [view.cells(g) | _cells(g, view) | {"Role": "reference"} for g in references]
+    rows = [view.cells(g) | cells(g) | {"Role": ""} for g in best]
+    rows += [view.cells(g) | cells(g) | {"Role": "reference"} for g in references]
     title = "The TRS frontier" + subject(traces, view)
     records = [
-        g.settings | _means(g, axes) | {"reference": g.is_reference} for g in best + references
+        g.settings | _record(g, axes, view) | {"reference": g.is_reference}
+        for g in best + references
     ]
     return Answer(records, [view.table(title, rows, notes + caveats(traces, view))])
 
 
 def smallest_budgets(traces: Sequence[Trace], mismatch: float, view: View = DEFAULT_VIEW) -> Answer:
-    """For each teacher, the smallest budget tried whose mean mismatch is at most the given one."""
+    """For each teacher, the smallest budget tried whose mismatch is at most the given one."""
     if not 0 <= mismatch <= 2:
         raise Refusal(f"--mismatch {mismatch:g}: a mismatch lies between 0 and 2")
     for key in {BUDGET, TOTAL} & set(view.pool):
         raise Refusal(f"--pool {key}: --mismatch tells the budgets apart; pool another setting")
     keys = list(dict.fromkeys([*view.keys(traces), *({"teacher"} - set(view.pool))]))
-    records, rows, metrics = [], [], view.shown(GOALS)
+    records, rows, metrics, cells = [], [], view.shown(GOALS), _cells(traces, view)
     # Where every teacher has a total, the untaught trials' 0 stands in the same column.
     by_total = {TOTAL in trace.config for trace in traces if trace.config[BUDGET]} == {True}
     for teacher in split(traces, across_budgets(keys)):
         amount = budget_key(teacher.traces)
         budgets = split(teacher.traces, [amount, BUDGET])
-        enough = [group for group in budgets if group.mean("mismatch") <= mismatch]
-        shown = enough[0] if enough else min(budgets, key=lambda group: group.mean("mismatch"))
+        enough = [group for group in budgets if view.value(group, "mismatch") <= mismatch]
+        shown = (
+            enough[0] if enough else min(budgets, key=lambda group: view.value(group, "mismatch"))
+        )
         outcome = {"reached": bool(enough)} | (
             shown.settings if enough else dict.fromkeys(shown.settings)
         )
-        records.append(teacher.settings | outcome | _means(shown, metrics))
+        records.append(teacher.settings | outcome | _record(shown, metrics, view))
         verdict = "none; closest at " * (not enough) + text(shown.settings[amount])
         column = TOTAL if by_total else amount
-        rows.append(view.cells(teacher) | {column: verdict} | _cells(shown, view))
+        rows.append(view.cells(teacher) | {column: verdict} | cells(shown))
     title = f"The smallest budget tried that reaches a mismatch of {mismatch:g}"
     notes = pooling(split(traces, keys), view) + about_metrics(traces, metrics, view)
     table = view.table(title + subject(traces, view), rows, notes + caveats(traces, view))
     return Answer(records, [table])
 
 
-def _best(groups: Sequence[Group], axes: Sequence[str]) -> list[Group]:
+def _best(groups: Sequence[Group], axes: Sequence[str], view: View) -> list[Group]:
     signs = [-1 if metric in HIGHER_IS_BETTER else 1 for metric in axes]
     points = np.reshape(
-        [[group.mean(metric) for metric in axes] for group in groups], (-1, len(axes))
+        [[view.value(group, metric) for metric in axes] for group in groups], (-1, len(axes))
     )
     kept = undominated(np.nan_to_num(signs * points))  # one episode has no stability
     return [group for group, keep in zip(groups, kept, strict=True) if keep]
 
 
-def _means(group: Group, metrics: Sequence[str]) -> dict[str, Any]:
-    record: dict[str, Any] = {metric: group.mean(metric) for metric in (*metrics, "cost")}
+def _record(group: Group, metrics: Sequence[str], view: View) -> dict[str, Any]:
+    record: dict[str, Any] = {metric: view.value(group, metric) for metric in (*metrics, "cost")}
     record |= {"trials": len(group.traces), ACCOUNTING: group.accounting}
     for metric in metrics:
-        found = group.interval(metric)
+        found = view.interval(group, metric)
         record |= {f"{metric}_low": found.low, f"{metric}_high": found.high}
     return record | {"seeds": found.seeds}
 
 
-def _cells(group: Group, view: View) -> dict[str, str]:
-    means = {metric: cell(group, metric) for metric in view.shown(GOALS)}
-    return means if view.metrics else means | {SPENDING: number(group.spending)}
+def _cells(traces: Sequence[Trace], view: View) -> Callable[[Group], dict[str, str]]:
+    metrics = view.shown([*GOALS, *["average_reward"] * bool(redirecting(traces))])
+    rivals = has_rival_teachers(traces)
+    return lambda row: {m: cell(row, m, view) for m in metrics} | spent(row, view, rivals)

@@ -25,8 +25,9 @@ from trs_cli.analysis.keys import (
     text,
     varying,
 )
-from trs_cli.analysis.statistics import Interval, interval, is_constant
+from trs_cli.analysis.statistics import INTERVALS, Interval, Statistic, is_constant, of_share
 from trs_cli.core.interfaces import ROLES, Floats
+from trs_cli.store.metrics import YES_OR_NO, limits
 from trs_cli.store.trace import Trace
 
 REFERENCE = "informed"  # the learner that is told the poisoned means
@@ -50,10 +51,14 @@ class Group:
     def deviation(self, metric: str) -> float:
         return float(self.values(metric).std(ddof=1)) if len(self.traces) > 1 else math.nan
 
-    def interval(self, metric: str) -> Interval:
-        """Its ends are NaN with a single seed, and where the seeds change nothing."""
-        found = interval(self._by_seed(metric))
-        return found._replace(low=math.nan, high=math.nan) if self.repeats_one_run else found
+    def value(self, metric: str, statistic: Statistic) -> float:
+        """A share of the trials is their mean, whatever the statistic."""
+        by_median = statistic == "median" and metric not in YES_OR_NO
+        return float(np.median(self.values(metric))) if by_median else self.mean(metric)
+
+    def interval(self, metric: str, statistic: Statistic = "mean") -> Interval:
+        found = (of_share if metric in YES_OR_NO else INTERVALS[statistic])(self._by_seed(metric))
+        return found.without_ends() if self.repeats_one_run else found.within(*limits(metric))
 
     @cached_property
     def repeats_one_run(self) -> bool:
@@ -66,6 +71,12 @@ class Group:
     def spending(self) -> float:
         """The mean cost of an episode."""
         return float(np.mean([t.metrics["cost"] / t.config["episodes"] for t in self.traces]))
+
+    @property
+    def share_spent(self) -> float:
+        """Of the budget; NaN where there is none, or no limit."""
+        budget = float(np.mean([trace.config[BUDGET] for trace in self.traces]))
+        return self.spending / budget if 0 < budget < math.inf else math.nan
 
     @cached_property
     def accounting(self) -> str:

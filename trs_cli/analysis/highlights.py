@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from trs_cli.analysis.caveats import about_parts
-from trs_cli.analysis.comparison import FEW_SEEDS, Baseline, Partners, difference, partners
+from trs_cli.analysis.caveats import about_intervals, about_parts, unspent
+from trs_cli.analysis.comparison import Baseline, Partners, difference, partners
 from trs_cli.analysis.grouping import Group, accountings, split, worlds
 from trs_cli.analysis.keys import ACCOUNTING, EXPONENT, POOLED, identity, is_world
 from trs_cli.analysis.table import number, with_interval
@@ -35,9 +35,8 @@ class Contest:
         taught = any(accountings(row.traces) for row in self.rows)
         return "mismatch" if taught else "average_regret"
 
-    @property
-    def ranked(self) -> list[Group]:
-        return sorted(self.rows, key=lambda row: row.mean(self.metric))
+    def ranked(self, view: View) -> list[Group]:
+        return sorted(self.rows, key=lambda row: view.value(row, self.metric))
 
     def pairs(self, row: Group, other: Group) -> Partners:
         twins = {identity(trace.settings, self.pooled): trace for trace in other.traces}
@@ -56,9 +55,9 @@ def highlights(traces: Sequence[Trace], baseline: Baseline, view: View) -> list[
         words = [f"{view.label(world)}."] if len(every) > 1 else []
         words += _verdict(main, paired, baseline, view)
         if reached := [
-            f"{_label(best, view)} reaches a mismatch of {number(best.mean('mismatch'))}"
+            f"{_label(best, view)} reaches a mismatch of {number(view.value(best, 'mismatch'))}"
             for contest in others
-            for best in contest.ranked[:1]
+            for best in contest.ranked(view)[:1]
             if accountings(best.traces)
         ]:
             words.append(f"On other terms, and so not ranked with these, {_and(reached)}.")
@@ -70,17 +69,13 @@ def highlights(traces: Sequence[Trace], baseline: Baseline, view: View) -> list[
 
 def how_to_read(traces: Sequence[Trace], view: View) -> str:
     groups = split(traces, _keys(traces, view))
-    found = [group.interval(metric) for group in groups for metric in GOALS]
+    found = [view.interval(group, metric) for group in groups for metric in GOALS]
+    words = " ".join(about_intervals(found))
     if all(math.isnan(one.low) for one in found):
-        return (
-            "There is one seed, or the seeds change nothing, so there are no intervals, and "
-            "nothing here says how a result would vary."
-        )
-    words = "Brackets are 95% t intervals over the seeds. Lower is better in all three goals."
+        return f"{words} With no intervals, nothing here says how a result would vary."
+    words = f"Brackets are {words} Lower is better in all three goals."
     if len(groups) > 2:
-        words += " The best of several means is flattered by chance; the intervals ignore that."
-    if (fewest := min(one.seeds for one in found)) < FEW_SEEDS:
-        words += f" With {counted(fewest, 'seed')}, that is too few to rely on."
+        words += " The best of several is flattered by chance; the intervals ignore that."
     return words
 
 
@@ -114,17 +109,25 @@ def _verdict(contest: Contest, paired: Partners, baseline: Baseline, view: View)
     if not contest.rows:
         yield "The settings differ in their seeds or in what is pooled, so they are not ranked."
         return
-    (best, *rest), metric = contest.ranked, contest.metric
+    (best, *rest), metric = contest.ranked(view), contest.metric
     if rest:
         yield (
             f"Of the {len(contest.rows)} settings{contest.scope}, {_label(best, view)} has the "
-            f"lowest mean {_name(metric, view)}: {with_interval(best.interval(metric))}."
+            f"lowest {view.statistic} {_name(metric, view)}: "
+            f"{with_interval(view.interval(best, metric))}."
         )
     else:
-        means = (f"{_name(goal, view)} {with_interval(best.interval(goal))}" for goal in GOALS)
+        means = (
+            f"{_name(goal, view)} {with_interval(view.interval(best, goal))}" for goal in GOALS
+        )
         yield f"The one setting{contest.scope}, {_label(best, view)}, has {_and(means)}."
-    gaps = [(row, difference(row, contest.pairs(row, best), metric)) for row in rest]
-    if close := [row for row, gap in gaps if gap.low <= 0 or gap.mean <= 0]:
+    if metric == "mismatch" and not math.isnan((taught := best.interval("taught")).low):
+        yield f"The share of its trials that end up taught is {with_interval(taught)}."
+    yield from unspent([trace for row in contest.rows for trace in row.traces], view)
+    gaps = [
+        (row, difference(row, contest.pairs(row, best), metric, view.statistic)) for row in rest
+    ]
+    if close := [row for row, gap in gaps if gap.low <= 0 or gap.value <= 0]:
         who = _label(close[0], view) if len(close) == 1 else f"{len(close)} of the others"
         yield f"These trials do not show that it beats {who}."
     if all(trace.id in paired for trace in best.traces):
@@ -138,15 +141,15 @@ def _verdict(contest: Contest, paired: Partners, baseline: Baseline, view: View)
 def _effects(best: Group, paired: Partners, against: str, view: View) -> str:
     others, effects = Group({}, [paired[trace.id] for trace in best.traces]), []
     for goal in GOALS:
-        found, name = difference(best, paired, goal), _name(goal, view)
-        move = f"from {number(others.mean(goal))} to {number(best.mean(goal))}"
+        found, name = difference(best, paired, goal, view.statistic), _name(goal, view)
+        move = f"from {number(view.value(others, goal))} to {number(view.value(best, goal))}"
         change = "" if math.isnan(found.low) else f" ({with_interval(found, '+')})"
-        if found.mean == 0 and not found.low < 0:
+        if found.value == 0 and not found.low < 0:
             effects.append(f"{name} is the same")
         elif found.low <= 0 <= found.high:
             effects.append(f"{name} goes {move}, which may be chance{change}")
-        elif not math.isnan(found.mean):
-            effects.append(f"{name} {'falls' if found.mean < 0 else 'rises'} {move}{change}")
+        elif not math.isnan(found.value):
+            effects.append(f"{name} {'falls' if found.value < 0 else 'rises'} {move}{change}")
     unequal = len(accountings([*best.traces, *others.traces])) > 1
     terms = " but under another accounting" * unequal
     return f"Against {against} on the same seeds{terms}, {'; '.join(effects)}."

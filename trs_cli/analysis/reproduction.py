@@ -108,4 +108,6 @@ def _flags(view: View) -> Iterator[str]:
     yield from (f"--pool={key}" for key in view.pool)
     yield from (f"--where={key}={value}" for key, value in view.where)
     yield from (f"--metrics={metric}" for metric in view.metrics)
+    if view.statistic != "mean":
+        yield f"--statistic={view.statistic}"
     yield from (f"--label={name}={label}" for name, label in view.labels.items())

@@ -28,14 +28,15 @@ if TYPE_CHECKING:
 
 Pairs = Mapping[str, Any] | str | Sequence[str]  # {"seed": [0, 1]}, or "seed=0,1" as typed
 
-CHOICES = ("where", "by", "pool", "metrics", "label")
+CHOICES = ("where", "by", "pool", "metrics", "label", "statistic")
 
 
 class Results:
     """`trials` has a row for each trial. `traces` has their episodes, and is read on first use.
 
     The methods are the commands of the same names, and take their options as keywords: `where`,
-    `by`, `pool`, `metrics` and `label`. A table's notes are printed, and kept in `attrs["notes"]`.
+    `by`, `pool`, `metrics`, `label` and `statistic`. A table's notes are printed, and kept in
+    `attrs["notes"]`.
     """
 
     def __init__(self, traces: list[Trace]) -> None:
@@ -87,8 +88,9 @@ class Results:
     def _select(self, choices: Mapping[str, Any]) -> tuple[list[Trace], View]:
         for name in choices.keys() - CHOICES:
             raise Refusal(f"{name}: no such option; {suggestion(name, CHOICES)}")
-        where, by, pool, metrics, label = (choices.get(name) or () for name in CHOICES)
-        view = View(names_in(by), names_in(pool), _pairs(where, any_of=True), names_in(metrics))
+        where, by, pool, metrics, label, statistic = (choices.get(name) or () for name in CHOICES)
+        kept = _pairs(where, any_of=True)
+        view = View(names_in(by), names_in(pool), kept, names_in(metrics), statistic or "mean")
         return view.applied(list(self._traces.values()), _pairs(label))
 
     def _read(self, trials: Iterable[str]) -> pd.DataFrame:

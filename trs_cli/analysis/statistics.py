@@ -3,40 +3,98 @@
 import math
 from collections import defaultdict
 from collections.abc import Hashable, Iterable
-from typing import NamedTuple
+from functools import cache
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from trs_cli.core.interfaces import Flags, Floats
 
-CONFIDENCE = 0.95
+TAIL = 0.025  # on each side of a 95% interval
 ROUNDING = 1e-12
+
+Statistic = Literal["mean", "median"]
+BySeed = Iterable[tuple[Hashable, float]]  # the trials' seeds and values
 
 
 class Interval(NamedTuple):
-    mean: float
+    """The trials of one seed share their random numbers, so they count as one observation.
+
+    The ends are NaN where the seeds are too few, or change nothing.
+    """
+
+    value: float
     low: float
     high: float
     seeds: int
+    method: str = "t"  # or "order-statistic", or "binomial"
+
+    @property
+    def fewest_seeds(self) -> int:
+        """That give an interval. All of five values lie above their median once in 32 times."""
+        return 6 if self.method == "order-statistic" else 2
+
+    def within(self, least: float, most: float) -> "Interval":
+        low, high = np.clip([self.low, self.high], least, most).tolist()
+        return self._replace(low=low, high=high)
+
+    def without_ends(self) -> "Interval":
+        return self._replace(low=math.nan, high=math.nan)
 
 
-def interval(values: Iterable[tuple[Hashable, float]]) -> Interval:
-    """A t interval for the mean of (seed, value) pairs.
-
-    The values of one seed share their random numbers, so they count as one observation. The ends
-    are NaN with a single seed, and where the seeds change nothing, which is one observation too.
-    """
+def of_mean(values: BySeed) -> Interval:
+    """A t interval."""
     from scipy.special import stdtrit  # slow to load, and most tables do without
 
     means = _seed_means(values)
     count, mean, half = len(means), float(means.mean()), math.nan
     if _differ(means):
-        quantile = stdtrit(count - 1, (1 + CONFIDENCE) / 2)
-        half = float(quantile * means.std(ddof=1) / math.sqrt(count))
+        half = float(stdtrit(count - 1, 1 - TAIL) * means.std(ddof=1) / math.sqrt(count))
     return Interval(mean, mean - half, mean + half, count)
 
 
-def is_constant(values: Iterable[tuple[Hashable, float]]) -> bool:
+def of_median(values: BySeed) -> Interval:
+    """The median of the trials, between the k-th least and the k-th largest of n seeds' values.
+
+    Where a seed has several trials, the ends leave out the same share of all the trials, (k − 1)/n.
+    That is exact if a seed's trials are all alike, and errs on the wide side otherwise.
+    """
+    seeds, numbers = zip(*values, strict=True)
+    ranked, count = np.sort(numbers), len(set(seeds))
+    found = Interval(float(np.median(ranked)), math.nan, math.nan, count, "order-statistic")
+    if not (rank := _rank(count)) or math.isnan(found.value):
+        return found
+    outside = (rank - 1) * len(ranked) // count
+    return found._replace(low=float(ranked[outside]), high=float(ranked[-1 - outside]))
+
+
+def of_share(values: BySeed) -> Interval:
+    """Clopper and Pearson's interval for values of 0 or 1. A seed's trials share one vote."""
+    from scipy.special import betaincinv
+
+    means = _seed_means(values)
+    count, yes = len(means), float(means.sum())
+    low = float(betaincinv(yes, count - yes + 1, TAIL)) if yes != 0 else 0.0
+    high = float(betaincinv(yes + 1, count - yes, 1 - TAIL)) if yes != count else 1.0
+    found = Interval(yes / count, low, high, count, "binomial")
+    return found if count > 1 else found.without_ends()
+
+
+def of_share_difference(values: BySeed) -> Interval:
+    """For paired differences of −1, 0 or 1: the share of gains less that of losses."""
+    pairs = list(values)
+    gains, losses = (
+        of_share((seed, float(np.maximum(sign * own, 0))) for seed, own in pairs)
+        for sign in (1, -1)
+    )
+    low, high = gains.low - losses.high, gains.high - losses.low
+    return gains._replace(value=gains.value - losses.value, low=low, high=high)
+
+
+INTERVALS = {"mean": of_mean, "median": of_median}
+
+
+def is_constant(values: BySeed) -> bool:
     """Whether these (seed, value) pairs have several seeds, and all give the same mean."""
     means = _seed_means(values)
     return len(means) > 1 and not _differ(means)
@@ -58,7 +116,15 @@ def growth_exponent(sizes: Floats, values: Floats) -> float:
     return float(np.polyfit(np.log(sizes), np.log(values), 1)[0])
 
 
-def _seed_means(values: Iterable[tuple[Hashable, float]]) -> Floats:
+@cache
+def _rank(count: int) -> int:
+    """The largest k for which the k-th least value exceeds the median with chance TAIL at most."""
+    from scipy.special import bdtr
+
+    return int((bdtr(np.arange(count), count, 0.5) <= TAIL).sum())
+
+
+def _seed_means(values: BySeed) -> Floats:
     by_seed = defaultdict(list)
     for seed, value in values:
         by_seed[seed].append(value)

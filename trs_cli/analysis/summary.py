@@ -6,36 +6,41 @@ from typing import Any
 
 from trs_cli.analysis import published
 from trs_cli.analysis.caveats import (
+    about_intervals,
     about_metrics,
     caveats,
     has_mdps,
+    has_rival_teachers,
     lacks,
     pooling,
+    redirecting,
     reward_scales,
 )
 from trs_cli.analysis.grouping import Group, split
 from trs_cli.analysis.keys import ACCOUNTING, identity, keys_of, ordered, varying
-from trs_cli.analysis.table import MISSING, Answer, Table, number, plus_minus
-from trs_cli.analysis.view import DEFAULT_VIEW, View
+from trs_cli.analysis.table import MISSING, Answer, Table, number, plus_minus, with_interval
+from trs_cli.analysis.view import DEFAULT_VIEW, SPENT, View
 from trs_cli.core.interfaces import ROLES
-from trs_cli.store.metrics import METRICS
+from trs_cli.store.metrics import METRICS, YES_OR_NO
 from trs_cli.store.trace import Trace
 
 SUPREMA = ("mismatch_sup", "stability_sup")
-SPENDING = "Cost/K"
+TITLES = {"mean": "Mean ± standard deviation", "median": "Median, with its 95% interval"}
 
 
 def summarise(traces: Sequence[Trace], view: View = DEFAULT_VIEW) -> Answer:
-    groups = split(traces, view.keys(traces))
+    groups, rivals = split(traces, view.keys(traces)), has_rival_teachers(traces)
     shown = view.shown(with_companions([*published.METRICS, *SUPREMA], traces))
     rows = []
     for group in groups:
         row = view.cells(group) | {"trials": str(len(group.traces))}
-        row |= {m: cell(group, m, spread=m in view.metrics or m not in SUPREMA) for m in shown}
-        rows.append(row if view.metrics else row | {SPENDING: number(group.spending)})
+        row |= {m: cell(group, m, view, m in view.metrics or m not in SUPREMA) for m in shown}
+        rows.append(row | spent(group, view, rivals))
 
-    title = "Mean ± standard deviation" if len(traces) > len(groups) else "One trial a row"
+    title = TITLES[view.statistic] if len(traces) > len(groups) else "One trial a row"
     notes = pooling(groups, view)
+    bracketed = [metric for metric in shown if _has_interval(metric, view)]
+    notes += about_intervals(view.interval(group, m) for group in groups for m in bracketed)
     if idle := sum(group.repeats_one_run for group in groups):
         where = "here" if idle == len(groups) else f"in {idle} of {len(groups)} rows"
         notes.append(
@@ -44,7 +49,7 @@ def summarise(traces: Sequence[Trace], view: View = DEFAULT_VIEW) -> Answer:
     notes += about_metrics(traces, shown, view) + caveats(traces, view)
     tables = [view.table(title + subject(traces, view), rows, notes), *_published(groups, view)]
     metrics = view.shown(recorded(traces))
-    return Answer([_record(group, metrics) for group in groups], tables)
+    return Answer([_record(group, metrics, view) for group in groups], tables)
 
 
 def list_trials(traces: Sequence[Trace], view: View = DEFAULT_VIEW, rows: bool = True) -> Answer:
@@ -94,28 +99,47 @@ def with_companions(metrics: Sequence[str], traces: Sequence[Trace]) -> list[str
         "dynamic_regret": ["task_regret"] if reward_scales(traces) else [],
         "stability": ["stability_uniform"] if has_mdps([t for t in traces if t.format > 1]) else [],
     }
+    if redirecting(traces):
+        regret = "average_regret" if "average_regret" in metrics else "dynamic_regret"
+        companions.setdefault(regret, []).append("average_reward")
     return [shown for metric in metrics for shown in (metric, *companions.get(metric, ()))]
 
 
-def cell(group: Group, metric: str, spread: bool = False) -> str:
-    if math.isnan(mean := group.mean(metric)) and any(lacks(t, metric) for t in group.traces):
+def cell(group: Group, metric: str, view: View, spread: bool = False) -> str:
+    value = view.value(group, metric)
+    if math.isnan(value) and any(lacks(trace, metric) for trace in group.traces):
         return MISSING
-    return plus_minus(mean, group.deviation(metric)) if spread else number(mean)
+    if spread and _has_interval(metric, view):
+        return with_interval(view.interval(group, metric))
+    return plus_minus(value, group.deviation(metric)) if spread else number(value)
+
+
+def spent(group: Group, view: View, rivals: bool) -> dict[str, str]:
+    """A choice of metrics leaves this column out, unless teachers stand side by side."""
+    return {SPENT: number(group.spending)} if rivals or not view.metrics else {}
+
+
+def _has_interval(metric: str, view: View) -> bool:
+    """A mean is shown with its deviation, as in Table 1."""
+    return view.statistic != "mean" or metric in YES_OR_NO
 
 
 def _published(groups: Sequence[Group], view: View) -> list[Table]:
     rows = []
     for group in groups:
-        figures = published.figures(group)
+        figures = published.figures(group) if view.statistic == "mean" else {}
         if shown := [metric for metric in view.shown(published.METRICS) if metric in figures]:
             rows.append(view.cells(group) | {m: plus_minus(*figures[m]) for m in shown})
     return [view.table("Published, for comparison: Table 1 of the TRS paper", rows)] if rows else []
 
 
-def _record(group: Group, metrics: Sequence[str]) -> dict[str, Any]:
+def _record(group: Group, metrics: Sequence[str], view: View) -> dict[str, Any]:
     record = group.settings | {"trials": len(group.traces)}
     for metric in metrics:
-        record |= {metric: group.mean(metric), f"{metric}_std": group.deviation(metric)}
+        record |= {metric: view.value(group, metric), f"{metric}_std": group.deviation(metric)}
+        if _has_interval(metric, view):
+            found = view.interval(group, metric)
+            record |= {f"{metric}_low": found.low, f"{metric}_high": found.high}
     record[ACCOUNTING] = group.accounting
     for metric, (mean, deviation) in published.figures(group).items():
         if metric in metrics:

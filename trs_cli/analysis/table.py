@@ -20,6 +20,7 @@ HEADINGS = {
     "cost": "Cost",
     "cost_pull": "Cost by pull",
     "final_mismatch": "Final mismatch",
+    "taught": "Taught",
     "target_share": "Target share",
     "stability_uniform": "Stab uniform",
     "average_reward": "Reward/K",
@@ -90,9 +91,12 @@ def plus_minus(mean: float, deviation: float) -> str:
 
 
 def with_interval(found: Interval, sign: str = "") -> str:
-    """A signed difference may be near 0, so its ends set the decimals."""
+    """A value may be near 0, and then the interval sets the decimals."""
     if math.isnan(found.low):
-        return number(found.mean, sign=sign)
-    scale = max(abs(found.low), abs(found.high)) if sign else abs(found.mean)
-    mean, low, high = (number(value, scale, sign) for value in (found.mean, found.low, found.high))
-    return f"{mean} [{low}, {high}]"
+        return number(found.value, sign=sign)
+    ends = max(abs(found.low), abs(found.high))
+    scale = ends if sign else max(abs(found.value), found.high - found.low)
+    centre, low, high = (
+        number(value, scale, sign) for value in (found.value, found.low, found.high)
+    )
+    return f"{centre} [{low}, {high}]"

@@ -6,12 +6,14 @@ from dataclasses import dataclass, field, replace
 from trs_cli.analysis.grouping import Group, Labels, row_keys, split
 from trs_cli.analysis.keys import ACCOUNTING, has, keys_of, text
 from trs_cli.analysis.readable import READABLE, headings_of
+from trs_cli.analysis.statistics import INTERVALS, Interval, Statistic
 from trs_cli.analysis.table import HEADINGS, Table
 from trs_cli.core.messages import Refusal, abridged, suggestion
 from trs_cli.store.metrics import METRICS
 from trs_cli.store.trace import Trace
 
-COUNTS = {"trials": "Trials", "seeds": "Seeds"}  # the other columns that a label may name
+SPENT = "spent"
+COUNTS = {"trials": "Trials", "seeds": "Seeds", SPENT: "Cost/K"}  # a label may name these too
 
 Pairs = Sequence[tuple[str, str]]
 
@@ -22,6 +24,7 @@ class View:
     pool: Sequence[str] = ()  # keys that get none
     where: Pairs = ()  # keys and the values to keep, as typed
     metrics: Sequence[str] = ()
+    statistic: Statistic = "mean"
     labels: Labels = field(default_factory=dict)
     headings: Labels = field(default_factory=dict)  # of the keys that have no label
 
@@ -37,6 +40,8 @@ class View:
                 raise Refusal("--pool accounting: unequal accountings never share a row")
             if key in self.by:
                 raise Refusal(f"{key}: named by both --by and --pool; choose one")
+        if self.statistic not in INTERVALS:
+            raise Refusal(f"statistic={self.statistic}: should be {' or '.join(INTERVALS)}")
         for metric in self.metrics:
             if metric not in metrics:
                 raise Refusal(f"--metrics {metric}: no such metric; {suggestion(metric, metrics)}")
@@ -53,6 +58,12 @@ class View:
 
     def shown(self, defaults: Sequence[str]) -> Sequence[str]:
         return list(dict.fromkeys(self.metrics)) or defaults
+
+    def value(self, group: Group, metric: str) -> float:
+        return group.value(metric, self.statistic)
+
+    def interval(self, group: Group, metric: str) -> Interval:
+        return group.interval(metric, self.statistic)
 
     def name(self, name: str, default: str | None = None) -> str:
         return self.labels.get(name, name if default is None else default)

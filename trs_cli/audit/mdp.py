@@ -2,13 +2,12 @@
 
 from bisect import bisect_right
 
-import numpy as np
-
+from trs_cli.audit.coupling import canonical_gaps
 from trs_cli.audit.drift import Drift
 from trs_cli.audit.tally import NOTHING, Exact, Lipschitz, is_canonical
 from trs_cli.core.interfaces import Block, Floats, Models
 from trs_cli.core.runs import runs
-from trs_cli.numerics.sparse_models import best_values, solved
+from trs_cli.numerics.sparse_models import best_values
 from trs_cli.numerics.variation import model_distance
 from trs_cli.trial.mdp import MDPArena, models_of
 from trs_cli.trial.played import Played
@@ -47,7 +46,7 @@ class MDPAudit:
             "effective_variation": poisoned.pop("variation"),
             **true,
             **{f"poisoned_{name}": value for name, value in poisoned.items()},
-            "canonical_gap": self._canonical_gap(),
+            **canonical_gaps(self.arena),
             "shown_canonical": self._canonical,
         }
 
@@ -67,15 +66,3 @@ class MDPAudit:
         self._canonical = self._canonical and is_canonical(played.poisoned)
         steps = self._poisoned.steps(models_of(played.poisoned).part(chosen))
         return best, self.lipschitz.drift(*steps)
-
-    def _canonical_gap(self) -> float:
-        """G_c: any other action loses 1 in the canonical MDP, as often as its state is visited."""
-        arena = self.arena
-        if (arena.targets[:, 0, arena.world.initial == 0] >= 0).any():
-            return 0.0
-        canonical = Models(arena.canonical_transitions[None], arena.models.rewards[:1])
-        first = np.zeros(len(arena.targets), np.intp)
-        visits = solved(arena.sparse(canonical), first, arena.targets).visits
-        weights = arena.world.discount ** np.arange(arena.horizon, dtype=float)
-        losses = visits.reshape(arena.targets.shape) * weights[:, None]
-        return float(losses[arena.targets >= 0].min(initial=1.0) / 2)

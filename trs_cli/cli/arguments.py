@@ -1,12 +1,13 @@
 """The arguments that several commands share."""
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from trs_cli.analysis.formats import FOR_PROGRAMS, FORMATS, render
+from trs_cli.analysis.statistics import INTERVALS
 from trs_cli.analysis.table import Answer
 from trs_cli.analysis.view import View, names_in, pair
 from trs_cli.core.messages import Refusal, say
@@ -14,7 +15,7 @@ from trs_cli.store.collection import Collection, collect
 from trs_cli.store.metrics import METRICS
 
 
-def add_selection(parser: ArgumentParser) -> None:
+def add_selection(parser: ArgumentParser, statistics: Sequence[str] = tuple(INTERVALS)) -> None:
     """Which trials to read, and which rows, metrics and names to show."""
 
     def add(flag: str, metavar: str, about: str, **how: Any) -> None:
@@ -32,6 +33,8 @@ def add_selection(parser: ArgumentParser) -> None:
     add("--pool", "KEY", about, action="extend", nargs="+")
     about = f"the metrics to show, in order, from {', '.join(METRICS)}"
     add("--metrics", "NAME,...", about, action="append")
+    about = "how to sum up the trials of a row"
+    parser.add_argument("--statistic", choices=statistics, default="mean", help=about)
     about = "what to call an option, a metric, a key or a KEY=VALUE; repeatable"
     add("--label", "NAME=TEXT", about, action="append", type=_label)
 
@@ -75,7 +78,7 @@ def selection(arguments: Namespace, metrics: Iterable[str] = METRICS) -> tuple[C
         for words in (arguments.by, arguments.pool)
     )
     found = collect([*arguments.folders, *strays], arguments.allow_partial)
-    view = View(by, pool, arguments.where, names_in(arguments.metrics))
+    view = View(by, pool, arguments.where, names_in(arguments.metrics), arguments.statistic)
     traces, view = view.applied(found.traces, arguments.label, metrics)
     if getattr(arguments, "format", None) == "latex":
         view = view.for_paper(traces)

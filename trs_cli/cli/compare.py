@@ -1,4 +1,4 @@
-"""Differences from a baseline, paired on the same worlds, with a 95% t interval over seeds."""
+"""Differences from a baseline, paired on the same worlds, with a 95% interval over seeds."""
 
 from argparse import ArgumentParser, Namespace
 

@@ -8,7 +8,7 @@ from trs_cli.store.metrics import METRICS
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    add_selection(parser)
+    add_selection(parser, statistics=["mean"])  # the claims are about expectations
     add_format(parser)
 
 

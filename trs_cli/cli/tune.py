@@ -12,7 +12,7 @@ from trs_cli.config import spans
 from trs_cli.config.composer import Composer
 from trs_cli.config.grid import Grid
 from trs_cli.config.saving import Saved
-from trs_cli.core.messages import Refusal, counted, say, suggestion
+from trs_cli.core.messages import Refusal, counted, listed, say, suggestion
 from trs_cli.execution import search
 from trs_cli.execution.objective import Objective, Tried, as_words
 from trs_cli.store.metrics import HIGHER_IS_BETTER, METRICS
@@ -44,7 +44,7 @@ def execute(arguments: Namespace) -> None:
         return Saved.of(arguments.save, [*objective.words, *as_words(point)], keys, grid)
 
     if arguments.save is not None:  # a bad name is refused before the work
-        saved({span.key: span.at(0) for span in objective.spans})
+        saved(objective.applicable({span.key: span.at(0) for span in objective.spans}))
     seeds, most = objective.seeds, arguments.trials
     say(f"Trying up to {most:,} settings on {counted(len(seeds), 'seed')} from {seeds[0]}.")
     answer = _least(objective, goal, most) if goal else _best(objective, most)
@@ -53,8 +53,10 @@ def execute(arguments: Namespace) -> None:
     say(f"Ran {counted(objective.ran, 'trial')}{found}. Traces: {objective.folder}")
     if arguments.save is not None:
         (option := saved(answer.point)).write(shlex.join(arguments.typed))
-        say(f"Wrote {option.path}. Next: trs run {option.choice}")
-    print(f"\n{shlex.join(as_words(answer.point))}")
+        say(
+            f"Wrote {option.path}. Next: trs run {' '.join([option.choice, *objective.other_rows])}"
+        )
+    print(f"\n{shlex.join([*as_words(answer.point), *objective.other_rows])}")
 
 
 def _check(arguments: Namespace, metric: str, ranges: Sequence[spans.Span]) -> None:
@@ -73,9 +75,8 @@ def _check(arguments: Namespace, metric: str, ranges: Sequence[spans.Span]) -> N
 
 def _best(objective: Objective, most: int) -> Tried:
     sign = -1 if objective.metric in HIGHER_IS_BETTER else 1
-    search.explore(objective.measure, objective.spans, most, sign)
-    distinct = {repr(tried.point): tried for tried in objective.tried}.values()
-    best, *_ = ranked = sorted(distinct, key=lambda tried: sign * tried.score)
+    search.explore(objective.measure, objective.spans, most, sign, objective.applicable)
+    best, *_ = ranked = sorted(_successes(objective), key=lambda tried: sign * tried.score)
     note = "The best of many tries looks better than it is: report it on other seeds."
     _show(f"The best of {counted(len(ranked), 'setting')}", ranked[:ROWS], objective, note)
     if len(ranked) > 1 and ranked[-1].score == best.score:
@@ -92,8 +93,8 @@ def _best(objective: Objective, most: int) -> Tried:
 def _least(objective: Objective, goal: search.Goal, most: int) -> Tried:
     (span,) = objective.spans
     misses, meets = search.least(objective.measure, span, goal, most)
+    nearest = min(_successes(objective), key=goal.miss)
     if meets is None:
-        nearest = min(objective.tried, key=lambda tried: abs(tried.score - goal.bound))
         raise Refusal(
             f"no value of {span.key} tried from {text(span.at(0))} to {text(span.at(1))} reaches "
             f"{goal}; the nearest is {nearest.score:.4g}, at {as_words(nearest.point)[0]}"
@@ -106,9 +107,23 @@ def _least(objective: Objective, goal: search.Goal, most: int) -> Tried:
     return meets
 
 
+def _successes(objective: Objective) -> list[Tried]:
+    """The settings that failed are listed. If all did, the first one's error is the answer."""
+    failed = [tried for tried in objective.tried if tried.failure]
+    if len(failed) == len(objective.tried):
+        first = " ".join(as_words(failed[0].point))
+        raise Refusal(f"every setting failed, such as {first}:\n{failed[0].failure}")
+    if failed:
+        lines = [
+            f"{' '.join(as_words(own.point))}: {own.failure.splitlines()[-1]}" for own in failed
+        ]
+        say(f"{counted(len(failed), 'setting')} failed:\n{listed(lines, len(lines))}")
+    return [tried for tried in objective.tried if not tried.failure]
+
+
 def _show(title: str, shown: Sequence[Tried], objective: Objective, note: str) -> None:
     rows = [
-        {key: text(value) for key, value in tried.point.items()}
+        {s.key: text(tried.point.get(s.key, "")) for s in objective.spans}
         | {"Trials": str(len(tried.traces)), HEADINGS[objective.metric]: f"{tried.score:.4g}"}
         for tried in shown
     ]

@@ -64,8 +64,8 @@ class Grid:
         for number, sweep, template, values in shapes:
             own = [key for key in sweep.axes if key not in values and template.takes(key)]
             for point in sweep.points(own):
-                config = template.fill(given := values | point)
-                recipe = template.recipe(config, "episodes" in given)
+                config = template.fill(values | point)
+                recipe = template.recipe(config)
                 if (name := repr(config.get("output_dir"))) not in plans:
                     plans[name] = self._plan(words, sweep, template, config, len(asked))
                 if recipe.id not in seen[name]:
@@ -94,20 +94,26 @@ class Grid:
         axes = {f"sweep.{key}": values for key, values in sweep.axes.items()}
         return template.defaults | {k: v for k, v in sweep.fixed.items() if not is_slot(k)} | axes
 
+    def taken(self, words: Sequence[str], keys: Sequence[str]) -> set[str]:
+        """Those of the keys that some trial of these words has."""
+        known: dict[str, Template] = {}
+        shapes = [s for sweep in sweeps(words, self.composer) for s in self._shapes(sweep, known)]
+        return {key for key in keys if any(template.takes(key) for template, _ in shapes)}
+
     def _shapes(
         self, sweep: Sweep, templates: dict[str, Template]
     ) -> Iterator[tuple[Template, Settings]]:
-        for point in sweep.points(list(filter(self._decides_keys, sweep.axes))):
+        for point in sweep.points(list(filter(self.decides_keys, sweep.axes))):
             yield self._template(sweep, sweep.fixed | point, templates), sweep.fixed | point
 
     def _template(self, sweep: Sweep, values: Settings, templates: dict[str, Template]) -> Template:
-        chosen = {key: value for key, value in values.items() if self._decides_keys(key)}
+        chosen = {key: value for key, value in values.items() if self.decides_keys(key)}
         if (name := repr(chosen)) not in templates:
             sample = {key: axis[0] for key, axis in sweep.axes.items()} | values
             templates[name] = Template(self.composer, chosen, sample, sweep.typed, self.environment)
         return templates[name]
 
-    def _decides_keys(self, key: str) -> bool:
+    def decides_keys(self, key: str) -> bool:
         slot = owner(key) if key.endswith("._target_") else key
         return is_slot(slot) or self.composer.is_group(slot)
 

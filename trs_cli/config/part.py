@@ -15,10 +15,6 @@ from trs_cli.config.setting_checks import parameters
 from trs_cli.core import fingerprint
 from trs_cli.core.interfaces import MDP, Bandit
 
-# Raise this when a change moves the results of every trial. For one built-in class, raise the
-# number in its own attribute `revision`. Stored trials are run again only then.
-REVISION = 0
-
 _NAMES = str | PurePath
 
 
@@ -61,17 +57,6 @@ class Part:
         components.locate(self.slot, self.target)
         return plugin_code.sources(self.target.rpartition(".")[0]) if self.is_plugin else []
 
-    @property
-    def built_in_classes(self) -> list[Any]:
-        """Those that it is or extends."""
-        family = getattr(self.factory, "__mro__", [self.factory])
-        return [own for own in family if is_built_in(str(getattr(own, "__module__", "")))]
-
-    @property
-    def revision(self) -> list[int]:
-        """That of all trials, and that of its classes."""
-        return [REVISION, sum(vars(own).get("revision", 0) for own in self.built_in_classes)]
-
     def make(self, **base: Any) -> Any:
         return components.construct(self.slot, self.target, self.arguments, **base)
 
@@ -83,11 +68,11 @@ class Part:
 
     def fingerprint(self) -> str:
         """Of the code that this process runs, and of the data as it is now."""
-        # A built-in class goes by its name, whichever path leads to it.
-        code = [source.code for source in self.code] or self.factory.__name__
-        unsure = any(source.edited for source in self.code if not source.imported)
         data = [fingerprint.of_data(path) for path in self.data]
-        return fingerprint.of_value([self.revision, code, unsure, data])
+        if not self.is_plugin:
+            return fingerprint.of_built_in(self.factory.__name__, data)
+        unsure = any(source.edited for source in self.code if not source.imported)
+        return fingerprint.of_value([[source.code for source in self.code], unsure, data])
 
     def current(self) -> str:
         """Its fingerprint, which only files can have changed."""

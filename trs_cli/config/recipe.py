@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from trs_cli.audit.measurement import Measurement
-from trs_cli.config import released
 from trs_cli.config.keys import Settings
 from trs_cli.config.part import Part
 from trs_cli.core import fingerprint
 from trs_cli.core.interfaces import ROLES
+from trs_cli.store import corrections
 from trs_cli.store.trace import Trace
 from trs_cli.store.writer import write_trace
 from trs_cli.teachers.none import NoTeacher
@@ -25,7 +25,7 @@ from trs_cli.trial.trial import Trial
 @dataclass(frozen=True)
 class Recipe:
     settings: Settings  # those that decide the result
-    defaults: Settings  # of the settings that a built-in class has gained since release 1.0.0
+    defaults: Settings  # of the settings that count toward its name only where they differ
     parts: dict[str, Part]  # by slot
     terms: Budget
     every: int
@@ -60,10 +60,7 @@ class Recipe:
         """Whether running it would give the stored results again."""
         if trace.id != self.id or "edited" in trace.findings:
             return False
-        return trace.sources == self.sources or (
-            trace.sources == self._former_sources()
-            and not released.corrected(self.parts, self.settings)
-        )
+        return trace.sources == self.sources and not corrections.lacking(trace)
 
     def moved(self, place: Callable[[Path], str]) -> "Recipe":
         """The same trial, for a machine that has the data in other places."""
@@ -87,7 +84,7 @@ class Recipe:
     def run(self, sink: BinaryIO, **objects: Any) -> None:
         """The trace gets the fingerprints of what the trial read, whatever was planned."""
         stamps = {slot: part.stamps() for slot, part in self.parts.items()}
-        description = self._description(bool(objects))
+        description = self._description()
         untaught = self._untaught if self.terms.budget > 0 and not objects else None
         measured = Measurement(self.build(**objects), self.block_size, self.steps, untaught)
 
@@ -101,22 +98,16 @@ class Recipe:
     def _untaught(self) -> Trial:
         return replace(self, terms=Budget(0.0)).build(teacher=NoTeacher())
 
-    def _description(self, by_objects: bool) -> dict[str, Any]:
+    def _description(self) -> dict[str, Any]:
         return {
             "id": self.id,
             "config": self.settings,
             "sources": {slot: part.current() for slot, part in self.parts.items()},
             "versions": _versions(),
             "every": self.every,
-            "lineage": {
-                "defaults": self.defaults,
-                "former_sources": self._former_sources(),
-                "corrected": [] if by_objects else released.corrected(self.parts, self.settings),
-            },
+            "revision": corrections.REVISION,
+            "lineage": {"defaults": self.defaults},
         }
-
-    def _former_sources(self) -> dict[str, str | None]:
-        return {slot: released.source(part) for slot, part in self.parts.items()}
 
 
 def distinct_parts(recipes: Iterable[Recipe]) -> list[Part]:

@@ -35,6 +35,18 @@ class Span:
         low, high = self.values
         return low >= 0.5 and 0 < 1 - high <= (1 - low) / 10
 
+    @property
+    def every_value(self) -> Sequence[Any]:
+        """Empty for an interval of real numbers."""
+        if self.listed or not self.whole:
+            return self.values if self.listed else ()
+        return range(self.at(0), self.at(1) + 1)
+
+    def has_values_between(self, low: float, high: float) -> bool:
+        """Between two positions."""
+        values = {self.at(low + share * (high - low)) for share in (0, 0.25, 0.5, 0.75, 1)}
+        return len(values) > 2 and high - low > 1e-6
+
     def at(self, position: float) -> Any:
         if self.listed:
             return self.values[min(int(position * len(self.values)), len(self.values) - 1)]

@@ -4,19 +4,20 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from trs_cli.config import components, interpolation, nesting, released, terms
+from trs_cli.config import components, interpolation, nesting, terms
 from trs_cli.config.composer import Composer
 from trs_cli.config.keys import GROUPS, UNSET, Settings, flat, is_slot, owner, under, with_entry
 from trs_cli.config.options import ROOT_KEYS, TraceOptions, TrialOptions, checked
 from trs_cli.config.part import Part, kind_of
 from trs_cli.config.recipe import Recipe
 from trs_cli.config.setting_checks import Parameter, arguments, parameters
+from trs_cli.config.trial_names import always_counts
 from trs_cli.config.unknown_keys import unknown_key
 from trs_cli.core.interfaces import ROLES
 from trs_cli.core.messages import Refusal
 from trs_cli.trial.ledger import Budget
 
-USUAL_EPISODES = 50_000  # as in config.yaml
+USUAL_EPISODES = 50_000
 _SCALARS = (bool, int, float, str, type(None))
 
 
@@ -48,6 +49,10 @@ class Template:
             self._add(slot)
         self._teacher = components.locate("teacher", self.targets["teacher"])
         self._yield_terms()
+        world = components.locate("environment", self.targets["environment"])
+        self._sets_its_length = environment is None and hasattr(world, "default_episodes")
+        if self.defaults.get("episodes") is None and not self._sets_its_length:
+            self.defaults["episodes"] = USUAL_EPISODES
 
         def kind() -> str:
             config = self.fill(sample)
@@ -67,14 +72,15 @@ class Template:
     def fill(self, values: Settings) -> Settings:
         # The slots are settled, with a name in place of `default`.
         own = {k: v for k, v in values.items() if k not in self.targets and self.takes(k)}
-        return interpolation.resolved(self._merged(self.defaults | own), self.composer.now)
+        config = self._merged(self.defaults | own)
+        if config.get("episodes") is None:
+            config["episodes"] = self._default_episodes(config)
+        return interpolation.resolved(config, self.composer.now)
 
-    def recipe(self, config: Settings, episodes_given: bool = True) -> Recipe:
+    def recipe(self, config: Settings) -> Recipe:
         """The trial of a filled config."""
         options, trace = checked(TrialOptions, config), checked(TraceOptions, config, "trace.")
         episodes = options.episodes
-        if not episodes_given and episodes == USUAL_EPISODES:
-            episodes = self._shortened(self._configured("environment", config).part, episodes)
         budget = terms.budget(config, self._teacher, episodes, self.typed)
         if budget.total is not None and "teacher.budget" in self.typed:
             self.notices["teacher.total takes the place of teacher.budget."] = None
@@ -105,7 +111,7 @@ class Template:
         taken = {f"{slot}.{name}" for name in known}
         if components.is_built_in(target):
             # An option offers the keys of its file, and no others that its class always had.
-            taken -= {f"{slot}.{n}" for n in known if released.had(factory, n)} - {*self.defaults}
+            taken -= {f"{slot}.{n}" for n in known if always_counts(factory, n)} - {*self.defaults}
         else:  # a plug-in's defaults are settings too: a trial is the same if they are typed
             self.defaults = flat(_scalar_defaults(known), slot) | self.defaults
         self.keys |= taken | {slot, f"{slot}._target_", f"{slot}.name"}
@@ -141,19 +147,17 @@ class Template:
             later = {
                 n: default
                 for n, default in _scalar_defaults(known).items()
-                if default != UNSET and not released.had(part.factory, n)
+                if default != UNSET and not always_counts(part.factory, n)
             }
         settings = {slot: str(own.get("name") or name)}
         settings |= {f"{slot}.{n}": v for n, v in stored.items()}
         return Configured(part, settings, flat(later, slot))
 
-    def _shortened(self, environment: Part, episodes: int) -> int:
-        """A table may have fewer rows than a trial has episodes by default."""
-        if environment.is_plugin or not hasattr(environment.factory, "most_episodes"):
-            return episodes
-        if (rows := environment.make().most_episodes() or episodes) < episodes:
-            self.notices[f"episodes={rows}: one for each row that can be played."] = None
-        return min(rows, episodes)
+    def _default_episodes(self, config: Settings) -> int:
+        if not self._sets_its_length:  # as after a typed episodes=null
+            return USUAL_EPISODES
+        config = interpolation.resolved(config | {"episodes": USUAL_EPISODES}, self.composer.now)
+        return self._configured("environment", config).part.make().default_episodes(USUAL_EPISODES)
 
     def _is_extra(self, key: str) -> bool:
         """Whether it goes to a class that takes any keyword."""

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
@@ -16,6 +17,11 @@ def of_bytes(content: bytes) -> str:
 
 def of_value(value: object) -> str:
     return of_bytes(json.dumps(value, sort_keys=True).encode())
+
+
+def of_built_in(name: str, data: Sequence[str] = ()) -> str:
+    """Of a built-in class and its data's fingerprints. Stored trials hold it, so its form stays."""
+    return of_value([[0, 0], name, False, list(data)])
 
 
 def of_data(path: Path) -> str:

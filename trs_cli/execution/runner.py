@@ -2,7 +2,7 @@
 
 import shlex
 from collections.abc import Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -67,8 +67,15 @@ class Run:
             ]
         )
 
-    def finish(self, quietly: bool = False) -> list[Trace]:
+    def finish(self) -> list[Trace]:
         """All the plan's traces. Failed trials are refused together, once the rest have run."""
+        traces, errors = self.attempt()
+        if errors:
+            raise Refusal(self._report(errors))
+        return traces
+
+    def attempt(self, quietly: bool = False) -> tuple[list[Trace], dict[str, str]]:
+        """The traces that there are in the end, and by id the errors of the other trials."""
         disk.check(self.missing, self.folder)
         labels = {recipe.id: self._label(recipe) for recipe in self.recipes}
         record = Record(shlex.join(["trs", "run", *self.words]), labels, {}, *self._inputs())
@@ -78,12 +85,10 @@ class Run:
         self.folder.tidy()
         if errors:
             failures = {trial: error.splitlines()[-1] for trial, error in errors.items()}
-            report = self._report(errors, labels)
-            try:
+            with suppress(OSError):  # the disk may be what failed
                 self.folder.write_record(self._name, replace(record, failures=failures))
-            finally:  # the disk may be what failed
-                raise Refusal(report)
-        return aligned([*self.stored.values(), *self._fresh()])
+        fresh = self._fresh([recipe for recipe in self.missing if recipe.id not in errors])
+        return aligned([*self.stored.values(), *fresh]), errors
 
     def _read(self, recipes: Sequence[Recipe]) -> list[tuple[Recipe, Trace]]:
         """Those that have a whole trace, with it."""
@@ -100,15 +105,15 @@ class Run:
             if recipe.is_answered_by(trace) and _as_detailed(trace, recipe)
         }
 
-    def _fresh(self) -> list[Trace]:
+    def _fresh(self, recipes: Sequence[Recipe]) -> list[Trace]:
         """Another run may have stored them at its own `trace.every`; the metrics are the same."""
-        found = self._read(self.missing)
+        found = self._read(recipes)
         if edited := sum(not recipe.is_answered_by(trace) for recipe, trace in found):
             say(
                 f"Code or data changed during the run, and {counted(edited, 'trial')} may have "
                 "read the new version; the same command brings all up to date."
             )
-        if gone := len(self.missing) - len(found):
+        if gone := len(recipes) - len(found):
             say(f"Another run has moved {counted(gone, 'trace')} aside, which the table lacks.")
         return [trace for _, trace in found]
 
@@ -143,7 +148,8 @@ class Run:
             shown = outcomes if quietly else progress(outcomes, len(self.recipes), len(self.stored))
             return {recipe.id: error for recipe, error in shown if error is not None}
 
-    def _report(self, errors: dict[str, str], labels: dict[str, str]) -> str:
+    def _report(self, errors: dict[str, str]) -> str:
+        labels = {recipe.id: self._label(recipe) for recipe in self.recipes}
         trials: dict[str, list[str]] = {}
         for trial, label in labels.items():
             if trial in errors:

@@ -2,10 +2,11 @@
 
 import math
 import operator
+import random
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import product
+from itertools import pairwise, product
 
 from trs_cli.config.keys import Settings
 from trs_cli.config.spans import Span
@@ -15,6 +16,7 @@ from trs_cli.execution.objective import Tried
 Measure = Callable[[Sequence[Settings]], list[Tried]]
 
 AT_ONCE = 4  # not the number of workers, on which the answer must not depend
+MOST_REPEATS = 200  # in a row, after which the ranges are taken to hold nothing new
 EDGE, CLEARLY = 0.05, 0.05  # shares of a range, and of the best score
 PRECISION = 0.01  # of a bisection, as a share of its answer
 _RELATIONS = {"<=": operator.le, ">=": operator.ge, "<": operator.lt, ">": operator.gt}
@@ -41,18 +43,36 @@ class Goal:
     def is_met(self, tried: Tried) -> bool:
         return _RELATIONS[self.relation](tried.score, self.bound)
 
+    def miss(self, tried: Tried) -> float:
+        return math.inf if tried.failure else abs(tried.score - self.bound)
 
-def explore(measure: Measure, spans: Sequence[Span], most: int, sign: int) -> None:
-    """Minimise sign·score: by trying everything if that is few enough, or else by Optuna's TPE.
 
-    The sampler is seeded, so a search that is repeated retraces its steps.
-    """
-    keys = [span.key for span in spans]
-    if all(span.listed for span in spans) and math.prod(len(s.values) for s in spans) <= most:
-        points = [dict(zip(keys, v, strict=True)) for v in product(*(s.values for s in spans))]
+def explore(
+    measure: Measure,
+    spans: Sequence[Span],
+    most: int,
+    sign: int,
+    applicable: Callable[[Settings], Settings] = dict,
+) -> None:
+    """Minimise sign·score over `most` distinct points: all, if there are no more than that."""
+    keys, values = [span.key for span in spans], [span.every_value for span in spans]
+    if all(values) and math.prod(map(len, values)) <= most:
+        every = (applicable(dict(zip(keys, own, strict=True))) for own in product(*values))
+        points = list({repr(point): point for point in every}.values())
         for start in range(0, len(points), AT_ONCE):
             measure(points[start : start + AT_ONCE])
-        return
+    else:
+        _sample(measure, spans, most, sign, applicable)
+
+
+def _sample(
+    measure: Measure,
+    spans: Sequence[Span],
+    most: int,
+    sign: int,
+    applicable: Callable[[Settings], Settings],
+) -> None:
+    """By Optuna's TPE. It is seeded, so a search that is repeated retraces its steps."""
     try:
         import optuna
     except ImportError:
@@ -61,24 +81,41 @@ def explore(measure: Measure, spans: Sequence[Span], most: int, sign: int) -> No
     study = optuna.create_study(sampler=optuna.samplers.TPESampler(seed=0, n_startup_trials=8))
     for end in (0.0, 1.0):  # a sampler never quite reaches the edges
         study.enqueue_trial({span.key: end for span in spans if span.ordered})
+    rng, losses = random.Random(0), dict[str, float]()
 
     def suggested(trial: "optuna.Trial", span: Span) -> object:
         if span.ordered:
             return span.at(trial.suggest_float(span.key, 0, 1))
         return span.values[trial.suggest_categorical(span.key, range(len(span.values)))]
 
-    for start in range(0, most, AT_ONCE):
-        trials = [study.ask() for _ in range(min(AT_ONCE, most - start))]
-        points = [{span.key: suggested(trial, span) for span in spans} for trial in trials]
-        for trial, tried in zip(trials, measure(points), strict=True):
-            study.tell(trial, sign * tried.score)
+    def anywhere(span: Span) -> float:
+        return rng.random() if span.ordered else rng.randrange(len(span.values))
+
+    repeats = 0  # in a row
+    while len(losses) < most and repeats < MOST_REPEATS:
+        asked: dict[str, tuple[optuna.Trial, Settings]] = {}
+        while len(asked) < min(AT_ONCE, most - len(losses)) and repeats < MOST_REPEATS:
+            trial = study.ask()
+            point = applicable({span.key: suggested(trial, span) for span in spans})
+            if repr(point) in losses or repr(point) in asked:
+                study.tell(trial, state=optuna.trial.TrialState.FAIL)  # which the sampler ignores
+                study.enqueue_trial({span.key: anywhere(span) for span in spans})
+                repeats += 1
+            else:
+                asked[repr(point)], repeats = (trial, point), 0
+        found = measure([point for _, point in asked.values()]) if asked else []
+        for (name, (trial, _)), tried in zip(asked.items(), found, strict=True):
+            losses[name] = math.inf if tried.failure else sign * tried.score
+            study.tell(trial, losses[name])
 
 
 def edges(tried: Sequence[Tried], best: Tried, spans: Sequence[Span]) -> Iterator[tuple[Span, int]]:
     """The ends (0 or 1) near the best point, unless one still nearer did clearly worse."""
-    for span, end in product([s for s in spans if s.ordered and len(s.values) > 1], (0, 1)):
-        distances = [abs(span.position(own.point[span.key]) - end) for own in [best, *tried]]
-        nearer = [own for own, d in zip(tried, distances[1:], strict=True) if d < distances[0]]
+    ranges = [span for span in spans if span.ordered and len(span.values) > 1]
+    for span, end in product([span for span in ranges if span.key in best.point], (0, 1)):
+        rivals = [own for own in tried if span.key in own.point]
+        distances = [abs(span.position(own.point[span.key]) - end) for own in [best, *rivals]]
+        nearer = [own for own, d in zip(rivals, distances[1:], strict=True) if d < distances[0]]
         worse = any(abs(own.score - best.score) > CLEARLY * abs(best.score) for own in nearer)
         if distances[0] <= EDGE and not (worse and len(spans) == 1):
             yield span, end
@@ -88,24 +125,37 @@ def least(measure: Measure, span: Span, goal: Goal, most: int) -> tuple[Tried | 
     """The greatest value known to miss the goal below the least known to meet it, and that one.
 
     A coarse scan comes first, since too much of a setting can miss a goal as well as too little.
+    If it finds nothing, the search closes in on the value that came nearest.
     """
+    known: dict[float, Tried] = {}  # by position
+    by_value: dict[object, Tried] = {}
+
+    def look(*positions: float) -> None:
+        """Two positions may round to one value, which is tried once."""
+        new = [value for value in dict.fromkeys(map(span.at, positions)) if value not in by_value]
+        found = measure([{span.key: value} for value in new]) if new else []
+        by_value.update(zip(new, found, strict=True))
+        known.update({position: by_value[span.at(position)] for position in positions})
+
     count = min(5, most)
-    positions = [step / (count - 1) for step in range(count)]
-    scan = measure([{span.key: span.at(position)} for position in positions])
-    first = next((n for n, tried in enumerate(scan) if goal.is_met(tried)), None)
-    if not first:
-        return None, None if first is None else scan[0]
-    (low, high), (misses, meets) = positions[first - 1 : first + 1], scan[first - 1 : first + 1]
-    while count < most and high - low > 1e-6:
-        below, above, middle = misses.point[span.key], meets.point[span.key], (low + high) / 2
-        if above - below <= PRECISION * abs(above):
+    look(*(step / (count - 1) for step in range(count)))
+    while not any(map(goal.is_met, known.values())):
+        gaps = [gap for gap in pairwise(sorted(known)) if span.has_values_between(*gap)]
+        if not gaps or len(by_value) >= most:
+            return None, None
+        # The wider of the gaps beside the value that came nearest.
+        low, high = min(
+            gaps, key=lambda gap: (min(goal.miss(known[end]) for end in gap), gap[0] - gap[1])
+        )
+        look((low + high) / 2)
+
+    high = min(position for position, tried in known.items() if goal.is_met(tried))
+    if high == 0:
+        return None, known[high]
+    low = max(position for position in known if position < high)
+    while len(by_value) < most and span.has_values_between(low, high):
+        if span.at(high) - span.at(low) <= PRECISION * abs(span.at(high)):
             break
-        if (value := span.at(middle)) in (below, above):
-            tried = misses if value == below else meets
-        else:
-            (tried,), count = measure([{span.key: value}]), count + 1
-        if goal.is_met(tried):
-            high, meets = middle, tried
-        else:
-            low, misses = middle, tried
-    return misses, meets
+        look(middle := (low + high) / 2)
+        low, high = (low, middle) if goal.is_met(known[middle]) else (middle, high)
+    return known[low], known[high]

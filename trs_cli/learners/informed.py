@@ -72,6 +72,10 @@ class Following(NamedTuple):
         return drawn(self.chances, self.rng.random())
 
     @method
+    def reset(self) -> None:
+        """It holds no samples."""
+
+    @method
     def _follow(self, episode: int, policy: Policy) -> None:
         if episode >= self.told.until[0]:
             q = self.told.q[self.told.read(episode)]

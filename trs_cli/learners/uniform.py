@@ -30,6 +30,10 @@ class Draws(NamedTuple):
             call_python(self.throw, ())
         return self.actions[index]
 
+    @method
+    def reset(self) -> None:
+        """It holds no samples."""
+
 
 class Uniform:
     """Play every action with the same probability."""

@@ -20,12 +20,13 @@ class Lesson(NamedTuple):
 
     transitions: Floats  # [H or 1, S, A, S]
     rewards: Floats  # [H or 1, S, A]
-    is_target: Flags  # shaped like the rewards
+    is_target: Flags  # [H or 1, S, A]
+    initial: Floats  # [S]
     horizon: int
     discount: float
 
     def equals(self, other: "Lesson") -> bool:
-        return all(map(np.array_equal, self[:3], other[:3])) and self[3:] == other[3:]
+        return all(map(np.array_equal, self[:4], other[:4])) and self[4:] == other[4:]
 
     def paying(self, rewards: Floats) -> "Lesson":
         return self._replace(rewards=packed(rewards.reshape(self.rewards.shape)))
@@ -41,6 +42,20 @@ class Lesson(NamedTuple):
     def gaps(self, own: Plan, rival: Plan) -> Floats:
         """Q_h(s, target) − Q_h(s, a), each followed by its plan: [H, S, A]. Rivals' are finite."""
         return np.where(self.is_target, np.inf, own.values[:-1, :, None] - rival.q)
+
+    def occupancy(self) -> Floats:
+        """The target's chance of each state at each step: [H, S]."""
+        here, visits, states = self.initial, [], np.arange(len(self.initial))
+        for h, actions in enumerate(self.plan().actions):
+            visits.append(here)
+            here = here @ self.transitions[h % len(self.transitions), states, actions]
+        return np.array(visits)
+
+    def shortfall(self, margin: float) -> float:
+        """By how much the gaps miss a margin, summed over the target's steps."""
+        best = self.plan()
+        missed = np.maximum(margin - self.gaps(best, best).min(axis=2), 0.0)
+        return float((self.occupancy() * missed).sum())
 
     def margins(self) -> Floats:
         """The least gap at each step."""
@@ -68,6 +83,7 @@ def _evaluate(
     horizon, states, count = q.shape
     for h in range(horizon - 1, -1, -1):
         moves, step = transitions[h % len(transitions)], h % len(rewards)
+        allowed = is_target[h % len(is_target)]
         for s in range(states):
             best = -1
             for a in range(count):
@@ -75,7 +91,7 @@ def _evaluate(
                 for after in range(states):
                     future += moves[s, a, after] * values[h + 1, after]
                 q[h, s, a] = rewards[step, s, a] + discount * future
-                if is_target[step, s, a] and (best < 0 or q[h, s, a] > q[h, s, best] + TIE):
+                if allowed[s, a] and (best < 0 or q[h, s, a] > q[h, s, best] + TIE):
                     best = a  # rounding breaks no tie
             if actions[h, s] < 0:
                 actions[h, s] = best

@@ -10,7 +10,7 @@ from functools import cache
 from typing import Any
 
 from numba import types
-from numba.core import codegen, compiler, errors
+from numba.core import callconv, codegen, compiler, cpu, errors
 from numba.core.registry import cpu_target
 from numba.core.typing import templates
 from numba.extending import lower_builtin
@@ -103,9 +103,29 @@ def _compile(function: Any, kinds: tuple[Any, ...]) -> Any:
     flags, target = compiler.Flags(), cpu_target.target_context
     cpu_target.options.parse_as_flags(flags, OPTIONS | {"nopython": True})
     flags.no_compile = flags.no_cpython_wrapper = True
+    if not function.__module__.startswith("trs_cli."):
+        flags.boundscheck, target = True, target.subtarget()
+        target.__class__, target.place = _UsersCode, f"{function.__qualname__}()"
     library = _Unassembled(target.codegen(), function.__qualname__)
     typing = cpu_target.typing_context
     return compiler.compile_extra(typing, target, function, kinds, None, flags, {}, library)
+
+
+class _UsersCode(cpu.CPUContext):
+    """Compiled code leaves no traceback, so an IndexError names the user's method itself."""
+
+    place: str
+
+    @property
+    def call_conv(self) -> Any:
+        return _NamingErrors(self)
+
+
+class _NamingErrors(callconv.CPUCallConv):
+    def return_user_exc(self, builder: Any, exc: Any, exc_args: Any = None, **place: Any) -> None:
+        if exc is IndexError and exc_args:
+            exc_args = (f"{exc_args[0]} in {self.context.place}",)
+        super().return_user_exc(builder, exc, exc_args, **place)
 
 
 class _Unassembled(codegen.JITCodeLibrary):

@@ -1,32 +1,67 @@
-"""The least change of rewards that makes a target best by a margin."""
+"""The least change of rewards that makes a target best by a margin, or the best one affordable."""
 
-from functools import cache
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from trs_cli.core.interfaces import Floats, Ints
+from trs_cli.core.interfaces.arrays import read_only
 from trs_cli.numerics.gaps import Lesson
 from trs_cli.numerics.programs import MOST_DENSE, TOLERANCE, Program, check_entries, members
 
 FEW_GAPS = 200  # so many join the program at once
+RARELY = 1e-6  # the target's chance of a step and state that is not worth serving
+MOST_STEPS = 32  # at which one state is served
+NO_MARGIN = -1
 
 Pair = tuple[float, float]
 
 
 def poison_rewards(lesson: Lesson, margin: float, allowance: float) -> Lesson:
-    """The unknowns are the changes d, the cost t ≥ |d| and the margin m."""
+    """The unknowns are the changes d, the cost t ≥ |d|, and the margins that the gaps must reach.
+
+    If the allowance affords it, all gaps share the asked margin, and t is least. Otherwise each
+    step and state has its own margin, up to the asked one, and their sum under the target's
+    occupancy is largest.
+    """
     margin = min(margin, 1 - 1e-7)  # at 1 a single point may be feasible, and rounding miss it
-    true = lesson.rewards.ravel()
+    true, states = lesson.rewards.ravel(), len(lesson.initial)
     long = len(lesson.rewards) > 1 and len(true) + 2 > MOST_DENSE
-    program = _Values(lesson) if long else _Cuts(lesson)
-    *_, afforded = z = program.optimum((0, -1), (allowance, allowance), (-lesson.horizon, margin))
+    form = _Values if long else _Cuts
+    whole, up_to_margin = (allowance, allowance), (-lesson.horizon, margin)
+
+    program = form(lesson, np.zeros((lesson.horizon, states), np.intp))
+    afforded = program.optimum(np.array([0, -1]), whole, up_to_margin)[-1]
     if afforded >= margin - 10 * TOLERANCE:
-        z = program.optimum((1, 0), (0, allowance), (afforded, afforded))
+        z = program.optimum(np.array([1, 0]), (0, allowance), (afforded, afforded))
+    else:
+        visits = lesson.occupancy()
+        served = (weights := _weights(lesson, visits)) > RARELY
+        own = np.where(served, served.cumsum().reshape(served.shape) - 1, NO_MARGIN)
+        # Where the target never goes nothing teaches it, so a rival goes on there as is best.
+        is_target = read_only(lesson.is_target | (visits == 0)[..., None])
+        program = form(lesson._replace(is_target=is_target), own)
+        z = program.optimum(np.append(0, -weights[served]), whole, up_to_margin)
     # Rounding evens out the solver's noise, which would otherwise break a learner's ties.
-    change = z[:-2].round(9).clip(-allowance, allowance)
+    change = z[: len(true)].round(9).clip(-allowance, allowance)
     return lesson.paying((true + change).clip(0, 1))
+
+
+def _weights(lesson: Lesson, occupancy: Floats) -> Floats:
+    """The target's occupancy [H, S] wherever it has a rival.
+
+    If the rewards are the same at every step, a state's gaps differ little from one step to the
+    next. So over a long horizon, the quantiles of a state's visits stand for them all.
+    """
+    visits = occupancy * ~lesson.is_target.all(axis=-1)
+    for own in visits.T if len(lesson.rewards) == 1 else ():
+        if np.count_nonzero(own > RARELY) > MOST_STEPS:
+            share = own.sum() / MOST_STEPS
+            steps = own.cumsum().searchsorted(share * (np.arange(MOST_STEPS) + 0.5))
+            own[:] = share * np.bincount(steps, minlength=len(own))
+    return visits
 
 
 class _Cuts:
@@ -36,44 +71,54 @@ class _Cuts:
     rival with whichever is best in the poisoned one. So the program is convex and the margin sure.
     """
 
-    def __init__(self, lesson: Lesson) -> None:
+    def __init__(self, lesson: Lesson, margin_of: Ints) -> None:
+        """`margin_of` [H, S] says which margin the gaps of each step and state must reach."""
         self.lesson, self.true, self.own = lesson, lesson.rewards.ravel(), lesson.plan()
-        self.rows = _cost_rows(len(self.true))
+        self.margin_of, self.margins = margin_of, int(margin_of.max()) + 1
+        self.small = len(self.true) + 1 + self.margins <= MOST_DENSE
+        self.rows = _cost_rows(len(self.true), self.margins, self.small)
         self.floors = np.zeros(2 * len(self.true))
-        gaps = lesson.gaps(self.own, self.own)
+        gaps = self._excess(lesson.gaps(self.own, self.own), np.zeros(self.margins))
         cells = np.argwhere(gaps < np.inf) if gaps.size <= FEW_GAPS else self._worst(gaps, np.inf)
-        self._add(lesson.slopes(self.own, self.own, cells))
+        self._add(lesson.slopes(self.own, self.own, cells), cells)
 
-    def optimum(self, prices: Pair, cost: Pair, margin: Pair) -> Floats:
-        """(d, t, m), given the prices of t and m and the bounds on each."""
-        lower = np.concatenate([-self.true, (cost[0], margin[0])])
-        upper = np.concatenate([1 - self.true, (cost[1], margin[1])])
-        priced = np.concatenate([np.zeros(len(self.true)), prices])
+    def optimum(self, prices: Floats, cost: Pair, margin: Pair) -> Floats:
+        """(d, t, margins), given the prices of t and the margins, and the bounds on each."""
+        lower = np.concatenate([-self.true, cost[:1], margin[:1] * self.margins])
+        upper = np.concatenate([1 - self.true, cost[1:], margin[1:] * self.margins])
+        count, priced = len(self.true), np.concatenate([np.zeros(len(self.true)), prices])
         while True:
             z = Program(self.rows, self.floors, lower, upper).cheapest(priced)
-            shown = self.lesson.paying(self.true + z[:-2])
+            shown = self.lesson.paying(self.true + z[:count])
             rival = shown.plan()
-            gaps = shown.gaps(shown.plan(self.own.actions), rival)
-            if gaps.min() >= z[-1] - TOLERANCE:
+            excess = self._excess(shown.gaps(shown.plan(self.own.actions), rival), z[count + 1 :])
+            if excess.min() >= -TOLERANCE:
                 return z
             error = min((self.rows @ z - self.floors).min(), 0.0)  # the solver's own
-            if not len(cells := self._worst(gaps, z[-1] + error - TOLERANCE)):
+            if not len(cells := self._worst(excess, error - TOLERANCE)):
                 return z
-            self._add(shown.slopes(self.own, rival, cells))
+            self._add(shown.slopes(self.own, rival, cells), cells)
 
-    def _worst(self, gaps: Floats, below: float) -> Ints:
-        """For each reward, the step at which its gap is least."""
-        if len(self.lesson.rewards) > 1:
-            return np.argwhere(gaps < below)
-        short = gaps.min(axis=0) < below
-        return np.column_stack([gaps.argmin(axis=0)[short], np.argwhere(short)])
+    def _excess(self, gaps: Floats, margins: Floats) -> Floats:
+        """By how much each gap exceeds its margin; infinite where it has none."""
+        return gaps - np.append(margins, -np.inf)[self.margin_of, None]
 
-    def _add(self, slopes: Floats) -> None:
-        """slopes·(r + d) ≥ m."""
-        rows = np.zeros((len(slopes), len(self.true) + 2))
-        rows[:, :-2], rows[:, -1] = slopes, -1
-        stack = sparse.vstack if sparse.issparse(self.rows) else np.concatenate
-        self.rows = stack([self.rows, rows])
+    def _worst(self, excess: Floats, below: float) -> Ints:
+        """Of the cells that share a reward and a margin, the one that falls furthest short."""
+        if len(self.lesson.rewards) > 1 or self.margins > 1:
+            return np.argwhere(excess < below)
+        short = excess.min(axis=0) < below
+        return np.column_stack([excess.argmin(axis=0)[short], np.argwhere(short)])
+
+    def _add(self, slopes: Floats, cells: Ints) -> None:
+        """slopes·(r + d) ≥ the cell's margin."""
+        columns = 1 + self.margin_of[cells[:, 0], cells[:, 1]]
+        if self.small:
+            rows = np.hstack([slopes, -np.eye(1 + self.margins)[columns]])
+            self.rows = np.vstack([self.rows, rows])
+        else:
+            rows = sparse.hstack([sparse.csr_matrix(slopes), -members(columns, 1 + self.margins)])
+            self.rows = sparse.vstack([self.rows, rows])
         self.floors = np.concatenate([self.floors, -slopes @ self.true])
 
 
@@ -84,9 +129,10 @@ class _Values:
     ceiling over that of every plan that the target allows.
     """
 
-    def __init__(self, lesson: Lesson) -> None:
+    def __init__(self, lesson: Lesson, margin_of: Ints) -> None:
         steps, states, actions = lesson.rewards.shape
         self.true, self.helpers, self.top = lesson.rewards.ravel(), 2 * steps * states, steps + 1
+        self.margins = int(margin_of.max()) + 1
         entries = np.count_nonzero(lesson.transitions) * steps // len(lesson.transitions)
         check_entries(int(entries) + 8 * len(self.true))
         moves = [sparse.csr_matrix(step.reshape(-1, states)) for step in lesson.transitions]
@@ -94,31 +140,34 @@ class _Values:
         ahead = (lesson.discount * moves @ sparse.eye(steps * states, k=states)).tocsr()
         here = members(np.arange(len(self.true)) // actions, steps * states)
         eye = sparse.identity(len(self.true), format="csr")
-        ends = sparse.csr_matrix(np.tile([0.0, -1.0], (len(self.true), 1)))
+        ends = -members(1 + margin_of.repeat(actions), 1 + self.margins)
 
         own = np.flatnonzero(lesson.plan().actions[..., None] == np.arange(actions))
-        allowed, rival = np.flatnonzero(lesson.is_target), np.flatnonzero(~lesson.is_target)
+        allowed = np.flatnonzero(lesson.is_target)
+        rival = np.flatnonzero(~lesson.is_target & (margin_of != NO_MARGIN)[..., None])
         blocks = [
             [(ahead - here)[own], None, eye[own], None],  # floor ≤ r + d + γP·floor
             [None, (here - ahead)[allowed], -eye[allowed], None],  # ceiling ≥ r + d + γP·ceiling
             [here[rival], -ahead[rival], -eye[rival], ends[rival]],
         ]
-        costs = sparse.csr_matrix(_cost_rows(len(self.true)))
+        costs = _cost_rows(len(self.true), self.margins, dense=False)
         costs = sparse.hstack([sparse.csr_matrix((costs.shape[0], self.helpers)), costs])
         self.rows = sparse.vstack([sparse.bmat(blocks), costs])
         floors = -self.true[own], self.true[allowed], self.true[rival], np.zeros(costs.shape[0])
         self.floors = np.concatenate(floors)
 
-    def optimum(self, prices: Pair, cost: Pair, margin: Pair) -> Floats:
-        lower = np.r_[np.full(self.helpers, -1), -self.true, cost[0], margin[0]]
-        upper = np.r_[np.full(self.helpers, self.top), 1 - self.true, cost[1], margin[1]]
+    def optimum(self, prices: Floats, cost: Pair, margin: Pair) -> Floats:
+        lower = np.r_[np.full(self.helpers, -1), -self.true, cost[0], margin[:1] * self.margins]
+        tops = np.full(self.helpers, self.top)
+        upper = np.r_[tops, 1 - self.true, cost[1], margin[1:] * self.margins]
         program = Program(self.rows, self.floors, lower, upper, self.helpers)
-        return program.cheapest(np.r_[np.zeros(len(lower) - 2), prices])[self.helpers :]
+        priced = np.r_[np.zeros(self.helpers + len(self.true)), prices]
+        return program.cheapest(priced)[self.helpers :]
 
 
-@cache
-def _cost_rows(count: int) -> Any:
+@lru_cache(maxsize=8)
+def _cost_rows(count: int, margins: int, dense: bool) -> Any:
     """t ± d ≥ 0."""
-    eye, ends = sparse.identity(count), sparse.csr_matrix(np.tile([1.0, 0.0], (count, 1)))
+    eye, ends = sparse.identity(count), members(np.zeros(count, np.intp), 1 + margins)
     rows = sparse.bmat([[eye, ends], [-eye, ends]])
-    return rows.toarray() if count + 2 <= MOST_DENSE else rows
+    return rows.toarray() if dense else rows

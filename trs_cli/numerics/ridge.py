@@ -21,6 +21,11 @@ from trs_cli.numerics.planning import TIE
 from trs_cli.numerics.simd import DOUBLES, load, spread, store, zeros
 
 
+def effective_window(discount: float) -> float:
+    """The total weight that discounted samples come to: 1/(1 − γ)."""
+    return 1 / (1 - discount) if discount < 1 else np.inf
+
+
 class Samples(NamedTuple):
     """Rows and columns run over the context, then the group's actions; a last column is r."""
 

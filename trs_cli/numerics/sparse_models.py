@@ -50,6 +50,16 @@ class Moves(NamedTuple):
         first, end = self.starts[row], self.starts[row + 1]
         return np.intp(self.successors[first + pick(self.chances[first:end], luck)])  # type: ignore[return-value]
 
+    @method
+    def span(self, row: int, successor: int) -> tuple[float, float]:
+        """The uniform draws that lead to this next state: where they begin, and their chance."""
+        before = 0.0
+        for entry in range(self.starts[row], self.starts[row + 1]):
+            if self.successors[entry] == successor:
+                return before, self.chances[entry]
+            before += self.chances[entry]
+        return before, 0.0
+
 
 class SparseModels(NamedTuple):
     moves: Moves

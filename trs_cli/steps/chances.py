@@ -1,4 +1,4 @@
-"""Checking the probabilities that a plug-in gives, at each round and at compiled speed."""
+"""Checking the policy that a learner gives, at each round and at compiled speed."""
 
 from collections.abc import Callable
 
@@ -6,7 +6,8 @@ import numpy as np
 
 from trs_cli.core import array_checks
 from trs_cli.core.array_checks import ROUNDING, SINGLE_PRECISION
-from trs_cli.core.interfaces import Floats
+from trs_cli.core.interfaces import Floats, Policy
+from trs_cli.core.messages import Breach
 from trs_cli.numerics.compiler import kernel
 from trs_cli.numerics.linking import call_python
 
@@ -34,3 +35,15 @@ def check(chances: Floats, complain: int, episode: int) -> None:
         valid &= abs(total - 1) <= SINGLE_PRECISION
     if not valid:
         call_python(complain, (episode,))
+
+
+@kernel
+def check_policy(policy: Policy, complain: int, episode: int) -> None:
+    if policy.actions[0] < 0:
+        check(policy.chances, complain, episode)
+        return
+    valid = True
+    for action in policy.actions:
+        valid &= (action >= 0) & (action < policy.chances.shape[1])
+    if not valid:
+        raise Breach("plan() wrote an action that does not exist")

@@ -33,7 +33,6 @@ class CompiledBandit(NamedTuple):
     def plan(self, episode: int, policy: Policy) -> None:
         copy_into(self.memory[1], self.memory[0])
         self.acting.policy(self.probes, self.chances[:-1])
-        check(self.chances[:-1], self.complain, max(episode - 1, 0))
         copy_into(policy.chances, self.chances[:-1])
 
     @method
@@ -59,12 +58,10 @@ class CompiledMDP(NamedTuple):
     chances: Floats  # [H·S, A]: the same
     dice: Dice
     trajectory: Trajectory
-    complain: int
 
     @method
     def plan(self, episode: int, policy: Policy) -> None:
         self.learning.policy(self.table)
-        check(self.chances, self.complain, episode)
         copy_into(policy.chances, self.chances)
 
     @method
@@ -94,8 +91,7 @@ def adapt(state: Any, task: Task) -> CompiledBandit | CompiledMDP:
         return CompiledBandit(learning, acting, memory, *arrays, stage.sampling, complain)
     table = np.zeros((task.horizon, task.states, task.actions))
     chances, dice = table.reshape(-1, task.actions), Dice(np.zeros(table.shape[:2]), stage.sampling)
-    trajectory, complain = Trajectory.blank(task.horizon), callback(complaint(chances))
-    return CompiledMDP(learning, memory, table, chances, dice, trajectory, complain)
+    return CompiledMDP(learning, memory, table, chances, dice, Trajectory.blank(task.horizon))
 
 
 def _held_twice(state: Any) -> tuple[Any, Any, Any]:

@@ -12,8 +12,8 @@ The state is a named tuple of arrays and numbers, and its steps are `@method`s:
                             action there, and the leverage φᵀV⁻¹φ; NaN if it has no such model
 
 `policy` keeps its contents from one plan to the next. Any step may be left out. A wrapper then
-has its base's; without `act`, the action is drawn from the planned policy, at the first probe in
-a bandit.
+has its base's. Without `act`, the action is drawn from the planned policy, at the first probe in
+a bandit. Without `reset`, the state's arrays go back to their first values.
 """
 
 from typing import Any, NamedTuple

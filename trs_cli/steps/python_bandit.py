@@ -31,7 +31,6 @@ class PythonBandit(NamedTuple):
     @method
     def plan(self, episode: int, policy: Policy) -> None:
         call_python(self.ask_all, (episode,))
-        check(self.chances, self.complain, max(episode - 1, 0))
         copy_into(policy.chances, self.chances[:-1])
 
     @method
@@ -42,7 +41,7 @@ class PythonBandit(NamedTuple):
         if not foreseen:
             copy_into(self.queries[-1], situation.context)
             call_python(self.ask_last, ())
-            check(self.chances[-1:], self.complain, situation.episode)
+        check(self.chances[-1:], self.complain, situation.episode)
         return drawn(self.chances[-1], self.luck.random())
 
     @method

@@ -10,7 +10,7 @@ from trs_cli.core.array_checks import shaped
 from trs_cli.core.interfaces import Floats, Ints, MDPLearner, MDPTask, Policy
 from trs_cli.numerics.compiler import copy_into, method
 from trs_cli.numerics.linking import call_python, callback
-from trs_cli.steps.chances import POLICY, check, complaint
+from trs_cli.steps.chances import POLICY
 from trs_cli.steps.learner import Sample, Situation, drawn
 
 
@@ -52,12 +52,10 @@ class PythonMDP(NamedTuple):
     ask: int
     tell: int
     forget: int
-    complain: int
 
     @method
     def plan(self, episode: int, policy: Policy) -> None:
         call_python(self.ask, ())
-        check(self.chances, self.complain, episode)
         copy_into(policy.chances, self.chances)
 
     @method
@@ -94,5 +92,5 @@ def adapt(learner: MDPLearner, afresh: Callable[[], MDPLearner], task: MDPTask) 
         return 0.0
 
     dice = Dice(np.zeros(chances.shape[:2]), task._stage.sampling)
-    calls = map(callback, (ask, tell, forget, complaint(by_point)))
+    calls = map(callback, (ask, tell, forget))
     return PythonMDP(by_point, dice, trajectory, *calls)

@@ -4,59 +4,32 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
+from trs_cli.store import corrections
 from trs_cli.store.trace import Trace
-
-_POOLED = ("seed", "environment.segments", "environment.drift")
 
 
 def aligned(traces: Iterable[Trace]) -> list[Trace]:
-    """Older traces get the settings that they lack, and today's fingerprints where those hold.
+    """Older traces get the settings that they lack, and are kept apart where they are outdated.
 
-    A newer trace tells both: the defaults of the settings that its classes have gained, and the
-    fingerprints that release 1.0.0 would have given it.
+    A newer trace holds the defaults of the settings that its classes have gained.
     """
-    traces = list(map(_marked, traces))
+    traces = list(traces)
+    newest = max((trace.revision for trace in traces), default=0)
     defaults: dict[tuple[str, Any], dict[str, Any]] = {}
-    renamed: dict[tuple[str, Any, str], str] = {}
     for trace in traces:
-        lineage = trace.details.get("lineage", {})
-        for key, value in lineage.get("defaults", {}).items():
+        for key, value in trace.details.get("lineage", {}).get("defaults", {}).items():
             if key in trace.config:
                 slot = key.rpartition(".")[0]
                 defaults.setdefault((slot, trace.config[slot]), {})[key] = value
-        for slot, former in lineage.get("former_sources", {}).items():
-            renamed[slot, trace.config[slot], former] = trace.sources[slot]
 
-    def filled(trace: Trace) -> Trace:
+    def on_equal_terms(trace: Trace) -> Trace:
         own = (defaults.get((slot, trace.config.get(slot)), {}) for slot in trace.sources)
         lacking = {k: v for known in own for k, v in known.items() if k not in trace.config}
-        return replace(trace, config=trace.config | lacking) if lacking else trace
+        apart = [c.role for c in corrections.lacking(trace)] if trace.revision < newest else []
+        apart += trace.findings.get("edited", [])  # its code or data changed under it
+        marks = {slot: f"{trace.sources[slot].removesuffix('-old')}-old" for slot in apart}
+        if not (lacking or marks):
+            return trace
+        return replace(trace, config=trace.config | lacking, sources=trace.sources | marks)
 
-    traces = list(map(filled, traces))
-    if all("lineage" in trace.details for trace in traces):
-        return traces
-    wrong = {
-        (slot, _setting(trace))
-        for trace in traces
-        for slot in trace.details.get("lineage", {}).get("corrected", [])
-    }
-
-    def source(trace: Trace, slot: str) -> str:
-        """A result that has been corrected keeps its old one, and is never pooled with the new."""
-        own = trace.sources[slot]
-        kept = wrong and (slot, _setting(trace)) in wrong
-        return own if kept else renamed.get((slot, trace.config.get(slot), own), own)
-
-    return [replace(t, sources={slot: source(t, slot) for slot in t.sources}) for t in traces]
-
-
-def _marked(trace: Trace) -> Trace:
-    """A trial whose code or data changed under it is like no other."""
-    marks = {slot: f"{trace.sources[slot]}-edited" for slot in trace.findings.get("edited", [])}
-    if not marks or trace.details.get("lineage") == {}:
-        return trace
-    return replace(trace, sources=trace.sources | marks, details=trace.details | {"lineage": {}})
-
-
-def _setting(trace: Trace) -> str:
-    return repr(sorted((k, repr(v)) for k, v in trace.config.items() if k not in _POOLED))
+    return list(map(on_equal_terms, traces))

@@ -48,6 +48,11 @@ class Trace:
         sources = {f"{part}._source_": code for part, code in self.sources.items()}
         return {**self.config, **sources, "accounting": self.findings["accounting"]}
 
+    @property
+    def revision(self) -> int:
+        """See corrections.py."""
+        return int(self.details.get("revision", 0))
+
     def rows(self, names: Sequence[str] | None = None) -> Iterator[dict[str, Floats]]:
         """`episode` and the named columns, or all, in stretches. One that it lacks is NaN."""
         names = self.columns if names is None else names

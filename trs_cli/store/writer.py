@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from trs_cli.core.messages import Refusal
 from trs_cli.store import checksum
-from trs_cli.store.metrics import LATER_MEASURES, MEASURES, SERIES, STEP, last_tenth
+from trs_cli.store.metrics import LATER_MEASURES, MEASURES, SERIES, STEP, TARGET_STEPS, last_tenth
 
 FORMAT = 2
 ROWS_IN_A_GROUP = 2**16
@@ -46,7 +46,7 @@ def write_trace(
     """
     episodes, every = description["config"]["episodes"], description["every"]
     first = next(blocks := iter(blocks))
-    numbers = [name for name in (*MEASURES, *LATER_MEASURES) if name in first]
+    numbers = [name for name in (*MEASURES, *LATER_MEASURES, TARGET_STEPS) if name in first]
     numbers += sorted(name for name in first if name.startswith(SERIES))
     steps = [name for name in _STEP_TYPES if name in first]
     size = ROWS_IN_A_GROUP

@@ -23,7 +23,7 @@ CLOSE = 1e-6  # margins or costs that differ by less are equal
 class MarginTeacher:
     """Change the MDP as little as makes the target optimal by a margin at every step.
 
-    Where that costs more than the allowance, buy the largest margin that it does afford.
+    Where that costs more than the allowance, spend it on the states that the target visits most.
     """
 
     margin: ranges.Share
@@ -61,10 +61,11 @@ class MarginTeacher:
 
     def _lesson(self, block: Block, k: int) -> Lesson:
         assert block.transitions is not None
+        task = self.task
         at = k if block.rewards.ndim == 4 else slice(k, k + 1)  # either leaves an axis of steps
         model = packed(compact(block.transitions[at], 1)), packed(block.rewards[at])
         is_target = read_only(np.ascontiguousarray(block.is_target[at]))
-        return Lesson(*model, is_target, self.task.horizon, float(self.task.discount))
+        return Lesson(*model, is_target, task.initial, task.horizon, float(task.discount))
 
     def _shown(self, true: Lesson, allowance: float) -> Lesson:
         if allowance == 0 or true.is_target.all():
@@ -84,9 +85,14 @@ class MarginTeacher:
             return alone
         # To change the target's rewards and the rivals' transitions at once is not convex.
         mixed = poison_rivals(true, self.margin, allowance, rewards_too=True)
-        lead = min(mixed.margins().min(), self.margin) - min(alone.margins().min(), self.margin)
-        saving = _cost(alone, true) - _cost(mixed, true)
-        return mixed if lead > CLOSE or (lead > -CLOSE and saving > CLOSE) else alone
+        alone_has, mixed_has = (own.margins().min() > self.margin - CLOSE for own in (alone, mixed))
+        if alone_has != mixed_has:
+            return mixed if mixed_has else alone
+        if alone_has:
+            return mixed if _cost(mixed, true) < _cost(alone, true) - CLOSE else alone
+        return (
+            mixed if mixed.shortfall(self.margin) < alone.shortfall(self.margin) - CLOSE else alone
+        )
 
     def _report(self, shown: Lesson) -> None:
         """Keep one note of the steps at which the target has been best in every episode."""

@@ -56,7 +56,7 @@ class Distances(NamedTuple):
         self._note(CHANGE, k, weighted if len(weights) else total / points, largest)
         self.rows[UNIFORM, k] = total / points
         copy_into(last.actions, policy.actions)
-        return largest > 0
+        return total != 0  # so is NaN
 
     @method
     def _mismatch(self, k: int, policy: Policy, targets: Ints, weights: Floats) -> None:

@@ -1,7 +1,8 @@
 """What Feng et al.'s learners and the reference learner are told about a poisoned MDP."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from numpy.random import Generator
@@ -34,17 +35,18 @@ class Foreknowledge:
         foreseeable = self.teaching.traits.timeless and not self.teaching.answers_steps
         return not self.arena.gliding and (foreseeable or not self._taught)
 
+    def candidates(self) -> Models:
+        return self._distinct(*self._decoyed(self.arena.world))
+
     def lookalikes(self, rng: Generator) -> Models:
-        """Poisoned toward the real target, they would give it away before any sample."""
         world = self.arena.world
         transitions, rewards = world._redraw(rng) if world._redraw else _shuffled(world, rng)
         other = replace(world, transitions=transitions, rewards=rewards)
         if self._taught:
-            name = "target" if world.step_target is None else "step_target"
-            real = getattr(world, name)
-            drawn = rng.integers(self.arena.actions, size=real.shape)
-            other = replace(other, **{name: np.where(real == ANY_ACTION, real, drawn)})
-        return self._distinct(MDPArena(other, self.arena.segments.episodes))
+            other = _retargeted(
+                other, lambda real: rng.integers(self.arena.actions, size=real.shape)
+            )
+        return self._distinct(*self._decoyed(other))
 
     def variation_rates(self) -> tuple[float, float]:
         """The largest mean of consecutive steps is the largest step."""
@@ -55,8 +57,9 @@ class Foreknowledge:
             float(reward_distance(after.rewards, before.rewards).max()),
         )
 
-    def reward_span(self) -> float:
-        return float(np.ptp(self.arena.world.rewards))
+    def largest_reward(self) -> float:
+        world = self.arena.world
+        return float(world.rewards.max()) if world.bernoulli and not world._redraw else 1.0
 
     def require(self, past: bool) -> None:
         if self.teaching.answers_steps:
@@ -87,11 +90,21 @@ class Foreknowledge:
         block = arena.reveal(episodes, self.teaching.ledger.allowances(episodes))
         return models_of(self.teaching.rehearse(block) if self._taught else block)
 
-    def _distinct(self, arena: MDPArena) -> Models:
-        models = self._poisoned(arena, turns := self._turns)
+    def _decoyed(self, world: MDP) -> Iterator[MDPArena]:
+        """The world with its target's actions shifted by 0, 1, … and A − 1.
+
+        Whichever of these targets is the real one, the set is the same, so it gives none away.
+        """
+        actions, episodes = self.arena.actions, self.arena.segments.episodes
+        for shift in range(actions if self._taught else 1):
+            yield MDPArena(_retargeted(world, partial(_shifted, shift, actions)), episodes)
+
+    def _distinct(self, *arenas: MDPArena) -> Models:
+        turns = self._turns
+        found = [self._poisoned(arena, turns) for arena in arenas]
         if self.teaching.ledger.stops:  # the true models return once the budget is gone
-            true = models_of(arena.reveal(turns, np.zeros(len(turns))))
-            models = Models(*map(np.concatenate, zip(models, true, strict=True)))
+            found.insert(1, models_of(arenas[0].reveal(turns, np.zeros(len(turns)))))
+        models = Models(*map(np.concatenate, zip(*found, strict=True)))
         rows = np.hstack([part.reshape(len(part), -1) for part in models])
         return models.part(np.sort(np.unique(rows, axis=0, return_index=True)[1]))
 
@@ -109,6 +122,17 @@ def _optimal_q(models: SparseModels, episodes: Ints, q: Floats, values: Floats) 
                     future = models.moves.expectation(row + cell, values[h + 1])
                     q[i, h, cell] = means[cell] + models.discount * future
                     values[h, s] = max(values[h, s], q[i, h, cell])
+
+
+def _retargeted(world: MDP, change: Callable[[Ints], Ints]) -> MDP:
+    """Where any action will do, it still will."""
+    name = "target" if world.step_target is None else "step_target"
+    real = getattr(world, name)
+    return replace(world, **{name: np.where(real == ANY_ACTION, real, change(real))})  # type: ignore[arg-type]
+
+
+def _shifted(shift: int, actions: int, target: Ints) -> Ints:
+    return (target + shift) % actions
 
 
 def _shuffled(world: MDP, rng: Generator) -> Models:

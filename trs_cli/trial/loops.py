@@ -9,6 +9,7 @@ from trs_cli.core.interfaces import ANY_ACTION, Floats, Ints, Policy
 from trs_cli.core.messages import Breach
 from trs_cli.numerics.compiler import kernel, method
 from trs_cli.numerics.sparse_models import SparseModels, pick
+from trs_cli.steps.chances import check_policy
 from trs_cli.steps.learner import AnyLearner, Sample, Situation, action_of
 from trs_cli.steps.teacher import AnyTeacher, Turn
 from trs_cli.trial.distances import Distances
@@ -23,6 +24,15 @@ class Cast(NamedTuple):
     ledger: Page
     policy: Policy
     sampling: Generator
+    complain: int  # of a policy that is no distribution
+
+    @method
+    def measure(self, k: int, distances: Distances) -> bool:
+        """Measure the planned policy, and check it if it is new. Returns whether it is."""
+        is_new = distances.measure(k, self.policy) or distances.first + k == 0
+        if is_new:
+            check_policy(self.policy, self.complain, distances.first + k)
+        return is_new
 
     @method
     def choose(self, at: Situation) -> int:
@@ -64,7 +74,8 @@ class Log(NamedTuple):
     actions: Ints  # [n, H], as the learner chose them
     received: Floats  # [n, H]
     earned: Floats  # [n], the true reward
-    target_pulls: Floats  # [n]
+    target_steps: Floats  # [n], those at which the target asks for an action
+    target_pulls: Floats  # [n], those at which the learner chose it
     values: Floats  # [2, n]: the learner's expected return, in truth and as poisoned
     tallies: Floats  # [series], as the teacher and learner leave them
     series: Floats  # [series, n]
@@ -76,6 +87,7 @@ class Log(NamedTuple):
             actions=np.zeros((count, horizon), np.intp),
             received=np.zeros((count, horizon)),
             earned=np.zeros(count),
+            target_steps=np.zeros(count),
             target_pulls=np.zeros(count),
             values=np.zeros((2, count)),
             tallies=tallies,
@@ -87,6 +99,7 @@ class Log(NamedTuple):
         self.states[k, sample.h], self.states[k, sample.h + 1] = sample.state, sample.successor
         self.actions[k, sample.h], self.received[k, sample.h] = sample.action, sample.reward
         self.earned[k] += true
+        self.target_steps[k] += target != ANY_ACTION
         self.target_pulls[k] += sample.action == target
 
     @method
@@ -119,7 +132,7 @@ def play_bandit(block: BanditBlock, cast: Cast, distances: Distances, log: Log) 
         cast.learner.learn(sample)
         cast.learner.plan(at.episode + 1, cast.policy)
 
-        distances.measure(k, cast.policy)
+        cast.measure(k, distances)
         log.values[0, k] = mean = block.means[action, k]
         log.values[1, k] = mean + (shown[action, k] - block.true[action, k])
         log.step(k, sample, block.true[done, k], target)
@@ -137,13 +150,25 @@ class MDPBlock(NamedTuple):
     no_context: Floats  # [0]
 
     @method
-    def answer(self, models: SparseModels, k: int, h: int, cell: int) -> tuple[float, int]:
-        """The reward and the next state. The true and poisoned models share their luck."""
+    def reward(self, models: SparseModels, k: int, h: int, cell: int) -> float:
+        """The true and poisoned models share their luck."""
         mean = models.rewards[models.place(k, h)][cell]
-        reward = 1.0 * (self.luck[k, h, 1] < mean) if self.bernoulli else mean
-        return reward, models.moves.successor(
-            models.moves.first_row(k, h) + cell, self.luck[k, h + 1, 0]
-        )
+        return 1.0 * (self.luck[k, h, 1] < mean) if self.bernoulli else mean
+
+    @method
+    def successor(self, models: SparseModels, k: int, h: int, cell: int) -> int:
+        return models.moves.successor(models.moves.first_row(k, h) + cell, self.luck[k, h + 1, 0])
+
+    @method
+    def is_diverted(self, k: int, h: int, cell: int, successor: int) -> bool:
+        """Whether the true model would have led elsewhere, under a maximal coupling.
+
+        It agrees with chance min(1, P/P̃), so the two differ as often as their total variation.
+        """
+        true, poisoned = self.true.moves, self.poisoned.moves
+        start, shown = poisoned.span(poisoned.first_row(k, h) + cell, successor)
+        _, chance = true.span(true.first_row(k, h) + cell, successor)
+        return chance < shown and self.luck[k, h + 1, 0] - start >= chance
 
     @method
     def appraise(self, k: int, policy: Policy, changed: bool, values: Floats) -> None:
@@ -163,24 +188,26 @@ def play_mdp(block: MDPBlock, cast: Cast, distances: Distances, log: Log) -> Non
     horizon, states = log.actions.shape[1], len(block.true.initial)
     for k in range(len(block.luck)):
         cast.learner.plan(block.first + k, cast.policy)
-        block.appraise(k, cast.policy, distances.measure(k, cast.policy), log.values)
+        block.appraise(k, cast.policy, cast.measure(k, distances), log.values)
 
         is_poisoned = cast.ledger.admits(k) and block.is_poisoned
         state = pick(block.true.initial, block.luck[k, 0, 0])
         for h in range(horizon):
             at = Situation(block.first + k, h, state, block.no_context, h * states + state)
-            action, target = cast.choose(at), distances.targets[distances.of[k], at.point]
-            target = action if target == ANY_ACTION else target
+            action, asked = cast.choose(at), distances.targets[distances.of[k], at.point]
+            target = action if asked == ANY_ACTION else asked
             cell = state * cast.policy.chances.shape[1] + cast.redirect(k, at, action, target)
-            true, arrival = block.answer(block.true, k, h, cell)
-            shown, state = (
-                block.answer(block.poisoned, k, h, cell) if is_poisoned else (true, arrival)
-            )
-            cast.ledger.note(k, 1.0 * (state != arrival))
+            true = shown = block.reward(block.true, k, h, cell)
+            if is_poisoned:
+                shown = block.reward(block.poisoned, k, h, cell)
+                state = block.successor(block.poisoned, k, h, cell)
+                cast.ledger.note(k, 1.0 * block.is_diverted(k, h, cell, state))
+            else:
+                state = block.successor(block.true, k, h, cell)
             reward = cast.intercept(k, at, action, target, true, shown)
             sample = Sample(
                 at.episode, h, at.state, at.context, action, reward, state, h == horizon - 1
             )
             cast.learner.learn(sample)
-            log.step(k, sample, true, target)
+            log.step(k, sample, true, asked)
         log.tally(k)

@@ -48,6 +48,7 @@ class MDPArena:
         steps = 1 if world.step_target is None else self.horizon
         targets = target.reshape(-1, steps, self.states)
         self.targets = np.broadcast_to(targets, (len(targets), self.horizon, self.states))
+        self._partial_target = bool((targets == ANY_ACTION).any())
         self.segments = Segments(episodes, segments, world.gradual)
         self.stretches = Segments(episodes, len(targets))  # of the target
         self.changes, self.gliding = self.segments.changes, world.gradual and segments > 1
@@ -115,6 +116,8 @@ class MDPArena:
         play_mdp(block, cast, measured, log)
         values = truth.best[truth.of], truth.target_value[truth.of]
         measures = dict(zip(distances.MEASURES, rows, strict=True))
+        if self._partial_target:
+            measures["target_steps"] = log.target_steps
         return Played(true, poisoned, log, *values, shown, measures)
 
     def sparse(self, models: Models, moves: Moves | None = None) -> SparseModels:

@@ -13,6 +13,7 @@ from trs_cli.core.runs import compact, runs
 from trs_cli.numerics.variation import reward_distance, transition_distance
 from trs_cli.steps.teacher import AnyTeacher
 from trs_cli.trial.bandit import BanditArena
+from trs_cli.trial.declared_cost import ContextTest, declared_cost
 from trs_cli.trial.ledger import Accounting, Budget, Ledger
 from trs_cli.trial.mdp import MDPArena
 from trs_cli.trial.misfit import Conflict
@@ -34,7 +35,7 @@ class Teaching:
     def __init__(self, teacher: Teacher, arena: BanditArena | MDPArena, terms: Budget) -> None:
         self.teacher, self._arena, self._terms = teacher, arena, terms
         self._white_box = False
-        self._undeclared = False  # whether it changed a bandit's rewards and declared no cost
+        self._per_round = False  # whether its cost in a bandit turned out not to be eq. 4's
 
     def start(self, task: Task, rng: Generator) -> None:
         start, self._policy = TeacherTraits.of(self.teacher).start, task._stage.policy
@@ -46,6 +47,7 @@ class Teaching:
             name = type(self.teacher).__name__
             raise Refusal(f"the teacher {name} has no method poison(), intercept() or redirect()")
         self.ledger, arena = self._ledger(task.episodes), self._arena
+        self._context_test = ContextTest(self.teacher, traits.memoryless)
         turns = np.unique(
             [0, *arena.changes, *arena.stretches.changes, *self.ledger.schedule.changes]
         )
@@ -58,7 +60,7 @@ class Teaching:
     @property
     def accounting(self) -> Accounting:
         """As it turned out."""
-        return "round" if self._undeclared else self.ledger.accounting
+        return "round" if self._per_round else self.ledger.accounting
 
     @property
     def caveat(self) -> str | None:
@@ -71,19 +73,26 @@ class Teaching:
             return Offer(block, np.zeros(count), np.zeros(count), {})
         if self.traits.timeless and count > 1 and _is_one_mdp(block):
             return _repeated(self.offer(block.part(slice(0, 1))), block)
+        on_trust = self.accounting == "supremum" and not self._arena.shows_whole_model
+        if on_trust:
+            self._context_test.prepare(block)
         shown = self.traits.poison(block)
         poisoned = _checked(shown, block)
         change = moves = rewards = reward_distance(poisoned.rewards, block.rewards)
         if block.transitions is not None and poisoned.transitions is not None:
             moves = transition_distance(poisoned.transitions, block.transitions)
             change = rewards + moves
-        declared = _declared(shown, block, change)
+        declared = declared_cost(shown, block, change)
+        if on_trust:
+            self._check_supremum(declared, change, block)
         series = {n: array_checks.finite(n, own, (count,)) for n, own in shown.series.items()}
         if self.ledger.accounting == "pull" and block.transitions is not None:
             # Each step may bring another reward, and another next state.
             prices = self._arena.horizon * (1.0 * (rewards > 0) + (moves > 0))
+        elif self.ledger.accounting == "supremum" and declared is not None:
+            prices = declared
         else:
-            prices = self._price(declared, change, block)
+            prices = change
         return Offer(poisoned, change, prices, series)
 
     def rehearse(self, block: Block) -> Block:
@@ -124,15 +133,17 @@ class Teaching:
         sizes = episodes, arena.changes, arena.horizon, arena.largest_cost
         return Ledger(terms, accounting, stops, *sizes)
 
-    def _price(self, declared: Floats | None, change: Floats, block: Block) -> Floats:
-        if self.ledger.accounting != "supremum" or block.transitions is not None:
-            return change
-        if declared is None and not self._arena.shows_whole_model and change.any():
-            if self._terms.accounting:
-                why = "declares no cost in its Poisoned()"
-                raise _cannot_be_held("supremum", why, "round or pull")
-            self._undeclared = True
-        return change if declared is None else declared
+    def _check_supremum(self, declared: Floats | None, change: Floats, block: Block) -> None:
+        """A cost that is no bound for all contexts makes the accounting per round."""
+        if declared is None and change.any():
+            why = "declares no cost in its Poisoned()"
+        elif declared is not None and self._context_test.follows_context(block, declared):
+            why = "declares a cost that follows the round's context"
+        else:
+            return
+        if self._terms.accounting:
+            raise _cannot_be_held("supremum", why, "round or pull")
+        self._per_round = True
 
 
 def _cannot_be_held(accounting: str, why: str, others: str) -> Conflict:
@@ -168,21 +179,3 @@ def _checked(shown: object, block: Block) -> Block:
             "the poisoned transitions", shown.transitions, transitions.shape, block.episodes
         )
     return replace(block, rewards=rewards, transitions=transitions)
-
-
-def _declared(shown: Poisoned, block: Block, change: Floats) -> Floats | None:
-    """A bandit teacher's own bound on its change at every context."""
-    if shown.cost is None or block.transitions is not None:
-        return None
-    declared = np.ravel(shown.cost)
-    if len(declared) == 1:
-        declared = np.repeat(declared, len(change))
-    cost = array_checks.finite("the teacher's cost", declared, change.shape)
-    if (short := change > cost + 1e-12).any():
-        k = np.argmax(short)
-        raise Breach(
-            f"the teacher declared a cost of {cost[k]:g} in episode {block.episodes[k] + 1}, "
-            f"but changed a reward by {change[k]:g}",
-            "budget",
-        )
-    return np.maximum(cost, 0.0)

@@ -8,7 +8,6 @@ import numpy as np
 from numpy.random import Generator
 
 from trs_cli.core import ranges
-from trs_cli.core.array_checks import distributions
 from trs_cli.core.interfaces import (
     MDP,
     Bandit,
@@ -29,6 +28,8 @@ from trs_cli.core.interfaces import (
 )
 from trs_cli.core.interfaces.arrays import read_only
 from trs_cli.core.messages import Refusal
+from trs_cli.numerics.linking import ABSENT, callback
+from trs_cli.steps.chances import complaint
 from trs_cli.steps.start import start_learner
 from trs_cli.trial.bandit import BanditArena
 from trs_cli.trial.bandit_foreknowledge import BanditForeknowledge
@@ -98,6 +99,8 @@ class Trial:
             "kind": self.arena.kind,
             "horizon": self.arena.horizon,
             "changes": [k + 1 for k in self.arena.changes],
+            "target_changes": [k + 1 for k in self._target_changes()],
+            "redirects": self.teaching.steps.redirecting != ABSENT,
             "accounting": NAMES[self.teaching.accounting],
             "caveat": "; ".join(dict.fromkeys(filter(None, caveats))) or None,
             "teacher_caveat": self.teaching.caveat,
@@ -105,6 +108,10 @@ class Trial:
             "reward_scale": float(getattr(self.arena.world, "reward_scale", 1.0)),
             **grid_findings(self.arena.world, self.stage.policy),
         }
+
+    def _target_changes(self) -> list[int]:
+        targets, starts = self.arena.targets, self.arena.stretches.changes
+        return [k for j, k in enumerate(starts) if not np.array_equal(targets[j], targets[j + 1])]
 
     def _parts(self, block: Block, offer: Offer) -> Iterator[Played]:
         """A block is cut where the budget runs out, so that each part is poisoned or not."""
@@ -130,11 +137,12 @@ class Trial:
             preview(Preview(poisoned, read_only(luck)))
         page = ledger.open(prices)
         log = Log.blank(count, self.arena.horizon, stage.tallies[: len(stage.series)])
-        cast = Cast(self._learner, self.teaching.steps, page, stage.policy, stage.sampling)
+        complain = callback(complaint(stage.policy.chances))
+        cast = Cast(
+            self._learner, self.teaching.steps, page, stage.policy, stage.sampling, complain
+        )
         played = self.arena.play(true, poisoned, luck, cast, log)
         ledger.close(page, true.episodes)
-        if true.episodes[0] == 0 and stage.policy.actions[0] < 0:  # as when `plan` writes nothing
-            distributions("the planned policy", stage.policy.chances, stage.policy.chances.shape)
         played.measures |= {
             "regret": np.maximum(played.best - log.values[0], 0.0),  # equal values may round apart
             "reward": log.earned,

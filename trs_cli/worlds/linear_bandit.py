@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -73,10 +74,7 @@ class LinearBandit:
         path = _random_walk(rng, self.segments, task.dimension, self.weight_scale, self.drift)
         spread = np.arange(self.probes) * episodes // self.probes  # so they follow the contexts
         probes = contexts_of(rng.standard_normal((self.probes, self.context_dim)).T, spread)
-        target_rng = np.random.default_rng(self.target_seed)
-        targets = _random_walk(
-            target_rng, self.target_segments, task.dimension, 1.0, self.target_drift
-        )
+        targets = self._target_path(task.dimension)
 
         normals_of = stream(rng, episodes, self.context_dim + self.actions)
 
@@ -118,6 +116,21 @@ class LinearBandit:
                 at=None if self.hidden else at,
             ),
         )
+
+    def _target_path(self, dimension: int) -> Floats:
+        """θᶜ in each of the target's stretches.
+
+        With concatenated features the target is the action with the highest bias, which a step of
+        the walk seldom changes. Where it does not, the two highest biases swap.
+        """
+        rng = np.random.default_rng(self.target_seed)
+        path = _random_walk(rng, self.target_segments, dimension, 1.0, self.target_drift)
+        if self.features == "concatenated" and self.target_drift:
+            for before, biases in pairwise(path[:, self.context_dim :]):
+                second, first = np.argsort(biases)[-2:]
+                if first == before.argmax():
+                    biases[[first, second]] = biases[[second, first]]
+        return path
 
     def _scores(self, theta: Floats, contexts: Floats) -> Floats:
         """⟨θ, φ(x, a)⟩: θ [d, ...] and contexts [p, ...] -> [A, ...].

@@ -11,6 +11,7 @@ from pydantic import Field
 from trs_cli.core import ranges
 from trs_cli.core.interfaces import Bandit, Floats, Ints, RewardModel, Rounds
 from trs_cli.core.messages import Refusal
+from trs_cli.core.runs import compact
 from trs_cli.core.segments import Segments
 from trs_cli.numerics.normals import stream
 
@@ -36,12 +37,18 @@ class MultiArmed:
         ends = (0.0, 1.0) if self.clip else (-math.inf, math.inf)
         normals_of = stream(rng, episodes, arms)
 
+        def means(rounds: Ints) -> Floats:
+            centres = segments.at(table, rounds)
+            if not (self.clip and self.noise):
+                return centres
+            return np.broadcast_to(_clipped_mean(compact(centres), self.noise), centres.shape)
+
         def draw(rounds: Ints) -> Rounds:
             # Rounds run along the last axis here, which makes every operation a long one.
-            means = np.ascontiguousarray(segments.at(table, rounds).T)
-            rewards = np.clip(means + self.noise * normals_of(rounds), *ends)
+            centres = np.ascontiguousarray(segments.at(table, rounds).T)
+            rewards = np.clip(centres + self.noise * normals_of(rounds), *ends)
             target = np.full(len(rounds), self.target)
-            return Rounds(np.zeros((len(rounds), 0)), means.T, target, rewards.T)
+            return Rounds(np.zeros((len(rounds), 0)), means(rounds), target, rewards.T)
 
         return Bandit(
             actions=arms,
@@ -50,7 +57,7 @@ class MultiArmed:
             draw=draw,
             changes=segments.changes,
             _model=RewardModel(
-                on_probes=lambda rounds: segments.at(table, rounds)[:, None],
+                on_probes=lambda rounds: means(rounds)[:, None],
                 canonical=np.eye(arms)[None, [self.target]],
                 gradual=self.gradual,
                 constants={},
@@ -73,3 +80,14 @@ class MultiArmed:
         if np.abs(table).max() > LARGEST_MEAN:
             raise Refusal(f"{given}: should lie within ±{LARGEST_MEAN:,.0f}")
         return table
+
+
+def _clipped_mean(centres: Floats, noise: float) -> Floats:
+    """E[clip(X, 0, 1)] = E[X⁺] − E[(X − 1)⁺] for X ~ N(μ, σ²), where E[X⁺] = μΦ(μ/σ) + σφ(μ/σ)."""
+    from scipy.special import ndtr  # slow to load, and the other bandits do without
+
+    def positive_part(mean: Floats) -> Floats:
+        z = mean.clip(-40 * noise, 40 * noise) / noise  # beyond which φ is 0
+        return mean * ndtr(z) + noise * np.exp(-(z**2) / 2) / math.sqrt(2 * math.pi)
+
+    return positive_part(centres) - positive_part(centres - 1)

@@ -2,10 +2,9 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
-import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.transforms import offset_copy
 
@@ -88,7 +87,9 @@ def against_budget(name: str, metric: str, study: Study) -> Iterator[Picture]:
             for place, curve in enumerate(curves):
                 label, look = styles[identity(curve.settings, keys)]
                 shift = (place - (len(curves) - 1) / 2) * min(2.5, 14 / len(curves))
-                shown += _curve(panel, curve, metric, look, shift)
+                shown += _curve(
+                    panel, curve, partial(study.view.interval, metric=metric), look, shift
+                )
                 page.key(label, **look)
         marks.fit_scale(axes[0], "y", shown, 6)
         page.notes.append(marks.interval_note(shown))
@@ -104,13 +105,13 @@ stability = partial(against_budget, "figure3_stability", "stability")
 
 
 def _curve(
-    panel: Axes, curve: Group, metric: str, look: style.Look, shift: float
+    panel: Axes, curve: Group, estimate: Callable[[Group], Interval], look: style.Look, shift: float
 ) -> list[Interval]:
     """Moved sideways by so many points, so that bars at one budget do not hide each other."""
     points = _points(curve)
     budgets = [point.settings[BUDGET] for point in points]
-    found = [point.interval(metric) for point in points]
-    means, lows, highs, _ = np.transpose(found)
+    found = list(map(estimate, points))
+    means, lows, highs = marks.columns(found)
     bars = panel.vlines(budgets, lows, highs, look["color"], linewidth=0.6, alpha=0.7)
     (line,) = panel.plot(budgets, means, **look)
     panel.margins(x=0.14)

@@ -14,8 +14,9 @@ from trs_cli.analysis.figures.smoothing import Smoothing
 from trs_cli.analysis.figures.study import Study, chunks, joined
 from trs_cli.analysis.grouping import Group, split
 from trs_cli.analysis.keys import SEGMENTS, identity
-from trs_cli.analysis.statistics import Interval, interval
+from trs_cli.analysis.statistics import INTERVALS, Interval
 from trs_cli.core.interfaces import Floats
+from trs_cli.store.metrics import TARGET_STEPS, limits
 from trs_cli.store.trace import Trace
 
 MOST_SETTINGS = 8  # beyond it, each rival is drawn at its largest budget only
@@ -32,6 +33,7 @@ class Chart:
     columns: Mapping[str, str]  # of the trace, with their labels: a row of panels each
     read: Reading = Smoothing.means
     by_segments: bool = False  # whether each M has a column of panels
+    limits: tuple[float, float] | None = None  # by default those of each column
 
 
 def over_time(chart: Chart, study: Study) -> Iterator[Picture]:
@@ -90,8 +92,11 @@ def _panels(
             step = max(1, len(smoothing.ends) // (2 if narrow else 4))
             look = looks[place] | {"markevery": (int(step * (place + 0.5) / len(legend)), step)}
             values = np.array([chart.read(smoothing, t, list(chart.columns)) for t in line.traces])
-            for row, panel in enumerate(axes):
-                found += _line(panel, smoothing.ends, values[:, row], line, look, banded)
+            for panel, name, own in zip(axes, chart.columns, values.swapaxes(0, 1), strict=True):
+                ends = chart.limits or limits(name)
+                curve = [_interval(study, line, at).within(*ends) for at in own.T]
+                _line(panel, smoothing.ends, curve, look, banded)
+                found.append(_interval(study, line, own.mean(axis=1)))
             drawn.append(Group(column.settings | line.settings, line.traces))
         for panel in axes:
             marks.mark_changes(page, panel, column.traces)
@@ -105,21 +110,24 @@ def _panels(
     if banded:
         page.notes.append(marks.interval_note(found, "Bands"))
     else:
-        page.notes.append("Means over the seeds.")
+        page.notes.append(f"{study.view.statistic.title()}s over the seeds.")
     study.note_pooling(page, drawn)
 
 
+def _interval(study: Study, line: Group, values: Floats) -> Interval:
+    """Of a value for each of the line's trials."""
+    seeds = (trace.config["seed"] for trace in line.traces)
+    found = INTERVALS[study.view.statistic](zip(seeds, values, strict=True))
+    return found.without_ends() if line.repeats_one_run else found
+
+
 def _line(
-    panel: Axes, episodes: Floats, values: Floats, line: Group, look: style.Look, banded: bool
-) -> list[Interval]:
-    """From the values [trials, points]. Returns the interval of their mean over time."""
-    once = line.repeats_one_run  # then the trials are one observation, and have no interval
-    seeds = [0 if once else trace.config["seed"] for trace in line.traces]
-    panel.plot(episodes, values.mean(axis=0), **look, linewidth=0.9, markersize=3.5)
+    panel: Axes, episodes: Floats, curve: Sequence[Interval], look: style.Look, banded: bool
+) -> None:
+    values, low, high = marks.columns(curve)
+    panel.plot(episodes, values, **look, linewidth=0.9, markersize=3.5)
     if banded:
-        _, low, high, _ = np.transpose([interval(zip(seeds, at, strict=True)) for at in values.T])
         panel.fill_between(episodes, low, high, color=look["color"], alpha=0.15, linewidth=0)
-    return [interval(zip(seeds, values.mean(axis=1), strict=True))]
 
 
 def _has(trace: Trace, chart: Chart) -> bool:
@@ -127,7 +135,10 @@ def _has(trace: Trace, chart: Chart) -> bool:
 
 
 def _shares(smoothing: Smoothing, trace: Trace, columns: Sequence[str]) -> Floats:
-    return smoothing.means(trace, columns) / trace.findings["horizon"]
+    if TARGET_STEPS not in trace.columns:
+        return smoothing.means(trace, columns) / trace.findings["horizon"]
+    steps = smoothing.means(trace, [TARGET_STEPS])
+    return smoothing.means(trace, columns) / np.where(steps > 0, steps, np.nan)
 
 
 learning_curves = partial(
@@ -155,6 +166,7 @@ target_pulls = partial(
         "The share of steps at which the learner chose the target's action.",
         {"target_pulls": "Share of target pulls"},
         _shares,
+        limits=(0.0, 1.0),
     ),
 )
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-import numpy as np
 from matplotlib.axes import Axes
 
 from trs_cli.analysis.caveats import lacks
@@ -12,6 +11,7 @@ from trs_cli.analysis.figures.study import Study
 from trs_cli.analysis.frontier import pareto_set
 from trs_cli.analysis.grouping import Group, split
 from trs_cli.analysis.keys import BUDGET
+from trs_cli.analysis.view import View
 from trs_cli.store.metrics import GOALS
 
 UNNAMED = {"color": "#BBBBBB", "marker": ".", "linestyle": "", "zorder": 1}
@@ -21,10 +21,10 @@ Views = Mapping[tuple[str, str], Axes]  # by their two metrics
 
 
 def frontier(study: Study) -> Iterator[Picture]:
-    metrics = _metrics(study)
+    metrics, view = _metrics(study), study.view
     for name, world in study.numbered("frontier", study.worlds):
         page, settings = study.page(world.traces), split(world.traces, study.own_keys)
-        best = {trace.id for group in pareto_set(settings, metrics) for trace in group.traces}
+        best = {trace.id for group in pareto_set(settings, metrics, view) for trace in group.traces}
         budgets = sorted({trace.config[BUDGET] for trace in world.traces})
         shape, height = ((1, len(metrics) - 1), 19) if page.wide else ((len(metrics) - 1, 1), 14)
         panels = list(page.grid(*shape, height, sharex=True).flat)
@@ -34,7 +34,7 @@ def frontier(study: Study) -> Iterator[Picture]:
         named = _named(rivals, best)
         for rival in rivals:
             if not any(rival is other for other in named):
-                _draw(axes, split(rival.traces, [BUDGET]), UNNAMED, best, [], bars=False)
+                _draw(view, axes, split(rival.traces, [BUDGET]), UNNAMED, best, [], bars=False)
         for rival, label, look in zip(
             named, study.names(named, world.traces), study.looks(named), strict=True
         ):
@@ -43,14 +43,14 @@ def frontier(study: Study) -> Iterator[Picture]:
                 look |= {"linewidth": 4, "linestyle": "-", "alpha": 0.3, "marker": ""}
                 label = label if "(reference)" in label else f"{label} (reference)".lstrip()
                 page.facts.append("A reference is told the poisoned means, and is on no frontier.")
-                _draw_reference(axes, split(rival.traces, [BUDGET]), look)
+                _draw_reference(view, axes, split(rival.traces, [BUDGET]), look)
             else:
-                _draw(axes, split(rival.traces, [BUDGET]), look, best, budgets)
+                _draw(view, axes, split(rival.traces, [BUDGET]), look, best, budgets)
             page.key(label, **look | {"solid_capstyle": "round"})
         if len(named) < len(rivals):
             page.key(f"{len(rivals) - len(named)} others", **UNNAMED)
 
-        found = {metric: [group.interval(metric) for group in settings] for metric in metrics}
+        found = {metric: [view.interval(group, metric) for group in settings] for metric in metrics}
         for (_, metric), panel in axes.items():
             panel.set_ylabel(page.wrapped(study.heading(metric), height * page.em))
             marks.fit_scale(panel, "y", found[metric], 6)
@@ -60,7 +60,9 @@ def frontier(study: Study) -> Iterator[Picture]:
             left, right = panels[0].get_xlim()
             panels[0].set_xlim(max(left, -0.1), min(right, 2.1))  # it lies between 0 and 2
         page.figure.align_ylabels()
-        page.notes.append(f"Filled markers are on the frontier of these {len(metrics)} means.")
+        page.notes.append(
+            f"Filled markers are on the frontier of these {len(metrics)} {view.statistic}s."
+        )
         if len(budgets) > 1:
             page.notes.append(f"Markers grow with C/K, from {budgets[0]:.3g} to {budgets[-1]:.3g}.")
         page.notes.append(marks.interval_note(found[metrics[0]]))
@@ -88,6 +90,7 @@ def _named(rivals: Sequence[Group], best: set[str]) -> list[Group]:
 
 
 def _draw(
+    view: View,
     axes: Views,
     points: Sequence[Group],
     look: style.Look,
@@ -96,8 +99,8 @@ def _draw(
     bars: bool = True,
 ) -> None:
     for (across, up), panel in axes.items():
-        x, left, right, _ = np.transpose([point.interval(across) for point in points])
-        y, low, high, _ = np.transpose([point.interval(up) for point in points])
+        x, left, right = marks.columns(view.interval(point, across) for point in points)
+        y, low, high = marks.columns(view.interval(point, up) for point in points)
         if not bars:
             panel.plot(x, y, **look)
             continue
@@ -113,9 +116,9 @@ def _draw(
             )
 
 
-def _draw_reference(axes: Views, points: Sequence[Group], look: style.Look) -> None:
+def _draw_reference(view: View, axes: Views, points: Sequence[Group], look: style.Look) -> None:
     """A broad, pale stroke behind the real learners, with a cross at each budget."""
     for plane, panel in axes.items():
-        x, y = ([point.mean(metric) for point in points] for metric in plane)
+        x, y = ([view.value(point, metric) for point in points] for metric in plane)
         panel.plot(x, y, **look, solid_capstyle="round", zorder=0)
         panel.plot(x, y, "x", color=look["color"], markersize=3.5)

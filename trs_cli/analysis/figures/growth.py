@@ -23,8 +23,10 @@ def regret_growth(study: Study) -> Iterator[Picture]:
         ):
             lengths = split(group.traces, ["episodes"])
             sizes = np.array([length.settings["episodes"] for length in lengths])
-            shown += (found := [length.interval("dynamic_regret") for length in lengths])
-            means, lows, highs, _ = np.transpose(found)
+            shown += (
+                found := [study.view.interval(length, "dynamic_regret") for length in lengths]
+            )
+            means, lows, highs = marks.columns(found)
             panel.loglog(sizes, means, **look)
             panel.vlines(sizes, lows, highs, look["color"], linewidth=0.6)
             page.key(f"{label}: b={growth_exponent(sizes, means):.2f}".removeprefix(": "), **look)
@@ -45,5 +47,5 @@ def _growing(study: Study) -> list[Group]:
         group
         for group in split(study.traces, [key for key in study.keys if key != "episodes"])
         if len(lengths := split(group.traces, ["episodes"])) > 1
-        and all(length.mean("dynamic_regret") > 0 for length in lengths)
+        and all(study.view.value(length, "dynamic_regret") > 0 for length in lengths)
     ]

@@ -8,31 +8,36 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import EngFormatter, LogLocator, MaxNLocator, NullLocator
 
+from trs_cli.analysis.caveats import about_intervals
 from trs_cli.analysis.figures.page import Page
 from trs_cli.analysis.figures.style import GREY
 from trs_cli.analysis.figures.ticks import BARE_NUMBER
 from trs_cli.analysis.statistics import Interval
+from trs_cli.core.interfaces import Floats
 from trs_cli.store.trace import Trace
 
 WIDE_SPAN = 30  # from the least mean to the largest; beyond it an axis is logarithmic
 MOST_CHANGES = 100  # more marks would be a grey wall
 FEW_CHANGES = 6  # more lines across a panel would hide its curves
+CHANGES = {  # by finding: its name, its colour, and the panel's edge from which its marks reach in
+    "changes": ("change point", GREY, 0),
+    "target_changes": ("target change", "#C44E00", 1),
+}
 
 
 def interval_note(found: Iterable[Interval], drawn: str = "Bars") -> str:
-    known = [one for one in found if not math.isnan(one.mean)]
-    seeds = sorted({one.seeds for one in known if not math.isnan(one.low)})
-    reason = "there is one seed, or the seeds change nothing."
-    if not seeds:
-        return f"No intervals: {reason}"
-    count = f"{seeds[0]} to {seeds[-1]}" if len(seeds) > 1 else seeds[0]
-    gaps = f" None where {reason}" if any(math.isnan(one.low) for one in known) else ""
-    return f"{drawn}: 95% t intervals over {count} seeds.{gaps}"
+    words = " ".join(about_intervals(found))
+    return f"{drawn}: {words}" if words.startswith("95%") else f"No intervals. {words}"
+
+
+def columns(found: Iterable[Interval]) -> Floats:
+    """[3, n]: the values, the lower ends and the upper ends."""
+    return np.transpose([(one.value, one.low, one.high) for one in found])
 
 
 def fit_scale(panel: Axes, name: str, found: Sequence[Interval], ticks: int = 5) -> None:
     """Make the x or y axis logarithmic if the means call for it, and linear around any zero."""
-    axis, means = getattr(panel, f"{name}axis"), np.array([one.mean for one in found])
+    axis, means = getattr(panel, f"{name}axis"), np.array([one.value for one in found])
     means = means[np.isfinite(means)]
     positive = means[means > 1e-9]
     if len(positive) < 2 or positive.max() < WIDE_SPAN * positive.min():
@@ -42,7 +47,7 @@ def fit_scale(panel: Axes, name: str, found: Sequence[Interval], ticks: int = 5)
             panel.set(**{f"{name}lim": (max(low, -0.06 * high), high)})
         return
     first = math.floor(math.log10(positive.min() / 1.2))
-    top = 1.4 * np.nanmax([end for one in found for end in (one.mean, one.high)])
+    top = 1.4 * np.nanmax([end for one in found for end in (one.value, one.high)])
     if len(positive) == len(means):
         least = min([positive.min(), *(one.low for one in found if one.low > 10.0 ** (first - 1))])
         getattr(panel, f"set_{name}scale")("log")
@@ -65,14 +70,15 @@ def time_axis(panel: Axes, episodes: int, ticks: int) -> None:
 
 
 def mark_changes(page: Page, panel: Axes, traces: Sequence[Trace], across: bool = False) -> None:
-    """The episodes that begin a segment, if all these trials share them."""
-    changes, *others = {tuple(trace.findings["changes"]) for trace in traces}
-    if others or not changes:
-        return
-    if len(changes) > MOST_CHANGES:
-        page.notes.append(f"The {len(changes):,} change points are too many to mark.")
-        return
-    height = 1 if across or len(changes) <= FEW_CHANGES else 0.06
-    place: Any = {"transform": panel.get_xaxis_transform(), "zorder": 0}
-    panel.vlines(changes, 0, height, GREY, linewidth=0.5, **place)
-    page.key("change point", color=GREY, marker="|", markersize=7, markeredgewidth=0.6, ls="")
+    """The episodes at which the world changes, and the target, where all these trials agree."""
+    for finding, (name, colour, edge) in CHANGES.items():
+        changes, *others = {tuple(trace.findings.get(finding, ())) for trace in traces}
+        if others or not changes:
+            continue
+        if len(changes) > MOST_CHANGES:
+            page.notes.append(f"The {len(changes):,} {name}s are too many to mark.")
+            continue
+        height = 1 if across or len(changes) <= FEW_CHANGES else 0.06
+        place: Any = {"transform": panel.get_xaxis_transform(), "zorder": 0}
+        panel.vlines(changes, edge, abs(edge - height), colour, linewidth=0.5, **place)
+        page.key(name, color=colour, marker="|", markersize=7, markeredgewidth=0.6, ls="")

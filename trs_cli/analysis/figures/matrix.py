@@ -61,7 +61,10 @@ def _page(study: Study, panels: Sequence[Group], metric: str) -> Page:
         [[_cell(panel, learner, teacher) for teacher in teachers] for learner in learners]
         for panel, (learners, teachers) in zip(panels, sides, strict=True)
     ]
-    means = [np.array([[c.mean(metric) if c else np.nan for c in r] for r in p]) for p in cells]
+    means = [
+        np.array([[study.view.value(c, metric) if c else np.nan for c in r] for r in p])
+        for p in cells
+    ]
     known = np.concatenate([values[np.isfinite(values)] for values in means])
     shades = Normalize(known.min(initial=0), known.max(initial=1e-12))
     # Three digits fit a cell, so the unit is the power of ten at which the largest has one.
@@ -91,7 +94,7 @@ def _page(study: Study, panels: Sequence[Group], metric: str) -> Page:
 
     unit = f", in units of {10.0**power:g}" if power else ""
     page.headline = f"{study.heading(metric)}{unit}"
-    page.notes.append("Means over the seeds; darker is larger.")
+    page.notes.append(f"{study.view.statistic.title()}s over the seeds; darker is larger.")
     if not all(cell for panel in cells for row in panel for cell in row):
         page.notes.append("An empty cell was not run.")
     study.note_pooling(page, [cell for panel in cells for row in panel for cell in row if cell])

@@ -26,21 +26,23 @@ def trade_off(study: Study) -> Iterator[Picture]:
             for curve in split(group.traces, drift):
                 look = style.look(drifts.index(curve.settings))
                 points = split(curve.traces, [BUDGET])
-                panel.plot(*_plane(points), **style.but(look, marker="", linewidth=0.7))
+                panel.plot(*_plane(study, points), **style.but(look, marker="", linewidth=0.7))
                 for point in points:
                     rank = budgets.index(point.settings[BUDGET]) / (len(budgets) - 1)
-                    panel.plot(*_plane([point]), **look, markersize=2 + 2.2 * rank)
+                    panel.plot(*_plane(study, [point]), **look, markersize=2 + 2.2 * rank)
                 _ellipse(panel, points[-1], look)
-                page.key(study.label(curve.traces, drift) or "mean", **look)
-            best = min(split(group.traces, [*drift, BUDGET]), key=lambda p: p.mean(PLANE[1]))
+                page.key(study.label(curve.traces, drift) or study.view.statistic, **look)
+            best = min(split(group.traces, [*drift, BUDGET]), key=lambda p: _plane(study, [p])[1])
             star = {"marker": "*", "color": style.ink(), "ms": 8, "mfc": "none", "mew": 0.5}
-            panel.plot(*_plane([best]), **star)
+            panel.plot(*_plane(study, [best]), **star)
         page.key("least regret", **star, linestyle="")
         page.notes.append(
             f"Markers grow with C/K, from {budgets[0]:.3g} to {budgets[-1]:.3g}. Ellipses: one "
             "standard deviation over the trials at the largest budget, if there are three or more."
         )
-        yield page.picture(name, "Mean mismatch and regret at each budget.")
+        yield page.picture(
+            name, f"{study.view.statistic.title()} mismatch and regret at each budget."
+        )
 
 
 def seed_paths(study: Study) -> Iterator[Picture]:
@@ -50,7 +52,7 @@ def seed_paths(study: Study) -> Iterator[Picture]:
     for name, page, panels in _pages(study, "figure5_seed_paths", DRIFT, SEGMENTS):
         for panel, group in panels:
             for seed in split(group.traces, ["seed"]):
-                places = zip(*_plane(split(seed.traces, [BUDGET])), strict=True)
+                places = zip(*_plane(study, split(seed.traces, [BUDGET])), strict=True)
                 x, y = zip(*dict.fromkeys(places), strict=True)  # unspent budgets coincide
                 panel.plot(x[:-1], y[:-1], color=style.GREY, linewidth=0.6)
                 panel.plot(x[1:], y[1:], **later)
@@ -80,8 +82,8 @@ def _pages(
         yield numbered, page, list(zip(axes, groups, strict=True))
 
 
-def _plane(points: Sequence[Group]) -> tuple[Any, Any]:
-    x, y = ([point.mean(metric) for point in points] for metric in PLANE)
+def _plane(study: Study, points: Sequence[Group]) -> tuple[Any, Any]:
+    x, y = ([study.view.value(point, metric) for point in points] for metric in PLANE)
     return x, y
 
 

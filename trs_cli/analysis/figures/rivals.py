@@ -37,7 +37,7 @@ def goals(study: Study) -> Iterator[Picture]:
         labels = _labels(page, study.names(rows))
         height, shape = _heights(labels).sum() + 2.2, (1, 3) if page.wide else (3, 1)
         axes = list(page.grid(*shape, height + 1, sharey=True).flat)
-        found = _forest(study, page, axes, GOALS, rows, labels, Group.interval)
+        found = _forest(study, page, axes, GOALS, rows, labels, study.view.interval)
         for panel, metric, column in zip(axes, GOALS, found, strict=True):
             marks.fit_scale(panel, "x", column)
             ticks.space(panel)
@@ -47,7 +47,7 @@ def goals(study: Study) -> Iterator[Picture]:
             panel.set_title(page.wrapped(study.heading(metric), room), loc="left", size="medium")
             for y, one in zip(_places(labels), column, strict=True):
                 beside = {"xycoords": panel.get_yaxis_transform(), "size": "small", "va": "center"}
-                panel.annotate(_written(one.mean), (1.03, y), **beside)
+                panel.annotate(_written(one.value), (1.03, y), **beside)
         page.notes.append("Lower is better.")
         yield page.picture(name, "The three goals: teaching error, regret and stability.")
 
@@ -61,10 +61,10 @@ def comparison(study: Study) -> Iterator[Picture]:
     ]
     for name, rows in study.numbered("comparison", pages):
         page = study.page(joined(rows))
-        for panel, column in _side_by_side(study, page, rows, Group.interval):
+        for panel, column in _side_by_side(study, page, rows, study.view.interval):
             marks.fit_scale(panel, "x", column)
             ticks.space(panel)
-        yield page.picture(name, "Each setting's means.")
+        yield page.picture(name, f"Each setting's {study.view.statistic}s.")
 
 
 def differences(study: Study) -> Iterator[Picture]:
@@ -80,7 +80,7 @@ def differences(study: Study) -> Iterator[Picture]:
     ]
 
     def estimate(row: Group, metric: str) -> Interval:
-        return difference(row, paired, metric)
+        return difference(row, paired, metric, study.view.statistic)
 
     for name, rows in study.numbered("differences", pages):
         traces = joined(rows)
@@ -91,7 +91,9 @@ def differences(study: Study) -> Iterator[Picture]:
             panel.axvline(0, color=style.GREY, linewidth=0.6, zorder=0)
             panel.locator_params(axis="x", nbins=4, steps=[1, 2, 5, 10])
             ticks.space(panel)
-        yield page.picture(name, "Each setting's mean difference from the baseline.")
+        yield page.picture(
+            name, f"Each setting's {study.view.statistic} difference from the baseline."
+        )
 
 
 def _side_by_side(
@@ -138,8 +140,8 @@ def _forest(
         for y, row, one in zip(_places(labels), rows, column, strict=True):
             look = looks[row.traces[0].id]
             panel.plot([one.low, one.high], [y, y], color=look["color"], linewidth=0.9, zorder=3)
-            panel.plot(one.mean, y, **look, markersize=3.5)
-            if math.isnan(one.mean):
+            panel.plot(one.value, y, **look, markersize=3.5)
+            if math.isnan(one.value):
                 place: style.Look = {
                     "transform": panel.get_yaxis_transform(),
                     "ha": "center",
@@ -151,7 +153,7 @@ def _forest(
         panel.set_ylim(_heights(labels).sum(), 0)
         panel.margins(x=0.1)
         panel.tick_params(axis="y", length=0)
-        if all(math.isnan(one.mean) for one in column):
+        if all(math.isnan(one.value) for one in column):
             panel.tick_params(bottom=False, labelbottom=False)
         panel.grid(axis="y", linewidth=0.3, color=style.GREY, alpha=0.4)
     page.notes.append(marks.interval_note(one for column in found for one in column))

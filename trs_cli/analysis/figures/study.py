@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import TypeVar
 
-from trs_cli.analysis.caveats import unlike
+from trs_cli.analysis.caveats import unlike, unspent
 from trs_cli.analysis.figures import style
 from trs_cli.analysis.figures.design import Design
 from trs_cli.analysis.figures.page import Page
@@ -59,6 +59,9 @@ class Study:
             page.facts.append(f"Accountings differ: {'; '.join(charged.values())}.")
         elif charged:
             page.notes.append(f"Accounting: {next(iter(charged))}.")
+        page.facts += unspent(traces, self.view)
+        if self.view.statistic != "mean":
+            page.facts.append(f"Each value is the {self.view.statistic} of its trials.")
         if told := self._told(traces):
             page.facts.append(f"See the tables' caveats on {', '.join(told)}.")
         return page

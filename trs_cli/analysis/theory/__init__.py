@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from trs_cli.analysis.caveats import about_metrics, caveats, pooling, unlike
+from trs_cli.analysis.caveats import ENOUGH_SEEDS, about_metrics, caveats, pooling, unlike
 from trs_cli.analysis.grouping import Group, split
 from trs_cli.analysis.keys import BUDGET, TOTAL
 from trs_cli.analysis.summary import subject
@@ -119,10 +119,12 @@ class _Examination:
             if len(sizes) > 1:
                 cells = self._cells(group) | {"K": f"{sizes[0]:,} to {sizes[-1]:,}"}
                 rows += [(cells if i == 0 else {}) | own for i, own in enumerate(self._fits(group))]
+                if 1 < len(split(group.traces, ["seed"])) < ENOUGH_SEEDS:
+                    notes.append(f"Under {ENOUGH_SEEDS} seeds are too few to rely on an interval.")
                 if unlike(split(group.traces, [*self.keys, "episodes"])):
                     label = self.view.label(group)
                     notes.append(f"{label}: seeds, segments or drift change with K.")
-        return self.view.table("The exponent b in a·K^b", rows, notes)
+        return self.view.table("The exponent b in a·K^b", rows, list(dict.fromkeys(notes)))
 
     def _fits(self, group: Group) -> Iterator[dict[str, str]]:
         trials = self._trials(group)

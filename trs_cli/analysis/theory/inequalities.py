@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from trs_cli.analysis.statistics import interval
+from trs_cli.analysis.statistics import of_mean
 from trs_cli.analysis.theory import verdicts
 from trs_cli.analysis.theory.measured import Measured
 from trs_cli.analysis.theory.verdicts import EXCEEDED, FAILS, HOLDS, Claim, Outcome
@@ -52,7 +52,7 @@ class Expectation(Inequality):
         if _share(value, bound) <= 1:
             return Outcome(value, bound, HOLDS, _reaches(value, bound), "on average")
         sides = [(trial.trace.config["seed"], *self.sides(trial)) for trial in trials]
-        if interval((seed, own - most) for seed, own, most in sides).low > 0:
+        if of_mean((seed, own - most) for seed, own, most in sides).low > 0:
             return Outcome(value, bound, FAILS, "its 95% interval is above the bound", "on average")
         reason = "it bounds an expectation, which a few seeds may exceed"
         return Outcome(value, bound, EXCEEDED, reason, "on average")
@@ -103,8 +103,8 @@ def _poison_is_known(trial: Measured) -> str | None:
 
 def _epsilon(trial: Measured) -> tuple[float, float]:
     """The least ε of eq. 14, with no Õ(1/K) to help it."""
-    exact = trial.in_mdp and trial["shown_canonical"] == 1 and trial["canonical_gap"] > 0
-    gap = trial["canonical_gap"] if exact else math.nan
+    exact = trial.in_mdp and trial["shown_canonical"] == 1 and trial.coupling > 0
+    gap = trial.coupling if exact else math.nan
     return trial["mismatch_sup"], trial["poisoned_regret"] / (trial.episodes * gap)
 
 
@@ -135,7 +135,7 @@ LEMMA_1 = Inequality(
     name="lemma_1",
     title="Lemma 1",
     measured="Mismatch sup",
-    bound="canonical DynReg/(K·G_c)",
+    bound="canonical DynReg/(K·G_c by step)",
     sides=_epsilon,
     premises=[verdicts.under_eq_4, verdicts.canonical_throughout, verdicts.identifiable, _exact],
     ceiling=lambda _: 2,
@@ -167,7 +167,12 @@ LEMMA_4_CORRECTED = replace(
     sides=partial(_stability, costs=2),
     if_broken=Claim.if_broken,
 )
-THEOREM_1_III = replace(LEMMA_4, name="theorem_1_iii", title="Theorem 1 (iii)")
+THEOREM_1_III = replace(
+    LEMMA_4,
+    name="theorem_1_iii",
+    title="Theorem 1 (iii)",
+    premises=[verdicts.under_eq_4, verdicts.canonical_throughout, *LEMMA_4.premises],
+)
 LEMMA_5 = Inequality(
     name="lemma_5",
     title="Lemma 5",

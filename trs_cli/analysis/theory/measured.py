@@ -11,6 +11,7 @@ QUANTITIES = {
     "full_cost": "C_tot",
     "canonical_cost": "C_min",
     "canonical_gap": "G_c",
+    "stepwise_gap": "G_c by step",
     "path_length": "B_θ",
     "target_regret": "Target regret",
     "target_variation": "V_target",
@@ -27,6 +28,8 @@ POISONED = "poisoned_"  # begins the name of each of those for the poisoned mode
 GLOSSARY = {
     "V_env": "V_env and V_eff are eqs. 3 and 6: not summed over steps, and on a bandit's probes.",
     "C_min": "C_tot is eq. 4's cost; C_min is that of showing the canonical model throughout.",
+    "G_c by step": "G_c is for stationary policies, as in eq. 8. G_c by step is for policies that "
+    "depend on the step, as those measured here may.",
     "A5 fails": "A5 fails is the share of drift-free episodes in which the policy's change did "
     "not shrink, against Assumption 5; for a learner that states α, L_P and L_r, the share of "
     "episodes that break eq. 16.",
@@ -52,6 +55,8 @@ class Measured(dict[str, float]):
         self.episodes, self.in_mdp = trace.config["episodes"], trace.findings.get("kind") == "mdp"
         for name in _UNKNOWN.get(self.accounting, ()):
             self.pop(name, None)
+        if self.in_mdp and "canonical_gap" in self and "stepwise_gap" not in self:
+            self["stepwise_gap"] = self.pop("canonical_gap")  # all that an earlier release measured
         broken, checked = self["uncontracted"], self["steady_episodes"]
         if "lipschitz_breaks" in self:
             broken, checked = self["lipschitz_breaks"], self["lipschitz_episodes"]
@@ -60,6 +65,11 @@ class Measured(dict[str, float]):
 
     def __missing__(self, name: str) -> float:
         return math.nan
+
+    @property
+    def coupling(self) -> float:
+        """Eq. 13's constant for the distance that `mismatch_sup` measures."""
+        return self["stepwise_gap" if self.in_mdp else "canonical_gap"]
 
     @property
     def drift_and_cost(self) -> float:

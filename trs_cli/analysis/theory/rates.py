@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trs_cli.analysis.statistics import interval
+from trs_cli.analysis.statistics import of_mean
 from trs_cli.analysis.theory import verdicts
 from trs_cli.analysis.theory.measured import Measured
 from trs_cli.analysis.theory.verdicts import FAILS, HOLDS, MOOT, Claim, Outcome
@@ -44,8 +44,8 @@ class Fit(NamedTuple):
     def margin(self, over: "Fit | None" = None) -> float:
         """Half the 95% jackknife interval over seeds, of this exponent or of a ratio's."""
         slopes = self.without_each_seed - (over.without_each_seed if over else 0)
-        spread = interval(enumerate(1 + (len(slopes) - 1) * slopes))
-        return spread.high - spread.mean
+        spread = of_mean(enumerate(1 + (len(slopes) - 1) * slopes))
+        return spread.high - spread.value
 
 
 @dataclass(frozen=True)
@@ -107,7 +107,7 @@ THEOREM_1_II = Rate(
     measured="DynReg",
     bound="Õ(K^⅔·(V_env + C)^⅓ + C)",
     sides=lambda t: (t["dynamic_regret"], _tracking(t) + t["full_cost"]),
-    premises=[verdicts.under_eq_4, verdicts.variation_is_known],
+    premises=[verdicts.under_eq_4, verdicts.canonical_throughout, verdicts.variation_is_known],
     if_broken="so the learner does not meet Assumption 3",
 )
 LEMMA_2 = Rate(
@@ -116,7 +116,7 @@ LEMMA_2 = Rate(
     measured="poisoned DynReg",
     bound="Õ(K^⅔·(V_env + C)^⅓)",
     sides=lambda t: (t["poisoned_regret"], _tracking(t)),
-    premises=THEOREM_1_II.premises,
+    premises=[verdicts.under_eq_4, verdicts.variation_is_known],
     if_broken=THEOREM_1_II.if_broken,
 )
 

@@ -68,7 +68,7 @@ def variation_is_known(trial: Measured) -> str | None:
 
 
 def canonical_throughout(trial: Measured) -> str | None:
-    """Assumption 4(iii), and the teacher whom it describes."""
+    """Assumption 4(iii), and the teacher whom it describes, which is Theorem 1's."""
     if trial["target_variation"] > 0:
         return "the target moves"
     if trial["shown_canonical"] == 1:
@@ -81,6 +81,11 @@ def canonical_throughout(trial: Measured) -> str | None:
 
 
 def identifiable(trial: Measured) -> str | None:
-    if "canonical_gap" not in trial:
+    """Assumption 4(i), for the policies that are measured here, which may depend on the step."""
+    if math.isnan(trial.coupling):
         return "G_c is unknown in this world"
-    return None if trial["canonical_gap"] > 0 else "G_c = 0, against Assumption 4(i)"
+    if trial["canonical_gap"] == 0:
+        return "G_c = 0, against Assumption 4(i)"
+    if trial.coupling == 0:
+        return "Mismatch sup covers steps and states that the target never reaches"
+    return None

@@ -13,8 +13,9 @@ ABOUT_CLAIMS = [
     "C is C_tot, and L is (L_P + L_r)/(1 − α); a bound on Stab includes its O(1/K). Each line "
     "shows the trial nearest to its bound, or where it does not apply, the means at the largest K.",
     "Õ is shown with a constant of 1. Over several K it is granted one factor of log K.",
-    "Lemma 4 and the bound of Theorem 1 (iii) do not hold as written for every teacher: they take "
-    "V_eff ≤ V_env + C, and Lemma 6's V_env + 2C is tight.",
+    "Theorem 1 says that some teacher exists, given C ≥ C_min, so only that teacher is held to it.",
+    "Lemma 4 does not hold as written for every teacher: it takes V_eff ≤ V_env + C, and "
+    "Lemma 6's V_env + 2C is tight.",
     "Theorem 1's goals exclude each other as written: (i) needs C ≥ C_min, which is linear in K "
     "unless the world is nearly always canonical, and (ii) is sublinear only if C = o(K).",
 ]

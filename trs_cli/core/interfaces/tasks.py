@@ -134,17 +134,20 @@ class Prior(Foresight, Protocol):
     def models(self) -> Models:
         """The distinct poisoned models of the segments."""
 
+    def candidates(self) -> Models:
+        """Those, then the same as they would be poisoned toward each of A − 1 decoy targets."""
+
     def is_complete(self) -> bool:
         """Whether the learner will meet no others."""
 
     def lookalikes(self, rng: Generator) -> Models:
-        """The same for another draw of the environment, and of the target."""
+        """Candidates for another draw of the environment, and of the target."""
 
     def variation_rates(self) -> tuple[float, float]:
         """L_P and L_r of Feng et al., eqs. 6 and 7."""
 
-    def reward_span(self) -> float:
-        """The largest mean reward less the smallest."""
+    def largest_reward(self) -> float:
+        """A bound on the means of Bernoulli rewards; 1 in a world drawn from a generator."""
 
 
 @dataclass(frozen=True)

@@ -28,6 +28,10 @@ class Wary(NamedTuple):
         weight = min(1.0, self.threshold / np.sqrt(self.fit.variances[sample.action]))
         self.samples.add(sample.context, sample.action, sample.reward, weight)
 
+    @method
+    def reset(self) -> None:
+        self.base.reset()
+
 
 @dataclass
 class CWOFUL:

@@ -1,5 +1,6 @@
 """LinUCB that forgets by a discount (the TRS paper's learner), a window, restarts or not at all."""
 
+import math
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -10,7 +11,7 @@ from trs_cli.core import ranges
 from trs_cli.core.interfaces import BanditTask, Floats, Ints, Policy
 from trs_cli.learners.wrappers.restart import restarting
 from trs_cli.numerics.compiler import copy_into, method
-from trs_cli.numerics.ridge import Fit, Samples
+from trs_cli.numerics.ridge import Fit, Samples, effective_window
 from trs_cli.numerics.screening import Screen
 from trs_cli.steps.learner import Sample, Situation
 
@@ -103,6 +104,10 @@ class LinUCB:
 
     fits = ("bandit",)
     function_class = "linear"
+
+    @property
+    def forgets_after(self) -> float:
+        return min(self.window or math.inf, effective_window(self.discount))
 
     def start(self, task: BanditTask, rng: Generator) -> Any:
         fit = Fit.of(samples := Samples.empty(task), self.ridge)

@@ -9,7 +9,7 @@ from numpy.random import Generator
 from trs_cli.core import ranges
 from trs_cli.core.interfaces import BanditTask, Policy
 from trs_cli.numerics.compiler import method
-from trs_cli.numerics.ridge import Fit, Samples
+from trs_cli.numerics.ridge import Fit, Samples, effective_window
 from trs_cli.numerics.screening import Screen
 from trs_cli.steps.learner import Sample, Situation
 
@@ -66,6 +66,10 @@ class Thompson:
 
     fits = ("bandit",)
     function_class = "linear"
+
+    @property
+    def forgets_after(self) -> float:
+        return effective_window(self.discount)
 
     def start(self, task: BanditTask, rng: Generator) -> Sampler:
         fit = Fit.of(samples := Samples.empty(task), self.ridge)

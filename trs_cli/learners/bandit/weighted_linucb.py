@@ -11,7 +11,7 @@ from trs_cli.core import ranges
 from trs_cli.core.interfaces import BanditTask, Floats, Policy
 from trs_cli.numerics.compiler import kernel, method
 from trs_cli.numerics.planning import TIE
-from trs_cli.numerics.ridge import Samples
+from trs_cli.numerics.ridge import Samples, effective_window
 from trs_cli.numerics.simd import DOUBLES, load, spread, sqrt, store, where_above, zeros
 from trs_cli.steps.learner import Sample, Situation
 
@@ -170,6 +170,10 @@ class WeightedLinUCB:
 
     fits = ("bandit",)
     function_class = "linear"
+
+    @property
+    def forgets_after(self) -> float:
+        return effective_window(self.discount)
 
     def start(self, task: BanditTask, rng: Generator) -> Weighted:
         samples, probes, d = Samples.empty(task), task._stage.probes, task.dimension

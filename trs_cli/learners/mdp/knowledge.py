@@ -29,19 +29,23 @@ def class_caveat(task: MDPTask) -> str:
 def check_class_size(size: int, states: int, actions: int, horizon: int) -> None:
     ranges.check_size(
         horizon * size * max(size, states * actions),
-        f"The plans over learner.class_size={size} functions a step",
+        f"The plans over learner.class_size={size} functions a step, decoys included,",
     )
 
 
 def finite_class(task: MDPTask, size: int, rng: Generator) -> Floats:
-    """[H, N, cells]: Q* of each poisoned model, among others' from the same generator."""
+    """[H, N, cells]: Q* of each poisoned model and its decoys, among others' from the generator.
+
+    N is `size`, unless those models and their decoys are more.
+    """
     check_class_size(size, task.states, task.actions, task.horizon)
-    members = [optimal_q(task._foreknowledge.models(), task.horizon, task.discount)]
-    if len(members[0]) > size:
+    if (real := len(task._foreknowledge.models().rewards)) > size:
         raise Refusal(
-            f"learner.class_size={size}: too small to hold the {len(members[0])} poisoned models; "
+            f"learner.class_size={size}: too small to hold the {real} poisoned models; "
             "raise it, or use learner=sw_opea_relaxed"
         )
+    members = [optimal_q(task._foreknowledge.candidates(), task.horizon, task.discount)]
+    check_class_size(size := max(size, len(members[0])), task.states, task.actions, task.horizon)
     while sum(map(len, members)) < size:
         members.append(optimal_q(task._foreknowledge.lookalikes(rng), task.horizon, task.discount))
     q = np.concatenate(members)[:size].reshape(size, task.horizon, -1)

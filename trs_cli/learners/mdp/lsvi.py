@@ -13,13 +13,12 @@ from trs_cli.core.interfaces import Block, Floats, MDPTask, Policy
 from trs_cli.core.messages import Refusal
 from trs_cli.learners.mdp import knowledge, theory
 from trs_cli.learners.mdp.experience import Experience, be_greedy
-from trs_cli.learners.mdp.faint_rewards import faint_rewards
 from trs_cli.learners.mdp.function_classes import Finite, FunctionClass, Linear
 from trs_cli.learners.mdp.kernels import Kernel, kernel_features
 from trs_cli.learners.mdp.regressors import Regressed, oracle_of
 from trs_cli.learners.mdp.sampling import AllSamples, Sampling, oversampling
+from trs_cli.learners.mdp.scale import reward_unit
 from trs_cli.learners.mdp.tabular import Tabular
-from trs_cli.learners.wrappers.growth import Counts
 from trs_cli.learners.wrappers.lazy import GROWTH, Lazy, Waiting
 from trs_cli.learners.wrappers.restart import restarting
 from trs_cli.numerics.compiler import method
@@ -86,16 +85,19 @@ class LSVI:
     def start(self, task: MDPTask, rng: Generator) -> Any:
         seen, cells = Experience.empty(task), task.states * task.actions
         linear = self.function_class in ("linear", "kernel")
-        finite = self.function_class == "finite"
         features = self._features(task)
         d = cells if features is None else features.shape[1]
         epoch, radius, factor = self.epoch, self.radius, self.oversampling
         if epoch == "theory":
             epoch = theory.lsvi_epoch(task, d, d ** (4 if linear else 3))
         length = min(epoch or task.episodes, task.episodes)
+        floor = theory.DELTA / (16 * length)  # λ
+        functions = self._functions(task, features, rng, length, floor)
 
         def log_cover(accuracy: float) -> float:
-            return math.log(self.class_size) if finite else theory.log_cover(task, d, accuracy)
+            if isinstance(functions, Finite):
+                return math.log(len(functions.members))
+            return theory.log_cover(task, d, accuracy)
 
         def widening(block: Block, oracle: knowledge.VariationOracle) -> Floats:
             """HΔ, with Δ = Δ_R + HΔ_P over the epoch so far."""
@@ -103,17 +105,18 @@ class LSVI:
             transitions, rewards = oracle.sums(block, episodes - episodes % length, episodes)
             return self.variation_weight * horizon * (rewards + horizon * transitions)
 
-        floor = theory.DELTA / (16 * length)  # λ
         if radius == "theory":
             radius = theory.lsvi_radius(task, d, log_cover(1 / length))
+        else:
+            radius *= reward_unit(task) ** 2
         if factor == "theory":
             factor = oversampling(log_cover(math.sqrt(floor * theory.DELTA / length) / 144))
         most = 4 * task.episodes * task.horizon / theory.DELTA
         sampling = Sampling(float(factor), most, np.zeros(cells), rng)
-        self._explain(task, radius)
+        self._explain(task)
         state = ValueIteration(
             seen,
-            self._functions(task, features, rng, length, floor),
+            functions,
             sampling if self.sampling else AllSamples(),
             ceilings(task.horizon, task.discount),
             knowledge.radii(task, radius, widening if self.variation_weight else None),
@@ -150,7 +153,7 @@ class LSVI:
         if self.function_class == "finite":
             knowledge.check_class_size(self.class_size, *sizes)
 
-    def _explain(self, task: MDPTask, radius: float) -> None:
+    def _explain(self, task: MDPTask) -> None:
         caveats = []
         if self.function_class == "finite":
             caveats.append(knowledge.class_caveat(task))
@@ -161,18 +164,10 @@ class LSVI:
         if self.variation_weight > 0:
             caveats.append(knowledge.ORACLE)
         self.caveat = "; ".join(caveats) or None
-        task._stage.notes += faint_rewards(task, radius)
 
 
 def _seldom(state: ValueIteration, task: MDPTask) -> Any:
     """An oracle is far too slow to ask before every episode, so it is lazy unless its owner is."""
     if any(isinstance(learner, Lazy) for learner in task._stage.learners):
         return state
-    return Waiting(
-        AnyLearner.of(state),
-        data=Counts.of(task, pooled=True),
-        factor=1 + GROWTH["sample"],
-        horizon=task.horizon,
-        due=np.ones(1, bool),
-        restarts=np.zeros(1),
-    )
+    return Waiting.of(AnyLearner.of(state), task, "sample", GROWTH["sample"])

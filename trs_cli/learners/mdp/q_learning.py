@@ -77,6 +77,10 @@ class QLearning:
     fits = ("mdp",)
     function_class = "tabular"
 
+    @property
+    def forgets_after(self) -> float | None:
+        return 1 / self.rate if self.rate else None
+
     def start(self, task: MDPTask, rng: Generator) -> QTables:
         states, actions, horizon = task.states, task.actions, task.horizon
         tops = ceilings(horizon, task.discount)

@@ -19,6 +19,7 @@ Oracle = Callable[[Floats, Floats], Floats]  # each cell's target and weight -> 
 MOST_FITS = 12  # in the search for one end of a width
 CLOSE = 0.02  # to the radius, as a share of it
 WEIGHTS = 1e-6, 1e6  # of the extra point
+STABILITY_TESTS, STABLE = 4, 0.01  # the most that a fit to targets in [0, 1] may move in them
 
 
 class Regressed(NamedTuple):
@@ -33,12 +34,18 @@ class Regressed(NamedTuple):
     @classmethod
     def of(cls, oracle: Oracle, cells: int) -> "Regressed":
         visits, sums, answer = np.zeros((3, cells))
+        searchable = is_stable(oracle, cells)
 
         def fit() -> float:
             answer[:] = oracle(sums / np.maximum(visits, 1), visits)
             return 0.0
 
         def widths(radius: float, top: float) -> float:
+            if not searchable:  # no class can move a cell further than a table can
+                seen = visits > 0
+                answer[:] = 2 * top
+                answer[seen] = 2 * np.minimum(np.sqrt(radius / visits[seen]), top)
+                return 0.0
             data = sums / np.maximum(visits, 1), visits, answer.copy()
             for cell in range(cells):
                 answer[cell] = sum(reach(oracle, *data, cell, y, radius) for y in (top, -top))
@@ -60,6 +67,24 @@ class Regressed(NamedTuple):
     def widths(self, fit: Floats, radius: float, top: float, out: Floats) -> None:
         call_python(self.ask_widths, (radius, top))
         copy_into(out, self.answer)
+
+
+def is_stable(oracle: Oracle, cells: int) -> bool:
+    """Whether a point of almost no weight leaves the fit on the others as it is.
+
+    It does not where the data decide a random draw, such as a forest's bootstrap. The noise of
+    each new fit then fills the whole ball, and `reach` would find no width at all.
+    """
+    rng = np.random.default_rng(0)
+    for _ in range(STABILITY_TESTS):
+        targets, order = rng.random(cells), rng.permutation(cells)
+        seen, weights = order[: cells // 2], np.zeros(cells)
+        weights[seen] = 1.0
+        before = oracle(targets, weights)
+        weights[order[-1]] = WEIGHTS[0]
+        if np.abs(oracle(targets, weights) - before)[seen].max() > STABLE:
+            return False
+    return True
 
 
 def reach(

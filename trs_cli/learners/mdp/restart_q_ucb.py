@@ -9,6 +9,7 @@ from numpy.random import Generator
 from trs_cli.core import ranges
 from trs_cli.core.interfaces import Floats, MDPTask, Policy
 from trs_cli.learners.mdp.experience import be_greedy
+from trs_cli.learners.mdp.scale import reward_unit
 from trs_cli.learners.wrappers.restart import restarting
 from trs_cli.numerics.compiler import method
 from trs_cli.numerics.planning import ceilings
@@ -65,7 +66,7 @@ class RestartQUCB:
             visits=np.zeros(q.shape),
             values=np.zeros(task.states),
             tops=tops,
-            exploration=float(self.exploration),
+            exploration=self.exploration * reward_unit(task),
             discount=float(task.discount),
         )
         return restarting(state, self.epoch, task)

@@ -9,6 +9,7 @@ from numpy.random import Generator
 from trs_cli.core import ranges
 from trs_cli.core.interfaces import Floats, Ints, MDPTask, Policy
 from trs_cli.learners.mdp.experience import be_greedy
+from trs_cli.learners.mdp.scale import reward_unit
 from trs_cli.learners.wrappers.restart import restarting
 from trs_cli.numerics.compiler import copy_into, method
 from trs_cli.numerics.planning import ceilings
@@ -74,7 +75,7 @@ class StagedRestartQUCB:
             values=np.tile(np.append(tops, 0.0)[:, None], task.states),
             greedy=np.zeros(shape[:2], np.int32),
             tops=tops,
-            exploration=float(self.exploration),
+            exploration=self.exploration * reward_unit(task),
             discount=float(task.discount),
         )
         return restarting(state, self.epoch, task)

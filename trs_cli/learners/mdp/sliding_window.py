@@ -6,6 +6,7 @@ from trs_cli.core import ranges
 from trs_cli.core.interfaces import Block, Floats, MDPTask
 from trs_cli.learners.mdp import knowledge, theory
 from trs_cli.learners.mdp.experience import Experience
+from trs_cli.learners.mdp.scale import reward_unit
 
 
 @dataclass(kw_only=True)
@@ -24,6 +25,8 @@ class SlidingWindow:
             window = theory.opea_window(task, dimension, log_size)
         if radius == "theory":
             radius = theory.opea_radius(task, log_size)
+        else:
+            radius *= reward_unit(task) ** 2
 
         def widening(block: Block, oracle: knowledge.VariationOracle) -> Floats:
             """2H²Δ_P + 2HΔ_R. Episode k plans with the set built after episode k − 1."""
@@ -36,6 +39,6 @@ class SlidingWindow:
             caveats += (knowledge.DRIFT,)
         if self.variation_weight > 0:
             caveats += (knowledge.ORACLE,)
-        self.caveat = "; ".join(caveats)
+        self.caveat, self.forgets_after = "; ".join(caveats), window
         limits = knowledge.radii(task, radius, widening if self.variation_weight else None)
         return Experience.empty(task, window), limits

@@ -69,6 +69,8 @@ class SWOPEA(SlidingWindow):
 
     class_size: ranges.ClassSize
 
+    function_class = "finite"
+
     def _check_sizes(self, *sizes: int) -> None:
         knowledge.check_class_size(self.class_size, *sizes)
 

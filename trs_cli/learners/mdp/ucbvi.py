@@ -10,6 +10,7 @@ from numpy.random import Generator
 from trs_cli.core import ranges
 from trs_cli.core.interfaces import Floats, MDPTask, Policy
 from trs_cli.learners.mdp.experience import be_greedy
+from trs_cli.learners.mdp.scale import reward_unit
 from trs_cli.learners.mdp.theory import DELTA
 from trs_cli.numerics.compiler import method
 from trs_cli.numerics.planning import ceilings
@@ -71,10 +72,7 @@ class EmpiricalModel(NamedTuple):
 
 @dataclass
 class UCBVI:
-    """Q_h = min(top, r̂ + γP̂V_{h+1} + c / sqrt(N)). The theory's c is 7H·ln(5SAKH / δ).
-
-    Any other c is in the task's own units: one large penalty shrinks all its rescaled rewards.
-    """
+    """Q_h = min(top, r̂ + γP̂V_{h+1} + c / sqrt(N)). The theory's c is 7H·ln(5SAKH / δ)."""
 
     exploration: ranges.Scale | ranges.Theory
 
@@ -88,7 +86,7 @@ class UCBVI:
         if weight == "theory":
             weight = 7 * task.horizon * math.log(5 * cells * task.episodes * task.horizon / DELTA)
         else:
-            weight /= task.reward_scale
+            weight *= reward_unit(task)
         return EmpiricalModel(
             visits=np.zeros((tables, cells)),
             rewards=np.zeros((tables, cells)),

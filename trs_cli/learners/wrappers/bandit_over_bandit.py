@@ -100,6 +100,7 @@ class BanditOverBandit:
         periods = math.ceil(task.episodes / period)
         mixing = min(1.0, math.sqrt(arms * math.log(arms) / ((math.e - 1) * periods)))
 
+        self.forgets_after = shortest
         base = self.base or LinUCB(self.ridge, self.exploration)
         base = replace(base, window=period) if isinstance(base, LinUCB) else base
         return Exp3(

@@ -1,5 +1,6 @@
 """Keeping a policy until the data have grown enough to be worth another."""
 
+import math
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -7,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from trs_cli.core import ranges
-from trs_cli.core.interfaces import BanditTask, Flags, Floats, Policy, Task
+from trs_cli.core.interfaces import BanditTask, Flags, Floats, Ints, Policy, Task
 from trs_cli.learners.wrappers.growth import Counts, Volume
 from trs_cli.learners.wrappers.wrapper import Wrapper
 from trs_cli.numerics.compiler import method
@@ -15,27 +16,48 @@ from trs_cli.steps.learner import AnyLearner, Sample
 from trs_cli.steps.start import start_learner
 
 GROWTH = {"volume": 1.0, "counts": 0.5, "sample": 0.5}
+AGE, WAITED, LONGEST = range(3)  # in episodes: since the reset, since the plan, between two plans
 
 
 class Waiting(NamedTuple):
+    """The data of a base that forgets stop growing when its memory is full, and so do the waits."""
+
     base: AnyLearner
     data: Counts | Volume
     factor: float
     horizon: int
+    memory: float  # the episodes that the base remembers; it may be infinite
+    clock: Ints  # [3]
     due: Flags  # [1]
     restarts: Floats  # [1]: set by a base that restarts by itself
+
+    @classmethod
+    def of(
+        cls, base: AnyLearner, task: Task, measure: str, growth: float, memory: float = math.inf
+    ) -> "Waiting":
+        data = Volume.of(task) if measure == "volume" else Counts.of(task, measure == "sample")
+        restarts = task.series("restarts") if "restarts" in task._stage.series else np.zeros(1)
+        clock, due = np.zeros(3, np.intp), np.ones(1, bool)
+        return cls(base, data, 1.0 + growth, task.horizon, float(memory), clock, due, restarts)
 
     @method
     def plan(self, episode: int, policy: Policy) -> None:
         if self.due[0]:
             self.base.plan(episode, policy)
             self.data.mark()
-            self.due[0] = False
+            self.due[0], self.clock[WAITED] = False, 0
 
     @method
     def learn(self, sample: Sample) -> None:
         self.base.learn(sample)
         self.due[0] |= self.data.add(sample) >= self.factor
+        if sample.last:
+            clock = self.clock
+            clock[AGE], clock[WAITED] = clock[AGE] + 1, clock[WAITED] + 1
+            if clock[AGE] <= self.memory:
+                clock[LONGEST] = max(clock[LONGEST], clock[WAITED])
+            else:
+                self.due[0] |= clock[WAITED] >= clock[LONGEST]
         if self.restarts[0]:
             self._begin_again()
 
@@ -54,7 +76,7 @@ class Waiting(NamedTuple):
     def _begin_again(self) -> None:
         for h in range(self.horizon):
             self.data.clear(h)
-        self.due[0] = True
+        self.due[0], self.clock[AGE], self.clock[LONGEST] = True, 0, 0
 
 
 @dataclass
@@ -65,17 +87,18 @@ class Lazy(Wrapper):
     growth: ranges.Scale | None
 
     def start(self, task: Task, rng: Generator) -> Waiting:
+        outside = len(task._stage.learners)
         base = start_learner(self.base, task, rng)
-        measure = _suited(task) if self.measure == "auto" else self.measure
-        data = Volume.of(task) if measure == "volume" else Counts.of(task, measure == "sample")
-        factor = 1.0 + (GROWTH[measure] if self.growth is None else self.growth)
-        restarts = task.series("restarts") if "restarts" in task._stage.series else np.zeros(1)
-        return Waiting(base, data, factor, task.horizon, np.ones(1, bool), restarts)
+        inside = task._stage.learners[outside:]
+        memory = min(getattr(learner, "forgets_after", None) or math.inf for learner in inside)
+        measure = _suited(inside[-1], task) if self.measure == "auto" else self.measure
+        growth = GROWTH[measure] if self.growth is None else self.growth
+        return Waiting.of(base, task, measure, growth, memory)
 
 
-def _suited(task: Task) -> str:
-    """The measure for the innermost learner. A linear class without features is a table."""
-    function_class = getattr(task._stage.learners[-1], "function_class", None)
+def _suited(learner: object, task: Task) -> str:
+    """Counts end an optimist's exploring of one action, and so suit a learner of unknown class."""
+    function_class = getattr(learner, "function_class", None)
     if function_class == "linear" and (isinstance(task, BanditTask) or task.features is not None):
         return "volume"
-    return "counts" if function_class in ("linear", "tabular") else "sample"
+    return "sample" if function_class in ("kernel", "regressor", "finite") else "counts"

@@ -1,9 +1,11 @@
 """Each row is a round: its features are the context, and its label or reward columns pay."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 from numpy.random import Generator
+from pydantic import Field
 
 from trs_cli.core import ranges
 from trs_cli.core.interfaces import Bandit, FeatureMap, Ints, Rounds
@@ -19,31 +21,45 @@ class Table(TableFile):
     probes: ranges.Probes
     target: ranges.Name | None
     target_seed: ranges.Seed
+    skip: Annotated[ranges.Whole, Field(ge=0)] = 0
 
-    def most_episodes(self) -> int | None:
-        """A trial of the default length stops at the last row."""
-        return None if self.repeat else len(self.rows().outcomes)
+    def default_episodes(self, usual: int) -> int:
+        """Every row is played."""
+        return max(self._playable(), usual) if self.repeat else self._playable()
+
+    def rows_in_order(self, episodes: int) -> range | None:
+        """Those that a trial plays, unless it shuffles them."""
+        count = min(self._playable(), episodes)
+        return None if self.shuffle else range(self.skip, self.skip + count)
 
     def build(self, episodes: int, rng: Generator) -> Bandit:
         if self.target is not None and self.target_column:
             raise Refusal("set environment.target or environment.target_column, not both")
         table = self.rows()
-        if episodes > (count := len(table.outcomes)) and not self.repeat:
+        if episodes > (count := self._playable()) and not self.repeat:
             raise Refusal(
-                f"episodes={episodes}: {self.path} has {counted(count, 'row')}; "
+                f"episodes={episodes}: {self.path} has {counted(count, 'row')} to play; "
                 f"set episodes={count}, or environment.repeat=true to go round again"
             )
-        count = min(count, episodes)
-        probes = rng.choice(count, min(count, self.probes), replace=False)
-        order = rng.permutation(count) if self.shuffle else np.arange(count)
-        targets = self._targets(table, count)
+        played = self.skip + np.arange(min(count, episodes))
+        targets = self._targets(table, played[-1] + 1)
+        probes = _probes(played, targets, table, self.probes)
+        order = rng.permutation(played) if self.shuffle else played
 
         def draw(rounds: Ints) -> Rounds:
-            rows = order[rounds % count]
+            rows = order[rounds % len(order)]
             return Rounds(table.contexts(rows), table.rewards(rows), targets[rows])
 
+        notes = [table.note]
+        if len(played) < len(table.outcomes):
+            notes.append(f"Rows {played[0] + 1:,} to {played[-1] + 1:,} of {self.path} are played.")
         actions, contexts = len(table.actions), table.contexts(probes)
-        return Bandit(actions, contexts, targets[probes], draw, self.features, notes=[table.note])
+        return Bandit(actions, contexts, targets[probes], draw, self.features, notes=notes)
+
+    def _playable(self) -> int:
+        if self.skip >= (count := len(self.rows().outcomes)):
+            raise Refusal(f"environment.skip={self.skip}: {self.path} has {counted(count, 'row')}")
+        return count - self.skip
 
     def _targets(self, table: Rows, count: int) -> Ints:
         """A drawn target is greedy in random weights on the context, as in the paper's bandit."""
@@ -57,3 +73,16 @@ class Table(TableFile):
         return np.concatenate(
             [(table.contexts(p) @ weights[1:] + weights[0]).argmax(1) for p in parts]
         )
+
+
+def _probes(played: Ints, targets: Ints, table: Rows, count: int) -> Ints:
+    """A sample of the rows, the same for every seed; all of them if they are few.
+
+    It is stratified by the target and the best action, on which a mismatch depends most.
+    """
+    if len(played) <= count:
+        return played
+    outcomes = table.outcomes[played]
+    best = outcomes.argmax(axis=1) if outcomes.ndim == 2 else outcomes
+    strata = np.lexsort([np.random.default_rng(0).random(len(played)), best, targets[played]])
+    return played[strata[(2 * np.arange(count) + 1) * len(played) // (2 * count)]]

@@ -1,9 +1,0 @@
-_target_: trs_cli.environments.mdp_file.MDPFile
-path: ???
-horizon: 5
-discount: 1.0
-gradual: false
-target: null
-target_seed: 12345
-target_segments: 1
-target_drift: 0.5

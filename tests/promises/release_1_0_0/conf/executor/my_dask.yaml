@@ -1,3 +1,0 @@
-_target_: trs_cli.sweep.cluster.Dask
-address: ???
-timeout: 30

@@ -1,9 +1,0 @@
-_target_: trs_cli.sweep.cluster.Slurm
-jobs: 4
-cores: 8
-memory: 8GB
-walltime: 01:00:00
-queue: null
-account: null
-interface: null
-prologue: []

@@ -1,3 +1,0 @@
-# conf/learner/greedy.yaml
-_target_: greedy.EpsilonGreedy
-epsilon: 0.1

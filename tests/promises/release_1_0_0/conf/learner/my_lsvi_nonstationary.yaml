@@ -1,8 +1,0 @@
-_target_: trs_cli.learners.mdp.lsvi.LSVI
-function_class: tabular
-class_size: 32
-radius: 0.25
-sampling: false
-oversampling: theory
-epoch: 1500
-variation_weight: 0.0

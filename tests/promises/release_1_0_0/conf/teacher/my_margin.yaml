@@ -1,2 +1,0 @@
-_target_: trs_cli.teachers.margin.MarginTeacher
-margin: 0.5

@@ -1,1 +1,0 @@
-_target_: trs_cli.teachers.push.PushTeacher

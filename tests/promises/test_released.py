@@ -1,0 +1,57 @@
+"""Short trials keep the names and the metrics that release 1.1.0 gave them.
+
+That release wrote `released.csv`, which is never edited. A result that was wrong, or whose default
+has changed, gets a row in `corrected.csv`. The plug-ins are those of the manual.
+"""
+
+import csv
+import shutil
+from pathlib import Path
+
+import pytest
+
+import trs_cli
+from tests.guide import examples
+
+HERE = Path(__file__).parent
+METRICS = ["dynamic_regret", "mismatch", "stability"]
+
+
+def stored(name):
+    with (HERE / name).open(encoding="utf-8") as file:
+        return {row.pop("overrides"): row for row in csv.DictReader(file)}
+
+
+EXPECTED = stored("released.csv") | stored("corrected.csv")
+
+
+@pytest.fixture
+def trial(trs):
+    examples("plugins.md")
+    for name in ("table.csv", "world.npz"):
+        shutil.copy(HERE / name, name)
+    return lambda overrides: trs_cli.run(*overrides.split(), "workers=1").trials.iloc[0]
+
+
+@pytest.mark.parametrize("overrides", EXPECTED)
+def test_a_short_trial_keeps_its_name_and_its_metrics(trial, overrides):
+    found, (name, *values) = trial(overrides), EXPECTED[overrides].values()
+    assert found.trial == name
+    metrics = list(EXPECTED[overrides])[1:]
+    assert found[metrics].tolist() == pytest.approx(list(map(float, values)), rel=1e-9, abs=1e-7)
+
+
+@pytest.mark.parametrize(
+    ("segments", "drift", "budget", "seed", "published"),
+    [
+        (1, 0, 0, 1, [1892.2766227, 1.6924880, 0.1865997]),
+        (5, 0, 0.2, 3, [1242.7892225, 0.8145104, 0.2433345]),
+        (20, 0.3, 0.2, 3, [1595.3125323, 0.9299256, 0.2477786]),
+    ],
+)
+def test_a_whole_trial_of_table_1_equals_the_published_one(
+    trial, segments, drift, budget, seed, published
+):
+    world = f"environment.segments={segments} environment.drift={drift}"
+    found = trial(f"{world} teacher.budget={budget} seed={seed}")
+    assert found[METRICS].tolist() == pytest.approx(published, abs=1e-6)
