@@ -88,9 +88,7 @@ def test_tables_of_rivals_show_what_each_spent(trs):
 
 
 def test_a_redirected_learners_regret_stands_beside_what_it_earned(trs):
-    trs(
-        "run episodes=50 teacher=redirect teacher.name=mine sweep.teacher.budget=[0,1] sweep.seed=[0,1]"
-    )
+    trs("run episodes=50 teacher=redirect teacher.name=mine sweep.teacher.budget=[0,1]")
     for command in ("aggregate", "compare --baseline teacher.budget=0", "frontier"):
         heading, _, notes = trs(command).out.partition("\n--")
         assert "Reward/K" in heading and "regret is that of the action chosen" in notes

@@ -71,8 +71,10 @@ def test_pooling_merges_rows_and_still_pairs_within_the_pooled_key():
     assert list(table) == ["teacher", BUDGET, "trials", "mismatch", "mismatch_std", "accounting"]
     assert table.mismatch.tolist() == [16, 32]
     assert table.attrs["notes"] == [f"Each row is pooled over seed, {TARGET}."]
-    costly = [made_up(trace.config, cost_pull=trace.metrics["mismatch"]) for trace in GRID]
-    ((_, row),) = Results(costly).compare("teacher=a", pool=TARGET, metrics="cost_pull").iterrows()
+    costly = [made_up(trace.config, dynamic_regret=trace.metrics["mismatch"]) for trace in GRID]
+    ((_, row),) = (
+        Results(costly).compare("teacher=a", pool=TARGET, metrics="dynamic_regret").iterrows()
+    )
     half = 4.302653 / math.sqrt(3)  # the seeds' differences are 15, 16 and 17
     assert [row.difference, row.high, row.seeds, row.pairs] == pytest.approx([16, 16 + half, 3, 6])
 
