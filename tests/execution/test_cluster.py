@@ -12,6 +12,7 @@ from tests.execution.dask_cluster import Cluster
 from tests.execution.processes import Command, stored, wait_for
 from tests.helpers import grid, separately
 from trs_cli.execution.gathering import gather
+from trs_cli.execution.shipment import Returned
 from trs_cli.store.folder import Folder
 
 PLUGIN = """
@@ -25,6 +26,17 @@ class Slow:
     def poison(self, block):
         time.sleep(0.2 if "ON_A_WORKER" in os.environ else 0)
         return Poisoned(block.rewards * self.scale)
+"""
+CURIOUS = """
+import json, pathlib
+from trs_cli import Poisoned
+
+class Curious:
+    def poison(self, block):
+        import late
+        rate, optional = late.RATE * json.load(open("rate.json")), pathlib.Path("optional.txt")
+        rate *= float(optional.read_text()) if optional.exists() else 1
+        return Poisoned(block.rewards * rate)
 """
 STUCK = """
 import time
@@ -63,6 +75,20 @@ def test_dask_gives_the_local_results_although_a_worker_is_killed(trs, cluster):
     assert results(trs, "remote") == results(trs, "local")
 
 
+def test_a_worker_is_sent_what_a_trial_turns_out_to_read_and_an_edit_is_noticed(trs, cluster):
+    cluster.add_worker()
+    Path("curious.py").write_text(CURIOUS)
+    for name, text in {"late.py": "RATE = 0.5", "rate.json": "0.5", "optional.txt": "0.5"}.items():
+        Path(name).write_text(text)
+    words = "run episodes=20 teacher.budget=1 teacher._target_=curious.Curious"
+    for rate in ("0.5", "0.25"):
+        Path("rate.json").write_text(rate)
+        trs(f"{words} output_dir=local workers=1")
+        assert "Ran 1 trial." in trs(f"{words} {cluster.words}").err
+        assert results(trs, "remote") == results(trs, "local")
+    assert "Ran 0 trials" in trs(f"{words} {cluster.words}").err
+
+
 def test_a_sweep_goes_on_after_its_scheduler_is_killed(trs, cluster):
     cluster.add_worker()
     words = "run episodes=2000 block_size=20 sweep.seed=range(8)"
@@ -83,7 +109,7 @@ def test_the_watch_goes_on_while_a_lost_result_is_awaited(tmp_path):
     """Dask makes `result` wait for a new worker, which only the watch would ask Slurm for."""
     watched, future = threading.Semaphore(0), Mock(key="trial")
     future.add_done_callback = lambda callback: callback(future)
-    future.result = lambda: "late" if all(watched.acquire(timeout=5) for _ in range(2)) else "never"
+    future.result = lambda: Returned("late" * all(watched.acquire(timeout=5) for _ in range(2)), {})
     client = Mock(status="running", map=Mock(return_value=[future]))
     recipe = grid().single([])
     outcomes = gather(client, [recipe], Folder(tmp_path), None, lambda _: watched.release())

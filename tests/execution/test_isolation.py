@@ -1,5 +1,6 @@
 """Whatever a trial does, it fails alone, and no process outlives the command."""
 
+import os
 import signal
 import subprocess
 import sys
@@ -10,6 +11,7 @@ import numba
 import pytest
 
 from tests.execution.processes import Command, stored
+from tests.helpers import separately
 from trs_cli.execution import local
 from trs_cli.execution.worker import Worker
 
@@ -32,6 +34,7 @@ DEEDS = {
     "nothing": lambda: None,
     "exit": lambda: os._exit(0),
     "c_exit": lambda: ctypes.CDLL(None)._exit(0),
+    "c_library_exit": lambda: ctypes.CDLL(None).exit(0),
     "crash": lambda: os.kill(os.getpid(), 9),
     "desert": desert,
     "blank": lambda: throw(Refusal("")),
@@ -165,3 +168,39 @@ def test_a_script_needs_no_guard_and_may_hold_the_plug_in():
     )
     run = subprocess.run([sys.executable, "script.py"], capture_output=True, text=True)
     assert run.returncode == 0 and run.stdout.count("once") == 1, run.stderr
+
+
+def test_an_exit_in_c_is_a_failure_in_the_main_process_too():
+    run = separately(f"{ROGUE} workers=1 teacher.deed=c_library_exit")
+    assert run.returncode == 1 and "called exit() in C" in run.stderr
+
+
+OPENMP = """
+import numpy as np
+import trs_cli
+from sklearn.ensemble import HistGradientBoostingRegressor as Boosting
+
+def warm():
+    Boosting(max_iter=2).fit(np.arange(99.0)[:, None], np.arange(99.0))
+
+class Threaded:
+    def poison(self, block):
+        warm()
+        return trs_cli.Poisoned(block.rewards)
+
+warm()
+if __name__ == "__main__":
+    world = "environment=smooth_mdp environment.states=2 environment.horizon=1 episodes=6"
+    boosted = "learner.function_class=regressor learner.regressor.max_iter=2 "
+    boosted += "learner.regressor._target_=sklearn.ensemble.HistGradientBoostingRegressor"
+    for words in [boosted, *(f"teacher._target_={m}.Threaded" for m in ("threads", "__main__"))]:
+        print(len(trs_cli.run(*f"{world} {words}".split()).trials))
+"""
+
+
+def test_openmp_that_has_run_in_this_process_hangs_no_worker():
+    Path("threads.py").write_text(OPENMP)
+    threads = os.environ | {"OMP_NUM_THREADS": "2"}
+    command = [sys.executable, "threads.py"]
+    run = subprocess.run(command, capture_output=True, text=True, timeout=200, env=threads)
+    assert run.stdout.split() == ["1"] * 3, run.stderr

@@ -31,6 +31,7 @@ from trs_cli.store.metrics import YES_OR_NO, limits
 from trs_cli.store.trace import Trace
 
 REFERENCE = "informed"  # the learner that is told the poisoned means
+NAMING = ("_target_", "path", "id", "options")  # the settings that name a part's code or data
 SYMBOLS = {BUDGET: "C/K", TOTAL: "C", EXPONENT: "g", SEGMENTS: "M", DRIFT: "η", "episodes": "K"}
 
 Labels = Mapping[str, str]  # what to call an option, a key, a KEY=VALUE or a metric
@@ -160,7 +161,7 @@ def edited(traces: Sequence[Trace]) -> list[str]:
     found = []
     for part in ordered(set().union(*(trace.sources for trace in traces))):
         if len({trace.sources.get(part) for trace in traces}) > 1:
-            name = [*owners(part), part, f"{part}._target_", f"{part}.path"]
+            name = [*owners(part), part, *(f"{part}.{key}" for key in NAMING)]
             versions = {(identity(t.config, name), t.sources.get(part)) for t in traces}
             if len(versions) > len(dict(versions)):
                 found.append(f"{part}._source_")

@@ -30,7 +30,9 @@ from trs_cli.store.trace import Trace
 KEY_FIGURES = ("matrix", "regret_growth", "goals", "figure2", "comparison", "learning_curves", "")
 
 
-def report(results: Collection, baseline: Baseline, view: View, **design: Any) -> str:
+def report(
+    results: Collection, baseline: Baseline, view: View, sources: bool = False, **design: Any
+) -> str:
     traces, notes = results.traces, caveats(results.traces, view)
     whole = replace(view, metrics=())  # the frontier and the lemmas have quantities of their own
     sections = {
@@ -56,7 +58,7 @@ def report(results: Collection, baseline: Baseline, view: View, **design: Any) -
         caveats=notes,
         figures=drawn.values(),
         most_pages=FEW_PAGES,
-        reproduction=(steps := reproduction(results, view)),
+        reproduction=(steps := reproduction(results, view, sources)),
         download=base64.b64encode(steps.script.encode()).decode(),
         provenance=[_settings(traces), _versions(traces)],
     )
@@ -94,4 +96,6 @@ def _settings(traces: Sequence[Trace]) -> Table:
 
 def _versions(traces: Sequence[Trace]) -> Table:
     found = {pair for trace in traces for pair in trace.versions.items()}
+    read = {pair for trace in traces for pair in trace.inputs.items()}
+    found |= {(key.partition(":")[2], at) for key, at in read if key.startswith("library:")}
     return Table("Versions", [{"Package": name, "Version": at} for name, at in sorted(found)])

@@ -14,6 +14,7 @@ from trs_cli.store.folder import Folder, Record
 OUTPUT = "outputs/reproduced"
 # Where and by whom the trials are run, which changes no result.
 PLACING = re.compile(r"\+*(output_dir|workers|executor|hydra[./](run|sweep\.|launcher))[\w.]*=")
+BY_SETTINGS, VARIABLE = re.compile(r"output_dir=.*\$\{"), re.compile(r"oc\.env:(\w+)")
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,9 @@ class Reproduction:
     outside: dict[str, str]  # by path, the text of files that it must not write
 
 
-def reproduction(results: Collection, view: View) -> Reproduction:
+def reproduction(results: Collection, view: View, sources: bool = False) -> Reproduction:
+    """With `sources` it writes the plug-ins' own files, but no module that they import."""
+    plugins, held = _plugin_files(results), list[str]()
     lines, notes, outside, written, outputs = [], [], {}, dict[str, str](), []
     folders = list(dict.fromkeys(results.folders))
     for number, folder in enumerate(folders, 1):
@@ -33,6 +36,10 @@ def reproduction(results: Collection, view: View) -> Reproduction:
                 notes.append(f"This is no trs command, and is left out: {record.command}")
                 continue
             for path, text in record.files.items():
+                if not path.endswith(".yaml"):
+                    if not (sources and f"/{path}".endswith(plugins)):
+                        continue
+                    held.append(path)
                 if not _is_inside(path):
                     outside[path] = text
                 elif written.get(path) != text:
@@ -42,16 +49,44 @@ def reproduction(results: Collection, view: View) -> Reproduction:
                 notes.append(f"First put these data files in place: {', '.join(record.data)}.")
                 sums = "".join(f"{digest}  {path}\n" for path, digest in record.data.items())
                 lines.append(_here_document("sha256sum --check", sums))
-            if any(word.startswith("output_dir=") and "${" in word for word in words):
-                output = str(folder.path)  # one of several, which only the command can tell apart
+            asked = [word for word in words if not PLACING.match(word)]
+            if named := sorted({*VARIABLE.findall(" ".join([*asked, *record.files.values()]))}):
+                notes.append(f"First set these variables of the environment: {', '.join(named)}.")
+            if any(BY_SETTINGS.match(word) and not VARIABLE.search(word) for word in words):
+                # One of several, which only the command can tell apart.
+                output = str(folder.path)
             else:
-                words = [*(w for w in words if not PLACING.match(w)), f"output_dir={output}"]
+                words = [*asked, f"output_dir={output}"]
             lines.append(shlex.join(words))
             outputs.append(output)
     if outputs:
         lines.append(shlex.join(["trs", "aggregate", *dict.fromkeys(outputs), *_flags(view)]))
     script = "".join(f"{line}\n" for line in lines)
-    return Reproduction(script, list(dict.fromkeys([*notes, *_limits(results)])), outside)
+    notes += [*_about_code(results, sorted(set(held))), *_limits(results)]
+    return Reproduction(script, list(dict.fromkeys(notes)), outside)
+
+
+def _plugin_files(results: Collection) -> tuple[str, ...]:
+    """How the paths of the plug-ins' own files end."""
+    targets = {v for t in results.traces for k, v in t.config.items() if k.endswith("._target_")}
+    return tuple(f"/{file}" for own in targets for file in _files(own.rpartition(".")[0]))
+
+
+def _files(module: str) -> tuple[str, str]:
+    stem = module.replace(".", "/")
+    return f"{stem}.py", f"{stem}/__init__.py"
+
+
+def _about_code(results: Collection, held: list[str]) -> Iterator[str]:
+    if held:
+        yield f"This report holds these source files: {', '.join(held)}."
+    inputs = {key for trace in results.traces for key, value in trace.inputs.items() if value}
+    modules = [key.removeprefix("module:") for key in sorted(inputs) if key.startswith("module:")]
+    if others := [m for m in modules if not any(path.endswith(_files(m)) for path in held)]:
+        cure = "" if held else " `trs report --sources` includes the plug-ins' own files."
+        yield f"First put these modules in place: {', '.join(others)}.{cure}"
+    if files := [key.removeprefix("file:") for key in sorted(inputs) if key.startswith("file:")]:
+        yield f"The plug-ins also read: {', '.join(files)}."
 
 
 def _limits(results: Collection) -> Iterator[str]:

@@ -15,6 +15,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_baseline(parser, required=False)
     about = "by default report.html in the first DIR"
     parser.add_argument("--out", type=Path, metavar="FILE", help=about)
+    about = "also embed the plug-ins' source files"
+    parser.add_argument("--sources", action="store_true", help=about)
     add_drawing(parser)
 
 
@@ -24,7 +26,7 @@ def execute(arguments: Namespace) -> None:
     if path.is_dir():
         raise Refusal(f"--out {path}: is a folder; name a file, such as {path / 'report.html'}")
     design = {name: getattr(arguments, name) for name in ("only", "style", "window")}
-    page = report(found, dict(arguments.baseline), view, **design)
+    page = report(found, dict(arguments.baseline), view, arguments.sources, **design)
     path.parent.mkdir(parents=True, exist_ok=True)
     with atomically(path) as file:
         file.write(page.encode())

@@ -5,16 +5,17 @@ import importlib
 import traceback
 from collections.abc import Callable
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import hydra
 from hydra.utils import instantiate
 from omegaconf import OmegaConf
 
-from trs_cli.config import plugin_code
 from trs_cli.config.keys import Settings
 from trs_cli.core import fingerprint
 from trs_cli.core.messages import Refusal, suggestion
+from trs_cli.inputs import loading
 
 
 def is_built_in(target: str) -> bool:
@@ -26,15 +27,7 @@ def locate(slot: str, target: str) -> Callable[..., Any]:
     module_name, _, name = target.rpartition(".")
     if not module_name or name == "py" or not all(map(str.isidentifier, target.split("."))):
         raise Refusal(f"{slot}._target_={target}: should be module.Class, for a file module.py")
-    try:
-        module = (importlib.import_module if is_built_in(target) else plugin_code.load)(module_name)
-    except KeyboardInterrupt:
-        raise
-    except BaseException as error:
-        if isinstance(error, ModuleNotFoundError) and f"{target}.".startswith(f"{error.name}."):
-            file = Path(*module_name.split(".")).with_suffix(".py")
-            raise Refusal(f"{slot}._target_={target}: no {file} in {Path.cwd()}") from None
-        raise Refusal(f"{slot}._target_={target}: importing it failed\n{explain(error)}") from None
+    module = load(module_name, f"{slot}._target_={target}")
     if not callable(factory := getattr(module, name, None)):
         own = [n for n, v in vars(module).items() if getattr(v, "__module__", "") == module_name]
         hint = f"; {suggestion(name, own)}" if own else ""
@@ -42,9 +35,21 @@ def locate(slot: str, target: str) -> Callable[..., Any]:
     return factory
 
 
+def load(name: str, setting: str) -> ModuleType:
+    try:
+        return importlib.import_module(name) if is_built_in(name) else loading.load(name)
+    except KeyboardInterrupt:
+        raise
+    except BaseException as error:
+        if isinstance(error, ModuleNotFoundError) and f"{name}.".startswith(f"{error.name}."):
+            file = Path(*name.split(".")).with_suffix(".py")
+            raise Refusal(f"{setting}: no {file} in {Path.cwd()}") from None
+        raise Refusal(f"{setting}: importing it failed\n{explain(error)}") from None
+
+
 def refresh() -> None:
     """Before each command: plug-ins that were edited are imported again."""
-    if plugin_code.forget_if_edited():
+    if loading.forget_if_changed():
         locate.cache_clear()
 
 
@@ -63,7 +68,8 @@ def explain(error: BaseException) -> str:
     report = traceback.TracebackException.from_exception(error)
     ours = str(fingerprint.PACKAGE), *importlib.__path__, *hydra.__path__, "<"
     if theirs := [i for i, at in enumerate(report.stack) if not at.filename.startswith(ours)]:
-        del report.stack[: theirs[0]]
+        watching = str(fingerprint.PACKAGE / "inputs")
+        report.stack[:] = [at for at in report.stack[theirs[0] :] if watching not in at.filename]
     elif isinstance(error, SyntaxError | OSError):
         report.stack.clear()
     return "".join(report.format()).rstrip()

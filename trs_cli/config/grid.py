@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from trs_cli.config import components, hydra_keys
+from trs_cli.config import components, hydra_keys, interpolation
 from trs_cli.config.axes import Sweep, sweeps
 from trs_cli.config.composer import Composer
 from trs_cli.config.keys import Settings, is_slot, owner
@@ -29,6 +29,7 @@ class Plan:
     folder: Path
     executor: Any
     jobs: list[list[Recipe]]
+    outside: set[str] = field(default_factory=set)  # its settings from the environment or the clock
 
     @property
     def recipes(self) -> list[Recipe]:
@@ -64,10 +65,15 @@ class Grid:
         for number, sweep, template, values in shapes:
             own = [key for key in sweep.axes if key not in values and template.takes(key)]
             for point in sweep.points(own):
-                config = template.fill(values | point)
-                recipe = template.recipe(config)
+                unresolved = template.unresolved(values | point)
+                config = interpolation.resolved(unresolved, self.composer.now)
+                typed = {k: v for k, v in unresolved.items() if config[k] is not v}
+                recipe = template.recipe(config, typed)
                 if (name := repr(config.get("output_dir"))) not in plans:
                     plans[name] = self._plan(words, sweep, template, config, len(asked))
+                plans[name].outside.update(
+                    interpolation.from_outside(typed, config, recipe.settings)
+                )
                 if recipe.id not in seen[name]:
                     seen[name].add(recipe.id)
                     plans[name].jobs[number].append(recipe)

@@ -1,6 +1,7 @@
 """Filling in `${...}`, once every override is in place."""
 
 import re
+from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -50,3 +51,10 @@ def resolved(settings: Settings, now: datetime) -> Settings:
             value = OmegaConf.select(config, key)
             found[key] = OmegaConf.to_container(value) if OmegaConf.is_config(value) else value
     return found
+
+
+def from_outside(typed: Settings, values: Settings, stored: Settings) -> Iterator[str]:
+    """The same words ask for other trials once one of these has another value."""
+    for key, raw in typed.items():
+        if key.removesuffix(".name") in stored and re.search(r"oc\.env:|now:", repr(raw)):
+            yield f"{key}={values[key]!r}"

@@ -5,7 +5,7 @@ component's own settings are one level below it, and may be mappings.
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from trs_cli.core.interfaces import ROLES
@@ -48,3 +48,11 @@ def with_entry(mapping: Any, path: str, value: Any) -> Any:
     entries = mapping if isinstance(mapping, dict) else {}
     name, _, deeper = path.partition(".")
     return entries | {name: with_entry(entries.get(name), deeper, value) if deeper else value}
+
+
+def leaves(value: Any) -> Iterator[Any]:
+    if isinstance(value, list | tuple | dict):
+        for part in value.values() if isinstance(value, dict) else value:
+            yield from leaves(part)
+    else:
+        yield value

@@ -1,19 +1,20 @@
-"""One component of a trial as plain data: how to make it, and a fingerprint of what it reads."""
+"""One component of a trial as plain data: how to make it, and the code and data that it names."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path, PurePath
 from typing import Any, get_type_hints
 
 import numpy as np
 
-from trs_cli.config import components, plugin_code
+from trs_cli.config import components
 from trs_cli.config.components import is_built_in
-from trs_cli.config.keys import Settings
+from trs_cli.config.keys import Settings, leaves
 from trs_cli.config.setting_checks import parameters
 from trs_cli.core import fingerprint
 from trs_cli.core.interfaces import MDP, Bandit
+from trs_cli.inputs.kinds import DATA
 
 _NAMES = str | PurePath
 
@@ -23,7 +24,8 @@ class Part:
     slot: str
     target: str
     arguments: Settings  # checked; all but a wrapper's base
-    data: list[Path]  # the files and folders that its settings name
+    data: dict[str, Path]  # the files and folders that its settings name, by a hash of that name
+    modules: list[str]  # those from outside this package that it runs
     planned: str = field(init=False)  # its fingerprint when the command began
 
     def __post_init__(self) -> None:
@@ -35,13 +37,18 @@ class Part:
     @classmethod
     def of(cls, slot: str, target: str, arguments: Settings) -> "Part":
         """Any text in a plug-in's settings may name its data, and so may their defaults."""
-        known, plugin = parameters(components.locate(slot, target)), not is_built_in(target)
+        factory, plugin = components.locate(slot, target), not is_built_in(target)
+        known = parameters(factory)
         for name in arguments.keys() & known.keys() if plugin else ():
             if known[name].takes_paths:
                 arguments = arguments | {name: _mapped(arguments[name], str, _path)}
         values = {name: parameter.default for name, parameter in known.items()} | arguments
-        named = (leaf for leaf in _leaves(values) if isinstance(leaf, _NAMES if plugin else Path))
-        return cls(slot, target, arguments, list(filter(_is_data, map(_path, named))))
+        named = (leaf for leaf in leaves(values) if isinstance(leaf, _NAMES if plugin else Path))
+        data = {DATA + fingerprint.of_value(str(n)): _path(n) for n in named if _is_data(_path(n))}
+        modules = [target.rpartition(".")[0]] * plugin
+        for module in factory.named_modules(values) if hasattr(factory, "named_modules") else ():
+            modules.append(components.load(module, slot).__name__)
+        return cls(slot, target, arguments, data, modules)
 
     @property
     def factory(self) -> Callable[..., Any]:
@@ -51,45 +58,31 @@ class Part:
     def is_plugin(self) -> bool:
         return not is_built_in(self.target)
 
-    @property
-    def code(self) -> list[plugin_code.Source]:
-        """A plug-in's source files."""
-        components.locate(self.slot, self.target)
-        return plugin_code.sources(self.target.rpartition(".")[0]) if self.is_plugin else []
-
     def make(self, **base: Any) -> Any:
+        for module in self.modules:
+            components.load(module, self.slot)
         return components.construct(self.slot, self.target, self.arguments, **base)
 
-    def stamps(self) -> list[object]:
-        """They change whenever something that it may still read is written to."""
-        files = [file for path in self.data for file in fingerprint.files(path)]
-        files += [source.path for source in self.code if not source.imported]
-        return list(map(fingerprint.stamp, files))
-
     def fingerprint(self) -> str:
-        """Of the code that this process runs, and of the data as it is now."""
-        data = [fingerprint.of_data(path) for path in self.data]
-        if not self.is_plugin:
-            return fingerprint.of_built_in(self.factory.__name__, data)
-        unsure = any(source.edited for source in self.code if not source.imported)
-        return fingerprint.of_value([[source.code for source in self.code], unsure, data])
-
-    def current(self) -> str:
-        """Its fingerprint, which only files can have changed."""
-        return self.fingerprint() if self.is_plugin or self.data else self.planned
+        """Of a built-in class and its data. What a plug-in reads is recorded as its trial runs."""
+        if self.is_plugin:
+            return fingerprint.of_value(self.target)
+        data = [fingerprint.of_data(path) for path in self.data.values()]
+        data += [self.make().content()] if hasattr(self.factory, "content") else []
+        return fingerprint.of_built_in(self.factory.__name__, data)
 
     def moved(self, place: Callable[[Path], str]) -> "Part":
         """The same, for a machine that has the data in other places."""
 
         def move(name: str | PurePath) -> object:
-            return type(name)(place(_path(name))) if _path(name) in self.data else name
+            return type(name)(place(_path(name))) if _path(name) in self.data.values() else name
 
         known, named = parameters(self.factory), _NAMES if self.is_plugin else Path
         given = {name: p.default for name, p in known.items()} | self.arguments
         moved = {name: _mapped(value, named, move) for name, value in given.items()}
         changed = {name: value for name, value in moved.items() if repr(value) != repr(given[name])}
-        data = [Path(place(path)) for path in self.data]
-        return Part(self.slot, self.target, self.arguments | changed, data)
+        data = {key: Path(place(path)) for key, path in self.data.items()}
+        return Part(self.slot, self.target, self.arguments | changed, data, self.modules)
 
 
 def kind_of(environment: Any, episodes: int) -> str:
@@ -112,14 +105,6 @@ def _is_data(path: Path) -> bool:
     if os.path.isdir(path):  # noqa: PTH112 (pathlib's raises on a long name)
         return not Path.cwd().is_relative_to(path.resolve())
     return os.path.isfile(path)  # noqa: PTH113
-
-
-def _leaves(value: Any) -> Iterator[Any]:
-    if isinstance(value, list | tuple | dict):
-        for part in value.values() if isinstance(value, dict) else value:
-            yield from _leaves(part)
-    else:
-        yield value
 
 
 def _mapped(value: Any, kind: Any, change: Callable[[Any], Any]) -> Any:

@@ -1,19 +1,21 @@
 """A trial as plain data: all that a worker anywhere needs in order to run it."""
 
 import platform
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, lru_cache
-from importlib import metadata
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from trs_cli.audit.measurement import Measurement
 from trs_cli.config.keys import Settings
 from trs_cli.config.part import Part
+from trs_cli.config.private import Private
 from trs_cli.core import fingerprint
 from trs_cli.core.interfaces import ROLES
+from trs_cli.inputs import kinds
+from trs_cli.inputs.trial_inputs import watched
 from trs_cli.store import corrections
 from trs_cli.store.trace import Trace
 from trs_cli.store.writer import write_trace
@@ -21,10 +23,17 @@ from trs_cli.teachers.none import NoTeacher
 from trs_cli.trial.ledger import Budget
 from trs_cli.trial.trial import Trial
 
+LIBRARIES = (  # whose versions every trace holds, where they are installed
+    *("trs-cli", "numpy", "numba", "scipy", "pandas", "pyarrow", "hydra-core"),
+    *("daqp", "piqp", "gymnasium", "scikit-learn"),
+)
+CAVEATS = ("caveat", "teacher_caveat")
+
 
 @dataclass(frozen=True)
 class Recipe:
-    settings: Settings  # those that decide the result
+    settings: Settings  # those that decide the result, as they may be shown
+    private: Private
     defaults: Settings  # of the settings that count toward its name only where they differ
     parts: dict[str, Part]  # by slot
     terms: Budget
@@ -38,14 +47,14 @@ class Recipe:
         return fingerprint.of_value(
             {
                 key: int(value) if type(value) is float and value.is_integer() else value
-                for key, value in self.settings.items()
+                for key, value in (self.settings | self.private.values).items()
                 if key not in self.defaults or not _same(value, self.defaults[key])
             }
         )
 
     @property
     def sources(self) -> dict[str, str]:
-        """By slot, the fingerprint of its code and data when the command began."""
+        """By slot, the fingerprint of its class and data when the command began."""
         return {slot: part.planned for slot, part in self.parts.items()}
 
     @property
@@ -53,14 +62,29 @@ class Recipe:
         return {slot: part.target for slot, part in self.parts.items()}
 
     @property
-    def uses_plugins(self) -> bool:
-        return any(part.is_plugin for part in self.parts.values())
+    def modules(self) -> list[str]:
+        return [module for part in self.parts.values() for module in part.modules]
 
-    def is_answered_by(self, trace: Trace) -> bool:
+    @property
+    def data(self) -> dict[str, Path]:
+        return {key: path for part in self.parts.values() for key, path in part.data.items()}
+
+    def is_answered_by(self, trace: Trace, current: Callable[[str], str] = kinds.current) -> bool:
         """Whether running it would give the stored results again."""
-        if trace.id != self.id or "edited" in trace.findings:
+        if (trace.id, trace.sources) != (self.id, self.sources) or corrections.lacking(trace):
             return False
-        return trace.sources == self.sources and not corrections.lacking(trace)
+        recorded = "inputs" in trace.findings or not (self.modules or "edited" in trace.findings)
+        return recorded and not any(self.changed(trace.inputs, current))
+
+    def changed(self, inputs: kinds.Inputs, current: Callable[[str], str]) -> Iterator[str]:
+        """Those of a trial's inputs that differ now. A library that only a worker has does not."""
+        for key, then in inputs.items():
+            if key.startswith(kinds.DATA):
+                now = fingerprint.of_data(self.data[key]) if key in self.data else ""
+            else:
+                now = current(key := self.private.revealed(key))
+            if now != then and (now or not key.startswith(kinds.LIBRARY)):
+                yield key
 
     def moved(self, place: Callable[[Path], str]) -> "Recipe":
         """The same trial, for a machine that has the data in other places."""
@@ -69,7 +93,7 @@ class Recipe:
     def component(self, slot: str) -> Any:
         """A new object. Hydra takes longer than a short trial, so a built-in one is copied."""
         nest = tuple(part for key, part in self.parts.items() if key.startswith(slot))
-        if any(part.is_plugin or part.data for part in nest):
+        if any(part.modules or part.data for part in nest):
             return _made(*nest)
         return deepcopy(_prototype(*nest))
 
@@ -82,31 +106,36 @@ class Recipe:
         return Trial(environment, teacher, learner, self.terms, episodes, seed)
 
     def run(self, sink: BinaryIO, **objects: Any) -> None:
-        """The trace gets the fingerprints of what the trial read, whatever was planned."""
-        stamps = {slot: part.stamps() for slot, part in self.parts.items()}
-        description = self._description()
+        """The trace records what the trial read, whatever was there when it was planned."""
         untaught = self._untaught if self.terms.budget > 0 and not objects else None
-        measured = Measurement(self.build(**objects), self.block_size, self.steps, untaught)
+        with watched(self.modules, self.data) as inputs:
+            description = self._description()
+            measured = Measurement(self.build(**objects), self.block_size, self.steps, untaught)
 
-        def findings() -> dict[str, Any]:
-            found = measured.findings()
-            edited = [slot for slot, part in self.parts.items() if part.stamps() != stamps[slot]]
-            return found | ({"edited": edited} if edited else {})  # it may have read either version
+            def findings() -> dict[str, Any]:
+                found, hidden = measured.findings(), self.private.hidden
+                found |= {key: found[key] and hidden(found[key]) for key in CAVEATS}
+                found["notes"] = list(map(hidden, found["notes"]))
+                return found | {"inputs": {hidden(key): own for key, own in inputs().items()}}
 
-        write_trace(sink, description, measured.blocks(), findings)
+            write_trace(sink, description, measured.blocks(), findings)
 
     def _untaught(self) -> Trial:
         return replace(self, terms=Budget(0.0)).build(teacher=NoTeacher())
 
     def _description(self) -> dict[str, Any]:
+        private = {key: fingerprint.of_value(own)[:4] for key, own in self.private.values.items()}
+        readers = [slot for slot, part in self.parts.items() if part.modules or part.data]
         return {
             "id": self.id,
             "config": self.settings,
-            "sources": {slot: part.current() for slot, part in self.parts.items()},
+            "sources": {
+                slot: p.fingerprint() if p.data else p.planned for slot, p in self.parts.items()
+            },
             "versions": _versions(),
             "every": self.every,
             "revision": corrections.REVISION,
-            "lineage": {"defaults": self.defaults},
+            "lineage": {"defaults": self.defaults, "private": private, "readers": readers},
         }
 
 
@@ -128,5 +157,5 @@ def _same(value: Any, default: Any) -> bool:
 
 @cache
 def _versions() -> dict[str, str]:
-    libraries = ("trs-cli", "numpy", "numba", "scipy", "pyarrow", "hydra-core")
-    return {"python": platform.python_version()} | {n: metadata.version(n) for n in libraries}
+    installed = {name: at for name in LIBRARIES if (at := kinds.version(name))}
+    return {"python": platform.python_version()} | installed

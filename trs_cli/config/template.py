@@ -9,6 +9,7 @@ from trs_cli.config.composer import Composer
 from trs_cli.config.keys import GROUPS, UNSET, Settings, flat, is_slot, owner, under, with_entry
 from trs_cli.config.options import ROOT_KEYS, TraceOptions, TrialOptions, checked
 from trs_cli.config.part import Part, kind_of
+from trs_cli.config.private import Private
 from trs_cli.config.recipe import Recipe
 from trs_cli.config.setting_checks import Parameter, arguments, parameters
 from trs_cli.config.trial_names import always_counts
@@ -70,15 +71,18 @@ class Template:
         return key in self.keys or self._is_extra(key) or self._mapping_of(key) is not None
 
     def fill(self, values: Settings) -> Settings:
+        return interpolation.resolved(self.unresolved(values), self.composer.now)
+
+    def unresolved(self, values: Settings) -> Settings:
         # The slots are settled, with a name in place of `default`.
         own = {k: v for k, v in values.items() if k not in self.targets and self.takes(k)}
         config = self._merged(self.defaults | own)
         if config.get("episodes") is None:
             config["episodes"] = self._default_episodes(config)
-        return interpolation.resolved(config, self.composer.now)
+        return config
 
-    def recipe(self, config: Settings) -> Recipe:
-        """The trial of a filled config."""
+    def recipe(self, config: Settings, typed: Settings) -> Recipe:
+        """The trial of a filled config. `typed` has its interpolations as they were written."""
         options, trace = checked(TrialOptions, config), checked(TraceOptions, config, "trace.")
         episodes = options.episodes
         budget = terms.budget(config, self._teacher, episodes, self.typed)
@@ -95,9 +99,9 @@ class Template:
             parts[slot] = own.part
             settings |= own.settings | (stored if slot == "teacher" else {})
             defaults |= own.defaults
-        return Recipe(
-            settings, defaults, parts, budget, trace.every, trace.steps, options.block_size
-        )
+        private = Private.of(settings, typed)
+        storage = trace.every, trace.steps, options.block_size
+        return Recipe(settings | private.shown, private, defaults, parts, budget, *storage)
 
     def executor(self, config: Settings) -> Any:
         return self._configured("executor", config).part.make()

@@ -3,7 +3,7 @@
 import queue
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import suppress
 from typing import Any
@@ -11,7 +11,7 @@ from typing import Any
 from trs_cli.config.recipe import Recipe
 from trs_cli.core.messages import Refusal
 from trs_cli.execution.local import Outcomes, attempt, failure
-from trs_cli.execution.shipment import Shipment, run_shipment
+from trs_cli.execution.shipment import Files, Returned, Shipment, known_files, run_shipment, unsent
 from trs_cli.store.folder import Folder
 
 
@@ -22,37 +22,60 @@ def gather(
     time_limit: float | None,
     watch: Callable[[int], None],
 ) -> Outcomes:
-    """Dask gives a dead worker's trials to another.
+    """Dask gives a dead worker's trials to another. A trial that looked in vain for a file of the
+    working folder is sent again, with that file.
 
     `watch` hears every second how many trials have ended, and may refuse to go on.
     """
-    contents, due = Shipment.contents(recipes), 0.0
+    files, ended = known_files(recipes), 0
+
+    def tick() -> None:
+        watch(ended)
+
     try:
-        # As a task's result it is sent to each worker once, and outlives any of them.
-        shipment = client.submit(Shipment, *contents, pure=False)
-        futures = client.map(
-            run_shipment, recipes, shipment=shipment, time_limit=time_limit, pure=False
-        )
-        asked = {future.key: recipe for future, recipe in zip(futures, recipes, strict=True)}
-        arrivals = _fetched(futures)
-        while asked:
-            if client.status != "running":
-                raise CancelledError
-            if time.monotonic() > due:
-                watch(len(recipes) - len(asked))
-                due = time.monotonic() + 1
-            with suppress(queue.Empty):
-                key, trace = arrivals.get(timeout=1)
-                if isinstance(trace, BaseException):
-                    raise trace
-                recipe = asked.pop(key)
+        while recipes:
+            lacking, again = Files(), []
+            for recipe, returned in _round(client, recipes, files, time_limit, tick):
+                if wanted := unsent(returned.inputs, files):
+                    lacking |= wanted
+                    again.append(recipe)
+                    continue
+                trace, ended = returned.outcome, ended + 1
                 yield recipe, trace if isinstance(trace, str) else attempt(folder, recipe, trace)
+            files, recipes = files | lacking, again
     except Exception as error:
         if client.status == "running" and not isinstance(error, OSError | CancelledError):
             raise
         raise Refusal(
             "the Dask scheduler is gone. Finished trials stay; the same command goes on."
         ) from None
+
+
+def _round(
+    client: Any,
+    recipes: Sequence[Recipe],
+    files: Files,
+    time_limit: float | None,
+    watch: Callable[[], None],
+) -> Iterator[tuple[Recipe, Returned]]:
+    # As a task's result it is sent to each worker once, and outlives any of them.
+    shipment = client.submit(Shipment, *Shipment.contents(files), pure=False)
+    futures = client.map(
+        run_shipment, recipes, shipment=shipment, time_limit=time_limit, pure=False
+    )
+    asked = {future.key: recipe for future, recipe in zip(futures, recipes, strict=True)}
+    arrivals, due = _fetched(futures), 0.0
+    while asked:
+        if client.status != "running":
+            raise CancelledError
+        if time.monotonic() > due:
+            watch()
+            due = time.monotonic() + 1
+        with suppress(queue.Empty):
+            key, returned = arrivals.get(timeout=1)
+            if isinstance(returned, BaseException):
+                raise returned
+            yield asked.pop(key), returned
 
 
 def _fetched(futures: Sequence[Any]) -> "queue.SimpleQueue[tuple[str, Any]]":
@@ -73,13 +96,12 @@ def _fetched(futures: Sequence[Any]) -> "queue.SimpleQueue[tuple[str, Any]]":
     return arrivals
 
 
-def _result(future: Any) -> bytes | str:
-    """The trace, or what went wrong."""
+def _result(future: Any) -> Returned:
     try:
         return future.result()
     except Exception as error:
         if future.status != "error":
             raise
         if type(error).__name__ == "KilledWorker":
-            return "each worker that took it died, or reached a limit of its job"
-        return failure(error).splitlines()[-1]
+            return Returned("each worker that took it died, or reached a limit of its job", {})
+        return Returned(failure(error).splitlines()[-1], {})

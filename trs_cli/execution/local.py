@@ -2,12 +2,14 @@
 
 import gc
 import os
+import re
 import sys
 from bdb import BdbQuit
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import Annotated, Any, Protocol
 
 from pydantic import Field
@@ -60,15 +62,16 @@ class Local:
         self, check: Callable[[Recipe], Any], recipes: Sequence[Recipe], workers: int | None
     ) -> Iterator[Any]:
         """What a check returns for each trial. A plug-in that dies or hangs in it gives nothing."""
-        plugins = [recipe for recipe in recipes if recipe.uses_plugins]
+        plugins = [recipe for recipe in recipes if recipe.modules]
         if self._stays_here(plugins, workers):
             with guarded(), exits.caught():
                 found = list(map(check, recipes))
             yield from found
             return
-        yield from (check(recipe) for recipe in recipes if not recipe.uses_plugins)
+        yield from (check(recipe) for recipe in recipes if not recipe.modules)
         patience = min(self.time_limit or PROBE_PATIENCE, PROBE_PATIENCE)
-        with closing(spread(check, plugins, 1, partial(Worker, False, patience))) as results:
+        hire = partial(Worker, _has_openmp() and not _held_here(plugins), patience)
+        with closing(spread(check, plugins, 1, hire)) as results:
             for _, result in results:
                 if not isinstance(result, Lost):
                     yield result
@@ -76,15 +79,14 @@ class Local:
                     return
 
     def _stays_here(self, recipes: Sequence[Recipe], workers: int | None) -> bool:
-        """A debugger works in the main process alone."""
-        plugins = any(recipe.uses_plugins for recipe in recipes)
-        return os.name != "posix" or (workers == 1 and plugins and not self.time_limit)
+        """A debugger works in the main process alone, and so does what no worker could run."""
+        only_here = workers == 1 or (_held_here(recipes) and _has_openmp())
+        plugins = any(recipe.modules for recipe in recipes)
+        return os.name != "posix" or (only_here and plugins and not self.time_limit)
 
     def _in_workers(self, recipes: Sequence[Recipe], folder: Folder, count: int) -> Outcomes:
-        plugins = any(recipe.uses_plugins for recipe in recipes)
-        fresh = plugins or sys.platform != "linux"
-        if any(t.startswith("__main__.") for recipe in recipes for t in recipe.targets.values()):
-            fresh = False  # a class from a notebook or script is in no other interpreter
+        plugins = any(recipe.modules for recipe in recipes)
+        fresh = (plugins or sys.platform != "linux") and not _held_here(recipes)
         if not (fresh or plugins or self.time_limit):
             _warm_up(recipes)
         hire = partial(Worker, fresh, self.time_limit)
@@ -123,6 +125,18 @@ def failure(error: BaseException) -> str:
 
 def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _held_here(recipes: Sequence[Recipe]) -> bool:
+    """Whether a script or notebook defined a part, so that only a fork of this process has it."""
+    return any("__main__" in recipe.modules for recipe in recipes)
+
+
+def _has_openmp() -> bool:
+    """Once its threads have run, OpenMP hangs in a fork."""
+    if sys.platform != "linux":
+        return True
+    return bool(re.search(rb"/lib[gi]?omp", Path("/proc/self/maps").read_bytes()))
 
 
 def _warm_up(recipes: Sequence[Recipe]) -> None:

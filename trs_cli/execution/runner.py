@@ -4,6 +4,8 @@ import shlex
 from collections.abc import Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
+from functools import cache
+from importlib.util import decode_source
 from pathlib import Path
 
 from trs_cli.analysis.keys import text, varying
@@ -14,12 +16,14 @@ from trs_cli.core import fingerprint
 from trs_cli.core.messages import Refusal, abridged, counted, listed, say
 from trs_cli.execution import disk, preflight
 from trs_cli.execution.progress import progress
+from trs_cli.inputs import code, kinds
 from trs_cli.store.folder import Folder, Record, read_traces
 from trs_cli.store.lineage import aligned
 from trs_cli.store.trace import Trace
 
 # Commands that differ in these alone ask for the same trials.
 INCIDENTAL = ("workers", "executor", "dry_run", "block_size", "output_dir", "trace", "hydra")
+NOT_KEPT = "its error is not kept, since it may quote text from the environment"
 
 
 def prepare(plans: Sequence[Plan], words: Sequence[str]) -> list["Run"]:
@@ -84,7 +88,10 @@ class Run:
         errors = self._execute(quietly) if self.missing else {}
         self.folder.tidy()
         if errors:
-            failures = {trial: error.splitlines()[-1] for trial, error in errors.items()}
+            private = {recipe.id for recipe in self.missing if recipe.private.values}
+            failures = {
+                t: NOT_KEPT if t in private else e.splitlines()[-1] for t, e in errors.items()
+            }
             with suppress(OSError):  # the disk may be what failed
                 self.folder.write_record(self._name, replace(record, failures=failures))
         fresh = self._fresh([recipe for recipe in self.missing if recipe.id not in errors])
@@ -99,19 +106,16 @@ class Run:
         return [(recipe, trace) for (recipe, _), trace in found if isinstance(trace, Trace)]
 
     def _reusable(self, recipes: Sequence[Recipe]) -> dict[str, Trace]:
-        return {
-            recipe.id: trace
-            for recipe, trace in self._read(recipes)
-            if recipe.is_answered_by(trace) and _as_detailed(trace, recipe)
-        }
+        found = _right(self._read(recipes))
+        return {recipe.id: trace for recipe, trace in found if _as_detailed(trace, recipe)}
 
     def _fresh(self, recipes: Sequence[Recipe]) -> list[Trace]:
         """Another run may have stored them at its own `trace.every`; the metrics are the same."""
         found = self._read(recipes)
-        if edited := sum(not recipe.is_answered_by(trace) for recipe, trace in found):
+        if edited := len(found) - len(_right(found)):
             say(
-                f"Code or data changed during the run, and {counted(edited, 'trial')} may have "
-                "read the new version; the same command brings all up to date."
+                f"Code or data changed during the run, or differ on a worker: "
+                f"{counted(edited, 'trial')} may have read another version, and will run again."
             )
         if gone := len(recipes) - len(found):
             say(f"Another run has moved {counted(gone, 'trace')} aside, which the table lacks.")
@@ -123,24 +127,23 @@ class Run:
         dropped = set(records.pop(self._name, record).trials)
         dropped = dropped.difference(record.trials, *(other.trials for other in records.values()))
         # One that is right stays until it is replaced, since another run may be counting on it.
-        right = {
-            r.id: _as_detailed(t, r) for r, t in self._read(self.missing) if r.is_answered_by(t)
-        }
+        right = {r.id: _as_detailed(t, r) for r, t in _right(self._read(self.missing))}
         outdated = [*dropped, *(recipe.id for recipe in self.missing if not right.get(recipe.id))]
         if moved := sum(self.folder.set_aside(trial, keep=trial in right) for trial in outdated):
             say(f"Moved {counted(moved, 'outdated or damaged trace')} to {self.folder.aside}.")
 
     def _inputs(self) -> tuple[dict[str, str], dict[str, str]]:
-        """The text of the user's configs and code, and the hashes of the data, by path."""
-        parts = distinct_parts(self.recipes)
-        texts = self.plan.composer.own_files() | {
-            s.path: s.text for part in parts for s in part.code if s.text is not None
-        }
-        named = {path for part in parts for path in part.data}
-        data = {
-            file: fingerprint.sha256(file) for path in named for file in fingerprint.files(path)
-        }
-        return _by_name(texts), _by_name(data)
+        """By path: the text of the user's configs and plug-ins, and the hashes of the data."""
+        texts, data = self.plan.composer.own_files(), dict[str, str]()
+        for part in distinct_parts(self.recipes):
+            file = code.module_file(part.modules[0]) if part.is_plugin else None
+            if file and file.suffix == ".py" and not code.is_installed(file):
+                texts[file] = decode_source(file.read_bytes())
+        # The name of a file may hold private text.
+        shown = (recipe for recipe in self.recipes if not recipe.private.values)
+        for path in {path for recipe in shown for path in recipe.data.values()}:
+            data |= {_name(file): fingerprint.sha256(file) for file in fingerprint.files(path)}
+        return {_name(file): texts[file] for file in sorted(texts)}, dict(sorted(data.items()))
 
     def _execute(self, quietly: bool) -> dict[str, str]:
         run = self.plan.executor.run(self.missing, self.folder, self.plan.options.workers)
@@ -177,14 +180,17 @@ class Run:
             return key.replace("/", ".").partition(".")[0] not in INCIDENTAL
 
         words = sorted(word.lstrip("+") for word in self.plan.words if matters(word))
-        return fingerprint.of_value([words, self.plan.composer.name])
+        return fingerprint.of_value([words, self.plan.composer.name, *sorted(self.plan.outside)])
 
 
 def _as_detailed(trace: Trace, recipe: Recipe) -> bool:
     return trace.every == recipe.every and trace.steps >= recipe.steps
 
 
-def _by_name(files: dict[Path, str]) -> dict[str, str]:
-    here = Path.cwd()
-    names = {f.relative_to(here) if f.is_relative_to(here) else f: v for f, v in files.items()}
-    return {name.as_posix(): names[name] for name in sorted(names)}
+def _right(found: Sequence[tuple[Recipe, Trace]]) -> list[tuple[Recipe, Trace]]:
+    current = cache(kinds.current)  # most trials of a sweep share their inputs
+    return [(recipe, trace) for recipe, trace in found if recipe.is_answered_by(trace, current)]
+
+
+def _name(file: Path) -> str:
+    return (file.relative_to(Path.cwd()) if file.is_relative_to(Path.cwd()) else file).as_posix()

@@ -5,16 +5,24 @@ import os
 import sys
 import tempfile
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
+from typing import NamedTuple
 
 from trs_cli.config.recipe import Recipe, distinct_parts
 from trs_cli.core import fingerprint
 from trs_cli.core.messages import Refusal
 from trs_cli.execution.local import failure
 from trs_cli.execution.worker import Worker
+from trs_cli.inputs import code, recorder
+from trs_cli.inputs.kinds import FILE, FOLDER, MODULE, Inputs
+from trs_cli.store.corrections import REVISION
+
+Files = dict[str, Path]  # by their place in a stand-in for the working folder
+
+OTHER_VERSION = "the worker has another version of trs or of the data than this machine"
 
 _own = threading.local()
 
@@ -22,28 +30,54 @@ _own = threading.local()
 @dataclass(frozen=True)
 class Shipment:
     id: str
-    files: dict[str, bytes]  # by their place in a stand-in for the working folder
+    files: dict[str, bytes]
+    revision: int
 
     @staticmethod
-    def contents(recipes: Sequence[Recipe]) -> tuple[str, dict[str, bytes]]:
-        parts = distinct_parts(recipes)
-        files = {
-            place: source.content
-            for part in parts
-            for source in part.code
-            if (place := source.place) is not None  # libraries are installed on the workers
-        }
-        for path in {path for part in parts for path in part.data}:
-            for file in fingerprint.files(path):
-                files[Path(_place(path), file.relative_to(path)).as_posix()] = file.read_bytes()
-        return fingerprint.of_value({k: fingerprint.of_bytes(v) for k, v in files.items()}), files
+    def contents(files: Files) -> tuple[str, dict[str, bytes], int]:
+        contents = {place: file.read_bytes() for place, file in files.items()}
+        hashes = {place: fingerprint.of_bytes(content) for place, content in contents.items()}
+        return fingerprint.of_value(hashes), contents, REVISION
 
 
-def run_shipment(recipe: Recipe, shipment: Shipment, time_limit: float | None) -> bytes | str:
-    """The trace, or what went wrong. A Dask worker outlives sweeps and would keep an old plug-in
-    loaded, so the trials of a shipment get a process and a working folder of their own.
+class Returned(NamedTuple):
+    outcome: bytes | str  # the trace, or what went wrong
+    inputs: Inputs  # what the trial's modules read or looked for
+
+
+def known_files(recipes: Sequence[Recipe]) -> Files:
+    """The data that settings name, and what the plug-ins read as this process imported them."""
+    parts = distinct_parts(recipes)
+    files = unsent(recorder.inputs_of(module for part in parts for module in part.modules), {})
+    for path in {path for part in parts for path in part.data.values()}:
+        for file in fingerprint.files(path):
+            files[Path(_place(path), file.relative_to(path)).as_posix()] = file
+    return files
+
+
+def unsent(inputs: Iterable[str], sent: Files) -> Files:
+    """Those behind these inputs that can be sent, and have not been. No library can."""
+    places = {place: file for key in inputs for place, file in _places(key) if place not in sent}
+    return {place: file for place, file in places.items() if file.is_file()}
+
+
+def _places(key: str) -> Iterator[tuple[str, Path]]:
+    path = Path(name := key.partition(":")[2])
+    if key.startswith(MODULE) and (file := code.module_file(name)) and not code.is_installed(file):
+        depth = name.count(".") + 1 + (file.stem == "__init__")
+        yield Path(*file.parts[-depth:]).as_posix(), file
+    elif key.startswith((FILE, FOLDER)) and not (path.is_absolute() or {"~", ".."} & {*path.parts}):
+        for file in path.iterdir() if path.is_dir() else [path]:
+            yield file.as_posix(), file
+
+
+def run_shipment(recipe: Recipe, shipment: Shipment, time_limit: float | None) -> Returned:
+    """A Dask worker outlives sweeps and would keep an old plug-in loaded, so the trials of a
+    shipment get a process and a working folder of their own.
     """
-    if not (shipment.files or recipe.uses_plugins or time_limit):
+    if shipment.revision != REVISION:
+        return Returned(OTHER_VERSION, {})
+    if not (shipment.files or recipe.modules or time_limit):
         return _run(recipe)
     host = import_module("distributed").get_worker()
     if getattr(_own, "terms", None) != (shipment.id, time_limit) or not _own.worker.alive:
@@ -52,9 +86,9 @@ def run_shipment(recipe: Recipe, shipment: Shipment, time_limit: float | None) -
     while not _own.worker.channel.poll(1):
         if host.state.tasks[host.get_current_task()].state == "cancelled":  # Dask stops nothing
             _own.worker.kill()
-            return "it was cancelled"
+            return Returned("it was cancelled", {})
     result = _own.worker.result()
-    return result if isinstance(result, bytes) else str(result)
+    return result if isinstance(result, Returned) else Returned(str(result), {})
 
 
 def _unpack(shipment: Shipment, time_limit: float | None, scratch: str) -> None:
@@ -69,7 +103,7 @@ def _unpack(shipment: Shipment, time_limit: float | None, scratch: str) -> None:
     _own.worker, _own.terms = Worker(True, time_limit), (shipment.id, time_limit)
 
 
-def _run_in(folder: str, recipe: Recipe) -> bytes | str:
+def _run_in(folder: str, recipe: Recipe) -> Returned:
     if folder not in sys.path:  # what was sent comes before the Dask worker's own working folder
         os.chdir(folder)
         sys.path.insert(0, folder)
@@ -80,12 +114,14 @@ def _place(file: Path) -> str:
     return f".data/{fingerprint.of_value(str(file))}/{file.name}"
 
 
-def _run(recipe: Recipe) -> bytes | str:
+def _run(recipe: Recipe) -> Returned:
+    outcome: bytes | str
     try:
         moved = recipe.moved(_place)
         if moved.sources != recipe.sources:
-            raise Refusal("the worker has another version of trs or of a plug-in than this machine")
+            raise Refusal(OTHER_VERSION)
         moved.run(trace := io.BytesIO())
+        outcome = trace.getvalue()
     except BaseException as error:
-        return failure(error)
-    return trace.getvalue()
+        outcome = failure(error)
+    return Returned(outcome, recorder.inputs_of(recipe.modules))

@@ -18,6 +18,7 @@ from typing import Any
 from numba.core import event
 
 GRACE = 5  # seconds for a plug-in's exit handlers
+THREAD_POOLS = ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OMP_NUM_THREADS")  # one core a worker
 _START = (
     f"import sys; sys.path[:] = sys.argv[2:]; import {__name__} as w; w.serve(int(sys.argv[1]))"
 )
@@ -126,7 +127,7 @@ def _interpreter(channel: Connection, lifeline: Connection) -> "subprocess.Popen
         [sys.executable, "-c", _START, str(channel.fileno()), *map(str, sys.path)],
         stdin=subprocess.DEVNULL,
         pass_fds=(channel.fileno(), lifeline.fileno()),
-        env=dict.fromkeys(("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1") | dict(os.environ),
+        env=dict.fromkeys(THREAD_POOLS, "1") | dict(os.environ),
         process_group=0,
     )
 

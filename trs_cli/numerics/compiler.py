@@ -11,9 +11,15 @@ from numpy.typing import ArrayLike
 
 from trs_cli.core.interfaces import Floats
 from trs_cli.core.interfaces.arrays import read_only
-from trs_cli.core.messages import say
+from trs_cli.core.messages import Refusal, say
 from trs_cli.numerics.cache import KernelCache, remember_source
 from trs_cli.numerics.inlining import OPTIONS, teach_function, teach_method
+
+if numba.config.DISABLE_JIT:
+    raise Refusal(
+        "NUMBA_DISABLE_JIT=1: the loops of trs run only compiled. To step through a learner, unset "
+        "it, write the learner as a plain Python class, and use breakpoint() with workers=1"
+    )
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

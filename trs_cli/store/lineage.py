@@ -1,35 +1,62 @@
-"""Putting traces from before and after an upgrade on the same terms, so that they pair."""
+"""Putting traces on the same terms, so that they pair and pool only where that is right."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
+from trs_cli.core import fingerprint
 from trs_cli.store import corrections
 from trs_cli.store.trace import Trace
 
 
 def aligned(traces: Iterable[Trace]) -> list[Trace]:
-    """Older traces get the settings that they lack, and are kept apart where they are outdated.
+    return _apart(_with_defaults(list(traces)))
 
-    A newer trace holds the defaults of the settings that its classes have gained.
+
+def _with_defaults(traces: list[Trace]) -> list[Trace]:
+    """A newer trace holds the defaults of the settings that its classes have gained.
+
+    It also holds a short hash of each text from the environment, shown where the texts differ.
     """
-    traces = list(traces)
-    newest = max((trace.revision for trace in traces), default=0)
-    defaults: dict[tuple[str, Any], dict[str, Any]] = {}
+    defaults: dict[tuple[str, Any], dict[str, Any]] = defaultdict(dict)
+    private: dict[str, set[str]] = defaultdict(set)
     for trace in traces:
-        for key, value in trace.details.get("lineage", {}).get("defaults", {}).items():
+        for key, value in _lineage(trace, "defaults").items():
             if key in trace.config:
                 slot = key.rpartition(".")[0]
-                defaults.setdefault((slot, trace.config[slot]), {})[key] = value
+                defaults[slot, trace.config[slot]][key] = value
+        for key, mark in _lineage(trace, "private").items():
+            private[key].add(mark)
 
-    def on_equal_terms(trace: Trace) -> Trace:
-        own = (defaults.get((slot, trace.config.get(slot)), {}) for slot in trace.sources)
-        lacking = {k: v for known in own for k, v in known.items() if k not in trace.config}
-        apart = [c.role for c in corrections.lacking(trace)] if trace.revision < newest else []
-        apart += trace.findings.get("edited", [])  # its code or data changed under it
-        marks = {slot: f"{trace.sources[slot].removesuffix('-old')}-old" for slot in apart}
-        if not (lacking or marks):
-            return trace
-        return replace(trace, config=trace.config | lacking, sources=trace.sources | marks)
+    def completed(trace: Trace) -> Trace:
+        known = (defaults.get((slot, trace.config.get(slot)), {}) for slot in trace.sources)
+        more = {k: v for own in known for k, v in own.items() if k not in trace.config}
+        for key, mark in _lineage(trace, "private").items():
+            if len(private[key]) > 1:
+                more[key] = f"{trace.config[key]} #{mark}"
+        return replace(trace, config=trace.config | more) if more else trace
 
-    return list(map(on_equal_terms, traces))
+    return list(map(completed, traces))
+
+
+def _apart(traces: list[Trace]) -> list[Trace]:
+    """A trace that lacks a correction, or read another version of an input, gets its own source."""
+    newest, versions = max((t.revision for t in traces), default=0), defaultdict(set)
+    for trace in traces:
+        for key, value in trace.inputs.items():
+            versions[key].add(value)
+
+    def marked(trace: Trace) -> Trace:
+        old = [c.role for c in corrections.lacking(trace)] if trace.revision < newest else []
+        marks: dict[str, Any] = dict.fromkeys([*old, *trace.findings.get("edited", [])], "old")
+        if contested := {k: own for k, own in trace.inputs.items() if len(versions[k]) > 1}:
+            marks |= dict.fromkeys(_lineage(trace, "readers"), contested)
+        sources = {s: fingerprint.of_value([trace.sources[s], mark]) for s, mark in marks.items()}
+        return replace(trace, sources=trace.sources | sources) if marks else trace
+
+    return list(map(marked, traces))
+
+
+def _lineage(trace: Trace, entry: str) -> Any:
+    return trace.details.get("lineage", {}).get(entry, {})

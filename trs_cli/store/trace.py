@@ -49,6 +49,11 @@ class Trace:
         return {**self.config, **sources, "accounting": self.findings["accounting"]}
 
     @property
+    def inputs(self) -> dict[str, str]:
+        """The modules, libraries and files that it read, each with its hash or version."""
+        return self.findings.get("inputs", {})
+
+    @property
     def revision(self) -> int:
         """See corrections.py."""
         return int(self.details.get("revision", 0))

@@ -1,13 +1,16 @@
 """A Gymnasium task that publishes its transition table, as an episodic MDP."""
 
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from importlib import import_module
+from importlib.util import find_spec
 from typing import Annotated, Any, Literal
 
 import numpy as np
 from numpy.random import Generator
 from pydantic import Field
 
-from trs_cli.core import ranges
+from trs_cli.core import fingerprint, ranges
 from trs_cli.core.interfaces import ANY_ACTION, MDP, Floats, Ints, Models
 from trs_cli.core.messages import Refusal
 from trs_cli.numerics.planning import ceilings
@@ -32,6 +35,22 @@ class GymnasiumTask:
     target_seed: ranges.Seed
     target_segments: ranges.Segments
     target_drift: ranges.Share
+
+    @staticmethod
+    def named_modules(settings: Mapping[str, Any]) -> Iterator[str]:
+        """The module that registers a user's task, and the one that then defines it."""
+        registering, _, name = settings["id"].rpartition(":")
+        if registering and find_spec("gymnasium"):
+            yield registering
+            if spec := import_module("gymnasium").registry.get(name):
+                entry = spec.entry_point
+                yield entry.partition(":")[0] if isinstance(entry, str) else entry.__module__
+
+    def content(self) -> str:
+        """A hash of the tables, whichever code or version of Gymnasium makes them."""
+        parts = [(*t.models, t.initial, t.reward_range, t.time_limit or 0) for t in self._tables()]
+        arrays = (np.asarray(own, float) for table in parts for own in table)
+        return fingerprint.of_value([fingerprint.of_bytes(array.tobytes()) for array in arrays])
 
     def build(self, episodes: int, rng: Generator) -> MDP:
         tables = self._tables()

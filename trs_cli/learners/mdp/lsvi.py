@@ -1,7 +1,9 @@
 """LSVI-Nonstationary (Feng et al., Algorithms 4 and 6). With no restart it is F-LSVI."""
 
 import math
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from importlib.util import find_spec
 from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
@@ -81,6 +83,13 @@ class LSVI:
     regressor: dict[str, Any] | None = None
 
     fits = ("mdp",)
+
+    @staticmethod
+    def named_modules(settings: Mapping[str, Any]) -> Iterator[str]:
+        """Those that a trial runs, so that it is run again when they change."""
+        target = str((settings["regressor"] or {}).get("_target_"))
+        if "." in target and find_spec("sklearn"):
+            yield from ("sklearn", target.rpartition(".")[0])
 
     def start(self, task: MDPTask, rng: Generator) -> Any:
         seen, cells = Experience.empty(task), task.states * task.actions

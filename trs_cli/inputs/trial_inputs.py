@@ -1,0 +1,54 @@
+"""What one trial read: its modules' inputs, and the data that its settings name."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from trs_cli.core import fingerprint
+from trs_cli.inputs import recorder
+from trs_cli.inputs.kinds import FILE, FOLDER, UNKNOWN, Inputs
+
+_named: set[Path] = set()  # by the settings of any trial in this process
+
+
+@contextmanager
+def watched(modules: Sequence[str], data: Mapping[str, Path]) -> Iterator[Callable[[], Inputs]]:
+    """Yields a function for the inputs so far. The data count even if code in C reads them."""
+    if not (modules or data):
+        yield dict
+        return
+    paths = {key: path.absolute() for key, path in data.items()}
+    before = {key: (_stamps(path), fingerprint.of_data(path)) for key, path in paths.items()}
+    _named.update(paths.values())
+
+    def inputs() -> Inputs:
+        unwritten = {key: path for key, path in paths.items() if not _is_written(path)}
+        found = {
+            key: value
+            for key, value in (recorder.inputs_of(modules) | opened).items()
+            if not key.startswith((FILE, FOLDER)) or _counts(key, value, key in opened, unwritten)
+        }
+        for key, path in unwritten.items():
+            stamps, value = before[key]
+            found[key] = value if _stamps(path) == stamps else UNKNOWN
+        return dict(sorted(found.items()))
+
+    with recorder.recording() as opened:
+        yield inputs
+
+
+def _counts(key: str, value: str, by_this_trial: bool, data: Mapping[str, Path]) -> bool:
+    """Not if the data cover it, nor if it is the trial's own log or scratch file."""
+    path = Path(key.partition(":")[2]).expanduser().absolute()
+    if any(map(path.is_relative_to, data.values() if by_this_trial else _named)):
+        return False
+    was_read = key.startswith(FILE) and value and path.is_file()
+    return bool(was_read) or not _is_written(path)
+
+
+def _is_written(path: Path) -> bool:
+    return any(other.is_relative_to(path) for other in recorder.written)
+
+
+def _stamps(path: Path) -> list[object]:
+    return list(map(fingerprint.stamp, fingerprint.files(path)))
