@@ -85,7 +85,7 @@ def test_the_report_opens_with_findings_and_keeps_names_as_text(trs):
 
 def test_a_record_cannot_add_a_command_or_write_outside_the_folder():
     stored({}, {})
-    files = {"a b/it's.py": "END\n$(touch made)\n", "../out.py": "x"}
+    files = {"a b/it's.yaml": "END\n$(touch made)\n", "../out.yaml": "x"}
     folder = Folder(Path("invented"))
     folder.write_record("a", Record("trs run seed=1; touch made output_dir=/x", {}, files=files))
     folder.write_record("b", Record("touch made", {}))
@@ -96,5 +96,5 @@ def test_a_record_cannot_add_a_command_or_write_outside_the_folder():
         "aggregate outputs/reproduced --where=seed=0",
     ]
     assert [path.name for path in Path("empty").iterdir()] == ["a b"]
-    assert Path("empty/a b/it's.py").read_text() == files["a b/it's.py"]
-    assert steps.outside == {"../out.py": "x"} and not Path("out.py").exists()
+    assert Path("empty/a b/it's.yaml").read_text() == files["a b/it's.yaml"]
+    assert steps.outside == {"../out.yaml": "x"} and not Path("out.yaml").exists()
