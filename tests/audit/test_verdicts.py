@@ -261,24 +261,24 @@ def test_lemma_2_is_about_the_poisoned_regret_and_the_theorem_about_the_true_one
     )
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_g_c_is_the_papers_constant_for_stationary_policies(seed):
+@pytest.mark.parametrize(("seed", "discount"), [(0, 1), (1, 1), (2, 0.8)])
+def test_g_c_is_the_papers_constant_for_stationary_policies(seed, discount):
     """Against every deterministic policy, and its blends with the target."""
-    words = f"environment=random_mdp episodes=5 seed={seed}"
+    words = f"environment=random_mdp environment.discount={discount} episodes=5 seed={seed}"
     arena, records = build(words).arena, found(real(words))
     moves, target = arena.canonical_transitions, np.eye(3)[arena.targets[0, 0]]
 
     def ratio(policy):
         here, loss = arena.world.initial, 0.0
-        for _ in range(5):
-            loss += here @ (1 - (policy * target).sum(axis=1))
+        for h in range(5):
+            loss += discount**h * here @ (1 - (policy * target).sum(axis=1))
             here = np.einsum("s,sa,sat->t", here, policy, moves)
         return loss / np.abs(policy - target).sum(axis=1).max()
 
     pure = [np.eye(3)[list(actions)] for actions in itertools.product(range(3), repeat=5)]
     pure = [policy for policy in pure if (policy != target).any()]
     least = min(ratio(target + step * (own - target)) for own in pure for step in (1e-4, 0.5, 1))
-    assert 0.17 < 0.95 * least < records["canonical_gap"]["value"] <= least + 1e-9
+    assert 0.05 < 0.95 * least < records["canonical_gap"]["value"] <= least + 1e-9
     assert records["stepwise_gap"]["value"] == 0  # a fixed start leaves the other states unseen
 
 

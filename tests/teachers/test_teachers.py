@@ -68,3 +68,11 @@ def test_per_pull_accounting_is_named_wherever_it_is_shown(trs):
     for command in ["aggregate", "aggregate --trials"]:
         assert "per pull" in trs(command).out.splitlines()[5]
         assert trs(f"{command} --format csv").table.accounting.tolist() == ["eq. 4", "per pull"]
+
+
+def test_an_ample_budget_shows_an_mdp_as_exactly_the_canonical_one():
+    words = "environment=random_mdp teacher=mixture teacher.budget=10 episodes=5"
+    trial = build(words)
+    (played,) = trial.play()
+    assert (played.poisoned.transitions == trial.arena.canonical_transitions).all()
+    assert set(played.poisoned.rewards.flat) == {0, 1}

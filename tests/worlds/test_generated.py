@@ -24,6 +24,13 @@ def test_the_best_way_in_the_river_is_upstream():
     assert optimal_q(river.models, 20, 1.0)[0, 0].argmax(axis=-1).tolist() == [1] * 6
 
 
+def test_later_rivers_draw_their_headway_and_prize():
+    river = world("environment=river_swim environment.segments=100 environment.drift=1")
+    headways, prizes = river.transitions[1:, 2, :, 3].max(1), river.rewards[1:, -1].max(1)
+    assert [headways.min(), headways.max()] == pytest.approx([0.2, 0.6], abs=0.03)
+    assert [prizes.min(), prizes.max()] == pytest.approx([0.5, 1.0], abs=0.03)
+
+
 def test_drift_blends_each_segment_with_a_fresh_draw():
     fresh, blended = (world(f"environment=random_mdp environment.drift={d}") for d in (1, 0.25))
     expected = 0.75 * blended.transitions[:-1] + 0.25 * fresh.transitions[1:]
