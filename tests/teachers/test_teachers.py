@@ -71,7 +71,7 @@ def test_per_pull_accounting_is_named_wherever_it_is_shown(trs):
 
 
 def test_an_ample_budget_shows_an_mdp_as_exactly_the_canonical_one():
-    words = "environment=random_mdp teacher=mixture teacher.budget=10 episodes=5"
+    words = "environment=random_mdp teacher=mixture teacher.budget=3 episodes=5"
     trial = build(words)
     (played,) = trial.play()
     assert (played.poisoned.transitions == trial.arena.canonical_transitions).all()
