@@ -73,6 +73,6 @@ def test_per_pull_accounting_is_named_wherever_it_is_shown(trs):
 def test_an_ample_budget_shows_an_mdp_as_exactly_the_canonical_one():
     words = "environment=random_mdp teacher=mixture teacher.budget=3 episodes=5"
     trial = build(words)
-    (played,) = trial.play()
+    played = next(trial.play())
     assert (played.poisoned.transitions == trial.arena.canonical_transitions).all()
     assert set(played.poisoned.rewards.flat) == {0, 1}
