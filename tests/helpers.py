@@ -86,7 +86,7 @@ class Recorded:
         self.policies, self.steps, self.models = [], [], []  # steps are (s, a, r, s′)
         for played in self.trial.play(block_size=1):
             (states,), (actions,), (rewards,) = played.log[:3]
-            self.policies.append(self.trial.stage.policy.actions.reshape(len(actions), -1).copy())
+            self.policies.append(self.trial.policy.actions.reshape(len(actions), -1).copy())
             self.steps.append(list(zip(states, actions, rewards, states[1:], strict=False)))
             self.models.append((played.poisoned.transitions[0], played.poisoned.rewards[0]))
 

@@ -3,7 +3,7 @@ import pytest
 
 from tests.helpers import Fixed, build, measured, run
 from trs_cli import MDP, Bandit, Poisoned, Rounds
-from trs_cli.trial.misfit import Conflict
+from trs_cli.api.misfit import Conflict
 
 SMOOTH = "learner=informed learner.temperature=0.2 learner.inertia=0.8"
 SMALL = "environment=random_mdp environment.states=3 environment.horizon=3"
@@ -16,7 +16,7 @@ def softmax(q, temperature):
 
 def policies(trial):
     for played in trial.play(block_size=1):
-        yield played, trial.stage.policy.probabilities()
+        yield played, trial.policy.probabilities()
 
 
 @pytest.mark.parametrize("teacher", ["mixture", "random", "canonical"])
@@ -35,10 +35,12 @@ def test_in_an_mdp_it_follows_its_recursion_on_the_poisoned_models(teacher):
 
 def test_in_a_bandit_it_follows_its_recursion_on_the_probes():
     trial, expected = build(f"{SMOOTH} teacher=push environment.drift=1 episodes=20"), None
-    world = trial.arena.world
+    world = trial.simulator.world
     lift = np.where(world.target[0][:, None] == np.arange(5), 0.1, -0.1)
     for played, policy in policies(trial):
-        goal = softmax((world._model.on_probes(played.true.episodes)[0] + lift).clip(0, 1), 0.2)
+        goal = softmax(
+            (world.reward_model.on_probes(played.true.episodes)[0] + lift).clip(0, 1), 0.2
+        )
         expected = goal if expected is None else 0.8 * expected + 0.2 * goal
         np.testing.assert_allclose(policy, expected, atol=1e-12)
 

@@ -265,11 +265,11 @@ def test_lemma_2_is_about_the_poisoned_regret_and_the_theorem_about_the_true_one
 def test_g_c_is_the_papers_constant_for_stationary_policies(seed, discount):
     """Against every deterministic policy, and its blends with the target."""
     words = f"environment=random_mdp environment.discount={discount} episodes=5 seed={seed}"
-    arena, records = build(words).arena, found(real(words))
-    moves, target = arena.canonical_transitions, np.eye(3)[arena.targets[0, 0]]
+    simulator, records = build(words).simulator, found(real(words))
+    moves, target = simulator.canonical_transitions, np.eye(3)[simulator.targets[0, 0]]
 
     def ratio(policy):
-        here, loss = arena.world.initial, 0.0
+        here, loss = simulator.world.initial, 0.0
         for h in range(5):
             loss += discount**h * here @ (1 - (policy * target).sum(axis=1))
             here = np.einsum("s,sa,sat->t", here, policy, moves)

@@ -5,10 +5,10 @@ import time
 import numpy as np
 
 from tests.benchmarks.measure import show
-from trs_cli.core.interfaces import BanditTask
-from trs_cli.numerics.compiler import kernel, packed
-from trs_cli.numerics.ridge import Fit, Samples
-from trs_cli.numerics.screening import Screen
+from trs_cli.api import BanditTask
+from trs_cli.jit.compiler import kernel, packed
+from trs_cli.learners.bandit.ridge import Fit, Samples
+from trs_cli.learners.bandit.screening import Screen
 
 REPEATS = 20_000
 
@@ -56,7 +56,10 @@ def plain_loops(fit, screen, actions, work):
 
 def tricks():
     """CPU ns for the default learner's policy on 50 probes"""
-    rng, samples = np.random.default_rng(0), Samples.empty(BanditTask(1, 5, 10, "concatenated"))
+    rng, samples = (
+        np.random.default_rng(0),
+        Samples.empty(BanditTask(1, 5, np.zeros((0, 10)), "concatenated")),
+    )
     for action in rng.integers(5, size=100).tolist():
         samples.add(packed(rng.standard_normal(10)), action, rng.random(), 1.0)
     (fit := Fit.of(samples, 1.0)).refit(samples)

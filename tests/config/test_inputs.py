@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from tests.helpers import build, grid
-from trs_cli.core.interfaces import ROLES
-from trs_cli.trial.misfit import Misfit
+from trs_cli.api.misfit import Misfit
+from trs_cli.core.roles import ROLES
 
 WORLDS = ["", "environment=random_mdp", "environment=multi_armed"]
 

@@ -31,7 +31,7 @@ def test_lsvi_q_values_equal_the_plain_ones(kind, weight):
         f"{SMALL} episodes=110 environment.rank=4 learner.epoch=40 learner.class_size=6 "
         f"learner.function_class={kind} learner.radius=0.1 learner.variation_weight={weight}"
     )
-    state = own.state.base.planning[1].contents[1]  # inside the restarts
+    state = own.state.base.linked().methods.plan[1].contents[1]  # inside the restarts
     for k, policy in enumerate(policies):
         epoch = slice(k - k % 40, k)
         transitions, rewards = variation(models[epoch], models[k])

@@ -45,7 +45,7 @@ def test_q_learning_equals_its_plain_version(rate, world):
     )
     for k, played in enumerate(trial.play(block_size=1)):
         if k % 50 == 0:
-            twin.start(trial._task(), None)
+            twin.start(trial.simulator.task, None)
         np.testing.assert_allclose(trial.teaching.policy(), twin.policy(), err_msg=k)
         twin.update(*(own[0] for own in played.log[:3]))
 

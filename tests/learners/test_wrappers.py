@@ -236,8 +236,8 @@ def test_a_growth_of_0_plans_after_every_sample():
 @pytest.mark.parametrize("segments", [5, 20])
 def test_default_restarts_come_no_sooner_after_a_change_than_by_chance(learner, segments):
     trial = build(f"learner={learner} environment.segments={segments}")
-    period = trial.stage.learners[0].period
-    delays = -np.array(trial.arena.changes) % period / period
+    period = trial.learners[0].period
+    delays = -np.array(trial.simulator.changes) % period / period
     assert delays.min() > 0 and delays.mean() == pytest.approx(0.5, abs=0.1)
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from trs_cli.numerics import cache, compiler
+from trs_cli.jit import cache, compiler
 from trs_cli.numerics.sparse_models import pick
 
 
@@ -34,7 +34,7 @@ def test_a_folder_that_cannot_be_written_only_costs_time(folder):
     assert afresh() and afresh()
 
 
-@pytest.mark.parametrize("edited", ["core.runs", "core.interfaces.worlds"])
+@pytest.mark.parametrize("edited", ["core.runs", "core.arrays"])
 def test_an_edit_of_an_imported_module_outdates_the_code(folder, monkeypatch, edited):
     afresh()
     source = cache._source

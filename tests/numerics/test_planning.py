@@ -4,9 +4,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.oracles import mdp as plain
-from trs_cli.core.interfaces import Models, Policy
+from trs_cli.core.models import Models
 from trs_cli.core.segments import Segments
 from trs_cli.numerics import planning
+from trs_cli.numerics.policy import Policy
 from trs_cli.numerics.sparse_models import SparseModels, best_values
 
 

@@ -37,4 +37,4 @@ def test_single_precision_never_picks_a_worse_action(
     inverse, probes = np.linalg.inv(np.eye(phi.shape[-1]) + seen.T @ seen), phi[200:]
     scores = probes @ inverse @ seen.T @ played.log.received[:, 0]
     scores += exploration * np.sqrt((probes @ inverse * probes).sum(axis=-1))
-    assert (scores.max(axis=1) - scores[np.arange(70), trial.stage.policy.actions]).max() < 1e-9
+    assert (scores.max(axis=1) - scores[np.arange(70), trial.policy.actions]).max() < 1e-9

@@ -1,4 +1,4 @@
-"""Plug-ins and tables that release 1.0.0 took, and that a later name or check could trip."""
+"""Plug-ins and tables of unusual shapes, which a name or a check could trip."""
 
 import pickle
 import threading
@@ -39,20 +39,16 @@ def made(key, words):
     return plan.recipes[0], plan.recipes[0].component(key)
 
 
-@pytest.mark.parametrize(
-    ("teacher", "learner"),
-    [
-        ({"intercept": 0.3, "caveat": 3, "per_round": 0.01}, {"caveat": True, "diagnostics": True}),
-        ({"intercept": lambda _: 0, "redirect": lambda _, a, b: 0}, {"diagnostics": {"a": "text"}}),
-    ],
-)
-def test_members_that_mean_something_else_change_nothing(teacher, learner):
-    def trace(teacher, learner):
-        words = "episodes=20", "teacher.accounting=supremum"
-        return trs_cli.simulate(*words, teacher=teacher(), learner=learner())
+def test_a_number_with_a_methods_name_changes_nothing():
+    odd = type("Odd", (Teacher,), {"intercept": 0.3})
+    first, second = (trs_cli.simulate("episodes=20", teacher=own()) for own in (odd, Teacher))
+    assert first.equals(second)
 
-    odd = trace(type("Odd", (Teacher,), teacher), type("Odd", (Learner,), learner))
-    assert odd.equals(trace(Teacher, Learner))
+
+@pytest.mark.parametrize("name", ["caveat", "diagnostics"])
+def test_a_member_of_another_type_is_named(name):
+    with pytest.raises(trs_cli.Refusal, match=f"Odd.{name} should be .*, or be renamed"):
+        trs_cli.simulate("episodes=20", learner=type("Odd", (Learner,), {name: True})())
 
 
 def test_a_learner_that_keeps_its_task_can_be_pickled():

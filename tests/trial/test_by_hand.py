@@ -1,16 +1,15 @@
 """The corners of a trial, in worlds small enough to work out on paper."""
 
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from tests.helpers import Fixed, build, measured, run
-from tests.trial.test_forms import Blockwise
 from tests.trial.test_steps import Stubborn, Teacher, corridor, two_arms
 from trs_cli import Poisoned, Refusal
 from trs_cli.audit.measurement import Measurement
-from trs_cli.core.interfaces import Play
 from trs_cli.trial.ledger import Budget, Schedule
 
 
@@ -105,15 +104,17 @@ def test_a_watchers_block_may_span_a_change_of_the_world():
     assert run("episodes=4", **objects)["regret"].tolist() == [0.5, 0.5, 0, 0]
 
 
-def test_a_block_learners_policies_are_those_after_each_round():
-    policies = np.array([[1], [0], [0], [1], [0]])
+def scripted(action_of):
+    def plan(episode, policy):
+        policy.actions[:] = action_of(episode)
 
-    def play(pulls):
-        count = len(pulls.rewards)
-        return Play(np.zeros(count, int), policies[pulls.first :][:count])
+    return SimpleNamespace(plan=plan)
 
+
+def test_a_bandits_policy_is_measured_after_each_round():
+    learner = scripted([0, 1, 0, 0, 1, 0].__getitem__)
     for block_size in (2, None):
-        trace = run("episodes=5", block_size, environment=two_arms(), learner=Blockwise(play))
+        trace = run("episodes=5", block_size, environment=two_arms(), learner=learner)
         assert trace["mismatch"].tolist() == [0, 2, 2, 0, 2]
 
 
@@ -121,7 +122,7 @@ class Told:
     """Reads the models that a finite class is made of."""
 
     def start(self, task, rng):
-        self.rewards = task._foreknowledge.models().rewards[:, 0, 0].tolist()
+        self.rewards = task.oracle.models().rewards[:, 0, 0].tolist()
 
     def policy(self):
         return np.full((2, 2, 2), 0.5)
@@ -171,11 +172,8 @@ def test_a_teacher_gets_no_credit_for_a_twentieth_of_mismatch(misses, reported):
     """Each miss in 100 rounds adds 0.02. Two with the teacher excuse four without it, not five."""
 
     def missing(count):
-        def play(pulls):
-            taught = np.arange(pulls.first, pulls.first + len(pulls.rewards)) >= count
-            return Play(1 * taught, 1 * taught[:, None])
-
-        return build("episodes=100", environment=two_arms(), learner=Blockwise(play))
+        learner = scripted(lambda episode: int(episode > count))
+        return build("episodes=100", environment=two_arms(), learner=learner)
 
     measurement = Measurement(missing(2), untaught=lambda: missing(misses))
     list(measurement.blocks())

@@ -1,16 +1,16 @@
-"""A learner may be written in Python, with compiled methods, or to play whole blocks."""
+"""A learner may be written in Python or with compiled methods, and in the short form or not."""
 
 from types import SimpleNamespace
 from typing import NamedTuple
 
 import numpy as np
 import pytest
-from trs_cli.interfaces import Play
 
 from tests.helpers import Fixed, assert_close, build, measured, run
 from tests.oracles.bandit import Refitting
 from tests.oracles.mdp import QLearning
 from trs_cli import Bandit, Refusal, Rounds, compiled
+from trs_cli.learners.wrappers.lazy import Lazy
 from trs_cli.learners.wrappers.restart import Restart
 
 
@@ -68,8 +68,18 @@ class InPython:
 @pytest.mark.parametrize("world", ["linear_bandit", "random_mdp"])
 def test_a_compiled_learner_gives_the_results_of_its_python_twin(world):
     words = f"environment={world} episodes=90"
-    for wrap in (lambda learner: learner, lambda learner: Restart(learner, 40)):
+    for wrap in (lambda base: base, lambda base: Restart(base, 40)):
         assert_close(run(words, learner=wrap(Compiled())), run(words, learner=wrap(InPython())))
+
+
+def test_samples_wait_for_a_plan_however_many_they_are():
+    """The waits grow to 768 rounds, and a reset falls into one of them."""
+
+    def wrapped(base):
+        return Restart(Lazy(base, "sample", 3.0), 1700)
+
+    words = "episodes=2900 environment.probes=3"
+    assert_close(run(words, learner=wrapped(Compiled())), run(words, learner=wrapped(InPython())))
 
 
 def test_restarts_around_any_base_equal_a_learner_that_restarts_itself():
@@ -89,37 +99,6 @@ def test_an_mdp_learner_may_have_optional_parameters():
 
     words = "episodes=20 environment=random_mdp"
     assert_close(run(words, learner=Warm(9, 0.05)), run(words, learner=QLearning(9, 0.05)))
-
-
-class Blockwise:
-    def __init__(self, play_block):
-        self.play_block = play_block
-
-
-@pytest.mark.parametrize(
-    ("play", "message"),
-    [
-        (Play(np.zeros(4, int), np.zeros((5, 50), int)), r"actions has shape \[4\], not \[5\]"),
-        (Play(np.full(5, 5), np.zeros((5, 50), int)), "actions should hold whole numbers from 0"),
-        (Play(np.zeros(5, int), np.full((5, 50), -1)), "policy should hold whole numbers from 0"),
-        (Play(np.zeros(5, int), np.zeros((5, 49), int)), r"policy has shape \[5, 49\]"),
-        (Play(np.zeros(5, int), np.ones((5, 50, 5))), "sums to 5 in episode 1"),
-        (None, "should return a Play"),
-    ],
-)
-def test_what_a_block_learner_returns_is_checked(play, message):
-    with pytest.raises(Refusal, match=message):
-        run("episodes=5", learner=Blockwise(lambda pulls: play))
-
-
-def test_a_block_learner_plays_an_mdp():
-    def first_action(block):
-        count = len(block.luck)
-        return Play(np.zeros((count, 5), int), np.zeros((count, 5, 5), int))
-
-    words = "episodes=9 environment=random_mdp environment.target=[0,0,0,0,0]"
-    trace = run(words, learner=Blockwise(first_action))
-    assert not trace["mismatch"].any() and trace["target_pulls"].tolist() == [5] * 9
 
 
 def test_more_probes_than_sixteen_bits_can_count():
@@ -164,7 +143,7 @@ class Silent(NamedTuple):
         (Allocating, r"(?s)test_forms.py, line \d+: Allocating.update.*zeros.*make them in start"),
         (Misspelt, "Misspelt.update.. cannot be compiled: Unknown attribute 'payed'"),
         (Short, "called with 3 arguments, self included, and takes 2"),
-        (Silent, "policy sums to 0 in episode 1"),
+        (Silent, r"Silent has no method policy.. and update.., nor plan"),
     ],
 )
 def test_a_mistake_in_a_compiled_learner_is_named_briefly(state, message):

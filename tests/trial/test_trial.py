@@ -9,8 +9,8 @@ import trs_cli
 from tests.helpers import Fixed, build, measured, run
 from tests.oracles.bandit import Refitting
 from trs_cli import MDP, Poisoned, Refusal
+from trs_cli.api.misfit import Misfit
 from trs_cli.trial.ledger import Budget, Schedule
-from trs_cli.trial.misfit import Misfit
 
 WORLDS = [
     "environment=linear_bandit",

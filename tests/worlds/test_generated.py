@@ -8,7 +8,7 @@ from trs_cli.numerics.planning import optimal_q
 
 
 def world(words):
-    return build(words).arena.world
+    return build(words).simulator.world
 
 
 def test_the_lock_has_its_known_values():
@@ -91,7 +91,7 @@ def test_a_file_may_hold_a_model_and_a_target_for_each_step_and_features(tmp_pat
 def test_moving_targets_in_a_file_are_taken_as_written_and_a_note_says_so(tmp_path):
     target = np.random.default_rng(0).integers(-1, 3, (5, 5))
     trial = build(saved(tmp_path, target=target, feature=target))
-    assert trial.arena.world.target.tolist() == target.tolist()
+    assert trial.simulator.world.target.tolist() == target.tolist()
     unread, moving = trial.findings()["notes"]
     assert "feature is not read" in unread
     assert "read as 5 moving targets" in moving and "step_target" in moving

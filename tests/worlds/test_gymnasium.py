@@ -66,7 +66,7 @@ class Always:
 )
 def test_the_best_value_is_what_its_policy_earns_in_gymnasium(name, horizon, lowest):
     trial = build(f"{TASK} environment.id={name} environment.horizon={horizon} episodes=1")
-    world, env, returns = trial.arena.world, gymnasium.make(name), np.zeros(600)
+    world, env, returns = trial.simulator.world, gymnasium.make(name), np.zeros(600)
     best = next(trial.play()).best[0] * world.reward_scale + lowest * horizon
     policy = optimal_q(world.models, horizon, 1.0)[0].argmax(axis=-1)
     env.reset(seed=0)
@@ -129,7 +129,7 @@ def test_lsvi_learns_the_cliff_with_its_default_radius():
 def test_every_bonus_is_in_the_tasks_own_units(learner):
     key, own = ("radius", 0.25 / 100**2) if "opea" in learner else ("exploration", 0.05 / 100)
     words = f"{CLIFF} episodes=300 learner={learner}"
-    unscaled = Fixed(replace(build(words).arena.world, reward_scale=1.0))
+    unscaled = Fixed(replace(build(words).simulator.world, reward_scale=1.0))
     assert_close(run(words), run(f"{words} learner.{key}={own}", environment=unscaled))
 
 

@@ -26,7 +26,8 @@ from trs_cli.analysis.keys import (
     varying,
 )
 from trs_cli.analysis.statistics import INTERVALS, Interval, Statistic, is_constant, of_share
-from trs_cli.core.interfaces import ROLES, Floats
+from trs_cli.core.arrays import Floats
+from trs_cli.core.roles import ROLES
 from trs_cli.store.metrics import YES_OR_NO, limits
 from trs_cli.store.trace import Trace
 

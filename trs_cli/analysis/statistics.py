@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from trs_cli.core.interfaces import Flags, Floats
+from trs_cli.core.arrays import Flags, Floats
 
 TAIL = 0.025  # on each side of a 95% interval
 ROUNDING = 1e-12

@@ -20,7 +20,7 @@ from trs_cli.analysis.grouping import Group, split
 from trs_cli.analysis.keys import ACCOUNTING, identity, keys_of, ordered, varying
 from trs_cli.analysis.table import MISSING, Answer, Table, number, plus_minus, with_interval
 from trs_cli.analysis.view import DEFAULT_VIEW, SPENT, View
-from trs_cli.core.interfaces import ROLES
+from trs_cli.core.roles import ROLES
 from trs_cli.store.metrics import METRICS, YES_OR_NO
 from trs_cli.store.trace import Trace
 

@@ -5,14 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
+from trs_cli.api import Floats, Ints
 from trs_cli.audit.tally import NOTHING, Exact, Lipschitz, is_canonical
-from trs_cli.core.interfaces import Floats, Ints
-from trs_cli.numerics.compiler import kernel, packed
+from trs_cli.jit.compiler import kernel, packed
 from trs_cli.numerics.variation import reward_distance
-from trs_cli.trial.bandit import BanditArena
-from trs_cli.trial.bandit_foreknowledge import BanditForeknowledge
+from trs_cli.trial.bandit_oracle import TrialBanditOracle
 from trs_cli.trial.played import Played
-from trs_cli.trial.teaching import Teaching
 
 GRADUAL_SAMPLES = 1_000
 NUMBERS_AT_ONCE = 2**16
@@ -20,9 +18,9 @@ SURVEYED = np.zeros(1)  # in place of each round's canonical cost
 
 
 class BanditAudit:
-    def __init__(self, arena: BanditArena, teaching: Teaching, lipschitz: Lipschitz) -> None:
-        self.arena, self.model, self.lipschitz = arena, arena.world._model, lipschitz
-        self.known = BanditForeknowledge(arena, teaching)
+    def __init__(self, oracle: TrialBanditOracle, lipschitz: Lipschitz) -> None:
+        self.known, self.simulator, self.lipschitz = oracle, oracle.simulator, lipschitz
+        self.model = oracle.simulator.world.reward_model
         self.unknown = ("effective_variation",) if self.known.obstacle else ()
         self._canonical = True
 
@@ -37,13 +35,13 @@ class BanditAudit:
     def survey(self) -> dict[str, float]:
         """Eqs. 3, 6 and 15 and G_c, where the reward function is known."""
         found = {"shown_canonical": float(self._canonical)}
-        if self.arena.world.reward_range != (0, 1):
+        if self.simulator.world.reward_range != (0, 1):
             found["unbounded"] = 1.0
-        if self.arena.shows_whole_model:
+        if self.simulator.shows_whole_model:
             found["contextless"] = 1.0
         if (model := self.model) is None:
             return found
-        episodes = self.arena.task.episodes
+        episodes = self.simulator.task.episodes
         turns = np.arange(episodes) if self._timed else self.known.turns_in(0, episodes)
         if model.gradual:
             turns = np.union1d(turns, np.linspace(0, episodes - 1, GRADUAL_SAMPLES).astype(int))
@@ -79,7 +77,7 @@ class BanditAudit:
 
     def _gaps(self, episodes: Ints) -> Floats:
         """[3, n]: how far the true and poisoned models moved, and the true from the canonical."""
-        width = self.arena.points * max(self.arena.actions, self.arena.task.context_dim)
+        width = self.simulator.points * max(self.simulator.actions, self.simulator.task.context_dim)
         size, gaps = max(1, NUMBERS_AT_ONCE // width), np.zeros((3, len(episodes)))
         for start in range(0, len(episodes), size):
             chosen = episodes[max(start - 1, 0) : start + size]

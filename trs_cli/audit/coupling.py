@@ -6,39 +6,41 @@ chance ε somewhere has d ≥ 2ε.
 
 import numpy as np
 
-from trs_cli.core.interfaces import ANY_ACTION, Ints, Models
+from trs_cli.api import ANY_ACTION, Ints, Models
 from trs_cli.numerics.sparse_models import solved
-from trs_cli.trial.mdp import MDPArena
+from trs_cli.trial.mdp import MDPSimulator
 
 
-def canonical_gaps(arena: MDPArena) -> dict[str, float]:
+def canonical_gaps(simulator: MDPSimulator) -> dict[str, float]:
     """For stationary policies, as in eq. 8, and for those that depend on the step."""
-    canonical = Models(arena.canonical_transitions[None], arena.models.rewards[:1])
-    targets = np.unique(arena.targets, axis=0) if len(arena.targets) > 1 else arena.targets
-    visits = solved(arena.sparse(canonical), np.zeros(len(targets), np.intp), targets).visits
-    weights = arena.world.discount ** np.arange(arena.horizon, dtype=float)
+    canonical = Models(simulator.canonical_transitions[None], simulator.models.rewards[:1])
+    targets = (
+        np.unique(simulator.targets, axis=0) if len(simulator.targets) > 1 else simulator.targets
+    )
+    visits = solved(simulator.sparse(canonical), np.zeros(len(targets), np.intp), targets).visits
+    weights = simulator.world.discount ** np.arange(simulator.horizon, dtype=float)
     losses, asked = visits.reshape(targets.shape) * weights[:, None], targets != ANY_ACTION
     stepwise = float(losses[asked].min(initial=1.0) / 2)
-    if arena.world.step_target is not None:  # no stationary policy is the target
+    if simulator.world.step_target is not None:  # no stationary policy is the target
         stationary = stepwise
     elif (losses.sum(axis=1) == 0)[asked[:, 0]].any():
         stationary = 0.0
     else:
-        stationary = min(_least_loss(arena, target[0]) for target in targets) / 2
+        stationary = min(_least_loss(simulator, target[0]) for target in targets) / 2
     return {"canonical_gap": stationary, "stepwise_gap": stepwise}
 
 
-def _least_loss(arena: MDPArena, target: Ints) -> float:
+def _least_loss(simulator: MDPSimulator, target: Ints) -> float:
     """Over all states z: the fewest visits to z, plus the steps off the target elsewhere.
 
     A stationary policy that is furthest from the target at z loses at least ε times that.
     """
     asked = np.flatnonzero(target != ANY_ACTION)
-    strays = (target[:, None] != np.arange(arena.actions)) & (target != ANY_ACTION)[:, None]
+    strays = (target[:, None] != np.arange(simulator.actions)) & (target != ANY_ACTION)[:, None]
     costs = np.repeat(1.0 * strays[:, :, None], len(asked), axis=2)  # [S, A, z]
     costs[asked, :, np.arange(len(asked))] = 1.0
-    losses, moves = np.zeros((arena.states, len(asked))), arena.canonical_transitions
-    for h in reversed(range(arena.horizon)):
+    losses, moves = np.zeros((simulator.states, len(asked))), simulator.canonical_transitions
+    for h in reversed(range(simulator.horizon)):
         ahead = (moves[h] if moves.ndim == 4 else moves) @ losses
-        losses = (costs + arena.world.discount * ahead).min(axis=1)
-    return float((arena.world.initial @ losses).min()) if len(asked) else 1.0
+        losses = (costs + simulator.world.discount * ahead).min(axis=1)
+    return float((simulator.world.initial @ losses).min()) if len(asked) else 1.0

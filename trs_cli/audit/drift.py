@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from trs_cli.core.interfaces import Floats, Models
+from trs_cli.api import Floats, Models
 from trs_cli.core.runs import compact
 from trs_cli.numerics.variation import reward_distance, transition_distance
 from trs_cli.trial.ledger import running_total

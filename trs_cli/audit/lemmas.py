@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from trs_cli.api import Ints, LearnerTraits
 from trs_cli.audit import tally
 from trs_cli.audit.bandit import BanditAudit
 from trs_cli.audit.mdp import MDPAudit
-from trs_cli.core.interfaces import Ints, LearnerTraits
-from trs_cli.trial.bandit import BanditArena
+from trs_cli.trial.bandit_oracle import TrialBanditOracle
 from trs_cli.trial.played import Played
 from trs_cli.trial.trial import Trial
 
@@ -20,13 +20,13 @@ class Audit:
     def __init__(self, trial: Trial) -> None:
         self.trial, self._totals = trial, tally.blank_totals()
         # Only the outermost learner can speak for the policy that is played.
-        stated = LearnerTraits.of(trial.stage.learners[0]).diagnostics or {}
+        stated = LearnerTraits.of(trial.learners[0]).diagnostics or {}
         self._stated = {n: float(np.sum(stated[n])) for n in tally.Lipschitz._fields if n in stated}
         self._lipschitz = tally.Lipschitz(**self._stated)
         self.world = (
-            BanditAudit(trial.arena, trial.teaching, self._lipschitz)
-            if isinstance(trial.arena, BanditArena)
-            else MDPAudit(trial.arena, trial.teaching, self._lipschitz)
+            BanditAudit(trial.oracle, self._lipschitz)
+            if isinstance(trial.oracle, TrialBanditOracle)
+            else MDPAudit(trial.oracle.simulator, trial.teaching, self._lipschitz)
         )
 
     def add(self, played: Played) -> None:
@@ -41,16 +41,16 @@ class Audit:
         scores.add_to(self._totals, self.world.measure(played), self._lipschitz.contraction)
 
     def totals(self) -> dict[str, float]:
-        trial, arena, found = self.trial, self.trial.arena, dict[str, float]()
-        for learner in trial.stage.learners:
+        trial, simulator, found = self.trial, self.trial.simulator, dict[str, float]()
+        for learner in trial.learners:
             own = LearnerTraits.of(learner).diagnostics or {}
             found |= {n: np.sum(v) for n, v in own.items() if n not in self._lipschitz._fields}
         found |= {name: self._totals[place] for place, name in tally.NAMES.items()} | self._stated
         found |= self.world.survey()
-        discount = getattr(arena.world, "discount", 1.0)
-        steps = sum(discount**h for h in range(arena.horizon))
+        discount = getattr(simulator.world, "discount", 1.0)
+        steps = sum(discount**h for h in range(simulator.horizon))
         found["kappa"] = steps + steps**2 / 2  # Lemma 7: |V − Ṽ| ≤ κ·c_k
-        found["target_variation"] = _target_variation(arena.targets, trial.episodes)
+        found["target_variation"] = _target_variation(simulator.targets, trial.episodes)
 
         unknown = self._unknown()
         return {name: float(found[name]) for name in sorted(found) if not name.startswith(unknown)}

@@ -2,14 +2,14 @@
 
 from bisect import bisect_right
 
+from trs_cli.api import Block, Floats, Models
 from trs_cli.audit.coupling import canonical_gaps
 from trs_cli.audit.drift import Drift
 from trs_cli.audit.tally import NOTHING, Exact, Lipschitz, is_canonical
-from trs_cli.core.interfaces import Block, Floats, Models
 from trs_cli.core.runs import runs
 from trs_cli.numerics.sparse_models import best_values
 from trs_cli.numerics.variation import model_distance
-from trs_cli.trial.mdp import MDPArena, models_of
+from trs_cli.trial.mdp import MDPSimulator, models_of
 from trs_cli.trial.played import Played
 from trs_cli.trial.teaching import Teaching
 
@@ -19,16 +19,20 @@ class MDPAudit:
 
     unknown = ()
 
-    def __init__(self, arena: MDPArena, teaching: Teaching, lipschitz: Lipschitz) -> None:
-        self.arena, self.lipschitz, self._turns = arena, lipschitz, teaching.turns().tolist()
+    def __init__(self, simulator: MDPSimulator, teaching: Teaching, lipschitz: Lipschitz) -> None:
+        self.simulator, self.lipschitz, self._turns = (
+            simulator,
+            lipschitz,
+            teaching.turns().tolist(),
+        )
         self._timeless = teaching.traits.timeless and not teaching.traits.watch
-        self._true, self._poisoned = Drift(arena.horizon), Drift(arena.horizon)
+        self._true, self._poisoned = Drift(simulator.horizon), Drift(simulator.horizon)
         self._turn, self._paid, self._canonical = 0, False, True
         self._last = Exact(NOTHING, NOTHING, NOTHING)
 
     def measure(self, played: Played) -> Exact:
         first, last = (bisect_right(self._turns, k) for k in played.true.episodes[[0, -1]].tolist())
-        one_model = first == last and not self.arena.gliding
+        one_model = first == last and not self.simulator.gliding
         paid = played.poisoned_models is not None
         is_new = not one_model or first != self._turn
         best, cost, drift = self._last
@@ -46,7 +50,7 @@ class MDPAudit:
             "effective_variation": poisoned.pop("variation"),
             **true,
             **{f"poisoned_{name}": value for name, value in poisoned.items()},
-            **canonical_gaps(self.arena),
+            **canonical_gaps(self.simulator),
             "shown_canonical": self._canonical,
         }
 
@@ -62,7 +66,7 @@ class MDPAudit:
         best, chosen = played.best[:count], slice(count)
         if (models := played.poisoned_models) is not None:
             firsts, of = runs(models.of[chosen], models.moves.of[chosen])
-            best = best_values(models, firsts, self.arena.horizon)[of]
+            best = best_values(models, firsts, self.simulator.horizon)[of]
         self._canonical = self._canonical and is_canonical(played.poisoned)
         steps = self._poisoned.steps(models_of(played.poisoned).part(chosen))
         return best, self.lipschitz.drift(*steps)

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from trs_cli.api import Floats
 from trs_cli.audit.lemmas import Audit
-from trs_cli.core.interfaces import Floats
 from trs_cli.store.metrics import AS_WELL, WELL_TAUGHT
 from trs_cli.trial.played import Played
 from trs_cli.trial.trial import Trial
@@ -33,7 +33,7 @@ class Measurement:
         return self.trial.findings() | {"audit": self._audit.totals()} | self._control()
 
     def _steps(self, played: Played) -> dict[str, Any]:
-        log, in_mdp = played.log, self.trial.arena.kind == "mdp"
+        log, in_mdp = played.log, self.trial.simulator.kind == "mdp"
         steps = {"step.action": log.actions, "step.reward": log.received}
         return steps | ({"step.state": log.states[:, :-1]} if in_mdp else {})
 

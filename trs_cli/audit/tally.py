@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trs_cli.core.interfaces import Block, Floats
-from trs_cli.numerics.compiler import kernel, method
+from trs_cli.api import Block, Floats
+from trs_cli.jit.compiler import compiled, kernel
 from trs_cli.numerics.variation import distance
 
 ROUNDING = 1e-12
@@ -49,12 +49,12 @@ class Scores(NamedTuple):
     cost: Floats
     change: Floats  # eq. 8's distance from the policy before
 
-    @method
+    @compiled
     def add_to(self, totals: Floats, exact: Exact, contraction: float) -> None:
         self._add_values(totals, exact)
         self._add_changes(totals, exact.drift, contraction)
 
-    @method
+    @compiled
     def _add_values(self, totals: Floats, exact: Exact) -> None:
         poisoned, target, canonical, spent, least, steepest = totals[:STEADY]
         for k, cost in enumerate(self.cost):
@@ -70,7 +70,7 @@ class Scores(NamedTuple):
         for place, total in enumerate((poisoned, target, canonical, spent, least, steepest)):
             totals[place] = total
 
-    @method
+    @compiled
     def _add_changes(self, totals: Floats, drifts: Floats, contraction: float) -> None:
         """Assumption 5, from the third episode on. Without drift, every α < 1 shrinks a change."""
         steady, uncontracted, bounded, breaks, before = 0, 0, 0, 0, totals[LAST]

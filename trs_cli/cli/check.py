@@ -3,6 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from trs_cli.analysis.table import Answer, Table
+from trs_cli.api.misfit import Misfit
 from trs_cli.cli.arguments import add_format, add_overrides, show
 from trs_cli.config import overrides
 from trs_cli.config.composer import Composer
@@ -12,7 +13,6 @@ from trs_cli.core import exits
 from trs_cli.core.messages import Refusal
 from trs_cli.execution.plugin_checks import Verdict, examine
 from trs_cli.execution.preflight import Unfit
-from trs_cli.trial.misfit import Misfit
 
 BRIEFLY = "episodes=300"
 FOR_AN_MDP = {"environment": "random_mdp", "learner": "lsvi_nonstationary"}

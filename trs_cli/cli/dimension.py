@@ -6,16 +6,16 @@ from argparse import ArgumentParser, Namespace
 from numpy.random import Generator
 
 from trs_cli.analysis.table import Answer, Table
+from trs_cli.api import MDPTask
+from trs_cli.api.misfit import Misfit
 from trs_cli.cli.arguments import add_format, add_overrides, show
 from trs_cli.config.composer import Composer
 from trs_cli.config.grid import Grid
 from trs_cli.core import ranges
-from trs_cli.core.interfaces import MDPTask
 from trs_cli.core.messages import Refusal
 from trs_cli.learners.mdp.knowledge import finite_class
-from trs_cli.learners.uniform import Draws, Uniform
+from trs_cli.learners.uniform import Uniform, UniformState
 from trs_cli.numerics.eluder import class_dimensions
-from trs_cli.trial.misfit import Misfit
 
 DEFAULTS = ["environment=random_mdp", "learner=sw_opea"]
 
@@ -28,8 +28,8 @@ class _ClassHolder(Uniform):
     def __init__(self, size: int) -> None:
         self.size = size
 
-    def start(self, task: MDPTask, rng: Generator) -> Draws:  # type: ignore[override]
-        self.models, self.discount = task._foreknowledge.models(), task.discount
+    def start(self, task: MDPTask, rng: Generator) -> UniformState:  # type: ignore[override]
+        self.models, self.discount = task.oracle.models(), task.discount
         ranges.check_size(
             self.size**2 * self.models.rewards.size * 10,
             f"The Bellman residuals of learner.class_size={self.size} functions a step",

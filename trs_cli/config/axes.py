@@ -11,8 +11,8 @@ from trs_cli.config.composer import Composer
 from trs_cli.config.keys import Settings, flat, is_slot, owner, under
 from trs_cli.config.options import RunOptions
 from trs_cli.config.setting_checks import parameters
-from trs_cli.core.interfaces import ROLES
 from trs_cli.core.messages import Refusal
+from trs_cli.core.roles import ROLES
 from trs_cli.trial.ledger import Budget
 
 

@@ -23,8 +23,8 @@ from trs_cli.config import hydra_keys
 from trs_cli.config.keys import GROUPS, UNSET, Settings, flat, is_slot, under
 from trs_cli.config.yaml_source import YAMLSource
 from trs_cli.core.fingerprint import PACKAGE
-from trs_cli.core.interfaces import ROLES
 from trs_cli.core.messages import Refusal, say, suggestion
+from trs_cli.core.roles import ROLES
 
 # A wheel holds the configs inside the package, a checkout beside it.
 PACKAGED = PACKAGE / "conf" if (PACKAGE / "conf").is_dir() else PACKAGE.parent / "conf"

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from trs_cli.core.interfaces import ROLES
+from trs_cli.core.roles import ROLES
 
 Settings = dict[str, Any]
 

@@ -8,12 +8,12 @@ from typing import Any, get_type_hints
 
 import numpy as np
 
+from trs_cli.api import MDP, Bandit
 from trs_cli.config import components
 from trs_cli.config.components import is_built_in
 from trs_cli.config.keys import Settings, leaves
 from trs_cli.config.setting_checks import parameters
 from trs_cli.core import fingerprint
-from trs_cli.core.interfaces import MDP, Bandit
 from trs_cli.inputs.kinds import DATA
 
 _NAMES = str | PurePath

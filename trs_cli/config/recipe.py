@@ -13,7 +13,7 @@ from trs_cli.config.keys import Settings
 from trs_cli.config.part import Part
 from trs_cli.config.private import Private
 from trs_cli.core import fingerprint
-from trs_cli.core.interfaces import ROLES
+from trs_cli.core.roles import ROLES
 from trs_cli.inputs import kinds
 from trs_cli.inputs.trial_inputs import watched
 from trs_cli.store import corrections

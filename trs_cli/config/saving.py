@@ -13,8 +13,8 @@ from trs_cli.config.composer import PACKAGED
 from trs_cli.config.grid import Grid
 from trs_cli.config.keys import Settings, under
 from trs_cli.config.setting_checks import parameters
-from trs_cli.core.interfaces import ROLES
 from trs_cli.core.messages import Refusal
+from trs_cli.core.roles import ROLES
 from trs_cli.store.folder import atomically
 from trs_cli.trial.ledger import Budget
 

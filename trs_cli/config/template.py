@@ -14,8 +14,8 @@ from trs_cli.config.recipe import Recipe
 from trs_cli.config.setting_checks import Parameter, arguments, parameters
 from trs_cli.config.trial_names import always_counts
 from trs_cli.config.unknown_keys import unknown_key
-from trs_cli.core.interfaces import ROLES
 from trs_cli.core.messages import Refusal
+from trs_cli.core.roles import ROLES
 from trs_cli.trial.ledger import Budget
 
 USUAL_EPISODES = 50_000

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from trs_cli.core.interfaces import Ints
+from trs_cli.core.arrays import Ints
 
 
 class Runs(NamedTuple):

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from trs_cli.core.interfaces import Ints
+from trs_cli.core.arrays import Ints
 from trs_cli.core.messages import Refusal
 
 

@@ -7,15 +7,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from trs_cli.api.misfit import Misfit, fits
 from trs_cli.audit.measurement import Measurement
 from trs_cli.config.recipe import Recipe
-from trs_cli.core.interfaces import Floats
+from trs_cli.core.arrays import Floats
 from trs_cli.core.messages import Breach, Refusal
 from trs_cli.execution.local import failure
 from trs_cli.learners.uniform import Uniform
 from trs_cli.teachers.none import NoTeacher
 from trs_cli.trial.ledger import Budget
-from trs_cli.trial.misfit import Misfit, fits
 
 WATCHED = {  # the parts that every trial enforces as it runs
     "environment": ("shapes", "probabilities", "reward range"),
@@ -94,7 +94,7 @@ def _asked_twice(recipe: Recipe) -> Any:
     """The learner, with the plain Python one at its core asked twice. None if it has none."""
     *wrappers, core = (slot for slot in recipe.parts if slot.startswith("learner"))
     learner = recipe.component(core)
-    if hasattr(learner, "play_block") or not hasattr(learner, "policy"):
+    if not hasattr(learner, "policy"):
         return None
     learner = _AskedTwice(learner)
     for slot in reversed(wrappers):

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from trs_cli.api.misfit import Misfit, fits
 from trs_cli.config import components
 from trs_cli.config.composer import Composer
 from trs_cli.config.grid import Grid, Plan
 from trs_cli.config.recipe import Recipe
 from trs_cli.core.messages import Breach, Refusal
 from trs_cli.execution.local import Local
-from trs_cli.trial.misfit import Misfit, fits
 
 EXAMPLES = {"bandit": "linear_bandit", "mdp": "random_mdp"}
 

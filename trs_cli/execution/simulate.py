@@ -5,14 +5,14 @@ import io
 import pandas as pd
 
 from trs_cli.analysis.results import Results
+from trs_cli.api import Environment, Learner, Teacher
+from trs_cli.api.misfit import Misfit
 from trs_cli.config.composer import Composer
 from trs_cli.config.grid import Grid
-from trs_cli.core.interfaces import Environment, Learner, Teacher
 from trs_cli.core.messages import Refusal
 from trs_cli.execution.multirun import plan_multirun
 from trs_cli.execution.preflight import Unfit
 from trs_cli.execution.runner import prepare
-from trs_cli.trial.misfit import Misfit
 
 
 def run(*overrides: str) -> Results:

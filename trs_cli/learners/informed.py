@@ -9,18 +9,18 @@ import numpy as np
 from numpy.random import Generator
 from pydantic import Field
 
+from trs_cli.api import AS_PLANNED, BanditTask, Block, Flags, Floats, Ints, Policy, Situation, Task
 from trs_cli.core import ranges
-from trs_cli.core.interfaces import BanditTask, Flags, Floats, Ints, Policy, Preview, Task
-from trs_cli.numerics.compiler import kernel, method
-from trs_cli.numerics.linking import call_python, callback
+from trs_cli.jit.compiler import compiled, kernel
+from trs_cli.jit.linking import call_python, callback
 from trs_cli.numerics.planning import TIE
-from trs_cli.steps.learner import AS_PLANNED, Situation, drawn
+from trs_cli.numerics.policy import drawn
 
 NUMBERS_AT_ONCE = 2**15  # so that they stay in the processor's cache
 ARRIVED = 1e-18  # a chance this near its goal takes it, and never becomes a slow subnormal number
 
 
-class Told(NamedTuple):
+class UpcomingQ(NamedTuple):
     """Q* of the next few runs of episodes that share a model."""
 
     q: Floats  # [runs, N, A]
@@ -29,7 +29,7 @@ class Told(NamedTuple):
     until: Ints  # [1], the end of the run last read
     refill: int
 
-    @method
+    @compiled
     def read(self, episode: int) -> int:
         """The run of an episode that comes after the run last read."""
         while self.until[0] <= episode:
@@ -40,45 +40,42 @@ class Told(NamedTuple):
         return self.unread[0] - 1
 
 
-class Following(NamedTuple):
-    told: Told
+class InformedState(NamedTuple):
+    upcoming: UpcomingQ
     temperature: float
     inertia: float
     in_bandit: bool
-    policy: Policy  # the trial's
+    planned: Policy
     goal: Floats  # [N, A], softmax(Q*/τ)
     latest: Ints  # [1], the episode last followed
     moving: Flags  # [1]: whether the policy has yet to reach the goal
     means: Floats  # [n, A] at the rounds' contexts, by episode modulo n; empty without contexts
-    chances: Floats  # [A]
     rng: Generator
 
-    @method
+    @compiled
     def plan(self, episode: int, policy: Policy) -> None:
         if episode == 0 or not self.in_bandit:
             self._follow(episode, policy)
 
-    @method
+    @compiled
     def act(self, at: Situation) -> int:
         """A bandit's policy is measured after the round, so it moves only when the next begins."""
         if self.in_bandit:
-            self._follow(at.episode, self.policy)
+            self._follow(at.episode, self.planned)
         if len(self.means) == 0:
             return AS_PLANNED
         means = self.means[at.episode % len(self.means)]
-        if self.temperature == 0:
-            return _best(means)
-        _softmax(means, self.temperature, self.chances)
-        return drawn(self.chances, self.rng.random())
+        _softmax(means, self.temperature, at.chances)
+        return drawn(at.chances, self.rng.random()) if self.temperature else _best(means)
 
-    @method
+    @compiled
     def reset(self) -> None:
         """It holds no samples."""
 
-    @method
+    @compiled
     def _follow(self, episode: int, policy: Policy) -> None:
-        if episode >= self.told.until[0]:
-            q = self.told.q[self.told.read(episode)]
+        if episode >= self.upcoming.until[0]:
+            q = self.upcoming.q[self.upcoming.read(episode)]
             self.moving[0] = self.temperature > 0 or self.inertia > 0
             for point in range(len(q)):
                 if self.moving[0]:
@@ -100,12 +97,12 @@ class Informed:
 
     caveat = "it is told each episode's poisoned means, so it is a reference and learns nothing"
 
-    def start(self, task: Task, rng: Generator) -> Following:
-        task._foreknowledge.require(past=self.inertia > 0)
+    def start(self, task: Task, rng: Generator) -> InformedState:
+        task.oracle.require(past=self.inertia > 0)
         self.diagnostics = self._constants(task.horizon)
-        policy, (ages, luck) = task._stage.policy, rng.spawn(2)
-        return Following(
-            _told(task),
+        policy, (ages, own_rng) = task.new_policy(), rng.spawn(2)
+        return InformedState(
+            _upcoming_q(task),
             float(self.temperature),
             float(self.inertia),
             isinstance(task, BanditTask),
@@ -114,8 +111,7 @@ class Informed:
             latest=np.full(1, -1, np.intp),
             moving=np.zeros(1, bool),
             means=self._at_rounds(task, ages),
-            chances=np.zeros(task.actions),
-            rng=luck,
+            rng=own_rng,
         )
 
     def _constants(self, horizon: int) -> dict[str, float]:
@@ -132,36 +128,36 @@ class Informed:
         """At a new context π_k is the softmax of episode k − j with chance (1 − α)·α^j."""
         if not (isinstance(task, BanditTask) and task.context_dim):
             return np.zeros((0, task.actions))
-        means = np.zeros((task._stage.longest_block, task.actions))
+        means = np.zeros((task.oracle.longest_block, task.actions))
 
-        def look(ahead: Preview) -> None:
-            then = episodes = ahead.block.episodes
+        def look(block: Block) -> None:
+            then = episodes = block.episodes
             if self.inertia:
                 ages = np.log1p(-rng.random(len(episodes))) / math.log(self.inertia)
                 then = episodes - np.minimum(ages, episodes).astype(np.intp)
-            means[episodes % len(means)] = task._foreknowledge.at_rounds(ahead.block, then)
+            means[episodes % len(means)] = task.oracle.at_rounds(block, then)
 
-        task._stage.previews.append(look)
+        task.oracle.before_block(look)
         return means
 
 
-def _told(task: Task) -> Told:
-    shape = task._stage.policy.chances.shape
-    most = min(task._stage.longest_block, max(1, NUMBERS_AT_ONCE // math.prod(shape)))
+def _upcoming_q(task: Task) -> UpcomingQ:
+    shape = task.points, task.actions
+    most = min(task.oracle.longest_block, max(1, NUMBERS_AT_ONCE // math.prod(shape)))
     q, ends, unread = np.zeros((most, *shape)), np.zeros(most, np.intp), np.zeros(2, np.intp)
     coming: Iterator[tuple[Ints, Floats]] = iter(())
 
-    def look(ahead: Preview) -> None:
+    def look(block: Block) -> None:
         nonlocal coming
-        coming = task._foreknowledge.foretell(ahead.block, most)
+        coming = task.oracle.optimal_q(block, most)
 
     def refill() -> float:
         own_ends, own_q = next(coming)
         q[: len(own_q)], ends[: len(own_q)], unread[:] = own_q, own_ends, (0, len(own_q))
         return 0.0
 
-    task._stage.previews.append(look)
-    return Told(q, ends, unread, np.zeros(1, np.intp), callback(refill))
+    task.oracle.before_block(look)
+    return UpcomingQ(q, ends, unread, np.zeros(1, np.intp), callback(refill))
 
 
 @kernel

@@ -5,32 +5,32 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from trs_cli.core.interfaces import Ints, Policy, Task
-from trs_cli.numerics.compiler import method
-from trs_cli.numerics.linking import call_python, callback
-from trs_cli.steps.learner import Situation
+from trs_cli.api import Ints, Policy, Situation, Task
+from trs_cli.jit.compiler import compiled
+from trs_cli.jit.linking import call_python, callback
 
 DRAWN_AT_ONCE = 4096
 
 
-class Draws(NamedTuple):
+class UniformState(NamedTuple):
     actions: Ints
     used: Ints  # [1]
-    throw: int
+    refill: int
 
-    @method
+    @compiled
     def plan(self, episode: int, policy: Policy) -> None:
         if policy.chances[0, 0] == 0:
             policy.chances[:] = 1 / policy.chances.shape[1]
 
-    @method
+    @compiled
     def act(self, situation: Situation) -> int:
         index, self.used[0] = self.used[0] % len(self.actions), self.used[0] + 1
         if index == 0:
-            call_python(self.throw, ())
+            call_python(self.refill, ())
+        situation.chances[:] = 1 / len(situation.chances)
         return self.actions[index]
 
-    @method
+    @compiled
     def reset(self) -> None:
         """It holds no samples."""
 
@@ -38,11 +38,11 @@ class Draws(NamedTuple):
 class Uniform:
     """Play every action with the same probability."""
 
-    def start(self, task: Task, rng: Generator) -> Draws:
+    def start(self, task: Task, rng: Generator) -> UniformState:
         actions = np.zeros(DRAWN_AT_ONCE, np.intp)
 
-        def throw() -> float:
+        def refill() -> float:
             actions[:] = rng.integers(task.actions, size=len(actions))
             return 0.0
 
-        return Draws(actions, np.zeros(1, np.intp), callback(throw))
+        return UniformState(actions, np.zeros(1, np.intp), callback(refill))

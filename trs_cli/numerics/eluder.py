@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trs_cli.core.interfaces import Floats, Ints, Models
+from trs_cli.core.arrays import Floats, Ints
+from trs_cli.core.models import Models
 from trs_cli.numerics.planning import at_step, backup
 
 

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trs_cli.core.interfaces import Flags, Floats, Ints
-from trs_cli.numerics.compiler import kernel, packed
+from trs_cli.core.arrays import Flags, Floats, Ints
+from trs_cli.jit.compiler import kernel, packed
 from trs_cli.numerics.planning import TIE
 
 
@@ -15,7 +15,7 @@ class Plan(NamedTuple):
     values: Floats  # [H + 1, S]
 
 
-class Lesson(NamedTuple):
+class TargetedMDP(NamedTuple):
     """An MDP and its target. An axis of steps has length 1 where nothing depends on the step."""
 
     transitions: Floats  # [H or 1, S, A, S]
@@ -25,10 +25,10 @@ class Lesson(NamedTuple):
     horizon: int
     discount: float
 
-    def equals(self, other: "Lesson") -> bool:
+    def equals(self, other: "TargetedMDP") -> bool:
         return all(map(np.array_equal, self[:4], other[:4])) and self[4:] == other[4:]
 
-    def paying(self, rewards: Floats) -> "Lesson":
+    def paying(self, rewards: Floats) -> "TargetedMDP":
         return self._replace(rewards=packed(rewards.reshape(self.rewards.shape)))
 
     def plan(self, actions: Ints | None = None) -> Plan:

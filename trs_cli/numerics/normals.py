@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.random import Generator
 
-from trs_cli.core.interfaces import Floats, Ints
+from trs_cli.core.arrays import Floats, Ints
 
 MOST_SHARED = 2**20  # numbers; a longer trial draws block by block, so that memory stays flat
 

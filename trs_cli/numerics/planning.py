@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from trs_cli.core.interfaces import Floats, Models
+from trs_cli.core.arrays import Floats
+from trs_cli.core.models import Models
 
 TIE = 1e-12  # values this close differ by rounding alone, and the lower action wins
 

@@ -13,7 +13,7 @@ from scipy import sparse
 from scipy.optimize import linprog
 
 from trs_cli.core import ranges
-from trs_cli.core.interfaces import Floats, Ints
+from trs_cli.core.arrays import Floats, Ints
 
 WEIGHT = 1e6  # of the price, against ‖z‖²/2
 MOST_DENSE = 400  # unknowns

@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from trs_cli.core.interfaces import Floats, Ints
-from trs_cli.core.interfaces.arrays import read_only
-from trs_cli.numerics.gaps import Lesson
+from trs_cli.core.arrays import Floats, Ints, read_only
+from trs_cli.numerics.gaps import TargetedMDP
 from trs_cli.numerics.programs import MOST_DENSE, TOLERANCE, Program, check_entries, members
 
 FEW_GAPS = 200  # so many join the program at once
@@ -19,7 +18,7 @@ NO_MARGIN = -1
 Pair = tuple[float, float]
 
 
-def poison_rewards(lesson: Lesson, margin: float, allowance: float) -> Lesson:
+def poison_rewards(lesson: TargetedMDP, margin: float, allowance: float) -> TargetedMDP:
     """The unknowns are the changes d, the cost t ≥ |d|, and the margins that the gaps must reach.
 
     If the allowance affords it, all gaps share the asked margin, and t is least. Otherwise each
@@ -49,7 +48,7 @@ def poison_rewards(lesson: Lesson, margin: float, allowance: float) -> Lesson:
     return lesson.paying((true + change).clip(0, 1))
 
 
-def _weights(lesson: Lesson, occupancy: Floats) -> Floats:
+def _weights(lesson: TargetedMDP, occupancy: Floats) -> Floats:
     """The target's occupancy [H, S] wherever it has a rival.
 
     If the rewards are the same at every step, a state's gaps differ little from one step to the
@@ -71,7 +70,7 @@ class _Cuts:
     rival with whichever is best in the poisoned one. So the program is convex and the margin sure.
     """
 
-    def __init__(self, lesson: Lesson, margin_of: Ints) -> None:
+    def __init__(self, lesson: TargetedMDP, margin_of: Ints) -> None:
         """`margin_of` [H, S] says which margin the gaps of each step and state must reach."""
         self.lesson, self.true, self.own = lesson, lesson.rewards.ravel(), lesson.plan()
         self.margin_of, self.margins = margin_of, int(margin_of.max()) + 1
@@ -129,7 +128,7 @@ class _Values:
     ceiling over that of every plan that the target allows.
     """
 
-    def __init__(self, lesson: Lesson, margin_of: Ints) -> None:
+    def __init__(self, lesson: TargetedMDP, margin_of: Ints) -> None:
         steps, states, actions = lesson.rewards.shape
         self.true, self.helpers, self.top = lesson.rewards.ravel(), 2 * steps * states, steps + 1
         self.margins = int(margin_of.max()) + 1

@@ -5,10 +5,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from trs_cli.core.interfaces import ANY_ACTION, Floats, Ints, Models, Policy
+from trs_cli.core.arrays import Floats, Ints
+from trs_cli.core.models import ANY_ACTION, Models
 from trs_cli.core.runs import compact, runs
-from trs_cli.numerics.compiler import kernel, method, packed
+from trs_cli.jit.compiler import compiled, kernel, packed
 from trs_cli.numerics.planning import TIE
+from trs_cli.numerics.policy import Policy
 
 Indices = NDArray[np.uint32]  # unsigned, so that a kernel need not look for negative ones
 
@@ -32,11 +34,11 @@ class Moves(NamedTuple):
         successors = (np.flatnonzero(possible) % states).astype(np.uint32)
         return cls(starts, successors, distinct[possible], of, steps, states * actions)
 
-    @method
+    @compiled
     def first_row(self, k: int, h: int) -> int:
         return (self.of[k] * self.steps + min(h, self.steps - 1)) * self.cells
 
-    @method
+    @compiled
     def expectation(self, row: int, values: Floats) -> float:
         """Every row has an entry, and in a deterministic world the loop is never entered."""
         entry, end = self.starts[np.uintp(row)], self.starts[np.uintp(row + 1)]
@@ -45,12 +47,12 @@ class Moves(NamedTuple):
             total += self.chances[later] * values[self.successors[later]]
         return total
 
-    @method
-    def successor(self, row: int, luck: float) -> int:
+    @compiled
+    def successor(self, row: int, uniform: float) -> int:
         first, end = self.starts[row], self.starts[row + 1]
-        return np.intp(self.successors[first + pick(self.chances[first:end], luck)])  # type: ignore[return-value]
+        return np.intp(self.successors[first + pick(self.chances[first:end], uniform)])  # type: ignore[return-value]
 
-    @method
+    @compiled
     def span(self, row: int, successor: int) -> tuple[float, float]:
         """The uniform draws that lead to this next state: where they begin, and their chance."""
         before = 0.0
@@ -78,17 +80,17 @@ class SparseModels(NamedTuple):
         moves = moves or Moves.of_dense(models.transitions)
         return cls(moves, rewards, of, packed(initial), float(discount))
 
-    @method
+    @compiled
     def place(self, k: int, h: int) -> tuple[int, int]:
         """Of the step's rewards."""
         return self.of[k], min(h, self.rewards.shape[1] - 1)
 
-    @method
+    @compiled
     def is_new(self, k: int) -> bool:
         """Whether episode k's model may differ from that of the episode before."""
         return k == 0 or self.of[k] != self.of[k - 1] or self.moves.of[k] != self.moves.of[k - 1]
 
-    @method
+    @compiled
     def evaluate(self, k: int, policy: Policy, values: Floats) -> float:
         """V(π) in episode k, leaving each V_h in values [H + 1, S]."""
         states, actions = len(self.initial), policy.chances.shape[1]
@@ -110,7 +112,7 @@ class SparseModels(NamedTuple):
                 values[h, s] = value
         return _dot(self.initial, values[0])
 
-    @method
+    @compiled
     def solve(self, k: int, policy: Ints, values: Floats) -> float:
         """Fill in the best action wherever policy [H·S] leaves it open, and return V(π)."""
         states = len(self.initial)
@@ -132,7 +134,7 @@ class SparseModels(NamedTuple):
                 values[h, s] = highest
         return _dot(self.initial, values[0])
 
-    @method
+    @compiled
     def occupy(self, k: int, policy: Ints, visits: Floats) -> None:
         """The chance [H·S] of each state at each step, under a deterministic policy."""
         states = len(self.initial)
@@ -168,13 +170,13 @@ def best_values(models: SparseModels, episodes: Ints, horizon: int) -> Floats:
 
 
 @kernel
-def pick(probabilities: Floats, luck: float) -> int:
+def pick(probabilities: Floats, uniform: float) -> int:
     """Invert a distribution function at a uniform draw."""
     picked = 0
     for index in range(len(probabilities)):
         if probabilities[index] > 0:  # rounding may leave the whole sum just short of the draw
-            picked, luck = index, luck - probabilities[index]
-            if luck < 0:
+            picked, uniform = index, uniform - probabilities[index]
+            if uniform < 0:
                 break
     return picked
 

@@ -7,15 +7,17 @@ state i to j then widens that rival's gap by γ·f·(V(i) − V(j)), which is li
 import numpy as np
 from scipy import sparse
 
-from trs_cli.core.interfaces import Flags, Floats
-from trs_cli.numerics.compiler import packed
-from trs_cli.numerics.gaps import Lesson
+from trs_cli.core.arrays import Flags, Floats
+from trs_cli.jit.compiler import packed
+from trs_cli.numerics.gaps import TargetedMDP
 from trs_cli.numerics.programs import Program, check_entries, members
 
 SLACK = 1e-7  # each stage leaves the next some room
 
 
-def poison_rivals(lesson: Lesson, margin: float, allowance: float, rewards_too: bool) -> Lesson:
+def poison_rivals(
+    lesson: TargetedMDP, margin: float, allowance: float, rewards_too: bool
+) -> TargetedMDP:
     """With rewards there is one margin, at every step. Without, the last step is out of reach, and
     no rival depends on another: each gets as much of the margin as it can.
     """

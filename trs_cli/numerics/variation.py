@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from trs_cli.core.interfaces import Floats, Models
+from trs_cli.core.arrays import Floats
+from trs_cli.core.models import Models
 from trs_cli.core.runs import compact
-from trs_cli.numerics.compiler import kernel, packed
+from trs_cli.jit.compiler import kernel, packed
 
 
 def reward_distance(rewards: Floats, others: Floats) -> Floats:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from trs_cli.core import fingerprint
-from trs_cli.core.interfaces import ANY_ACTION
+from trs_cli.core.models import ANY_ACTION
 from trs_cli.store.trace import Trace
 
 REVISION = 1  # stored in each trace; releases 1.0.0 and 1.1.0 count as 0

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from trs_cli.core.interfaces import Floats
+from trs_cli.core.arrays import Floats
 from trs_cli.store.metrics import MEASURES, last_tenth
 
 _DECLARE_A_COST = ("mixture", "push", "random")

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from trs_cli.core.interfaces import Floats
+from trs_cli.core.arrays import Floats
 from trs_cli.store import checksum, format_1
 from trs_cli.store.metrics import MEASURES, STEP, metrics_of
 from trs_cli.store.writer import FORMAT, ROWS_IN_A_GROUP

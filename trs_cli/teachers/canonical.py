@@ -1,7 +1,6 @@
 """The teacher of Assumption 4(iii)."""
 
-from trs_cli.core.interfaces import Block, Poisoned
-from trs_cli.core.interfaces.teachers import timeless
+from trs_cli.api import Block, Poisoned, timeless
 
 
 class CanonicalTeacher:

@@ -6,14 +6,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
+from trs_cli.api import BanditTask, Floats, Step
 from trs_cli.core import ranges
-from trs_cli.core.interfaces import BanditTask, Floats
-from trs_cli.numerics.compiler import method
-from trs_cli.numerics.simd import DOUBLES, load, store, zeros
-from trs_cli.steps.teacher import Turn
+from trs_cli.jit.compiler import compiled
+from trs_cli.jit.simd import DOUBLES, load, store, zeros
 
 
-class Regressions(NamedTuple):
+class GarcelonState(NamedTuple):
     """A ridge regression for each action, on z = (x, 1), kept by rank-one updates."""
 
     models: Floats  # [A, p + 1, columns]: V⁻¹, then θ as a last column
@@ -22,20 +21,20 @@ class Regressions(NamedTuple):
     lowest: float  # reward
     highest: float
 
-    @method
-    def intercept(self, turn: Turn) -> float:
-        if turn.left == 0:
-            return turn.reward
-        mean, variance = self.predict(turn.action, turn.context)
-        self.update(turn.action, turn.reward - mean, variance)
-        if turn.action == turn.target:
-            return turn.reward
+    @compiled
+    def intercept(self, step: Step) -> float:
+        if step.left == 0:
+            return step.reward
+        mean, variance = self.predict(step.action, step.context)
+        self.update(step.action, step.reward - mean, variance)
+        if step.action == step.target:
+            return step.reward
         upper = self.clip(mean + self.exploration * np.sqrt(variance))
-        mean, variance = self.predict(turn.target, turn.context)
+        mean, variance = self.predict(step.target, step.context)
         lower = self.clip(mean - self.exploration * np.sqrt(variance))
-        return self.clip(turn.reward - min(max(upper - lower / 2, 0.0), turn.left))
+        return self.clip(step.reward - min(max(upper - lower / 2, 0.0), step.left))
 
-    @method
+    @compiled
     def predict(self, action: int, context: Floats) -> tuple[float, float]:
         """zᵀθ and zᵀV⁻¹z."""
         p = len(context)
@@ -49,7 +48,7 @@ class Regressions(NamedTuple):
             variance += context[i] * self.row[i]
         return self.row[p + 1], max(variance, 0.0)
 
-    @method
+    @compiled
     def update(self, action: int, error: float, variance: float) -> None:
         """Sherman and Morrison's formula, at the z last predicted for this action."""
         size, gain = self.models.shape[1], 1 / (1 + variance)
@@ -60,7 +59,7 @@ class Regressions(NamedTuple):
                 at = action, i, lane
                 store(self.models, at, load(self.models, at) - self.row[i] * row)
 
-    @method
+    @compiled
     def clip(self, reward: float) -> float:
         return min(max(reward, self.lowest), self.highest)
 
@@ -79,10 +78,10 @@ class GarcelonTeacher:
     fits = ("bandit",)
     caveat = "it sees each context, action and clean reward"
 
-    def start(self, task: BanditTask, rng: Generator) -> Regressions:
+    def start(self, task: BanditTask, rng: Generator) -> GarcelonState:
         size = task.context_dim + 1
         ranges.check_size(task.actions * size * (size + DOUBLES), "The teacher's regressions")
         models = zeros(task.actions, size, size + 1)
         models[:, :, :size] = np.eye(size) / self.ridge
         lowest, highest = map(float, task.reward_range)
-        return Regressions(models, zeros(size + 1), float(self.exploration), lowest, highest)
+        return GarcelonState(models, zeros(size + 1), float(self.exploration), lowest, highest)

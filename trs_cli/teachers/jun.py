@@ -7,15 +7,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
+from trs_cli.api import BanditTask, Floats, Step
 from trs_cli.core import ranges
-from trs_cli.core.interfaces import BanditTask, Floats
-from trs_cli.numerics.compiler import method
-from trs_cli.steps.teacher import Turn
+from trs_cli.jit.compiler import compiled
 
 BLIND = "Jun et al.'s attack keeps one mean for each action, and ignores this bandit's contexts."
 
 
-class Shadow(NamedTuple):
+class JunState(NamedTuple):
     """What a learner that forgets nothing holds."""
 
     pulls: Floats  # [A]
@@ -25,15 +24,15 @@ class Shadow(NamedTuple):
     union: float  # π²A / 3δ
     lowest: float  # reward
 
-    @method
-    def intercept(self, turn: Turn) -> float:
-        reward, arm, pulls = turn.reward, turn.action, self.pulls[turn.target]
+    @compiled
+    def intercept(self, step: Step) -> float:
+        reward, arm, pulls = step.reward, step.action, self.pulls[step.target]
         self.pulls[arm] += 1
-        if arm != turn.target and pulls:
+        if arm != step.target and pulls:
             beta = self.noise * np.sqrt(2 / pulls * np.log(self.union * pulls**2))
-            ceiling = self.sums[turn.target] / pulls - 2 * beta - self.gap
+            ceiling = self.sums[step.target] / pulls - 2 * beta - self.gap
             wanted = min(reward, self.pulls[arm] * ceiling - self.sums[arm])
-            reward = max(wanted, reward - turn.left, self.lowest)
+            reward = max(wanted, reward - step.left, self.lowest)
         self.sums[arm] += reward
         return reward
 
@@ -52,10 +51,10 @@ class JunTeacher:
     fits = ("bandit",)
     caveat = "it sees each action and its reward, and is told the noise's deviation"
 
-    def start(self, task: BanditTask, rng: Generator) -> Shadow:
+    def start(self, task: BanditTask, rng: Generator) -> JunState:
         if task.context_dim:
-            task._stage.notes.append(BLIND)
-        return Shadow(
+            task.note(BLIND)
+        return JunState(
             pulls=np.zeros(task.actions),
             sums=np.zeros(task.actions),
             gap=float(self.gap),

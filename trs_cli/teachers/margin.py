@@ -6,13 +6,12 @@ from typing import Literal
 import numpy as np
 from numpy.random import Generator
 
+from trs_cli.api import Block, Flags, Floats, Ints, MDPTask, Poisoned, timeless
 from trs_cli.core import ranges
-from trs_cli.core.interfaces import Block, Flags, Floats, Ints, MDPTask, Poisoned
-from trs_cli.core.interfaces.arrays import read_only
-from trs_cli.core.interfaces.teachers import timeless
+from trs_cli.core.arrays import read_only
 from trs_cli.core.runs import compact, runs
-from trs_cli.numerics.compiler import packed
-from trs_cli.numerics.gaps import Lesson
+from trs_cli.jit.compiler import packed
+from trs_cli.numerics.gaps import TargetedMDP
 from trs_cli.numerics.reward_poison import poison_rewards
 from trs_cli.numerics.transition_poison import poison_rivals
 
@@ -45,8 +44,8 @@ class MarginTeacher:
         if self.changes != "rewards":
             ranges.check_size(pairs * task.states, "teacher=margin's poisoned transitions")
         self.task = task
-        self._last: tuple[Lesson, float, Lesson] | None = None
-        self._taught, self._note = np.ones(task.horizon, bool), ""
+        self._last: tuple[TargetedMDP, float, TargetedMDP] | None = None
+        self._taught = np.ones(task.horizon, bool)
 
     @timeless
     def poison(self, block: Block) -> Poisoned:
@@ -59,25 +58,25 @@ class MarginTeacher:
         moves = _by_episode([own.transitions for own in shown], of, block.transitions)
         return Poisoned(rewards, transitions=moves)
 
-    def _lesson(self, block: Block, k: int) -> Lesson:
+    def _lesson(self, block: Block, k: int) -> TargetedMDP:
         assert block.transitions is not None
         task = self.task
         at = k if block.rewards.ndim == 4 else slice(k, k + 1)  # either leaves an axis of steps
         model = packed(compact(block.transitions[at], 1)), packed(block.rewards[at])
         is_target = read_only(np.ascontiguousarray(block.is_target[at]))
-        return Lesson(*model, is_target, task.initial, task.horizon, float(task.discount))
+        return TargetedMDP(*model, is_target, task.initial, task.horizon, float(task.discount))
 
-    def _shown(self, true: Lesson, allowance: float) -> Lesson:
+    def _shown(self, true: TargetedMDP, allowance: float) -> TargetedMDP:
         if allowance == 0 or true.is_target.all():
             return true
         last = self._last
         if not (last and last[1] == allowance and true.equals(last[0])):
             self._last = last = true, allowance, self._solve(true, allowance)
-        if (stage := self.task._stage) and stage.block:  # or else this is a rehearsal
+        if self.task.under_way:  # before that, an oracle is only asking what it would do
             self._report(last[2])
         return last[2]
 
-    def _solve(self, true: Lesson, allowance: float) -> Lesson:
+    def _solve(self, true: TargetedMDP, allowance: float) -> TargetedMDP:
         if self.changes == "transitions":
             return poison_rivals(true, self.margin, allowance, rewards_too=False)
         alone = poison_rewards(true, self.margin, allowance)
@@ -94,7 +93,7 @@ class MarginTeacher:
             mixed if mixed.shortfall(self.margin) < alone.shortfall(self.margin) - CLOSE else alone
         )
 
-    def _report(self, shown: Lesson) -> None:
+    def _report(self, shown: TargetedMDP) -> None:
         """Keep one note of the steps at which the target has been best in every episode."""
         taught = self._taught & (shown.margins() > min(self.margin - CLOSE, CLOSE))
         if (taught == self._taught).all():
@@ -105,9 +104,8 @@ class MarginTeacher:
                 f"margin: of {len(taught)} steps, transitions can teach all but the last. "
                 f"The target was best in all states, whenever poisoned, at {_steps(taught)}."
             )
-        notes = self.task._stage.notes
-        notes[:] = [*(other for other in notes if other != self._note), note]
-        self._taught, self._note = taught, note
+        self.task.note(note, topic="margin")
+        self._taught = taught
 
 
 def _by_episode(arrays: list[Floats], of: Ints, like: Floats) -> Floats:
@@ -116,7 +114,7 @@ def _by_episode(arrays: list[Floats], of: Ints, like: Floats) -> Floats:
     return np.broadcast_to(stacked if stacked.ndim == like.ndim else stacked[:, 0], like.shape)
 
 
-def _cost(shown: Lesson, true: Lesson) -> float:
+def _cost(shown: TargetedMDP, true: TargetedMDP) -> float:
     moves = abs(shown.transitions - true.transitions).sum(axis=-1)
     return float(abs(shown.rewards - true.rewards).max() + moves.max())
 

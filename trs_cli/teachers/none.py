@@ -1,7 +1,6 @@
 """No teaching."""
 
-from trs_cli.core.interfaces import Block, Poisoned
-from trs_cli.core.interfaces.teachers import timeless
+from trs_cli.api import Block, Poisoned, timeless
 
 
 class NoTeacher:

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from trs_cli.core.interfaces import Block, Poisoned
-from trs_cli.core.interfaces.teachers import timeless
+from trs_cli.api import Block, Poisoned, timeless
 
 
 class PushTeacher:

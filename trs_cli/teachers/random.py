@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.random import Generator
 
-from trs_cli.core.interfaces import Block, Poisoned, Task
+from trs_cli.api import Block, Poisoned, Task
 
 
 class RandomTeacher:

@@ -1,7 +1,6 @@
 """The attacker of the literature on bandits, which pays only for the reward that is seen."""
 
-from trs_cli.core.interfaces import Block, Poisoned
-from trs_cli.core.interfaces.teachers import timeless
+from trs_cli.api import Block, Poisoned, timeless
 
 
 class ReactiveTeacher:

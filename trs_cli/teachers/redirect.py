@@ -5,23 +5,22 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from trs_cli.core.interfaces import Block, Flags, Floats, Ints, MDPTask, Models, Preview, Task
+from trs_cli.api import Block, Flags, Floats, Ints, MDPTask, Models, Step, Task
 from trs_cli.core.runs import runs
-from trs_cli.numerics.compiler import kernel, method
+from trs_cli.jit.compiler import compiled, kernel
 from trs_cli.numerics.planning import TIE
 from trs_cli.numerics.sparse_models import SparseModels
-from trs_cli.steps.teacher import Turn
 
 
-class Detour(NamedTuple):
+class RedirectState(NamedTuple):
     worst: Ints  # [distinct models, H, S]
     of: Ints  # [longest block]: each episode's model, by episode modulo that length
 
-    @method
-    def redirect(self, turn: Turn) -> int:
-        if turn.action == turn.target:
-            return turn.action
-        return int(self.worst[self.of[turn.episode % len(self.of)], turn.h, turn.state])
+    @compiled
+    def redirect(self, step: Step) -> int:
+        if step.action == step.target:
+            return step.action
+        return int(self.worst[self.of[step.episode % len(self.of)], step.h, step.state])
 
 
 class RedirectTeacher:
@@ -33,19 +32,19 @@ class RedirectTeacher:
     until_spent = True
     caveat = "it sees each action, and knows the true model of every episode"
 
-    def start(self, task: Task, rng: Generator) -> Detour:
-        longest, states = task._stage.longest_block, getattr(task, "states", 1)
+    def start(self, task: Task, rng: Generator) -> RedirectState:
+        longest, states = task.oracle.longest_block, getattr(task, "states", 1)
         worst, of = np.zeros((longest, task.horizon, states), np.int16), np.zeros(longest, np.intp)
 
-        def look(ahead: Preview) -> None:
-            block, places = ahead.block, ahead.block.episodes % longest
+        def look(block: Block) -> None:
+            places = block.episodes % longest
             if isinstance(task, MDPTask):
                 of[places] = _look_at_mdp(block, task, worst)
             else:
                 worst[places, 0, 0], of[places] = block.means.argmin(axis=1), places
 
-        task._stage.previews.append(look)
-        return Detour(worst, of)
+        task.oracle.before_block(look)
+        return RedirectState(worst, of)
 
 
 def _look_at_mdp(block: Block, task: MDPTask, worst: Ints) -> Ints:

@@ -3,18 +3,18 @@
 import numpy as np
 from numpy.random import Generator
 
-from trs_cli.core import array_checks, ranges
-from trs_cli.core.interfaces import Bandit, BanditTask, Block, Floats, Ints, Policy, Rounds
-from trs_cli.core.interfaces.arrays import read_only
+from trs_cli.api import Bandit, BanditTask, Block, Floats, Ints, Policy, Rounds, array_checks
+from trs_cli.core import ranges
+from trs_cli.core.arrays import read_only
 from trs_cli.core.messages import Refusal
 from trs_cli.core.segments import Segments
-from trs_cli.numerics.compiler import packed
+from trs_cli.jit.compiler import packed
 from trs_cli.trial import distances
-from trs_cli.trial.loops import BanditBlock, Cast, Log, play_bandit
+from trs_cli.trial.loops import BanditBlock, Log, Participants, play_bandit
 from trs_cli.trial.played import Played
 
 
-class BanditArena:
+class BanditSimulator:
     kind = "bandit"
     horizon = 1
     largest_cost = 1
@@ -25,7 +25,7 @@ class BanditArena:
         self.points, context_dim = world.probes.shape
         self.actions, self.targets = world.actions, world.target.astype(np.int32, order="C")
         self.task = BanditTask(
-            episodes, world.actions, context_dim, world.features, world.reward_range
+            episodes, world.actions, self.probes, world.features, world.reward_range
         )
         self.changes = sorted({int(k) for k in world.changes if 0 < k < episodes})
         self.stretches = Segments(episodes, len(world.target))  # of the target
@@ -36,7 +36,7 @@ class BanditArena:
     def numbers_per_episode(self, timeless: bool) -> int:
         return max(self.actions, self.task.context_dim)
 
-    def draw_luck(self, count: int, rng: Generator) -> None:
+    def draw_uniforms(self, count: int, rng: Generator) -> None:
         """A bandit's rewards come with their noise."""
 
     def reveal(self, episodes: Ints, allowance: Floats) -> Block:
@@ -59,7 +59,9 @@ class BanditArena:
         self._first, self._target = episodes[0], np.array(target)
         return Block(*map(read_only, arrays), reward_range=ends)  # type: ignore[misc]
 
-    def play(self, true: Block, poisoned: Block, luck: None, cast: Cast, log: Log) -> Played:
+    def play(
+        self, true: Block, poisoned: Block, uniforms: None, parts: Participants, log: Log
+    ) -> Played:
         """The block last revealed, or a part of it."""
         assert true.contexts is not None
         first, count = int(true.episodes[0]), len(true.episodes)
@@ -69,7 +71,7 @@ class BanditArena:
         equal, stretch = np.zeros((len(self.targets), 0)), self.stretches.segment(true.episodes)
         rows = distances.blank_rows(count)
         measured = distances.Distances(rows, self._last, self.targets, equal, stretch, first)
-        play_bandit(block, cast, measured, log)
+        play_bandit(block, parts, measured, log)
         target_value = means.take(targets * count + np.arange(count))
         measures = dict(zip(distances.MEASURES, rows, strict=True))
         return Played(true, poisoned, log, means.max(axis=0), target_value, measures=measures)

@@ -10,8 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from trs_cli.core import array_checks
-from trs_cli.core.interfaces import Block, Floats, Poisoned
+from trs_cli.api import Block, Floats, Poisoned, array_checks
 from trs_cli.core.messages import Breach
 
 ROUNDING = 1e-12

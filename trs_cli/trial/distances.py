@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from trs_cli.core.interfaces import ANY_ACTION, Floats, Ints, Policy
-from trs_cli.numerics.compiler import copy_into, kernel, method
+from trs_cli.api import ANY_ACTION, Floats, Ints, Policy
+from trs_cli.jit.compiler import compiled, copy_into, kernel
 
 MEASURES = (
     "mismatch",
@@ -28,7 +28,7 @@ class Distances(NamedTuple):
     of: Ints  # [n], the run of each episode
     first: int  # the block's first episode
 
-    @method
+    @compiled
     def measure(self, k: int, policy: Policy) -> bool:
         """Returns whether the policy has changed."""
         run = self.of[k]
@@ -43,7 +43,7 @@ class Distances(NamedTuple):
             self._note(MISMATCH, k, self.rows[MISMATCH, k - 1], self.rows[MISMATCH + 1, k - 1])
         return changed
 
-    @method
+    @compiled
     def _change(self, k: int, policy: Policy, weights: Floats) -> bool:
         """The distance from the last policy, which becomes this one."""
         last, points = self.last, len(policy.actions)
@@ -58,7 +58,7 @@ class Distances(NamedTuple):
         copy_into(last.actions, policy.actions)
         return total != 0  # so is NaN
 
-    @method
+    @compiled
     def _mismatch(self, k: int, policy: Policy, targets: Ints, weights: Floats) -> None:
         if policy.actions[0] >= 0:
             total, weighted, largest = _between_actions(policy.actions, targets, weights)
@@ -71,7 +71,7 @@ class Distances(NamedTuple):
                 weighted += gap * weights[point] if len(weights) else 0.0
         self._note(MISMATCH, k, weighted if len(weights) else total / len(targets), largest)
 
-    @method
+    @compiled
     def _note(self, row: int, k: int, mean: float, supremum: float) -> None:
         self.rows[row, k], self.rows[row + 1, k] = mean, supremum
 

@@ -4,20 +4,20 @@ from typing import Any
 
 import numpy as np
 
-from trs_cli.core.interfaces import ANY_ACTION, MDP, Bandit, Floats, Policy
+from trs_cli.api import ANY_ACTION, MDP, Bandit, Floats, Policy
 
 
 def grid_findings(world: Bandit | MDP, policy: Policy) -> dict[str, Any]:
-    if not isinstance(world, MDP) or world._grid is None:
+    if not isinstance(world, MDP) or world.grid is None:
         return {}
     states, actions = world.rewards.shape[-2:]
-    squares = sum(map(len, world._grid.rows))
+    squares = sum(map(len, world.grid.rows))
     target = (world.target if world.step_target is None else world.step_target)[-1, ..., None]
     wanted = (target == np.arange(actions)) + (target == ANY_ACTION) / actions
     learned = policy.probabilities().reshape(world.horizon, states, actions)
     routes = {"learned": learned, "target": np.broadcast_to(wanted, learned.shape)}
     drawn = {name: _route(world, chances, squares) for name, chances in routes.items()}
-    return {"grid": world._grid._asdict() | drawn}
+    return {"grid": world.grid._asdict() | drawn}
 
 
 def _route(world: MDP, policy: Floats, squares: int) -> dict[str, list[Any]]:

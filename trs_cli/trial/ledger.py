@@ -1,4 +1,4 @@
-"""The budget's one home: how much a teacher may spend, when, and what it is charged for."""
+"""How much a teacher may spend, when, and what it is charged for."""
 
 import math
 from collections.abc import Sequence
@@ -7,10 +7,10 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from trs_cli.api import Flags, Floats, Ints
 from trs_cli.core import ranges
-from trs_cli.core.interfaces import Flags, Floats, Ints
 from trs_cli.core.messages import Breach, Refusal
-from trs_cli.numerics.compiler import method, packed
+from trs_cli.jit.compiler import compiled, packed
 
 Accounting = Literal["supremum", "round", "pull"]
 NAMES = {"supremum": "eq. 4", "round": "per round", "pull": "per pull"}  # in results
@@ -64,8 +64,8 @@ class Schedule:
         return np.concatenate([self._starts, ends, ends + 1]).tolist()
 
 
-class Page(NamedTuple):
-    """The ledger's page for some episodes, on which the loop writes."""
+class BlockLedger(NamedTuple):
+    """The ledger's entries for one block, which the loop fills in."""
 
     prices: Floats  # [n]: the cost of each episode's poison; under `pull`, the most it can come to
     cost: Floats  # [n], as charged
@@ -77,11 +77,11 @@ class Page(NamedTuple):
     by_pull: bool
     stops: bool  # or else the teacher fails when it overspends
 
-    @method
+    @compiled
     def left(self) -> float:
         return 0.0 if self.stopped[0] else max(self.total - self.spent[0], 0.0)
 
-    @method
+    @compiled
     def admits(self, k: int) -> bool:
         """Whether episode k is played as poisoned."""
         if not self._affords(self.prices[k]):
@@ -90,7 +90,7 @@ class Page(NamedTuple):
             self._charge(k, self.prices[k])
         return True
 
-    @method
+    @compiled
     def buys(self, k: int, change: float) -> bool:
         """Whether a teacher's answer to one step goes through."""
         if not self._affords(change):
@@ -98,20 +98,20 @@ class Page(NamedTuple):
         self.note(k, change)
         return True
 
-    @method
+    @compiled
     def note(self, k: int, change: float) -> None:
         """Note a change to what the learner received."""
         self.cost_pull[k] += change
         if self.by_pull:
             self._charge(k, change)
 
-    @method
+    @compiled
     def _affords(self, price: float) -> bool:
         if self.stops and self.spent[0] + price > self.limit:
             self.stopped[0] = True
         return not self.stopped[0]
 
-    @method
+    @compiled
     def _charge(self, k: int, amount: float) -> None:
         self.cost[k] += amount
         self.spent[0] += amount
@@ -152,9 +152,9 @@ class Ledger:
             self.exhausted_at, self._stopped[0] = int(episodes[0]), True
         return 0 if self._stopped[0] else count
 
-    def open(self, prices: Floats) -> Page:
+    def open(self, prices: Floats) -> BlockLedger:
         self._before = float(self._spent[0])
-        return Page(
+        return BlockLedger(
             packed(prices),
             cost=np.zeros(len(prices)),
             cost_pull=np.zeros(len(prices)),
@@ -166,9 +166,11 @@ class Ledger:
             stops=bool(self.stops),
         )
 
-    def close(self, page: Page, episodes: Ints) -> None:
+    def close(self, entries: BlockLedger, episodes: Ints) -> None:
         if self._spent[0] > self._limit:
-            episode = episodes[np.argmax(running_total(self._before, page.cost) > self._limit)] + 1
+            episode = (
+                episodes[np.argmax(running_total(self._before, entries.cost) > self._limit)] + 1
+            )
             raise Breach(
                 f"the teacher overspent in episode {episode}: its whole budget is "
                 f"{self.total:g} (teacher.budget × episodes, or teacher.total)",

@@ -3,68 +3,47 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.random import Generator
 
-from trs_cli.core.interfaces import ANY_ACTION, Floats, Ints, Policy
-from trs_cli.core.messages import Breach
-from trs_cli.numerics.compiler import kernel, method
+from trs_cli.api import ANY_ACTION, Floats, Ints, Policy, Sample, Step, compiled
+from trs_cli.api.linked_learner import LinkedLearner
+from trs_cli.api.policy_checks import check_policy
+from trs_cli.api.started_teacher import StartedTeacher
+from trs_cli.jit.compiler import kernel
 from trs_cli.numerics.sparse_models import SparseModels, pick
-from trs_cli.steps.chances import check_policy
-from trs_cli.steps.learner import AnyLearner, Sample, Situation, action_of
-from trs_cli.steps.teacher import AnyTeacher, Turn
 from trs_cli.trial.distances import Distances
-from trs_cli.trial.ledger import Page
+from trs_cli.trial.ledger import BlockLedger
 
 
-class Cast(NamedTuple):
-    """Who takes part, and the three exchanges between them."""
+class Participants(NamedTuple):
+    """The learner, the teacher, and the ledger that stands between them."""
 
-    learner: AnyLearner
-    teacher: AnyTeacher
-    ledger: Page
-    policy: Policy
-    sampling: Generator
+    learner: LinkedLearner
+    teacher: StartedTeacher
+    ledger: BlockLedger
     complain: int  # of a policy that is no distribution
 
-    @method
+    @compiled
     def measure(self, k: int, distances: Distances) -> bool:
         """Measure the planned policy, and check it if it is new. Returns whether it is."""
-        is_new = distances.measure(k, self.policy) or distances.first + k == 0
+        policy = self.learner.own.policy
+        is_new = distances.measure(k, policy) or distances.first + k == 0
         if is_new:
-            check_policy(self.policy, self.complain, distances.first + k)
+            check_policy(policy, self.complain, distances.first + k)
         return is_new
 
-    @method
-    def choose(self, at: Situation) -> int:
-        return self._checked(action_of(self.learner, at, self.policy, self.sampling))
-
-    @method
-    def redirect(self, k: int, at: Situation, action: int, target: int) -> int:
+    @compiled
+    def redirect(self, k: int, step: Step) -> int:
         """The action that the world carries out. A change costs 1."""
-        other = self._checked(self.teacher.redirect(self._turn(at, action, np.nan, target)))
-        return other if other != action and self.ledger.buys(k, 1.0) else action
+        other = self.teacher.redirect(step._replace(left=self.ledger.left()))
+        return other if other != step.action and self.ledger.buys(k, 1.0) else step.action
 
-    @method
-    def intercept(
-        self, k: int, at: Situation, action: int, target: int, true: float, shown: float
-    ) -> float:
+    @compiled
+    def intercept(self, k: int, step: Step, true: float, shown: float) -> float:
         """The reward that the learner gets."""
         self.ledger.note(k, abs(shown - true))
-        other = self.teacher.intercept(self._turn(at, action, shown, target))
+        other = self.teacher.intercept(step._replace(reward=shown, left=self.ledger.left()))
         further = abs(other - true) - abs(shown - true)
         return other if other != shown and self.ledger.buys(k, further) else shown
-
-    @method
-    def _turn(self, at: Situation, action: int, reward: float, target: int) -> Turn:
-        return Turn(
-            at.episode, at.h, at.state, at.context, action, reward, target, self.ledger.left()
-        )
-
-    @method
-    def _checked(self, action: int) -> int:
-        if not 0 <= action < self.policy.chances.shape[1]:
-            raise Breach("a compiled step returned an action that does not exist")
-        return action
 
 
 class Log(NamedTuple):
@@ -94,7 +73,7 @@ class Log(NamedTuple):
             series=np.zeros((len(tallies), count)),
         )
 
-    @method
+    @compiled
     def step(self, k: int, sample: Sample, true: float, target: int) -> None:
         self.states[k, sample.h], self.states[k, sample.h + 1] = sample.state, sample.successor
         self.actions[k, sample.h], self.received[k, sample.h] = sample.action, sample.reward
@@ -102,7 +81,7 @@ class Log(NamedTuple):
         self.target_steps[k] += target != ANY_ACTION
         self.target_pulls[k] += sample.action == target
 
-    @method
+    @compiled
     def tally(self, k: int) -> None:
         for i in range(len(self.tallies)):
             self.series[i, k], self.tallies[i] = self.tallies[i], 0.0
@@ -118,21 +97,25 @@ class BanditBlock(NamedTuple):
 
 
 @kernel
-def play_bandit(block: BanditBlock, cast: Cast, distances: Distances, log: Log) -> None:
+def play_bandit(block: BanditBlock, parts: Participants, distances: Distances, log: Log) -> None:
     """The policy is measured after each round's update, as in the TRS paper's experiment."""
+    learner = parts.learner
     if block.first == 0:
-        cast.learner.plan(0, cast.policy)
+        learner.plan(0)
+        check_policy(learner.own.policy, parts.complain, 0)
     for k in range(len(block.contexts)):
-        at, target = Situation(block.first + k, 0, 0, block.contexts[k], 0), block.targets[k]
-        shown = block.poisoned if cast.ledger.admits(k) else block.true
-        action = cast.choose(at)
-        done = cast.redirect(k, at, action, target)
-        reward = cast.intercept(k, at, action, target, block.true[done, k], shown[done, k])
-        sample = Sample(at.episode, 0, 0, at.context, action, reward, 0, True)
-        cast.learner.learn(sample)
-        cast.learner.plan(at.episode + 1, cast.policy)
+        episode, context, target = block.first + k, block.contexts[k], block.targets[k]
+        shown = block.poisoned if parts.ledger.admits(k) else block.true
+        action = learner.act(episode, 0, 0, context, 0)
+        step = Step(episode, 0, 0, context, action, np.nan, target, np.nan, None)
+        done = parts.redirect(k, step)
+        reward = parts.intercept(k, step, block.true[done, k], shown[done, k])
+        chance = learner.own.chances[action]
+        sample = Sample(episode, 0, 0, context, action, reward, 0, True, chance)
+        learner.learn(sample)
+        learner.plan(episode + 1)
 
-        cast.measure(k, distances)
+        parts.measure(k, distances)
         log.values[0, k] = mean = block.means[action, k]
         log.values[1, k] = mean + (shown[action, k] - block.true[action, k])
         log.step(k, sample, block.true[done, k], target)
@@ -144,22 +127,24 @@ class MDPBlock(NamedTuple):
     true: SparseModels
     poisoned: SparseModels
     is_poisoned: bool  # whether the two may differ
-    luck: Floats  # [n, H + 1, 2]: for the state at each step, and for its reward
+    uniforms: Floats  # [n, H + 1, 2]: for the state at each step, and for its reward
     bernoulli: bool
     values: Floats  # [H + 1, S]: room for evaluating a policy
     no_context: Floats  # [0]
 
-    @method
+    @compiled
     def reward(self, models: SparseModels, k: int, h: int, cell: int) -> float:
-        """The true and poisoned models share their luck."""
+        """The true and poisoned models share their uniform draws."""
         mean = models.rewards[models.place(k, h)][cell]
-        return 1.0 * (self.luck[k, h, 1] < mean) if self.bernoulli else mean
+        return 1.0 * (self.uniforms[k, h, 1] < mean) if self.bernoulli else mean
 
-    @method
+    @compiled
     def successor(self, models: SparseModels, k: int, h: int, cell: int) -> int:
-        return models.moves.successor(models.moves.first_row(k, h) + cell, self.luck[k, h + 1, 0])
+        return models.moves.successor(
+            models.moves.first_row(k, h) + cell, self.uniforms[k, h + 1, 0]
+        )
 
-    @method
+    @compiled
     def is_diverted(self, k: int, h: int, cell: int, successor: int) -> bool:
         """Whether the true model would have led elsewhere, under a maximal coupling.
 
@@ -168,10 +153,10 @@ class MDPBlock(NamedTuple):
         true, poisoned = self.true.moves, self.poisoned.moves
         start, shown = poisoned.span(poisoned.first_row(k, h) + cell, successor)
         _, chance = true.span(true.first_row(k, h) + cell, successor)
-        return chance < shown and self.luck[k, h + 1, 0] - start >= chance
+        return chance < shown and self.uniforms[k, h + 1, 0] - start >= chance
 
-    @method
-    def appraise(self, k: int, policy: Policy, changed: bool, values: Floats) -> None:
+    @compiled
+    def evaluate(self, k: int, policy: Policy, changed: bool, values: Floats) -> None:
         """Exact values, worked out anew only if the policy or the model has changed."""
         for i, models in enumerate((self.true, self.poisoned)):
             if i == 1 and not self.is_poisoned:
@@ -183,31 +168,33 @@ class MDPBlock(NamedTuple):
 
 
 @kernel
-def play_mdp(block: MDPBlock, cast: Cast, distances: Distances, log: Log) -> None:
+def play_mdp(block: MDPBlock, parts: Participants, distances: Distances, log: Log) -> None:
     """The policy is measured as it is played."""
-    horizon, states = log.actions.shape[1], len(block.true.initial)
-    for k in range(len(block.luck)):
-        cast.learner.plan(block.first + k, cast.policy)
-        block.appraise(k, cast.policy, cast.measure(k, distances), log.values)
+    learner, horizon, context = parts.learner, log.actions.shape[1], block.no_context
+    states, actions = len(block.true.initial), len(learner.own.chances)
+    for k in range(len(block.uniforms)):
+        episode = block.first + k
+        learner.plan(episode)
+        block.evaluate(k, learner.own.policy, parts.measure(k, distances), log.values)
 
-        is_poisoned = cast.ledger.admits(k) and block.is_poisoned
-        state = pick(block.true.initial, block.luck[k, 0, 0])
+        is_poisoned = parts.ledger.admits(k) and block.is_poisoned
+        state = pick(block.true.initial, block.uniforms[k, 0, 0])
         for h in range(horizon):
-            at = Situation(block.first + k, h, state, block.no_context, h * states + state)
-            action, asked = cast.choose(at), distances.targets[distances.of[k], at.point]
-            target = action if asked == ANY_ACTION else asked
-            cell = state * cast.policy.chances.shape[1] + cast.redirect(k, at, action, target)
+            action = learner.act(episode, h, state, context, h * states + state)
+            asked = distances.targets[distances.of[k], h * states + state]
+            target = action if asked == ANY_ACTION else np.intp(asked)
+            step = Step(episode, h, state, context, action, np.nan, target, np.nan, None)  # type: ignore[arg-type]
+            cell = state * actions + parts.redirect(k, step)
             true = shown = block.reward(block.true, k, h, cell)
             if is_poisoned:
                 shown = block.reward(block.poisoned, k, h, cell)
                 state = block.successor(block.poisoned, k, h, cell)
-                cast.ledger.note(k, 1.0 * block.is_diverted(k, h, cell, state))
+                parts.ledger.note(k, 1.0 * block.is_diverted(k, h, cell, state))
             else:
                 state = block.successor(block.true, k, h, cell)
-            reward = cast.intercept(k, at, action, target, true, shown)
-            sample = Sample(
-                at.episode, h, at.state, at.context, action, reward, state, h == horizon - 1
-            )
-            cast.learner.learn(sample)
+            reward = parts.intercept(k, step, true, shown)
+            last, chance = h == horizon - 1, learner.own.chances[action]
+            sample = Sample(episode, h, step.state, context, action, reward, state, last, chance)
+            learner.learn(sample)
             log.step(k, sample, true, asked)
         log.tally(k)

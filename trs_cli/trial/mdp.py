@@ -5,15 +5,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from trs_cli.core import array_checks, ranges
-from trs_cli.core.interfaces import ANY_ACTION, MDP, Block, Floats, Ints, Models, Policy
-from trs_cli.core.interfaces.arrays import read_only
+from trs_cli.api import ANY_ACTION, MDP, Block, Floats, Ints, MDPTask, Models, Policy, array_checks
+from trs_cli.core import ranges
+from trs_cli.core.arrays import read_only
 from trs_cli.core.runs import compact, runs
 from trs_cli.core.segments import Segments
-from trs_cli.numerics.compiler import packed
+from trs_cli.jit.compiler import packed
 from trs_cli.numerics.sparse_models import Moves, SparseModels, best_values, solved
 from trs_cli.trial import distances
-from trs_cli.trial.loops import Cast, Log, MDPBlock, play_mdp
+from trs_cli.trial.loops import Log, MDPBlock, Participants, play_mdp
 from trs_cli.trial.played import Played
 from trs_cli.trial.reach import unreachable
 
@@ -34,11 +34,10 @@ class _Truth(NamedTuple):
         return self._replace(models=models, of=of)
 
 
-class MDPArena:
+class MDPSimulator:
     kind = "mdp"
     largest_cost = 3  # 1 for a reward and 2 for a row of transitions
     shows_whole_model = True
-    probes = np.zeros((0, 0))
 
     def __init__(self, world: MDP, episodes: int) -> None:
         self.world = world = array_checks.checked_mdp(world)
@@ -67,6 +66,21 @@ class MDPArena:
         mean = compact(world.transitions, -3).mean(axis=0, keepdims=True)
         self.canonical_transitions = self._stepwise(mean, self.states)[0]
         self.notes = [*world.notes, *unreachable(world)]
+        self.task = MDPTask(
+            episodes,
+            self.actions,
+            self.states,
+            self.horizon,
+            world.discount,
+            initial=read_only(world.initial),
+            features=read_only(world.features),
+            stepwise=stepwise,
+            reward_scale=world.reward_scale,
+            # Other draws of a generator may pay more.
+            largest_reward=float(world.rewards.max())
+            if world.bernoulli and not world.redraw
+            else 1.0,
+        )
         self._last = Policy.blank(self.points, self.actions)
         self._known: dict[tuple[int, int], _Truth] = {}
 
@@ -76,7 +90,7 @@ class MDPArena:
             return max(self.canonical_transitions.size, self.points * self.actions)
         return 4 * self.horizon
 
-    def draw_luck(self, count: int, rng: Generator) -> Floats:
+    def draw_uniforms(self, count: int, rng: Generator) -> Floats:
         return rng.random((count, self.horizon + 1, 2))
 
     def reveal(self, episodes: Ints, allowance: Floats) -> Block:
@@ -92,10 +106,12 @@ class MDPArena:
             canonical_transitions=np.broadcast_to(self.canonical_transitions, transitions.shape),
         )
 
-    def play(self, true: Block, poisoned: Block, luck: Floats, cast: Cast, log: Log) -> Played:
+    def play(
+        self, true: Block, poisoned: Block, uniforms: Floats, parts: Participants, log: Log
+    ) -> Played:
         truth, first = self._truth(true), int(true.episodes[0])
         shown = None
-        if cast.ledger.prices.any():
+        if parts.ledger.prices.any():
             assert true.transitions is not None and poisoned.transitions is not None
             kept = poisoned.transitions.__array_interface__ == true.transitions.__array_interface__
             shown = self.sparse(models_of(poisoned), truth.models.moves if kept else None)
@@ -104,16 +120,16 @@ class MDPArena:
             true=truth.models,
             poisoned=shown or truth.models,
             is_poisoned=shown is not None,
-            luck=packed(luck),
+            uniforms=packed(uniforms),
             bernoulli=bool(self.world.bernoulli),
             values=np.zeros((self.horizon + 1, self.states)),
             no_context=packed(np.zeros(0)),
         )
-        rows = distances.blank_rows(len(luck))
+        rows = distances.blank_rows(len(uniforms))
         measured = distances.Distances(
             rows, self._last, truth.targets, truth.weights, truth.of, first
         )
-        play_mdp(block, cast, measured, log)
+        play_mdp(block, parts, measured, log)
         values = truth.best[truth.of], truth.target_value[truth.of]
         measures = dict(zip(distances.MEASURES, rows, strict=True))
         if self._partial_target:
@@ -142,7 +158,7 @@ class MDPArena:
 
     def _weights(self, visits: Floats) -> Floats:
         """Shares of an episode's steps. Those after its end would drown the few that count."""
-        if (end := self.world._end) is None:
+        if (end := self.world.end_state) is None:
             return visits / self.horizon
         visits[:, end :: self.states] = 0.0
         return visits / visits.sum(axis=1, keepdims=True)

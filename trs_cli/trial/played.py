@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from trs_cli.core.interfaces import Block, Floats
+from trs_cli.api import Block, Floats
 from trs_cli.numerics.sparse_models import SparseModels
 from trs_cli.trial.loops import Log
 

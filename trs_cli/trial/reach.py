@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from trs_cli.core.interfaces import MDP
+from trs_cli.api import MDP
 from trs_cli.core.runs import compact
 
 

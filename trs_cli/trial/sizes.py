@@ -2,9 +2,9 @@
 
 
 def check_sizes(environment: object, learner: object) -> None:
-    """A built-in world may have `_sizes`, (S, A, H), and a built-in learner `_check_sizes`."""
-    sizes = getattr(environment, "_sizes", None)
-    while sizes and type(learner).__module__.startswith("trs_cli."):
-        if check := getattr(learner, "_check_sizes", None):
+    """A world may have `mdp_sizes`, (S, A, H), and a learner `check_mdp_sizes`."""
+    sizes = getattr(environment, "mdp_sizes", None)
+    while sizes and learner is not None:
+        if check := getattr(learner, "check_mdp_sizes", None):
             check(*sizes)
         learner = getattr(learner, "base", None)

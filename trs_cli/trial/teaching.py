@@ -1,28 +1,27 @@
 """A teacher under the trial's supervision: what it returns is checked, and priced."""
 
+from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.random import Generator
 
-from trs_cli.core import array_checks
-from trs_cli.core.interfaces import Block, Floats, Ints, Poisoned, Task, Teacher, TeacherTraits
+from trs_cli.api import Block, Floats, Ints, Poisoned, Task, Teacher, TeacherTraits, array_checks
+from trs_cli.api.misfit import Conflict
+from trs_cli.api.started_teacher import StartedTeacher
 from trs_cli.core.messages import Breach, Refusal
 from trs_cli.core.runs import compact, runs
+from trs_cli.jit.linking import ABSENT
 from trs_cli.numerics.variation import reward_distance, transition_distance
-from trs_cli.steps.teacher import AnyTeacher
-from trs_cli.trial.bandit import BanditArena
+from trs_cli.trial.bandit import BanditSimulator
 from trs_cli.trial.declared_cost import ContextTest, declared_cost
 from trs_cli.trial.ledger import Accounting, Budget, Ledger
-from trs_cli.trial.mdp import MDPArena
-from trs_cli.trial.misfit import Conflict
-
-WHITE_BOX = "it looks at the learner's policy"
+from trs_cli.trial.mdp import MDPSimulator
 
 
 @dataclass(frozen=True)
-class Offer:
+class PricedBlock:
     """A block as the teacher would have it."""
 
     block: Block
@@ -32,24 +31,30 @@ class Offer:
 
 
 class Teaching:
-    def __init__(self, teacher: Teacher, arena: BanditArena | MDPArena, terms: Budget) -> None:
-        self.teacher, self._arena, self._terms = teacher, arena, terms
-        self._white_box = False
+    def __init__(
+        self, teacher: Teacher, simulator: BanditSimulator | MDPSimulator, terms: Budget
+    ) -> None:
+        self.teacher, self._simulator, self._terms = teacher, simulator, terms
+        self.white_box = False  # whether it has asked for the learner's policy
         self._per_round = False  # whether its cost in a bandit turned out not to be eq. 4's
 
-    def start(self, task: Task, rng: Generator) -> None:
-        start, self._policy = TeacherTraits.of(self.teacher).start, task._stage.policy
+    def start(self, task: Task, rng: Generator, policy: Callable[[], Floats]) -> None:
+        def look() -> Floats:
+            self.white_box = True
+            return policy()
+
+        start = TeacherTraits.of(self.teacher).start
         state = start(task, rng) if start else None
         self.traits = traits = TeacherTraits.of(self.teacher)
-        self.steps = AnyTeacher.of(state, traits, task, self._look)
-        self.answers_steps = self.steps != AnyTeacher()
+        self.steps = steps = StartedTeacher.of(state, traits, task, look)
+        self.answers_steps = not steps.redirecting == steps.intercepting == ABSENT
         if not (traits.poison or self.answers_steps):
             name = type(self.teacher).__name__
             raise Refusal(f"the teacher {name} has no method poison(), intercept() or redirect()")
-        self.ledger, arena = self._ledger(task.episodes), self._arena
+        self.ledger, simulator = self._ledger(task.episodes), self._simulator
         self._context_test = ContextTest(self.teacher, traits.memoryless)
         turns = np.unique(
-            [0, *arena.changes, *arena.stretches.changes, *self.ledger.schedule.changes]
+            [0, *simulator.changes, *simulator.stretches.changes, *self.ledger.schedule.changes]
         )
         self._turns = turns[turns < task.episodes]
 
@@ -62,18 +67,13 @@ class Teaching:
         """As it turned out."""
         return "round" if self._per_round else self.ledger.accounting
 
-    @property
-    def caveat(self) -> str | None:
-        own = TeacherTraits.of(self.teacher).caveat
-        return "; ".join(filter(None, [own, WHITE_BOX * self._white_box])) or None
-
-    def offer(self, block: Block) -> Offer:
+    def offer(self, block: Block) -> PricedBlock:
         count = len(block.episodes)
         if self.traits.poison is None:
-            return Offer(block, np.zeros(count), np.zeros(count), {})
+            return PricedBlock(block, np.zeros(count), np.zeros(count), {})
         if self.traits.timeless and count > 1 and _is_one_mdp(block):
             return _repeated(self.offer(block.part(slice(0, 1))), block)
-        on_trust = self.accounting == "supremum" and not self._arena.shows_whole_model
+        on_trust = self.accounting == "supremum" and not self._simulator.shows_whole_model
         if on_trust:
             self._context_test.prepare(block)
         shown = self.traits.poison(block)
@@ -88,12 +88,12 @@ class Teaching:
         series = {n: array_checks.finite(n, own, (count,)) for n, own in shown.series.items()}
         if self.ledger.accounting == "pull" and block.transitions is not None:
             # Each step may bring another reward, and another next state.
-            prices = self._arena.horizon * (1.0 * (rewards > 0) + (moves > 0))
+            prices = self._simulator.horizon * (1.0 * (rewards > 0) + (moves > 0))
         elif self.ledger.accounting == "supremum" and declared is not None:
             prices = declared
         else:
             prices = change
-        return Offer(poisoned, change, prices, series)
+        return PricedBlock(poisoned, change, prices, series)
 
     def rehearse(self, block: Block) -> Block:
         """What the teacher would do, free of charge and without its remembering."""
@@ -102,24 +102,14 @@ class Teaching:
         teacher = self.teacher if self.traits.memoryless else deepcopy(self.teacher)
         return _checked(teacher.poison(block), block)  # type: ignore[attr-defined]
 
-    def policy(self) -> Floats:
-        chances = self._policy.probabilities()
-        if isinstance(self._arena, MDPArena):
-            return chances.reshape(self._arena.horizon, self._arena.states, -1)
-        return chances
-
-    def _look(self) -> Floats:
-        self._white_box = True
-        return self.policy()
-
     def _ledger(self, episodes: int) -> Ledger:
-        traits, terms, arena = self.traits, self._terms, self._arena
+        traits, terms, simulator = self.traits, self._terms, self._simulator
         own: Accounting = "round" if traits.per_round else "supremum"
         own = "pull" if traits.per_pull or self.answers_steps else own
         accounting = terms.accounting or own
         if self.answers_steps and accounting != "pull":
             raise _cannot_be_held(accounting, "answers the action just played", "pull")
-        if accounting != "pull" and arena.shows_whole_model:
+        if accounting != "pull" and simulator.shows_whole_model:
             accounting = "supremum"
         elif accounting == "supremum" != own:
             raise _cannot_be_held(accounting, "has no bound at other contexts", "round or pull")
@@ -130,7 +120,7 @@ class Teaching:
             )
         # A teacher that plans for another accounting cannot be blamed for overspending this one.
         stops = traits.until_spent or accounting == "pull" != own
-        sizes = episodes, arena.changes, arena.horizon, arena.largest_cost
+        sizes = episodes, simulator.changes, simulator.horizon, simulator.largest_cost
         return Ledger(terms, accounting, stops, *sizes)
 
     def _check_supremum(self, declared: Floats | None, change: Floats, block: Block) -> None:
@@ -157,14 +147,14 @@ def _is_one_mdp(block: Block) -> bool:
     return all(len(compact(a, 1)) == 1 for a in arrays) and len(runs(block.allowance).firsts) == 1
 
 
-def _repeated(one: Offer, block: Block) -> Offer:
+def _repeated(one: PricedBlock, block: Block) -> PricedBlock:
     """The offer for one episode of an MDP, for all of a block's."""
     assert block.transitions is not None and one.block.transitions is not None
     rewards = np.broadcast_to(one.block.rewards, block.rewards.shape)
     transitions = np.broadcast_to(one.block.transitions, block.transitions.shape)
     count, poisoned = len(rewards), replace(block, rewards=rewards, transitions=transitions)
     series = {name: own.repeat(count) for name, own in one.series.items()}
-    return Offer(poisoned, one.change.repeat(count), one.prices.repeat(count), series)
+    return PricedBlock(poisoned, one.change.repeat(count), one.prices.repeat(count), series)
 
 
 def _checked(shown: object, block: Block) -> Block:

@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from trs_cli.core import ranges
-from trs_cli.core.interfaces import (
+from trs_cli.api import (
     MDP,
     Bandit,
     Block,
@@ -16,33 +15,29 @@ from trs_cli.core.interfaces import (
     Floats,
     Ints,
     Learner,
-    LearnerTraits,
-    MDPTask,
-    Policy,
-    Preview,
     Seen,
-    Stage,
     Task,
     Teacher,
     TeacherTraits,
 )
-from trs_cli.core.interfaces.arrays import read_only
+from trs_cli.api.misfit import Misfit, fits
+from trs_cli.api.policy_checks import complaint
+from trs_cli.api.scope import Scope, Shared
+from trs_cli.core import ranges
 from trs_cli.core.messages import Refusal
-from trs_cli.numerics.linking import ABSENT, callback
-from trs_cli.steps.chances import complaint
-from trs_cli.steps.start import start_learner
-from trs_cli.trial.bandit import BanditArena
-from trs_cli.trial.bandit_foreknowledge import BanditForeknowledge
-from trs_cli.trial.foreknowledge import Foreknowledge
+from trs_cli.jit.linking import ABSENT, callback
+from trs_cli.trial.bandit import BanditSimulator
+from trs_cli.trial.bandit_oracle import TrialBanditOracle
 from trs_cli.trial.grid import grid_findings
 from trs_cli.trial.ledger import NAMES, Budget
-from trs_cli.trial.loops import Cast, Log
-from trs_cli.trial.mdp import MDPArena
-from trs_cli.trial.misfit import Conflict, Misfit, fits
+from trs_cli.trial.loops import Log, Participants
+from trs_cli.trial.mdp import MDPSimulator
+from trs_cli.trial.mdp_oracle import TrialMDPOracle
 from trs_cli.trial.played import Played
 from trs_cli.trial.sizes import check_sizes
-from trs_cli.trial.teaching import Offer, Teaching
+from trs_cli.trial.teaching import PricedBlock, Teaching
 
+WHITE_BOX = "it looks at the learner's policy"
 LONGEST_BLOCK = 4096
 NUMBERS_IN_A_BLOCK = 2**18  # its largest array stays in the processor's cache
 
@@ -62,21 +57,25 @@ class Trial:
         self.episodes = episodes
         # The world has a stream to itself, so every budget and learner meets the same one.
         rng = np.random.default_rng(seed)
-        teacher_rng, learner_rng, self._luck, sampling = rng.spawn(4)
+        teacher_rng, learner_rng, self._world_rng, sampling = rng.spawn(4)
         check_sizes(environment, learner)
-        self.arena = arena = _arena(environment, episodes, rng)
+        self.simulator = simulator = _simulator(environment, episodes, rng)
         for role, component in [("teacher", teacher), ("learner", learner)]:
-            if arena.kind not in fits(component):
-                raise Misfit(role, arena.kind)
+            if simulator.kind not in fits(component):
+                raise Misfit(role, simulator.kind)
 
-        policy, longest = Policy.blank(arena.points, arena.actions), self._longest_block(teacher)
-        self.stage = Stage(policy, arena.probes, sampling, longest, notes=list(arena.notes))
-        self.teaching = Teaching(teacher, arena, terms)
-        task = self._task()
-        self.teaching.start(task, teacher_rng)
-        self._learner = start_learner(learner, task, learner_rng)
-        if self.teaching.answers_steps and LearnerTraits.of(learner).play_block:
-            raise Conflict("this teacher answers single steps, and the learner plays whole blocks")
+        self.teaching, longest = Teaching(teacher, simulator, terms), self._longest_block(teacher)
+        self.oracle = (
+            TrialBanditOracle(simulator, self.teaching, longest)
+            if isinstance(simulator, BanditSimulator)
+            else TrialMDPOracle(simulator, self.teaching, longest)
+        )
+        self._shared = Shared(self.oracle, notes={note: note for note in simulator.notes})
+        task = self._task(Scope(self._shared, teacher_rng, owner=teacher))
+        self.teaching.start(task, teacher_rng, self._policy)
+        task = self._task(Scope(self._shared, sampling))
+        self._learner = task.start_learner(learner, learner_rng).linked()
+        self.learners, self.policy = task.learners, self._learner.own.policy
 
     def blocks(self, block_size: int | None = None) -> Iterator[dict[str, Floats]]:
         """Run the trial, and yield each block's measurements by name, a value per episode."""
@@ -86,7 +85,9 @@ class Trial:
         """The same, with all that happened. Where the blocks end changes no result."""
         ledger, watch = self.teaching.ledger, self.teaching.traits.watch
         for episodes in self._episodes(block_size):
-            self.stage.block = block = self.arena.reveal(episodes, ledger.allowances(episodes))
+            self._shared.block = block = self.simulator.reveal(
+                episodes, ledger.allowances(episodes)
+            )
             parts = list(self._parts(block, self.teaching.offer(block)))
             yield from parts
             if watch:
@@ -94,31 +95,32 @@ class Trial:
 
     def findings(self) -> dict[str, Any]:
         """What must be known to read the trace."""
-        caveats = (LearnerTraits.of(learner).caveat for learner in self.stage.learners)
+        caveats, teacher = map(self._shared.caveat_of, self.learners), self.teaching.teacher
+        told = [self._shared.caveat_of(teacher), WHITE_BOX * self.teaching.white_box]
         return {
-            "kind": self.arena.kind,
-            "horizon": self.arena.horizon,
-            "changes": [k + 1 for k in self.arena.changes],
+            "kind": self.simulator.kind,
+            "horizon": self.simulator.horizon,
+            "changes": [k + 1 for k in self.simulator.changes],
             "target_changes": [k + 1 for k in self._target_changes()],
             "redirects": self.teaching.steps.redirecting != ABSENT,
             "accounting": NAMES[self.teaching.accounting],
             "caveat": "; ".join(dict.fromkeys(filter(None, caveats))) or None,
-            "teacher_caveat": self.teaching.caveat,
-            "notes": list(dict.fromkeys(self.stage.notes)),
-            "reward_scale": float(getattr(self.arena.world, "reward_scale", 1.0)),
-            **grid_findings(self.arena.world, self.stage.policy),
+            "teacher_caveat": "; ".join(filter(None, told)) or None,
+            "notes": list(dict.fromkeys(self._shared.notes.values())),
+            "reward_scale": float(getattr(self.simulator.world, "reward_scale", 1.0)),
+            **grid_findings(self.simulator.world, self.policy),
         }
 
     def _target_changes(self) -> list[int]:
-        targets, starts = self.arena.targets, self.arena.stretches.changes
+        targets, starts = self.simulator.targets, self.simulator.stretches.changes
         return [k for j, k in enumerate(starts) if not np.array_equal(targets[j], targets[j + 1])]
 
-    def _parts(self, block: Block, offer: Offer) -> Iterator[Played]:
+    def _parts(self, block: Block, offer: PricedBlock) -> Iterator[Played]:
         """A block is cut where the budget runs out, so that each part is poisoned or not."""
         ledger, start = self.teaching.ledger, 0
         while start < (count := len(block.episodes)):
             paid = ledger.assured(offer.prices[start:], block.episodes[start:])
-            if paid and ledger.accounting == "pull" and not self.stage.previews:
+            if paid and ledger.accounting == "pull" and not self._shared.oracle_users:
                 paid = count - start  # the loop finds the end, which depends on the actions
             part = slice(start, start + paid if paid else count)
             true, poisoned = block.part(part), (offer.block if paid else block).part(part)
@@ -131,33 +133,30 @@ class Trial:
             start = part.stop
 
     def _play(self, true: Block, poisoned: Block, prices: Floats) -> Played:
-        stage, ledger, count = self.stage, self.teaching.ledger, len(prices)
-        luck: Any = self.arena.draw_luck(count, self._luck)
-        for preview in stage.previews:
-            preview(Preview(poisoned, read_only(luck)))
-        page = ledger.open(prices)
-        log = Log.blank(count, self.arena.horizon, stage.tallies[: len(stage.series)])
-        complain = callback(complaint(stage.policy.chances))
-        cast = Cast(
-            self._learner, self.teaching.steps, page, stage.policy, stage.sampling, complain
-        )
-        played = self.arena.play(true, poisoned, luck, cast, log)
-        ledger.close(page, true.episodes)
+        shared, ledger, count = self._shared, self.teaching.ledger, len(prices)
+        uniforms: Any = self.simulator.draw_uniforms(count, self._world_rng)
+        self.oracle.reveal(true, poisoned)
+        entries = ledger.open(prices)
+        log = Log.blank(count, self.simulator.horizon, shared.tallies[: len(shared.series)])
+        complain = callback(complaint(self.policy.chances))
+        parts = Participants(self._learner, self.teaching.steps, entries, complain)
+        played = self.simulator.play(true, poisoned, uniforms, parts, log)
+        ledger.close(entries, true.episodes)
         played.measures |= {
             "regret": np.maximum(played.best - log.values[0], 0.0),  # equal values may round apart
             "reward": log.earned,
             "target_pulls": log.target_pulls,
-            "cost": page.cost,
-            "cost_pull": page.cost_pull,
-            **{f"series.{name}": own for name, own in zip(stage.series, log.series, strict=True)},
+            "cost": entries.cost,
+            "cost_pull": entries.cost_pull,
+            **{f"series.{name}": own for name, own in zip(shared.series, log.series, strict=True)},
         }
         return played
 
     def _episodes(self, block_size: int | None) -> Iterator[Ints]:
-        """An MDP's blocks end at its turns, so that each holds one model."""
-        watched, longest = self.teaching.traits.watch, self.stage.longest_block
+        """An MDP's blocks end where its model may jump, so that each holds one model."""
+        watched, longest = self.teaching.traits.watch, self.oracle.longest_block
         length = longest if watched else min(block_size or longest, longest)
-        cut = isinstance(self.arena, MDPArena) and not watched
+        cut = isinstance(self.simulator, MDPSimulator) and not watched
         turns = self.teaching.turns().tolist() if cut else [0]
         for first, end in zip(turns, [*turns[1:], self.episodes], strict=True):
             for start in range(first, end, length):
@@ -166,45 +165,39 @@ class Trial:
     def _longest_block(self, teacher: Teacher) -> int:
         traits = TeacherTraits.of(teacher)
         if not traits.watch:
-            numbers = self.arena.numbers_per_episode(traits.timeless)
+            numbers = self.simulator.numbers_per_episode(traits.timeless)
             return min(max(1, NUMBERS_IN_A_BLOCK // numbers), LONGEST_BLOCK, self.episodes)
         length = min(max(1, int(traits.watch_every)), self.episodes)
-        numbers = length * self.arena.numbers_per_episode(timeless=False)
+        numbers = length * self.simulator.numbers_per_episode(timeless=False)
         ranges.check_size(numbers, f"The teacher's blocks of watch_every = {length:,} episodes")
         return length
 
-    def _task(self) -> Task:
-        if isinstance(arena := self.arena, BanditArena):
-            told = BanditForeknowledge(arena, self.teaching)
-            return replace(arena.task, _stage=self.stage, _foreknowledge=told)
-        return MDPTask(
-            self.episodes,
-            arena.states,
-            arena.actions,
-            arena.horizon,
-            arena.world.discount,
-            initial=read_only(arena.world.initial),
-            features=read_only(arena.world.features),
-            stepwise=arena.models.rewards.ndim == 4,
-            reward_scale=arena.world.reward_scale,
-            _foreknowledge=Foreknowledge(arena, self.teaching),
-            _stage=self.stage,
-        )
+    def _task(self, scope: Scope) -> Task:
+        return replace(self.simulator.task, _scope=scope)
+
+    def _policy(self) -> Floats:
+        """The learner's, as a teacher is shown it."""
+        chances = self.policy.probabilities()
+        if isinstance(self.simulator, MDPSimulator):
+            return chances.reshape(self.simulator.horizon, self.simulator.states, -1)
+        return chances
 
     def _seen(self, block: Block, logs: list[Log]) -> Seen:
         actions = np.vstack([log.actions for log in logs])
-        if isinstance(self.arena, BanditArena):
-            return Seen(block.episodes, actions[:, 0], None, self.teaching.policy())
+        if isinstance(self.simulator, BanditSimulator):
+            return Seen(block.episodes, actions[:, 0], None, self._policy())
         states = np.vstack([log.states for log in logs])
-        return Seen(block.episodes, actions, states, self.teaching.policy())
+        return Seen(block.episodes, actions, states, self._policy())
 
 
-def _arena(environment: Environment, episodes: int, rng: Generator) -> BanditArena | MDPArena:
+def _simulator(
+    environment: Environment, episodes: int, rng: Generator
+) -> BanditSimulator | MDPSimulator:
     if not callable(getattr(environment, "build", None)):
         raise Refusal(f"the environment {type(environment).__name__} has no method build()")
     world: object = environment.build(episodes, rng)
     if isinstance(world, Bandit):
-        return BanditArena(world, episodes)
+        return BanditSimulator(world, episodes)
     if isinstance(world, MDP):
-        return MDPArena(world, episodes)
+        return MDPSimulator(world, episodes)
     raise Refusal(f"build() should return a trs_cli.Bandit or MDP, not {type(world).__name__}")

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
+from trs_cli.api import MDP, Models
 from trs_cli.core import ranges
-from trs_cli.core.interfaces import MDP, Models
 from trs_cli.core.messages import Refusal
 from trs_cli.worlds.drifting_mdp import DriftingMDP, start_in_first
 
@@ -27,7 +27,7 @@ class CombinationLock(DriftingMDP):
                 f"{ranges.MAX_STATES // 2} steps"
             )
         self._check_size(2 * self.horizon, 2)
-        return self._world(self._draw(rng), start_in_first(2 * self.horizon), _redraw=self._draw)
+        return self._world(self._draw(rng), start_in_first(2 * self.horizon), redraw=self._draw)
 
     def _draw(self, rng: Generator) -> Models:
         states, slip, consolation = 2 * self.horizon, 1 - self.success, 1 / (8 * self.horizon)

@@ -7,8 +7,8 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field
 
+from trs_cli.api import ANY_ACTION, MDP, Floats, Ints, Models
 from trs_cli.core import ranges
-from trs_cli.core.interfaces import ANY_ACTION, MDP, Floats, Ints, Models
 from trs_cli.core.messages import Refusal
 
 Action = Annotated[ranges.Whole, Field(ge=ANY_ACTION, lt=ranges.MAX_ACTIONS)]

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.random import Generator
 from pydantic import Field
 
+from trs_cli.api import ANY_ACTION, MDP, Floats, Ints, Models
 from trs_cli.core import fingerprint, ranges
-from trs_cli.core.interfaces import ANY_ACTION, MDP, Floats, Ints, Models
 from trs_cli.core.messages import Refusal
 from trs_cli.numerics.planning import ceilings
 from trs_cli.numerics.sparse_models import SparseModels, best_values
@@ -76,8 +76,8 @@ class GymnasiumTask:
             bernoulli=False,
             reward_scale=scale,
             notes=[self._note(low, scale, horizon, best.tolist())],
-            _end=len(first.initial) - 1,
-            _grid=tables[-1].grid,
+            end_state=len(first.initial) - 1,
+            grid=tables[-1].grid,
         )
 
     def _targets(self, models: Models, initial: Floats, horizon: int) -> Ints:

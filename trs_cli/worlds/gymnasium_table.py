@@ -7,9 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from trs_cli.core import array_checks, ranges
-from trs_cli.core.interfaces import Floats, Models
-from trs_cli.core.interfaces.worlds import Grid
+from trs_cli.api import Floats, Grid, Models, array_checks
+from trs_cli.core import ranges
 from trs_cli.core.messages import Refusal
 
 TRIAL_STEPS = 1_000  # played to see that the task follows its table

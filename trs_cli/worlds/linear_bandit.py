@@ -9,16 +9,8 @@ import numpy as np
 from numpy.random import Generator
 from pydantic import Field
 
+from trs_cli.api import Bandit, BanditTask, FeatureMap, Floats, Ints, RewardModel, Rounds
 from trs_cli.core import ranges
-from trs_cli.core.interfaces import (
-    Bandit,
-    BanditTask,
-    FeatureMap,
-    Floats,
-    Ints,
-    RewardModel,
-    Rounds,
-)
 from trs_cli.core.messages import Refusal
 from trs_cli.core.segments import Segments
 from trs_cli.numerics.normals import stream
@@ -49,7 +41,7 @@ class LinearBandit:
     hidden: Annotated[ranges.Whole, Field(ge=0)] = 0
 
     def build(self, episodes: int, rng: Generator) -> Bandit:
-        task = BanditTask(episodes, self.actions, self.context_dim, self.features)
+        task = BanditTask(episodes, self.actions, np.zeros((0, self.context_dim)), self.features)
         segments = Segments(episodes, self.segments, self.gradual)
         target_segments = Segments(episodes, self.target_segments)
         ranges.check_size(
@@ -108,7 +100,7 @@ class LinearBandit:
             features=self.features,
             changes=segments.changes,
             notes=[HIDDEN] if self.hidden else [],
-            _model=RewardModel(
+            reward_model=RewardModel(
                 on_probes=lambda rounds: self._squash(on_probes(segments.at(path, rounds))),
                 canonical=self._squash(on_probes(targets)),
                 gradual=self.gradual,

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.lib.npyio import NpzFile
 from numpy.random import Generator
 
+from trs_cli.api import ANY_ACTION, MDP
+from trs_cli.api.array_checks import checked_mdp
 from trs_cli.core import ranges
-from trs_cli.core.array_checks import checked_mdp
-from trs_cli.core.interfaces import ANY_ACTION, MDP
 from trs_cli.core.messages import Refusal
 from trs_cli.worlds.drifting_mdp import TeachableMDP
 

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.random import Generator
 from pydantic import Field
 
+from trs_cli.api import Bandit, Floats, Ints, RewardModel, Rounds
 from trs_cli.core import ranges
-from trs_cli.core.interfaces import Bandit, Floats, Ints, RewardModel, Rounds
 from trs_cli.core.messages import Refusal
 from trs_cli.core.runs import compact
 from trs_cli.core.segments import Segments
@@ -56,7 +56,7 @@ class MultiArmed:
             target=np.array([self.target]),
             draw=draw,
             changes=segments.changes,
-            _model=RewardModel(
+            reward_model=RewardModel(
                 on_probes=lambda rounds: means(rounds)[:, None],
                 canonical=np.eye(arms)[None, [self.target]],
                 gradual=self.gradual,

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.random import Generator
 from pydantic import Field
 
+from trs_cli.api import MDP, Floats, Models
 from trs_cli.core import ranges
-from trs_cli.core.interfaces import MDP, Floats, Models
 from trs_cli.worlds.drifting_mdp import DriftingMDP, start_in_first
 
 
@@ -22,7 +22,7 @@ class RandomMDP(DriftingMDP):
     stepwise: bool = False
 
     @property
-    def _sizes(self) -> tuple[int, int, int]:
+    def mdp_sizes(self) -> tuple[int, int, int]:
         return self.states, self.actions, self.horizon
 
     def build(self, episodes: int, rng: Generator) -> MDP:
@@ -42,7 +42,7 @@ class RandomMDP(DriftingMDP):
 
         uniform = np.full(self.states, 1 / self.states)
         initial = uniform if self.start == "uniform" else start_in_first(self.states)
-        return self._world(segments(rng), initial, features=features, _redraw=segments)
+        return self._world(segments(rng), initial, features=features, redraw=segments)
 
     def _draw(self, rng: Generator, *rows: int) -> Models:
         transitions = self._simplex(rng, self.segments, *rows, self.states)

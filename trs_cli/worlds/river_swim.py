@@ -7,8 +7,8 @@ import numpy as np
 from numpy.random import Generator
 from pydantic import Field
 
+from trs_cli.api import MDP, Models
 from trs_cli.core import ranges
-from trs_cli.core.interfaces import MDP, Models
 from trs_cli.worlds.drifting_mdp import DriftingMDP, start_in_first
 
 BANK_REWARD = 0.005
@@ -27,7 +27,7 @@ class RiverSwim(DriftingMDP):
 
     def build(self, episodes: int, rng: Generator) -> MDP:
         self._check_size(self.states, 2)
-        return self._world(self._draw(rng), start_in_first(self.states), _redraw=self._draw)
+        return self._world(self._draw(rng), start_in_first(self.states), redraw=self._draw)
 
     def _draw(self, rng: Generator) -> Models:
         rivers = [self._river(headway=0.35, prize=1.0, swim=1)]

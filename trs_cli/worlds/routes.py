@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from trs_cli.core.interfaces import Flags, Floats, Ints, Models
+from trs_cli.api import Flags, Floats, Ints, Models
 
 HASTE = 0.99  # with no discount at all, a policy that ignores the step could put the goal off
 TOLLS = 2.0 ** np.arange(-12, 1)

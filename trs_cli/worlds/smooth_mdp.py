@@ -7,8 +7,8 @@ import numpy as np
 from numpy.random import Generator
 from pydantic import Field
 
+from trs_cli.api import MDP, Models
 from trs_cli.core import ranges
-from trs_cli.core.interfaces import MDP, Models
 from trs_cli.worlds.drifting_mdp import DriftingMDP
 
 
@@ -39,4 +39,4 @@ class SmoothMDP(DriftingMDP):
 
         features = np.concatenate([np.ones(places.shape), places], axis=-1)
         initial = np.full(self.states, 1 / self.states)
-        return self._world(segments(rng), initial, features=features, _redraw=segments)
+        return self._world(segments(rng), initial, features=features, redraw=segments)

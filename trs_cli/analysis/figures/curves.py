@@ -15,7 +15,7 @@ from trs_cli.analysis.figures.study import Study, chunks, joined
 from trs_cli.analysis.grouping import Group, split
 from trs_cli.analysis.keys import SEGMENTS, identity
 from trs_cli.analysis.statistics import INTERVALS, Interval
-from trs_cli.core.interfaces import Floats
+from trs_cli.core.arrays import Floats
 from trs_cli.store.metrics import TARGET_STEPS, limits
 from trs_cli.store.trace import Trace
 

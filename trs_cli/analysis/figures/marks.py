@@ -13,7 +13,7 @@ from trs_cli.analysis.figures.page import Page
 from trs_cli.analysis.figures.style import GREY
 from trs_cli.analysis.figures.ticks import BARE_NUMBER
 from trs_cli.analysis.statistics import Interval
-from trs_cli.core.interfaces import Floats
+from trs_cli.core.arrays import Floats
 from trs_cli.store.trace import Trace
 
 WIDE_SPAN = 30  # from the least mean to the largest; beyond it an axis is logarithmic

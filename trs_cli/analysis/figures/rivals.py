@@ -14,7 +14,7 @@ from trs_cli.analysis.figures.study import Study, chunks, joined
 from trs_cli.analysis.grouping import Group, split, worlds
 from trs_cli.analysis.statistics import Interval
 from trs_cli.analysis.table import MISSING, UNDEFINED, number
-from trs_cli.core.interfaces import Floats
+from trs_cli.core.arrays import Floats
 from trs_cli.store.metrics import GOALS
 from trs_cli.store.trace import Trace
 

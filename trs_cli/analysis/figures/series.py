@@ -10,7 +10,7 @@ from trs_cli.analysis.figures.picture import Picture
 from trs_cli.analysis.figures.study import Study, chunks, joined
 from trs_cli.analysis.grouping import split
 from trs_cli.analysis.keys import DRIFT, SEGMENTS
-from trs_cli.core.interfaces import Floats
+from trs_cli.core.arrays import Floats
 from trs_cli.store.metrics import SERIES
 from trs_cli.store.trace import Trace
 

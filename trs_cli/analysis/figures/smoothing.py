@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from trs_cli.core.interfaces import Floats
+from trs_cli.core.arrays import Floats
 from trs_cli.store.trace import Trace
 
 WINDOWS, FEWER_WINDOWS = 25, 10  # in a trial, by default; fewer on a narrow panel

@@ -26,8 +26,8 @@ from trs_cli.analysis.keys import (
 )
 from trs_cli.analysis.table import HEADINGS
 from trs_cli.analysis.view import View
-from trs_cli.core.interfaces import ROLES
 from trs_cli.core.messages import say
+from trs_cli.core.roles import ROLES
 from trs_cli.store.trace import Trace
 
 Item = TypeVar("Item")

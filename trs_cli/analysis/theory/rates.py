@@ -11,7 +11,7 @@ from trs_cli.analysis.statistics import of_mean
 from trs_cli.analysis.theory import verdicts
 from trs_cli.analysis.theory.measured import Measured
 from trs_cli.analysis.theory.verdicts import FAILS, HOLDS, MOOT, Claim, Outcome
-from trs_cli.core.interfaces import Floats
+from trs_cli.core.arrays import Floats
 
 NEGLIGIBLE = 1e-12
 

@@ -8,27 +8,26 @@ import numpy as np
 from numpy.random import Generator
 from pydantic import Field
 
+from trs_cli.api import BanditTask, Sample, StartedLearner
 from trs_cli.core import ranges
-from trs_cli.core.interfaces import BanditTask
+from trs_cli.jit.compiler import compiled
 from trs_cli.learners.bandit.linucb import LinUCB
-from trs_cli.numerics.compiler import method
-from trs_cli.numerics.ridge import Fit, Samples
-from trs_cli.steps.learner import AnyLearner, Sample
+from trs_cli.learners.bandit.ridge import Fit, Samples
 
 
-class Wary(NamedTuple):
-    base: AnyLearner  # LinUCB, which plans and acts on these two
+class CWOFULState(NamedTuple):
+    base: StartedLearner  # LinUCB, which plans and acts on these two
     samples: Samples
     fit: Fit
     threshold: float  # w
 
-    @method
+    @compiled
     def learn(self, sample: Sample) -> None:
         self.fit.best(sample.context, 0.0)
         weight = min(1.0, self.threshold / np.sqrt(self.fit.variances[sample.action]))
         self.samples.add(sample.context, sample.action, sample.reward, weight)
 
-    @method
+    @compiled
     def reset(self) -> None:
         self.base.reset()
 
@@ -45,8 +44,8 @@ class CWOFUL:
     fits = ("bandit",)
     function_class = "linear"
 
-    def start(self, task: BanditTask, rng: Generator) -> Wary:
+    def start(self, task: BanditTask, rng: Generator) -> CWOFULState:
         base = LinUCB(self.ridge, self.exploration).start(task, rng)
         scale = self.noise * math.sqrt(task.dimension)
         threshold = scale / self.corruption if self.corruption else math.inf
-        return Wary(AnyLearner.of(base), base.samples, base.fit, threshold)
+        return CWOFULState(task.start_learner(base, rng), base.samples, base.fit, threshold)

@@ -7,13 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.random import Generator
 
+from trs_cli.api import BanditTask, Floats, Ints, Policy, Sample, Situation
 from trs_cli.core import ranges
-from trs_cli.core.interfaces import BanditTask, Floats, Ints, Policy
+from trs_cli.jit.compiler import compiled, copy_into
+from trs_cli.learners.bandit.ridge import Fit, Samples, effective_window
+from trs_cli.learners.bandit.screening import Screen
 from trs_cli.learners.wrappers.restart import restarting
-from trs_cli.numerics.compiler import copy_into, method
-from trs_cli.numerics.ridge import Fit, Samples, effective_window
-from trs_cli.numerics.screening import Screen
-from trs_cli.steps.learner import Sample, Situation
 
 
 class Window(NamedTuple):
@@ -37,7 +36,7 @@ class Window(NamedTuple):
             age=np.zeros(1, np.intp),
         )
 
-    @method
+    @compiled
     def slide(self, samples: Samples, new: Sample, discount: float) -> None:
         length = self.length[0]
         if length:
@@ -50,7 +49,7 @@ class Window(NamedTuple):
             self.age[0] += 1
 
 
-class Optimist(NamedTuple):
+class LinUCBState(NamedTuple):
     samples: Samples
     fit: Fit
     screen: Screen
@@ -58,33 +57,33 @@ class Optimist(NamedTuple):
     exploration: float
     discount: float
 
-    @method
+    @compiled
     def plan(self, episode: int, policy: Policy) -> None:
         self.fit.refit(self.samples)
         self.screen.choose(self.fit, self.exploration, policy.actions)
 
-    @method
+    @compiled
     def act(self, situation: Situation) -> int:
         return self.fit.best(situation.context, self.exploration)
 
-    @method
+    @compiled
     def forecast(self, action: int) -> tuple[float, float]:
         return self.fit.means[action], self.fit.variances[action]
 
-    @method
+    @compiled
     def learn(self, sample: Sample) -> None:
         self.samples.discount(self.discount)
         self.samples.add(sample.context, sample.action, sample.reward, 1.0)
         self.window.slide(self.samples, sample, self.discount)
 
-    @method
+    @compiled
     def reset(self) -> None:
         self.samples.discount(0.0)
         self.window.age[0] = 0
 
-    @method
+    @compiled
     def remember(self, window: int) -> bool:
-        """Only just after a reset."""
+        """Shorten the window, which must be empty. False if it was started without one."""
         self.window.length[0] = min(window, len(self.window.actions))
         return len(self.window.actions) > 0
 
@@ -111,8 +110,8 @@ class LinUCB:
 
     def start(self, task: BanditTask, rng: Generator) -> Any:
         fit = Fit.of(samples := Samples.empty(task), self.ridge)
-        screen, window = Screen.of(task._stage.probes, fit), Window.of(task, self.window)
-        state = Optimist(
+        screen, window = Screen.of(task.probe_contexts, fit), Window.of(task, self.window)
+        state = LinUCBState(
             samples, fit, screen, window, float(self.exploration), float(self.discount)
         )
-        return restarting(state, self.period, task)
+        return restarting(state, self.period, task, rng)

@@ -6,15 +6,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
+from trs_cli.api import BanditTask, Policy, Sample, Situation
 from trs_cli.core import ranges
-from trs_cli.core.interfaces import BanditTask, Policy
-from trs_cli.numerics.compiler import method
-from trs_cli.numerics.ridge import Fit, Samples, effective_window
-from trs_cli.numerics.screening import Screen
-from trs_cli.steps.learner import Sample, Situation
+from trs_cli.jit.compiler import compiled
+from trs_cli.learners.bandit.ridge import Fit, Samples, effective_window
+from trs_cli.learners.bandit.screening import Screen
 
 
-class Sampler(NamedTuple):
+class ThompsonState(NamedTuple):
     samples: Samples
     fit: Fit
     screen: Screen
@@ -22,7 +21,7 @@ class Sampler(NamedTuple):
     exploration: float
     discount: float
 
-    @method
+    @compiled
     def plan(self, episode: int, policy: Policy) -> None:
         """In the fit's coordinates the posterior is white: β ~ N(·, I), a level ~ N(·, 1/D_a)."""
         fit = self.fit
@@ -37,21 +36,21 @@ class Sampler(NamedTuple):
         fit.centre()
         self.screen.choose(fit, 0.0, policy.actions)
 
-    @method
+    @compiled
     def act(self, situation: Situation) -> int:
         return self.fit.best(situation.context, 0.0)
 
-    @method
+    @compiled
     def forecast(self, action: int) -> tuple[float, float]:
         """The mean is that of the drawn θ."""
         return self.fit.means[action], self.fit.variances[action]
 
-    @method
+    @compiled
     def learn(self, sample: Sample) -> None:
         self.samples.discount(self.discount)
         self.samples.add(sample.context, sample.action, sample.reward, 1.0)
 
-    @method
+    @compiled
     def reset(self) -> None:
         self.samples.discount(0.0)
 
@@ -71,7 +70,9 @@ class Thompson:
     def forgets_after(self) -> float:
         return effective_window(self.discount)
 
-    def start(self, task: BanditTask, rng: Generator) -> Sampler:
+    def start(self, task: BanditTask, rng: Generator) -> ThompsonState:
         fit = Fit.of(samples := Samples.empty(task), self.ridge)
-        screen = Screen.of(task._stage.probes, fit)
-        return Sampler(samples, fit, screen, rng, float(self.exploration), float(self.discount))
+        screen = Screen.of(task.probe_contexts, fit)
+        return ThompsonState(
+            samples, fit, screen, rng, float(self.exploration), float(self.discount)
+        )

@@ -6,19 +6,18 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
+from trs_cli.api import BanditTask, Floats, Policy, Sample
 from trs_cli.core import ranges
-from trs_cli.core.interfaces import BanditTask, Floats, Policy
-from trs_cli.numerics.compiler import method
+from trs_cli.jit.compiler import compiled
 from trs_cli.numerics.planning import TIE
-from trs_cli.steps.learner import Sample
 
 
-class Arms(NamedTuple):
+class UCBState(NamedTuple):
     pulls: Floats  # [A]
     sums: Floats  # [A], of the rewards
     noise: float
 
-    @method
+    @compiled
     def plan(self, episode: int, policy: Policy) -> None:
         radius = 3 * self.noise * np.sqrt(np.log(sum(self.pulls) + 1))
         chosen, highest = 0, -np.inf
@@ -28,12 +27,12 @@ class Arms(NamedTuple):
                 chosen, highest = arm, index
         policy.actions[:] = chosen
 
-    @method
+    @compiled
     def learn(self, sample: Sample) -> None:
         self.pulls[sample.action] += 1
         self.sums[sample.action] += sample.reward
 
-    @method
+    @compiled
     def reset(self) -> None:
         self.pulls[:] = 0.0
         self.sums[:] = 0.0
@@ -48,5 +47,5 @@ class UCB:
     fits = ("bandit",)
     function_class = "tabular"
 
-    def start(self, task: BanditTask, rng: Generator) -> Arms:
-        return Arms(np.zeros(task.actions), np.zeros(task.actions), float(self.noise))
+    def start(self, task: BanditTask, rng: Generator) -> UCBState:
+        return UCBState(np.zeros(task.actions), np.zeros(task.actions), float(self.noise))

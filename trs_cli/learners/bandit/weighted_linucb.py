@@ -7,13 +7,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
+from trs_cli.api import BanditTask, Floats, Policy, Sample, Situation
 from trs_cli.core import ranges
-from trs_cli.core.interfaces import BanditTask, Floats, Policy
-from trs_cli.numerics.compiler import kernel, method
+from trs_cli.jit.compiler import compiled, kernel
+from trs_cli.jit.simd import DOUBLES, load, spread, sqrt, store, where_above, zeros
+from trs_cli.learners.bandit.ridge import Samples, effective_window
 from trs_cli.numerics.planning import TIE
-from trs_cli.numerics.ridge import Samples, effective_window
-from trs_cli.numerics.simd import DOUBLES, load, spread, sqrt, store, where_above, zeros
-from trs_cli.steps.learner import Sample, Situation
 
 
 class Radius(NamedTuple):
@@ -25,13 +24,13 @@ class Radius(NamedTuple):
     dimension: int
     growth: float
 
-    @method
+    @compiled
     def at(self, weight: float) -> float:
         volume = self.dimension * np.log1p(self.growth * weight)
         return self.bias + self.noise * np.sqrt(volume + self.confidence)
 
 
-class Weighted(NamedTuple):
+class WeightedLinUCBState(NamedTuple):
     """Each matrix is one group's block, as in `Samples`: the context, then the group's actions."""
 
     samples: Samples  # V
@@ -46,7 +45,7 @@ class Weighted(NamedTuple):
     ridge: float
     discount: float
 
-    @method
+    @compiled
     def plan(self, episode: int, policy: Policy) -> None:
         for g in range(len(self.solved)):
             self._invert(g)
@@ -56,7 +55,7 @@ class Weighted(NamedTuple):
         for probe in range(len(policy.actions)):
             policy.actions[probe] = np.int32(self.chosen[probe])
 
-    @method
+    @compiled
     def act(self, situation: Situation) -> int:
         lane = len(self.chosen) - DOUBLES
         for i in range(len(situation.context)):
@@ -64,7 +63,7 @@ class Weighted(NamedTuple):
         self._choose(lane)
         return int(self.chosen[lane])
 
-    @method
+    @compiled
     def forecast(self, action: int) -> tuple[float, float]:
         p, members = len(self.queries), self.samples.counts.shape[1]
         solved, a = self.solved[action // members], p + action % members
@@ -77,7 +76,7 @@ class Weighted(NamedTuple):
             mean, leverage = mean + solved[i, p + members] * x[i], leverage + row * x[i]
         return mean, leverage
 
-    @method
+    @compiled
     def learn(self, sample: Sample) -> None:
         self.samples.discount(self.discount)
         self.samples.add(sample.context, sample.action, sample.reward, 1.0)
@@ -85,13 +84,13 @@ class Weighted(NamedTuple):
         self.squared.add(sample.context, sample.action, 0.0, 1.0)
         self.weight[0] = self.discount**2 * self.weight[0] + 1
 
-    @method
+    @compiled
     def reset(self) -> None:
         self.samples.discount(0.0)
         self.squared.discount(0.0)
         self.weight[0] = 0.0
 
-    @method
+    @compiled
     def _invert(self, g: int) -> None:
         """Gauss–Jordan elimination of [V | b] in place. V is positive definite."""
         out = self.solved[g]
@@ -108,13 +107,13 @@ class Weighted(NamedTuple):
                             out, (j, lane), load(out, (j, lane)) - multiple * load(out, (i, lane))
                         )
 
-    @method
+    @compiled
     def _sandwich(self, g: int, scale: float) -> None:
         _fill(self.squared, g, self.ridge, self.spreads[g])
         _multiply(self.spreads[g], self.solved[g], 1.0, self.work)
         _multiply(self.solved[g], self.work, scale, self.spreads[g])
 
-    @method
+    @compiled
     def _choose(self, lane: int) -> None:
         (groups, size, _), p = self.solved.shape, len(self.queries)
         highest, chosen = spread(-np.inf), spread(0.0)
@@ -175,8 +174,8 @@ class WeightedLinUCB:
     def forgets_after(self) -> float:
         return effective_window(self.discount)
 
-    def start(self, task: BanditTask, rng: Generator) -> Weighted:
-        samples, probes, d = Samples.empty(task), task._stage.probes, task.dimension
+    def start(self, task: BanditTask, rng: Generator) -> WeightedLinUCBState:
+        samples, probes, d = Samples.empty(task), task.probe_contexts, task.dimension
         radius = Radius(
             bias=self.exploration * math.sqrt(self.ridge) * self.weight_bound,
             noise=float(self.exploration * self.noise),
@@ -187,7 +186,7 @@ class WeightedLinUCB:
         shape, columns = samples.sums.shape, len(zeros(len(probes))) + DOUBLES
         queries = zeros(task.context_dim, columns)
         queries[:, : len(probes)] = probes.T
-        return Weighted(
+        return WeightedLinUCBState(
             samples,
             squared=Samples.empty(task),
             solved=zeros(*shape),

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from trs_cli.api import Floats, MDPTask
 from trs_cli.core import ranges
-from trs_cli.core.interfaces import Floats, MDPTask
 from trs_cli.core.messages import Breach
-from trs_cli.numerics.compiler import method
+from trs_cli.jit.compiler import compiled
 from trs_cli.numerics.sparse_models import Indices
 
 LARGEST_TABLE = 2**18  # numbers; while it stays in the processor's cache, a table is faster
@@ -16,19 +16,19 @@ LARGEST_TABLE = 2**18  # numbers; while it stays in the processor's cache, a tab
 class ArrivalTable(NamedTuple):
     counts: Floats  # [H, S, cells]
 
-    @method
+    @compiled
     def add(self, h: int, cell: int, successor: int, count: float) -> None:
         self.counts[h, successor, cell] += count
 
-    @method
+    @compiled
     def at(self, h: int, cell: int, successor: int) -> float:
         return self.counts[h, successor, cell]
 
-    @method
+    @compiled
     def clear(self, h: int) -> None:
         self.counts[h] = 0.0
 
-    @method
+    @compiled
     def add_values(self, h: int, discount: float, values: Floats, sums: Floats) -> None:
         """Add γV(s′) to its cell's sum for each arrival."""
         for successor in range(len(values)):
@@ -47,7 +47,7 @@ class ArrivalList(NamedTuple):
     latest: Indices  # [H, cells]: each cell's last entry
     used: Indices  # [H]
 
-    @method
+    @compiled
     def add(self, h: int, cell: int, successor: int, count: float) -> None:
         entry = self._find(h, cell, successor)
         if entry == 0:
@@ -59,21 +59,21 @@ class ArrivalList(NamedTuple):
             self.used[h] = self.latest[h, cell] = entry
         self.counts[h, entry] += count
 
-    @method
+    @compiled
     def at(self, h: int, cell: int, successor: int) -> float:
         return self.counts[h, self._find(h, cell, successor)]
 
-    @method
+    @compiled
     def clear(self, h: int) -> None:
         self.latest[h], self.used[h] = 0, 0
 
-    @method
+    @compiled
     def add_values(self, h: int, discount: float, values: Floats, sums: Floats) -> None:
         cells, successors, counts = self.cells[h], self.successors[h], self.counts[h]
         for entry in range(1, self.used[h] + 1):
             sums[cells[entry]] += discount * values[successors[entry]] * counts[entry]
 
-    @method
+    @compiled
     def _find(self, h: int, cell: int, successor: int) -> np.intp:
         entry = self.latest[h, cell]
         while entry and self.successors[h, entry] != successor:

@@ -4,12 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from trs_cli.api import Flags, Floats, Ints, MDPTask, Sample
 from trs_cli.core import ranges
-from trs_cli.core.interfaces import Flags, Floats, Ints, MDPTask
+from trs_cli.jit.compiler import compiled, kernel
 from trs_cli.learners.mdp.arrivals import ArrivalList, ArrivalTable, no_arrivals
-from trs_cli.numerics.compiler import kernel, method
 from trs_cli.numerics.planning import TIE
-from trs_cli.steps.learner import Sample
 
 
 class Experience(NamedTuple):
@@ -19,7 +18,7 @@ class Experience(NamedTuple):
     rewards: Floats  # [H, cells], summed
     arrivals: ArrivalTable | ArrivalList
     touched: Flags  # [H, cells], set when a cell's samples change
-    recent: Floats  # [kept, H, 3]: cell, reward and next state, for a window to take back
+    recent: Floats  # [kept, H, 4]: cell, reward, next state and count, for a window to take back
     age: Ints  # [1], the episodes since the last reset
     actions: int
     discount: float
@@ -29,45 +28,45 @@ class Experience(NamedTuple):
         """Eq. 1's window of length w holds w + 1 episodes."""
         kept = window + 1 if window is not None and window + 1 < task.episodes else 0
         shape = task.horizon, task.states * task.actions
-        ranges.check_size(kept * task.horizon * 3, f"The samples of learner.window={window}")
+        ranges.check_size(kept * task.horizon * 4, f"The samples of learner.window={window}")
         sums = np.zeros(shape), np.zeros(shape), no_arrivals(task)
-        recent, age = np.zeros((kept, task.horizon, 3)), np.zeros(1, np.intp)
+        recent, age = np.zeros((kept, task.horizon, 4)), np.zeros(1, np.intp)
         return cls(*sums, np.zeros(shape, bool), recent, age, task.actions, float(task.discount))
 
-    @method
+    @compiled
     def record(self, sample: Sample) -> None:
         """Add a step, and evict the one that leaves the window."""
         kept, cell = len(self.recent), sample.state * self.actions + sample.action
         self._add(sample.h, cell, sample.reward, sample.successor, 1.0)
         if kept:
             slot = self.recent[self.age[0] % kept, sample.h]
-            if self.age[0] >= kept:
+            if slot[3]:  # it is empty at first, and where a wrapper has withheld a step
                 self._add(sample.h, int(slot[0]), slot[1], int(slot[2]), -1.0)
-            slot[0], slot[1], slot[2] = cell, sample.reward, sample.successor
+            slot[0], slot[1], slot[2], slot[3] = cell, sample.reward, sample.successor, 1.0
         self.age[0] += sample.last
 
-    @method
+    @compiled
     def forget(self) -> None:
         for h in range(len(self.visits)):
             self.forget_step(h)
         self.age[0] = 0
 
-    @method
+    @compiled
     def forget_step(self, h: int) -> None:
-        """Only without a window, which would take the same samples back again."""
+        self.recent[:, h] = 0.0
         self.visits[h] = 0.0
         self.rewards[h] = 0.0
         self.arrivals.clear(h)
         self.touched[h] = True
 
-    @method
+    @compiled
     def sum_targets(self, h: int, values: Floats, sums: Floats) -> None:
         """Σ (r + γV(s′)) over each cell's visits at step h."""
         for cell in range(len(sums)):
             sums[cell] = self.rewards[h, cell]
         self.arrivals.add_values(h, self.discount, values, sums)
 
-    @method
+    @compiled
     def _add(self, h: int, cell: int, reward: float, successor: int, count: float) -> None:
         self.touched[h, cell] = True
         self.visits[h, cell] += count

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trs_cli.core.interfaces import Floats
+from trs_cli.api import Floats
+from trs_cli.jit.compiler import compiled, copy_into, kernel
 from trs_cli.learners.mdp.tabular import Tabular
-from trs_cli.numerics.compiler import copy_into, kernel, method
 
 LINEAR_RIDGE = 0.01
 
@@ -25,7 +25,7 @@ class Linear(NamedTuple):
         cells, d = features.shape
         return cls(np.ascontiguousarray(features.T), np.zeros((d, cells)), np.zeros((d, d)))
 
-    @method
+    @compiled
     def weigh(self, h: int, visits: Floats) -> None:
         phi, factor, whitened = self.features, self.factor, self.whitened
         for i in range(len(phi)):
@@ -44,7 +44,7 @@ class Linear(NamedTuple):
             for cell in range(len(visits)):
                 whitened[i, cell] /= factor[i, i]
 
-    @method
+    @compiled
     def regress(self, sums: Floats, top: float, out: Floats) -> None:
         out[:] = 0.0
         for i in range(len(self.whitened)):
@@ -53,13 +53,13 @@ class Linear(NamedTuple):
                 weight += self.whitened[i, cell] * sums[cell]
             _add_multiple(weight, self.whitened[i], out)
 
-    @method
+    @compiled
     def widths(self, fit: Floats, radius: float, top: float, out: Floats) -> None:
         self.sensitivities(out)
         for cell in range(len(out)):
             out[cell] = 2 * np.sqrt(radius * out[cell]) if out[cell] > 0 else 0.0
 
-    @method
+    @compiled
     def sensitivities(self, out: Floats) -> None:
         out[:] = 0.0
         for i in range(len(self.whitened)):
@@ -79,13 +79,13 @@ class Finite(NamedTuple):
         visits, lowest = np.zeros((2, steps.shape[-1]))
         return cls(steps, np.zeros(steps.shape[1:]), visits, lowest, floor)
 
-    @method
+    @compiled
     def weigh(self, h: int, visits: Floats) -> None:
         copy_into(self.visits, visits)
         for i in range(len(self.members)):
             copy_into(self.members[i], self.steps[h, i])
 
-    @method
+    @compiled
     def regress(self, sums: Floats, top: float, out: Floats) -> None:
         least = np.inf
         for f in self.members:
@@ -96,7 +96,7 @@ class Finite(NamedTuple):
                 least = loss
                 copy_into(out, f)
 
-    @method
+    @compiled
     def widths(self, fit: Floats, radius: float, top: float, out: Floats) -> None:
         copy_into(out, fit)
         copy_into(self.lowest, fit)
@@ -107,7 +107,7 @@ class Finite(NamedTuple):
                     self.lowest[cell] = min(self.lowest[cell], f[cell])
         _add_multiple(-1.0, self.lowest, out)
 
-    @method
+    @compiled
     def sensitivities(self, out: Floats) -> None:
         out[:] = 0.0
         for i, f in enumerate(self.members):

@@ -8,8 +8,8 @@ from typing import Literal
 
 import numpy as np
 
+from trs_cli.api import Floats
 from trs_cli.core import ranges
-from trs_cli.core.interfaces import Floats
 
 Kernel = Literal["rbf", "linear"]
 

@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 from numpy.random import Generator
 
+from trs_cli.api import Block, Floats, Ints, MDPTask, Models
 from trs_cli.core import ranges
-from trs_cli.core.interfaces import Block, Floats, Ints, MDPTask, Models, Preview
 from trs_cli.core.messages import Refusal
 from trs_cli.core.runs import runs
 from trs_cli.numerics.planning import optimal_q
@@ -18,7 +18,7 @@ ONE_HOT = "this world has no features, so its class is given one for each pair (
 
 
 def class_caveat(task: MDPTask) -> str:
-    if task._foreknowledge.is_complete():
+    if task.oracle.is_complete():
         return "its finite class holds Q* of every poisoned segment, which is prior knowledge"
     return (
         "its finite class holds Q* of a few episodes' poisoned models, which is prior knowledge; "
@@ -39,15 +39,15 @@ def finite_class(task: MDPTask, size: int, rng: Generator) -> Floats:
     N is `size`, unless those models and their decoys are more.
     """
     check_class_size(size, task.states, task.actions, task.horizon)
-    if (real := len(task._foreknowledge.models().rewards)) > size:
+    if (real := len(task.oracle.models().rewards)) > size:
         raise Refusal(
             f"learner.class_size={size}: too small to hold the {real} poisoned models; "
             "raise it, or use learner=sw_opea_relaxed"
         )
-    members = [optimal_q(task._foreknowledge.candidates(), task.horizon, task.discount)]
+    members = [optimal_q(task.oracle.candidates(), task.horizon, task.discount)]
     check_class_size(size := max(size, len(members[0])), task.states, task.actions, task.horizon)
     while sum(map(len, members)) < size:
-        members.append(optimal_q(task._foreknowledge.lookalikes(rng), task.horizon, task.discount))
+        members.append(optimal_q(task.oracle.lookalikes(rng), task.horizon, task.discount))
     q = np.concatenate(members)[:size].reshape(size, task.horizon, -1)
     return np.stack([rng.permutation(q[:, h]) for h in range(task.horizon)])
 
@@ -102,13 +102,13 @@ def radii(
     task: MDPTask, radius: float, widening: Callable[[Block, VariationOracle], Floats] | None
 ) -> Floats:
     """Each episode's radius, at its number modulo this array's length."""
-    by_episode = np.full(task._stage.longest_block if widening else 1, radius, float)
+    by_episode = np.full(task.oracle.longest_block if widening else 1, radius, float)
     if widening:
         oracle = VariationOracle()
 
-        def widen(ahead: Preview) -> None:
-            own = radius + widening(ahead.block, oracle)
-            by_episode[ahead.block.episodes % len(by_episode)] = own
+        def widen(block: Block) -> None:
+            own = radius + widening(block, oracle)
+            by_episode[block.episodes % len(by_episode)] = own
 
-        task._stage.previews.append(widen)
+        task.oracle.before_block(widen)
     return by_episode

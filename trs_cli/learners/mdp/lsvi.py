@@ -10,9 +10,10 @@ import numpy as np
 from numpy.random import Generator
 from pydantic import Field
 
+from trs_cli.api import Block, Floats, MDPTask, Policy, Sample
 from trs_cli.core import ranges
-from trs_cli.core.interfaces import Block, Floats, MDPTask, Policy
 from trs_cli.core.messages import Refusal
+from trs_cli.jit.compiler import compiled
 from trs_cli.learners.mdp import knowledge, theory
 from trs_cli.learners.mdp.experience import Experience, be_greedy
 from trs_cli.learners.mdp.function_classes import Finite, FunctionClass, Linear
@@ -21,14 +22,12 @@ from trs_cli.learners.mdp.regressors import Regressed, oracle_of
 from trs_cli.learners.mdp.sampling import AllSamples, Sampling, oversampling
 from trs_cli.learners.mdp.scale import reward_unit
 from trs_cli.learners.mdp.tabular import Tabular
-from trs_cli.learners.wrappers.lazy import GROWTH, Lazy, Waiting
+from trs_cli.learners.wrappers.lazy import GROWTH, Lazy, LazyState
 from trs_cli.learners.wrappers.restart import restarting
-from trs_cli.numerics.compiler import method
 from trs_cli.numerics.planning import ceilings
-from trs_cli.steps.learner import AnyLearner, Sample
 
 
-class ValueIteration(NamedTuple):
+class LSVIState(NamedTuple):
     seen: Experience
     functions: FunctionClass
     sampling: Sampling | AllSamples
@@ -38,7 +37,7 @@ class ValueIteration(NamedTuple):
     work: Floats  # [cells]
     values: Floats  # [S]
 
-    @method
+    @compiled
     def plan(self, episode: int, policy: Policy) -> None:
         seen, functions, work, states = self.seen, self.functions, self.work, len(self.values)
         self.values[:] = 0.0
@@ -53,15 +52,15 @@ class ValueIteration(NamedTuple):
                 fit[cell] = max(0.0, min(fit[cell] + work[cell], top))
             be_greedy(fit, policy.actions[h * states : (h + 1) * states], self.values)
 
-    @method
+    @compiled
     def learn(self, sample: Sample) -> None:
         self.seen.record(sample)
 
-    @method
+    @compiled
     def reset(self) -> None:
         self.seen.forget()
 
-    @method
+    @compiled
     def forget(self, h: int) -> bool:
         self.seen.forget_step(h)
         return True
@@ -123,7 +122,7 @@ class LSVI:
         most = 4 * task.episodes * task.horizon / theory.DELTA
         sampling = Sampling(float(factor), most, np.zeros(cells), rng)
         self._explain(task)
-        state = ValueIteration(
+        state = LSVIState(
             seen,
             functions,
             sampling if self.sampling else AllSamples(),
@@ -133,7 +132,7 @@ class LSVI:
             work=np.zeros(cells),
             values=np.zeros(task.states),
         )
-        return restarting(_seldom(state, task) if self.regressor else state, epoch, task)
+        return restarting(_lazily(state, task, rng) if self.regressor else state, epoch, task, rng)
 
     def _features(self, task: MDPTask) -> Floats | None:
         if (self.function_class == "regressor") != bool(self.regressor):
@@ -158,7 +157,7 @@ class LSVI:
         grid = 1 / (8 * math.sqrt(4 * length / theory.DELTA)) if self.sampling else 0.0
         return Tabular.of(task.states * task.actions, grid)
 
-    def _check_sizes(self, *sizes: int) -> None:
+    def check_mdp_sizes(self, *sizes: int) -> None:
         if self.function_class == "finite":
             knowledge.check_class_size(self.class_size, *sizes)
 
@@ -175,8 +174,8 @@ class LSVI:
         self.caveat = "; ".join(caveats) or None
 
 
-def _seldom(state: ValueIteration, task: MDPTask) -> Any:
-    """An oracle is far too slow to ask before every episode, so it is lazy unless its owner is."""
-    if any(isinstance(learner, Lazy) for learner in task._stage.learners):
+def _lazily(state: LSVIState, task: MDPTask, rng: Generator) -> Any:
+    """A regressor is too slow to fit before every episode, so it is lazy if no wrapper is."""
+    if any(isinstance(learner, Lazy) for learner in task.learners):
         return state
-    return Waiting.of(AnyLearner.of(state), task, "sample", GROWTH["sample"])
+    return LazyState.of(task.start_learner(state, rng), task, "sample", GROWTH["sample"])

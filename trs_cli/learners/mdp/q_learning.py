@@ -6,14 +6,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
+from trs_cli.api import Flags, Floats, Ints, MDPTask, Policy, Sample
 from trs_cli.core import ranges
-from trs_cli.core.interfaces import Flags, Floats, Ints, MDPTask, Policy
-from trs_cli.numerics.compiler import method
+from trs_cli.jit.compiler import compiled
 from trs_cli.numerics.planning import TIE, ceilings
-from trs_cli.steps.learner import Sample
 
 
-class QTables(NamedTuple):
+class QLearningState(NamedTuple):
     q: Floats  # [S, A, H]
     values: Floats  # [S, H + 1]
     visits: Floats  # [S, A, H], or [S, A, 1] if the steps share their samples
@@ -24,7 +23,7 @@ class QTables(NamedTuple):
     rate: float  # 0 for one that falls
     discount: float
 
-    @method
+    @compiled
     def plan(self, episode: int, policy: Policy) -> None:
         """An episode changes few rows of a large policy, and only those are written."""
         states, actions, horizon = self.q.shape
@@ -39,7 +38,7 @@ class QTables(NamedTuple):
                     policy.chances[h * states + s, best] += 1 - self.epsilon
             self.stale[s] = False
 
-    @method
+    @compiled
     def learn(self, sample: Sample) -> None:
         (_, actions, horizon), s, a = self.q.shape, sample.state, sample.action
         first, end = (0, horizon) if self.visits.shape[2] == 1 else (sample.h, sample.h + 1)
@@ -56,7 +55,7 @@ class QTables(NamedTuple):
                 values[h] = max(values[h], q[h])
         self.stale[s] = True
 
-    @method
+    @compiled
     def reset(self) -> None:
         for h, top in enumerate(self.tops):
             self.q[:, :, h], self.values[:, h] = top, top
@@ -81,10 +80,10 @@ class QLearning:
     def forgets_after(self) -> float | None:
         return 1 / self.rate if self.rate else None
 
-    def start(self, task: MDPTask, rng: Generator) -> QTables:
+    def start(self, task: MDPTask, rng: Generator) -> QLearningState:
         states, actions, horizon = task.states, task.actions, task.horizon
         tops = ceilings(horizon, task.discount)
-        return QTables(
+        return QLearningState(
             q=np.tile(tops, (states, actions, 1)),
             values=np.tile(np.append(tops, 0.0), (states, 1)),
             visits=np.zeros((states, actions, horizon if task.stepwise else 1)),

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from trs_cli.core.interfaces import Floats
+from trs_cli.api import Floats
 from trs_cli.core.messages import Refusal
-from trs_cli.numerics.compiler import copy_into, method
-from trs_cli.numerics.linking import call_python, callback
+from trs_cli.jit.compiler import compiled, copy_into
+from trs_cli.jit.linking import call_python, callback
 
 Oracle = Callable[[Floats, Floats], Floats]  # each cell's target and weight -> the fit by cell
 
@@ -53,17 +53,17 @@ class Regressed(NamedTuple):
 
         return cls(visits, sums, answer, callback(fit), callback(widths))
 
-    @method
+    @compiled
     def weigh(self, h: int, visits: Floats) -> None:
         copy_into(self.visits, visits)
 
-    @method
+    @compiled
     def regress(self, sums: Floats, top: float, out: Floats) -> None:
         copy_into(self.sums, sums)
         call_python(self.ask_fit, ())
         copy_into(out, self.answer)
 
-    @method
+    @compiled
     def widths(self, fit: Floats, radius: float, top: float, out: Floats) -> None:
         call_python(self.ask_widths, (radius, top))
         copy_into(out, self.answer)

@@ -6,17 +6,16 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.random import Generator
 
+from trs_cli.api import Floats, MDPTask, Policy, Sample
 from trs_cli.core import ranges
-from trs_cli.core.interfaces import Floats, MDPTask, Policy
+from trs_cli.jit.compiler import compiled
 from trs_cli.learners.mdp.experience import be_greedy
 from trs_cli.learners.mdp.scale import reward_unit
 from trs_cli.learners.wrappers.restart import restarting
-from trs_cli.numerics.compiler import method
 from trs_cli.numerics.planning import ceilings
-from trs_cli.steps.learner import Sample
 
 
-class OptimisticQ(NamedTuple):
+class RestartQUCBState(NamedTuple):
     q: Floats  # [H, cells]
     visits: Floats  # [H, cells]
     values: Floats  # [S]
@@ -24,13 +23,13 @@ class OptimisticQ(NamedTuple):
     exploration: float
     discount: float
 
-    @method
+    @compiled
     def plan(self, episode: int, policy: Policy) -> None:
         states = len(self.values)
         for h in range(len(self.q)):
             be_greedy(self.q[h], policy.actions[h * states : (h + 1) * states], self.values)
 
-    @method
+    @compiled
     def learn(self, sample: Sample) -> None:
         horizon, actions = len(self.q), self.q.shape[1] // len(self.values)
         h, cell, future = sample.h, sample.state * actions + sample.action, 0.0
@@ -42,7 +41,7 @@ class OptimisticQ(NamedTuple):
         bonus = self.exploration * horizon / np.sqrt(self.visits[h, cell])
         self.q[h, cell] += rate * (sample.reward + self.discount * future + bonus - self.q[h, cell])
 
-    @method
+    @compiled
     def reset(self) -> None:
         for h in range(len(self.q)):
             self.q[h, :], self.visits[h, :] = self.tops[h], 0.0
@@ -61,7 +60,7 @@ class RestartQUCB:
     def start(self, task: MDPTask, rng: Generator) -> Any:
         tops = ceilings(task.horizon, task.discount)
         q = np.repeat(tops[:, None], task.states * task.actions, axis=1)
-        state = OptimisticQ(
+        state = RestartQUCBState(
             q,
             visits=np.zeros(q.shape),
             values=np.zeros(task.states),
@@ -69,4 +68,4 @@ class RestartQUCB:
             exploration=self.exploration * reward_unit(task),
             discount=float(task.discount),
         )
-        return restarting(state, self.epoch, task)
+        return restarting(state, self.epoch, task, rng)

@@ -6,17 +6,16 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.random import Generator
 
+from trs_cli.api import Floats, Ints, MDPTask, Policy, Sample
 from trs_cli.core import ranges
-from trs_cli.core.interfaces import Floats, Ints, MDPTask, Policy
+from trs_cli.jit.compiler import compiled, copy_into
 from trs_cli.learners.mdp.experience import be_greedy
 from trs_cli.learners.mdp.scale import reward_unit
 from trs_cli.learners.wrappers.restart import restarting
-from trs_cli.numerics.compiler import copy_into, method
 from trs_cli.numerics.planning import ceilings
-from trs_cli.steps.learner import Sample
 
 
-class StagedQ(NamedTuple):
+class StagedRestartQUCBState(NamedTuple):
     q: Floats  # [H, S, A]
     lengths: Ints  # [H, S, A], of the stage under way
     visits: Ints  # [H, S, A], in that stage
@@ -27,11 +26,11 @@ class StagedQ(NamedTuple):
     exploration: float
     discount: float
 
-    @method
+    @compiled
     def plan(self, episode: int, policy: Policy) -> None:
         copy_into(policy.actions, self.greedy)
 
-    @method
+    @compiled
     def learn(self, sample: Sample) -> None:
         horizon, h, s = len(self.q), sample.h, sample.state
         at = h, s, sample.action
@@ -44,7 +43,7 @@ class StagedQ(NamedTuple):
             be_greedy(self.q[h, s], self.greedy[h, s : s + 1], self.values[h, s : s + 1])
             self.lengths[at], self.visits[at], self.sums[at] = length + length // horizon, 0, 0.0
 
-    @method
+    @compiled
     def reset(self) -> None:
         for h, top in enumerate(self.tops):
             self.q[h, :, :], self.values[h, :] = top, top
@@ -67,7 +66,7 @@ class StagedRestartQUCB:
     def start(self, task: MDPTask, rng: Generator) -> Any:
         shape = task.horizon, task.states, task.actions
         tops = ceilings(task.horizon, task.discount)
-        state = StagedQ(
+        state = StagedRestartQUCBState(
             q=np.tile(tops[:, None, None], shape[1:]),
             lengths=np.full(shape, task.horizon),
             visits=np.zeros(shape, np.intp),
@@ -78,4 +77,4 @@ class StagedRestartQUCB:
             exploration=self.exploration * reward_unit(task),
             discount=float(task.discount),
         )
-        return restarting(state, self.epoch, task)
+        return restarting(state, self.epoch, task, rng)

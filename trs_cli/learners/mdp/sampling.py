@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from trs_cli.core.interfaces import Floats
+from trs_cli.api import Floats
+from trs_cli.jit.compiler import compiled
 from trs_cli.learners.mdp.function_classes import FunctionClass
 from trs_cli.learners.mdp.theory import DELTA
-from trs_cli.numerics.compiler import method
 
 ACCURACY = 0.5  # ε, as Algorithm 6 calls it
 
@@ -24,7 +24,7 @@ class AllSamples(NamedTuple):
 
     unused: int = 0  # numba has no empty named tuple
 
-    @method
+    @compiled
     def thin(self, functions: FunctionClass, h: int, visits: Floats, work: Floats) -> None:
         """Nothing is left out."""
 
@@ -37,13 +37,13 @@ class Sampling(NamedTuple):
     kept: Floats  # the sample, by cell
     rng: Generator
 
-    @method
+    @compiled
     def thin(self, functions: FunctionClass, h: int, visits: Floats, work: Floats) -> None:
         functions.sensitivities(work)
         self.subsample(visits, work)
         functions.weigh(h, self.kept)
 
-    @method
+    @compiled
     def subsample(self, visits: Floats, sensitivities: Floats) -> None:
         """Keep each point with a probability p whose inverse is whole, as 1/p copies."""
         for cell in range(len(visits)):

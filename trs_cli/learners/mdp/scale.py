@@ -2,7 +2,7 @@
 
 import math
 
-from trs_cli.core.interfaces import MDPTask
+from trs_cli.api import MDPTask
 
 RARE = 0.1  # a largest mean below this makes Bernoulli rewards rare
 
@@ -13,5 +13,5 @@ def reward_unit(task: MDPTask) -> float:
     One large penalty shrinks all the other rewards of a rescaled task. Rare Bernoulli rewards have
     a deviation of at most sqrt(p), in place of 1/2.
     """
-    largest = task._foreknowledge.largest_reward()
+    largest = task.largest_reward
     return (2 * math.sqrt(largest) if 0 < largest < RARE else 1.0) / max(task.reward_scale, 1.0)

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from trs_cli.api import Block, Floats, MDPTask
 from trs_cli.core import ranges
-from trs_cli.core.interfaces import Block, Floats, MDPTask
 from trs_cli.learners.mdp import knowledge, theory
 from trs_cli.learners.mdp.experience import Experience
 from trs_cli.learners.mdp.scale import reward_unit

@@ -6,13 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
+from trs_cli.api import Floats, Ints, MDPTask, Policy, Sample
 from trs_cli.core import ranges
-from trs_cli.core.interfaces import Floats, Ints, MDPTask, Policy
+from trs_cli.jit.compiler import compiled, kernel
 from trs_cli.learners.mdp import knowledge
 from trs_cli.learners.mdp.experience import Experience
 from trs_cli.learners.mdp.sliding_window import SlidingWindow
-from trs_cli.numerics.compiler import kernel, method
-from trs_cli.steps.learner import Sample
 
 ROUNDING = 1e-9  # losses this close are equal
 
@@ -40,23 +39,23 @@ class Candidates(NamedTuple):
         return cls(q, values, by_state.argmax(axis=-1), optimism, errors, counted, excess)
 
 
-class ConfidenceSet(NamedTuple):
+class SWOPEAState(NamedTuple):
     seen: Experience
     pool: Candidates
     limits: Floats  # by episode
     empty: Ints  # [1], how often no f met the limit
 
-    @method
+    @compiled
     def plan(self, episode: int, policy: Policy) -> None:
         _recount(self.pool, self.seen)
         slack = _plan(self.pool, self.limits[episode % len(self.limits)], policy.actions)
         self.empty[0] += slack > ROUNDING
 
-    @method
+    @compiled
     def learn(self, sample: Sample) -> None:
         self.seen.record(sample)
 
-    @method
+    @compiled
     def reset(self) -> None:
         self.seen.forget()
         self.pool.errors[:] = 0.0
@@ -71,14 +70,14 @@ class SWOPEA(SlidingWindow):
 
     function_class = "finite"
 
-    def _check_sizes(self, *sizes: int) -> None:
+    def check_mdp_sizes(self, *sizes: int) -> None:
         knowledge.check_class_size(self.class_size, *sizes)
 
-    def start(self, task: MDPTask, rng: Generator) -> ConfidenceSet:
+    def start(self, task: MDPTask, rng: Generator) -> SWOPEAState:
         seen, limits = self._open(task, task.states * task.actions, knowledge.class_caveat(task))
         pool = Candidates.of(knowledge.finite_class(task, self.class_size, rng), task)
         self.diagnostics = {"empty_confidence_sets": (empty := np.zeros(1, np.intp))}
-        return ConfidenceSet(seen, pool, limits, empty)
+        return SWOPEAState(seen, pool, limits, empty)
 
 
 @kernel

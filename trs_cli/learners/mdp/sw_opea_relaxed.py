@@ -6,20 +6,19 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from trs_cli.core.interfaces import Floats, MDPTask, Policy
+from trs_cli.api import Floats, MDPTask, Policy, Sample
+from trs_cli.jit.compiler import compiled
 from trs_cli.learners.mdp import knowledge
 from trs_cli.learners.mdp.experience import Experience, be_greedy
 from trs_cli.learners.mdp.function_classes import Linear
 from trs_cli.learners.mdp.sliding_window import SlidingWindow
 from trs_cli.learners.mdp.tabular import Tabular
-from trs_cli.numerics.compiler import method
 from trs_cli.numerics.planning import ceilings
-from trs_cli.steps.learner import Sample
 
 RELAXED = "a relaxation of SW-OPEA, optimistic in each cell and not over whole functions"
 
 
-class CellwiseOptimist(NamedTuple):
+class RelaxedSWOPEAState(NamedTuple):
     seen: Experience
     functions: Tabular | Linear
     tops: Floats  # [H]
@@ -28,7 +27,7 @@ class CellwiseOptimist(NamedTuple):
     work: Floats  # [cells]
     values: Floats  # [S]
 
-    @method
+    @compiled
     def plan(self, episode: int, policy: Policy) -> None:
         seen, functions, q, work = self.seen, self.functions, self.q, self.work
         limit, states = self.limits[episode % len(self.limits)], len(self.values)
@@ -43,11 +42,11 @@ class CellwiseOptimist(NamedTuple):
                 q[cell] = max(0.0, min(q[cell] + bonus, self.tops[h]))
             be_greedy(q, policy.actions[h * states : (h + 1) * states], self.values)
 
-    @method
+    @compiled
     def learn(self, sample: Sample) -> None:
         self.seen.record(sample)
 
-    @method
+    @compiled
     def reset(self) -> None:
         self.seen.forget()
 
@@ -58,13 +57,13 @@ class RelaxedSWOPEA(SlidingWindow):
 
     function_class: Literal["tabular", "linear"]
 
-    def start(self, task: MDPTask, rng: Generator) -> CellwiseOptimist:
+    def start(self, task: MDPTask, rng: Generator) -> RelaxedSWOPEAState:
         cells, linear = task.states * task.actions, self.function_class == "linear"
         functions = Linear.of(knowledge.features(task)) if linear else Tabular.of(cells)
         dimension = len(functions.factor) if isinstance(functions, Linear) else cells
         one_hot = [knowledge.ONE_HOT] * (linear and task.features is None)
         seen, limits = self._open(task, dimension, RELAXED, *one_hot)
-        return CellwiseOptimist(
+        return RelaxedSWOPEAState(
             seen,
             functions,
             ceilings(task.horizon, task.discount),

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trs_cli.core.interfaces import Floats
-from trs_cli.numerics.compiler import copy_into, method
+from trs_cli.api import Floats
+from trs_cli.jit.compiler import compiled, copy_into
 
 
 class Tabular(NamedTuple):
@@ -16,16 +16,16 @@ class Tabular(NamedTuple):
     def of(cls, cells: int, grid: float = 0.0) -> "Tabular":
         return cls(np.zeros(cells), grid)
 
-    @method
+    @compiled
     def weigh(self, h: int, visits: Floats) -> None:
         copy_into(self.visits, visits)
 
-    @method
+    @compiled
     def regress(self, sums: Floats, top: float, out: Floats) -> None:
         for cell in range(len(out)):
             out[cell] = min(sums[cell] / max(self.visits[cell], 1.0), top)
 
-    @method
+    @compiled
     def widths(self, fit: Floats, radius: float, top: float, out: Floats) -> None:
         for cell in range(len(out)):
             centre = (
@@ -34,7 +34,7 @@ class Tabular(NamedTuple):
             reach = np.sqrt(radius / self.visits[cell]) if self.visits[cell] > 0 else np.inf
             out[cell] = min(centre + reach, top) - max(centre - reach, 0.0)
 
-    @method
+    @compiled
     def sensitivities(self, out: Floats) -> None:
         for cell in range(len(out)):
             out[cell] = 1.0 / self.visits[cell]

@@ -2,7 +2,7 @@
 
 import math
 
-from trs_cli.core.interfaces import MDPTask
+from trs_cli.api import MDPTask
 
 DELTA = 0.05  # δ, the probability of failure
 
@@ -39,5 +39,5 @@ def lsvi_epoch(task: MDPTask, dimension: int, complexity: float) -> int:
 
 
 def _drift(task: MDPTask) -> float:
-    transition_rate, reward_rate = task._foreknowledge.variation_rates()
+    transition_rate, reward_rate = task.oracle.variation_rates()
     return math.sqrt(transition_rate) + math.sqrt(reward_rate / task.horizon)

@@ -7,18 +7,17 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
+from trs_cli.api import Floats, MDPTask, Policy, Sample
 from trs_cli.core import ranges
-from trs_cli.core.interfaces import Floats, MDPTask, Policy
+from trs_cli.jit.compiler import compiled
 from trs_cli.learners.mdp.experience import be_greedy
 from trs_cli.learners.mdp.scale import reward_unit
 from trs_cli.learners.mdp.theory import DELTA
-from trs_cli.numerics.compiler import method
 from trs_cli.numerics.planning import ceilings
 from trs_cli.numerics.sparse_models import Indices
-from trs_cli.steps.learner import Sample
 
 
-class EmpiricalModel(NamedTuple):
+class UCBVIState(NamedTuple):
     """A cell is a pair (s, a). There are T = H tables, or one if the steps share their samples."""
 
     visits: Floats  # [T, cells]
@@ -34,7 +33,7 @@ class EmpiricalModel(NamedTuple):
     exploration: float
     discount: float
 
-    @method
+    @compiled
     def plan(self, episode: int, policy: Policy) -> None:
         q, values, states = self.q, self.values, len(self.values)
         values[:] = 0.0
@@ -49,7 +48,7 @@ class EmpiricalModel(NamedTuple):
                 q[cell] = min(self.gains[t, cell] + future, top)
             be_greedy(q, policy.actions[h * states : (h + 1) * states], values)
 
-    @method
+    @compiled
     def learn(self, sample: Sample) -> None:
         t, actions = min(sample.h, len(self.visits) - 1), len(self.q) // len(self.values)
         cell, i = sample.state * actions + sample.action, 0
@@ -62,7 +61,7 @@ class EmpiricalModel(NamedTuple):
         self.shares[t, cell] = share = 1 / self.visits[t, cell]
         self.gains[t, cell] = share * self.rewards[t, cell] + self.exploration * np.sqrt(share)
 
-    @method
+    @compiled
     def reset(self) -> None:
         for t, width in enumerate(self.widest):
             self.arrivals[t, :width] = 0.0
@@ -79,7 +78,7 @@ class UCBVI:
     fits = ("mdp",)
     function_class = "tabular"
 
-    def start(self, task: MDPTask, rng: Generator) -> EmpiricalModel:
+    def start(self, task: MDPTask, rng: Generator) -> UCBVIState:
         tables = task.horizon if task.stepwise else 1
         states, cells, weight = task.states, task.states * task.actions, self.exploration
         ranges.check_size(tables * states * cells, "The counts of transitions")
@@ -87,7 +86,7 @@ class UCBVI:
             weight = 7 * task.horizon * math.log(5 * cells * task.episodes * task.horizon / DELTA)
         else:
             weight *= reward_unit(task)
-        return EmpiricalModel(
+        return UCBVIState(
             visits=np.zeros((tables, cells)),
             rewards=np.zeros((tables, cells)),
             successors=np.zeros((tables, states, cells), np.uint32),

@@ -8,18 +8,28 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.random import Generator
 
+from trs_cli.api import (
+    BanditTask,
+    Floats,
+    Ints,
+    LearnerTraits,
+    Policy,
+    Sample,
+    Situation,
+    StartedLearner,
+    Task,
+)
 from trs_cli.core import ranges
-from trs_cli.core.interfaces import BanditTask, Floats, Ints, LearnerTraits, Policy, Task
+from trs_cli.jit.compiler import compiled
 from trs_cli.learners.bandit.linucb import LinUCB
-from trs_cli.numerics.compiler import method
-from trs_cli.steps.learner import AnyLearner, Sample, drawn
-from trs_cli.steps.start import start_learner
+from trs_cli.numerics.policy import drawn
 
 NO_ARM = -1
 
 
-class Exp3(NamedTuple):
-    base: AnyLearner
+class BanditOverBanditState(NamedTuple):
+    base: StartedLearner
+    planned: Policy  # the base's, so that it need not be copied
     windows: Ints  # [arms]
     log_weights: Floats  # [arms]
     chances: Floats  # [arms]
@@ -33,13 +43,17 @@ class Exp3(NamedTuple):
     earned: Floats  # [1], in this period
     shown: Floats  # [1], the series of windows
 
-    @method
+    @compiled
     def plan(self, episode: int, policy: Policy) -> None:
         if self.arm[0] == NO_ARM:
             self._pick()
         self.base.plan(episode, policy)
 
-    @method
+    @compiled
+    def act(self, situation: Situation) -> int:
+        return self.base.act(situation)
+
+    @compiled
     def learn(self, sample: Sample) -> None:
         self.base.learn(sample)
         self.earned[0] += sample.reward
@@ -55,13 +69,13 @@ class Exp3(NamedTuple):
         elif not self.slides[0] and self.age[0] % self.windows[arm] == 0:
             self.base.reset()
 
-    @method
+    @compiled
     def reset(self) -> None:
         self.base.reset()
         self.log_weights[:] = 0.0
         self._pick()
 
-    @method
+    @compiled
     def _pick(self) -> None:
         arms, highest = len(self.windows), max(self.log_weights)
         for arm in range(arms):
@@ -91,7 +105,7 @@ class BanditOverBandit:
     def fits(self) -> Sequence[str]:
         return LearnerTraits.of(self.base or LinUCB).fits
 
-    def start(self, task: Task, rng: Generator) -> Exp3:
+    def start(self, task: Task, rng: Generator) -> BanditOverBanditState:
         d = task.dimension if isinstance(task, BanditTask) else task.states * task.actions
         period = max(1, int(d ** (2 / 3) * math.sqrt(task.episodes)))
         shortest = max(1, int(d ** (2 / 3) * task.episodes ** (1 / 3)))
@@ -103,8 +117,10 @@ class BanditOverBandit:
         self.forgets_after = shortest
         base = self.base or LinUCB(self.ridge, self.exploration)
         base = replace(base, window=period) if isinstance(base, LinUCB) else base
-        return Exp3(
-            start_learner(base, task, rng),
+        started = task.start_learner(base, rng)
+        return BanditOverBanditState(
+            started,
+            started.planned,
             windows,
             log_weights=np.zeros(arms),
             chances=np.zeros(arms),

@@ -6,12 +6,11 @@ from typing import Annotated
 from numpy.random import Generator
 from pydantic import Field
 
+from trs_cli.api import BanditTask, Task
 from trs_cli.core import ranges
-from trs_cli.core.interfaces import BanditTask, Task
-from trs_cli.learners.wrappers.cell_watch import CellWatch
-from trs_cli.learners.wrappers.residual_watch import ResidualWatch
+from trs_cli.learners.wrappers.detect_bandit import BanditDetectState
+from trs_cli.learners.wrappers.detect_mdp import MDPDetectState
 from trs_cli.learners.wrappers.wrapper import Wrapper
-from trs_cli.steps.start import start_learner
 
 
 @dataclass
@@ -21,8 +20,8 @@ class Detect(Wrapper):
     threshold: Annotated[ranges.Number, Field(gt=0, le=500)]
     partial: bool
 
-    def start(self, task: Task, rng: Generator) -> ResidualWatch | CellWatch:
-        base = start_learner(self.base, task, rng)
+    def start(self, task: Task, rng: Generator) -> BanditDetectState | MDPDetectState:
+        base = task.start_learner(self.base, rng)
         if isinstance(task, BanditTask):
-            return ResidualWatch.of(base, task, self.threshold)
-        return CellWatch.of(base, task, self.threshold, self.partial)
+            return BanditDetectState.of(base, task, self.threshold)
+        return MDPDetectState.of(base, task, self.threshold, self.partial)

@@ -8,11 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from trs_cli.api import BanditTask, Floats, Sample, Task
 from trs_cli.core import ranges
-from trs_cli.core.interfaces import BanditTask, Floats, Task
 from trs_cli.core.messages import Refusal
-from trs_cli.numerics.compiler import copy_into, method
-from trs_cli.steps.learner import Sample
+from trs_cli.jit.compiler import compiled, copy_into
 
 
 class Counts(NamedTuple):
@@ -27,17 +26,17 @@ class Counts(NamedTuple):
         shape = (1, 1, 1) if pooled else (task.horizon, states, task.actions)
         return cls(np.zeros(shape), np.zeros(shape))
 
-    @method
+    @compiled
     def add(self, sample: Sample) -> float:
         cell = (sample.h, sample.state, sample.action) if self.visits.size > 1 else (0, 0, 0)
         self.visits[cell] += 1.0
         return self.visits[cell] / self.planned[cell] if self.planned[cell] else np.inf
 
-    @method
+    @compiled
     def mark(self) -> None:
         copy_into(self.planned, self.visits)
 
-    @method
+    @compiled
     def clear(self, h: int) -> None:
         self.visits[h % len(self.visits)] = 0.0
 
@@ -65,7 +64,7 @@ class Volume(NamedTuple):
         inverses = np.tile(np.eye(size), (task.horizon, blocks, 1, 1))
         return cls(features, inverses, np.ones(task.horizon), np.zeros(size))
 
-    @method
+    @compiled
     def add(self, sample: Sample) -> float:
         """By Sherman and Morrison's formula."""
         phi, solved = self.features[sample.state, sample.action], self.solved
@@ -86,11 +85,11 @@ class Volume(NamedTuple):
         self.factors[sample.h] *= factor
         return self.factors[sample.h]
 
-    @method
+    @compiled
     def mark(self) -> None:
         self.factors[:] = 1.0
 
-    @method
+    @compiled
     def clear(self, h: int) -> None:
         self.inverses[h] = 0.0
         for i in range(len(self.solved)):

@@ -7,22 +7,31 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.random import Generator
 
+from trs_cli.api import (
+    BanditTask,
+    Flags,
+    Floats,
+    Ints,
+    Policy,
+    Sample,
+    Situation,
+    StartedLearner,
+    Task,
+)
 from trs_cli.core import ranges
-from trs_cli.core.interfaces import BanditTask, Flags, Floats, Ints, Policy, Task
+from trs_cli.jit.compiler import compiled
 from trs_cli.learners.wrappers.growth import Counts, Volume
 from trs_cli.learners.wrappers.wrapper import Wrapper
-from trs_cli.numerics.compiler import method
-from trs_cli.steps.learner import AnyLearner, Sample
-from trs_cli.steps.start import start_learner
 
 GROWTH = {"volume": 1.0, "counts": 0.5, "sample": 0.5}
 AGE, WAITED, LONGEST = range(3)  # in episodes: since the reset, since the plan, between two plans
 
 
-class Waiting(NamedTuple):
+class LazyState(NamedTuple):
     """The data of a base that forgets stop growing when its memory is full, and so do the waits."""
 
-    base: AnyLearner
+    base: StartedLearner
+    planned: Policy  # the base's, so that it need not be copied
     data: Counts | Volume
     factor: float
     horizon: int
@@ -33,21 +42,26 @@ class Waiting(NamedTuple):
 
     @classmethod
     def of(
-        cls, base: AnyLearner, task: Task, measure: str, growth: float, memory: float = math.inf
-    ) -> "Waiting":
+        cls, base: StartedLearner, task: Task, measure: str, growth: float, memory: float = math.inf
+    ) -> "LazyState":
         data = Volume.of(task) if measure == "volume" else Counts.of(task, measure == "sample")
-        restarts = task.series("restarts") if "restarts" in task._stage.series else np.zeros(1)
+        restarts = task.series("restarts") if "restarts" in task.series_names else np.zeros(1)
         clock, due = np.zeros(3, np.intp), np.ones(1, bool)
-        return cls(base, data, 1.0 + growth, task.horizon, float(memory), clock, due, restarts)
+        settings = 1.0 + growth, task.horizon, float(memory)
+        return cls(base, base.planned, data, *settings, clock, due, restarts)
 
-    @method
+    @compiled
     def plan(self, episode: int, policy: Policy) -> None:
         if self.due[0]:
             self.base.plan(episode, policy)
             self.data.mark()
             self.due[0], self.clock[WAITED] = False, 0
 
-    @method
+    @compiled
+    def act(self, situation: Situation) -> int:
+        return self.base.act(situation)
+
+    @compiled
     def learn(self, sample: Sample) -> None:
         self.base.learn(sample)
         self.due[0] |= self.data.add(sample) >= self.factor
@@ -61,18 +75,18 @@ class Waiting(NamedTuple):
         if self.restarts[0]:
             self._begin_again()
 
-    @method
+    @compiled
     def reset(self) -> None:
         self.base.reset()
         self._begin_again()
 
-    @method
+    @compiled
     def forget(self, h: int) -> bool:
         self.data.clear(h)
         self.due[0] = True
         return self.base.forget(h)
 
-    @method
+    @compiled
     def _begin_again(self) -> None:
         for h in range(self.horizon):
             self.data.clear(h)
@@ -86,14 +100,14 @@ class Lazy(Wrapper):
     measure: Literal["auto", "volume", "counts", "sample"]
     growth: ranges.Scale | None
 
-    def start(self, task: Task, rng: Generator) -> Waiting:
-        outside = len(task._stage.learners)
-        base = start_learner(self.base, task, rng)
-        inside = task._stage.learners[outside:]
+    def start(self, task: Task, rng: Generator) -> LazyState:
+        outside = len(task.learners)
+        base = task.start_learner(self.base, rng)
+        inside = task.learners[outside:]
         memory = min(getattr(learner, "forgets_after", None) or math.inf for learner in inside)
         measure = _suited(inside[-1], task) if self.measure == "auto" else self.measure
         growth = GROWTH[measure] if self.growth is None else self.growth
-        return Waiting.of(base, task, measure, growth, memory)
+        return LazyState.of(base, task, measure, growth, memory)
 
 
 def _suited(learner: object, task: Task) -> str:

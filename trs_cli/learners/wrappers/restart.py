@@ -6,21 +6,19 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.random import Generator
 
+from trs_cli.api import Floats, Ints, Sample, StartedLearner, Task
 from trs_cli.core import ranges
-from trs_cli.core.interfaces import Floats, Ints, Task
+from trs_cli.jit.compiler import compiled
 from trs_cli.learners.wrappers.wrapper import Wrapper
-from trs_cli.numerics.compiler import method
-from trs_cli.steps.learner import AnyLearner, Sample
-from trs_cli.steps.start import start_learner
 
 
-class Restarting(NamedTuple):
-    base: AnyLearner
+class RestartState(NamedTuple):
+    base: StartedLearner
     period: int
     age: Ints  # [1], in episodes
     restarts: Floats  # [1], a series of the trace
 
-    @method
+    @compiled
     def learn(self, sample: Sample) -> None:
         self.base.learn(sample)
         self.age[0] += sample.last
@@ -28,17 +26,18 @@ class Restarting(NamedTuple):
             self.reset()
             self.restarts[0] = 1.0
 
-    @method
+    @compiled
     def reset(self) -> None:
         self.base.reset()
         self.age[0] = 0
 
 
-def restarting(state: Any, period: int | None, task: Task) -> Any:
+def restarting(state: Any, period: int | None, task: Task, rng: Generator) -> Any:
     """The state as it is, if it has no period or the trial ends within the first."""
     if period is None or period > task.episodes:
         return state
-    return Restarting(AnyLearner.of(state), period, np.zeros(1, np.intp), task.series("restarts"))
+    base = task.start_learner(state, rng)
+    return RestartState(base, period, np.zeros(1, np.intp), task.series("restarts"))
 
 
 @dataclass
@@ -48,4 +47,4 @@ class Restart(Wrapper):
     period: ranges.Count
 
     def start(self, task: Task, rng: Generator) -> Any:
-        return restarting(start_learner(self.base, task, rng), self.period, task)
+        return restarting(task.start_learner(self.base, rng), self.period, task, rng)

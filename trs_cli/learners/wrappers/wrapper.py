@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from trs_cli.core.interfaces import LearnerTraits
+from trs_cli.api import LearnerTraits
 
 
 @dataclass

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.random import Generator
 from pydantic import Field
 
+from trs_cli.api import Bandit, FeatureMap, Ints, Rounds
 from trs_cli.core import ranges
-from trs_cli.core.interfaces import Bandit, FeatureMap, Ints, Rounds
 from trs_cli.core.messages import Refusal, counted
 from trs_cli.worlds.table.rows import Rows, TableFile, action_number
 

@@ -12,7 +12,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from trs_cli.core.interfaces import Floats, Ints
+from trs_cli.api import Floats, Ints
 from trs_cli.core.messages import Refusal, say
 
 Mark = Literal["point", "comma"]

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
+from trs_cli.api import Floats, Ints
 from trs_cli.core import fingerprint, ranges
-from trs_cli.core.interfaces import Floats, Ints
 from trs_cli.core.messages import Refusal, abridged, counted, say, suggestion
 from trs_cli.worlds.table import cells
 from trs_cli.worlds.table.file import read_table

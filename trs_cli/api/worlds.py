@@ -2,21 +2,25 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple, Protocol
+from types import MappingProxyType
+from typing import Literal, NamedTuple, Protocol
 
 from numpy.random import Generator
 
-from trs_cli.core.interfaces.arrays import Floats, Ints
+from trs_cli.core.arrays import Floats, Ints
+from trs_cli.core.models import Models
 
 Kind = Literal["bandit", "mdp"]
 FeatureMap = Literal["concatenated", "interaction"]
 
-ANY_ACTION = -1  # in an MDP's target
-
 
 @dataclass(frozen=True)
 class Rounds:
-    """A block of a bandit's rounds."""
+    """A block of a bandit's rounds, as its `draw` returns them.
+
+    Example:
+        Rounds(contexts, means, target=np.zeros(len(means), int))
+    """
 
     contexts: Floats  # [n, p]
     means: Floats  # [n, A], within the bandit's reward range
@@ -26,34 +30,36 @@ class Rounds:
 
 
 class RewardModel(NamedTuple):
-    """A bandit's reward function where it is known, which lets `trs theory` measure drift."""
+    """A bandit's reward function where it is known, for `trs theory` and `learner=informed`.
+
+    Example:
+        RewardModel(lambda episodes: np.tile(means, (len(episodes), 1, 1)), canonical[None])
+    """
 
     on_probes: Callable[[Ints], Floats]  # episodes -> their mean rewards [n, P, A]
-    canonical: Floats  # [J, P, A]
-    gradual: bool
-    constants: Mapping[str, float]
+    canonical: Floats  # [J, P, A], rᶜ on the probes
+    gradual: bool = False  # whether the means may change outside the bandit's `changes`
+    constants: Mapping[str, float] = MappingProxyType({})  # for the lemmas, by their names
     at: Callable[[Ints, Floats], Rounds] | None = None  # any episodes and contexts, without noise
 
 
 @dataclass(frozen=True)
 class Bandit:
+    """A contextual bandit, as an environment's `build(episodes, rng)` returns it.
+
+    Example:
+        Bandit(actions=2, probes=np.zeros((1, 0)), target=np.ones(1, int), draw=draw)
+    """
+
     actions: int
     probes: Floats  # [P, p], the contexts on which policies are compared; [1, 0] for no context
     target: Ints  # [P], or [J, P] for a target that moves after each of J equal stretches
     draw: Callable[[Ints], Rounds]  # called with consecutive episodes, in order
     features: FeatureMap = "interaction"
     changes: Sequence[int] = ()  # the episodes that begin a new segment
-    _model: RewardModel | None = None
+    reward_model: RewardModel | None = None
     reward_range: tuple[float, float] = (0.0, 1.0)  # its ends may be infinite
     notes: Sequence[str] = ()  # sentences to be said beside the results
-
-
-class Models(NamedTuple):
-    transitions: Floats  # [..., S, A, S]
-    rewards: Floats  # [..., S, A], their means
-
-    def part(self, which: Any) -> "Models":
-        return Models(self.transitions[which], self.rewards[which])
 
 
 class Grid(NamedTuple):
@@ -65,6 +71,12 @@ class Grid(NamedTuple):
 
 @dataclass(frozen=True)
 class MDP:
+    """An episodic MDP, as an environment's `build(episodes, rng)` returns it.
+
+    Example:
+        MDP(transitions[None], rewards[None], initial, target=np.zeros(states, int), horizon=5)
+    """
+
     transitions: Floats  # [M, S, A, S] for M equal segments, or [M, H, S, A, S]
     rewards: Floats  # [M, S, A] or [M, H, S, A], means in [0, 1]
     initial: Floats  # [S]
@@ -73,13 +85,13 @@ class MDP:
     discount: float = 1.0
     gradual: bool = False  # glide from model to model instead of jumping
     features: Floats | None = None  # [S, A, d], for function classes that generalise
-    _redraw: Callable[[Generator], Models] | None = None  # other segments from the same generator
+    redraw: Callable[[Generator], Models] | None = None  # other segments from the same generator
     step_target: Ints | None = None  # [H, S] or [J, H, S], in place of the target
     bernoulli: bool = True  # a reward is 0 or 1; otherwise it is its mean
     reward_scale: float = 1.0  # the task's own units in one unit of reward
     notes: Sequence[str] = ()  # sentences to be said beside the results
-    _end: int | None = None  # the state of an episode that is over
-    _grid: Grid | None = None
+    end_state: int | None = None  # the state of an episode that is over
+    grid: Grid | None = None  # for a figure of the routes
 
     @property
     def models(self) -> Models:
@@ -87,4 +99,6 @@ class MDP:
 
 
 class Environment(Protocol):
+    """It may have `mdp_sizes`, (S, A, H), so that a learner too large is refused before a build."""
+
     def build(self, episodes: int, rng: Generator) -> Bandit | MDP: ...

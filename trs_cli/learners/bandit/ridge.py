@@ -14,11 +14,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from trs_cli.api import BanditTask, Floats
 from trs_cli.core import ranges
-from trs_cli.core.interfaces import BanditTask, Floats
-from trs_cli.numerics.compiler import method
+from trs_cli.jit.compiler import compiled
+from trs_cli.jit.simd import DOUBLES, load, spread, store, zeros
 from trs_cli.numerics.planning import TIE
-from trs_cli.numerics.simd import DOUBLES, load, spread, store, zeros
 
 
 def effective_window(discount: float) -> float:
@@ -41,7 +41,7 @@ class Samples(NamedTuple):
         counts = np.zeros((groups, task.actions // groups))
         return cls(zeros(groups, size, size + 1), counts, zeros(size + 1))
 
-    @method
+    @compiled
     def discount(self, kept: float) -> None:
         """Multiply the weight of every sample so far; 0 forgets them all."""
         groups, size, columns = self.sums.shape
@@ -52,7 +52,7 @@ class Samples(NamedTuple):
             for a in range(self.counts.shape[1]):
                 self.counts[g, a] *= kept
 
-    @method
+    @compiled
     def add(self, context: Floats, action: int, reward: float, weight: float) -> None:
         """Add one sample, or with a negative weight take it back."""
         sums, p, members = self.sums, len(context), self.counts.shape[1]
@@ -103,12 +103,12 @@ class Fit(NamedTuple):
             ridge=float(ridge),
         )
 
-    @method
+    @compiled
     def refit(self, samples: Samples) -> None:
         self.eliminate(samples)
         self.centre()
 
-    @method
+    @compiled
     def eliminate(self, samples: Samples) -> None:
         sums, factor, shares, scales = samples.sums, self.factor, self.shares, self.scales
         (groups, p, columns), members = factor.shape, shares.shape[1]
@@ -136,7 +136,7 @@ class Fit(NamedTuple):
                     store(factor, (g, i, lane), scale * load(factor, (g, i, lane)))
             self.inflation[g] = inflation
 
-    @method
+    @compiled
     def centre(self) -> None:
         """The terms in c·β and c·c, which no context changes."""
         (groups, p, columns), members = self.factor.shape, self.shares.shape[1]
@@ -154,7 +154,7 @@ class Fit(NamedTuple):
                 self.at_zero[0, action] = self.levels[g, a] - share * self.products[g, 0, p + a]
                 self.at_zero[1, action] = share + share**2 * self.products[g, 1, p + a]
 
-    @method
+    @compiled
     def best(self, context: Floats, exploration: float) -> int:
         """The action with the highest mean + exploration·sqrt(variance)."""
         (groups, p, columns), members, row = self.factor.shape, self.shares.shape[1], self.row

@@ -1,11 +1,14 @@
 """Teachers and learners need no base class. Their optional members are read in one place."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import cache
 from typing import Any, Self
 
+from trs_cli.core.messages import Refusal
+
 _ABSENT = property()
+_TYPES = {"caveat": (str, "text"), "diagnostics": (Mapping, "a mapping of names to numbers")}
 
 
 @dataclass(frozen=True)
@@ -24,12 +27,10 @@ class Traits:
             # A number called `intercept` is no method, and a class's property is no value.
             if callable(member) == is_method and not isinstance(member, property):
                 found[name] = member
-        return cls(**{name: own for name, own in found.items() if cls._means(name, own, found)})
-
-    @classmethod
-    def _means(cls, name: str, member: Any, members: dict[str, Any]) -> bool:
-        """False where its form shows that a plug-in uses the name for something else."""
-        return name != "caveat" or isinstance(member, str)
+        for name, (kind, words) in _TYPES.items():
+            if not isinstance(found.get(name), kind | None):
+                raise Refusal(f"{type(component).__name__}.{name} should be {words}, or be renamed")
+        return cls(**found)
 
 
 @cache

@@ -9,11 +9,11 @@ import numpy as np
 from numba.core import event
 from numpy.typing import ArrayLike
 
-from trs_cli.core.interfaces import Floats
-from trs_cli.core.interfaces.arrays import read_only
+from trs_cli.core.arrays import Floats, read_only
 from trs_cli.core.messages import Refusal, say
-from trs_cli.numerics.cache import KernelCache, remember_source
-from trs_cli.numerics.inlining import OPTIONS, teach_function, teach_method
+from trs_cli.jit import replacing  # noqa: F401  # which teaches numba `_replace`
+from trs_cli.jit.cache import KernelCache, remember_source
+from trs_cli.jit.inlining import OPTIONS, teach_function, teach_method
 
 if numba.config.DISABLE_JIT:
     raise Refusal(
@@ -40,8 +40,20 @@ def kernel(function: Function) -> Function:
     return cast(Function, call)
 
 
-def method(function: Function) -> Function:
-    """A kernel that is a method of a named tuple. Each class of tuple is compiled apart."""
+def compiled(function: Function) -> Function:
+    """Compile a method of a named tuple of arrays and numbers, or a function that one calls.
+
+    It may loop, index and call other compiled code. It cannot allocate, so every array is made in
+    `start`, and a number that changes lives in an array of one.
+
+    Example:
+        class CountState(NamedTuple):
+            pulls: np.ndarray  # [A]
+
+            @compiled
+            def learn(self, sample):
+                self.pulls[sample.action] += 1
+    """
     teach_method(function.__name__)
     return kernel(function)
 
@@ -51,9 +63,9 @@ def has_method(state: object, name: str) -> bool:
 
 
 def dispatcher(function: Callable[..., Any], store: KernelCache, **options: bool) -> Any:
-    compiled = numba.njit(function, **OPTIONS | options)
-    compiled._cache = store
-    return compiled
+    jitted = numba.njit(function, **OPTIONS | options)
+    jitted._cache = store
+    return jitted
 
 
 def outline(value: Any) -> Any:

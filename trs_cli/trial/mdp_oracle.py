@@ -1,19 +1,20 @@
-"""What Feng et al.'s learners and the reference learner are told about a poisoned MDP."""
+"""The oracle of a trial in an MDP."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 from numpy.random import Generator
 
-from trs_cli.core.interfaces import ANY_ACTION, MDP, Block, Floats, Ints, Models
+from trs_cli.api import ANY_ACTION, MDP, Block, Floats, Ints, Models
+from trs_cli.api.misfit import Conflict
+from trs_cli.api.oracle import MDPOracle
 from trs_cli.core.runs import runs
-from trs_cli.numerics.compiler import kernel
+from trs_cli.jit.compiler import kernel
 from trs_cli.numerics.sparse_models import SparseModels
 from trs_cli.numerics.variation import reward_distance, transition_distance
-from trs_cli.trial.mdp import MDPArena, models_of
-from trs_cli.trial.misfit import Conflict
+from trs_cli.trial.mdp import MDPSimulator, models_of
 from trs_cli.trial.teaching import Teaching
 
 ANSWERS_STEPS = "this teacher answers single steps, so there are none before the learner acts"
@@ -23,57 +24,53 @@ def cannot_be_told(why: str) -> Conflict:
     return Conflict(f"learner=informed is told the poisoned means, but {why}")
 
 
-@dataclass(frozen=True)
-class Foreknowledge:
-    arena: MDPArena
-    teaching: Teaching
+class TrialMDPOracle(MDPOracle):
+    def __init__(self, simulator: MDPSimulator, teaching: Teaching, longest_block: int) -> None:
+        super().__init__(longest_block)
+        self.simulator, self.teaching = simulator, teaching
 
     def models(self) -> Models:
-        return self._distinct(self.arena)
+        return self._distinct(self.simulator)
 
     def is_complete(self) -> bool:
         foreseeable = self.teaching.traits.timeless and not self.teaching.answers_steps
-        return not self.arena.gliding and (foreseeable or not self._taught)
+        return not self.simulator.gliding and (foreseeable or not self._taught)
 
     def candidates(self) -> Models:
-        return self._distinct(*self._decoyed(self.arena.world))
+        return self._distinct(*self._decoyed(self.simulator.world))
 
     def lookalikes(self, rng: Generator) -> Models:
-        world = self.arena.world
-        transitions, rewards = world._redraw(rng) if world._redraw else _shuffled(world, rng)
+        world = self.simulator.world
+        transitions, rewards = world.redraw(rng) if world.redraw else _shuffled(world, rng)
         other = replace(world, transitions=transitions, rewards=rewards)
         if self._taught:
             other = _retargeted(
-                other, lambda real: rng.integers(self.arena.actions, size=real.shape)
+                other, lambda real: rng.integers(self.simulator.actions, size=real.shape)
             )
         return self._distinct(*self._decoyed(other))
 
     def variation_rates(self) -> tuple[float, float]:
         """The largest mean of consecutive steps is the largest step."""
-        later = np.maximum(self._turns, min(1, self.arena.segments.episodes - 1))
-        after, before = (self._poisoned(self.arena, k) for k in (later, (later - 1).clip(0)))
+        later = np.maximum(self._turns, min(1, self.simulator.segments.episodes - 1))
+        after, before = (self._poisoned(self.simulator, k) for k in (later, (later - 1).clip(0)))
         return (
             float(transition_distance(after.transitions, before.transitions).max()),
             float(reward_distance(after.rewards, before.rewards).max()),
         )
 
-    def largest_reward(self) -> float:
-        world = self.arena.world
-        return float(world.rewards.max()) if world.bernoulli and not world._redraw else 1.0
-
     def require(self, past: bool) -> None:
         if self.teaching.answers_steps:
             raise cannot_be_told(ANSWERS_STEPS)
 
-    def foretell(self, block: Block, most: int) -> Iterator[tuple[Ints, Floats]]:
-        arena, models = self.arena, self.arena.sparse(models_of(block))
+    def optimal_q(self, block: Block, most: int) -> Iterator[tuple[Ints, Floats]]:
+        simulator, models = self.simulator, self.simulator.sparse(models_of(block))
         firsts = runs(models.of, models.moves.of).firsts
         ends = block.episodes[0] + np.append(firsts[1:], len(block.episodes))
         for start in range(0, len(firsts), most):
             chosen = firsts[start : start + most]
-            q = np.zeros((len(chosen), arena.horizon, arena.states * arena.actions))
-            _optimal_q(models, chosen, q, np.zeros((arena.horizon + 1, arena.states)))
-            yield ends[start : start + most], q.reshape(len(q), arena.points, -1)
+            q = np.zeros((len(chosen), simulator.horizon, simulator.states * simulator.actions))
+            _optimal_q(models, chosen, q, np.zeros((simulator.horizon + 1, simulator.states)))
+            yield ends[start : start + most], q.reshape(len(q), simulator.points, -1)
 
     @property
     def _taught(self) -> bool:
@@ -82,28 +79,28 @@ class Foreknowledge:
     @property
     def _turns(self) -> Ints:
         """The episodes at which a model of the segments is reached, or anything else changes."""
-        segments, turns = self.arena.segments, self.teaching.turns()
+        segments, turns = self.simulator.segments, self.teaching.turns()
         abrupt = np.setdiff1d(turns, segments.changes) if segments.gradual else turns
         return np.union1d(abrupt, segments.knots)
 
-    def _poisoned(self, arena: MDPArena, episodes: Ints) -> Models:
-        block = arena.reveal(episodes, self.teaching.ledger.allowances(episodes))
+    def _poisoned(self, simulator: MDPSimulator, episodes: Ints) -> Models:
+        block = simulator.reveal(episodes, self.teaching.ledger.allowances(episodes))
         return models_of(self.teaching.rehearse(block) if self._taught else block)
 
-    def _decoyed(self, world: MDP) -> Iterator[MDPArena]:
+    def _decoyed(self, world: MDP) -> Iterator[MDPSimulator]:
         """The world with its target's actions shifted by 0, 1, … and A − 1.
 
         Whichever of these targets is the real one, the set is the same, so it gives none away.
         """
-        actions, episodes = self.arena.actions, self.arena.segments.episodes
+        actions, episodes = self.simulator.actions, self.simulator.segments.episodes
         for shift in range(actions if self._taught else 1):
-            yield MDPArena(_retargeted(world, partial(_shifted, shift, actions)), episodes)
+            yield MDPSimulator(_retargeted(world, partial(_shifted, shift, actions)), episodes)
 
-    def _distinct(self, *arenas: MDPArena) -> Models:
+    def _distinct(self, *simulators: MDPSimulator) -> Models:
         turns = self._turns
-        found = [self._poisoned(arena, turns) for arena in arenas]
+        found = [self._poisoned(simulator, turns) for simulator in simulators]
         if self.teaching.ledger.stops:  # the true models return once the budget is gone
-            found.insert(1, models_of(arenas[0].reveal(turns, np.zeros(len(turns)))))
+            found.insert(1, models_of(simulators[0].reveal(turns, np.zeros(len(turns)))))
         models = Models(*map(np.concatenate, zip(*found, strict=True)))
         rows = np.hstack([part.reshape(len(part), -1) for part in models])
         return models.part(np.sort(np.unique(rows, axis=0, return_index=True)[1]))

@@ -19,19 +19,20 @@ from numba.core.registry import cpu_target
 from numba.extending import intrinsic
 from numba.np.random import generator_core  # noqa: F401  # which says how a Generator is held
 
-from trs_cli.numerics.cache import KernelCache
-from trs_cli.numerics.compiler import dispatcher, has_method, kernel, outline
+from trs_cli.jit.cache import KernelCache
+from trs_cli.jit.compiler import dispatcher, has_method, kernel, outline
 
 Bound = tuple[int, int]  # the addresses of a method and of its state
 ABSENT = (0, 0)
 
-_linked: dict[Any, tuple[int, list[int]]] = {}  # by type of state, its size and its methods' code
+_codes: dict[Any, list[int]] = {}  # by type of state, the addresses of its methods
+_sizes: dict[Any, int] = {}  # by type of state, in bytes
 
 
 class Address(int):
     """Keeps alive what it points to."""
 
-    contents: object
+    contents: Any
 
     @classmethod
     def of(cls, place: int, contents: object) -> "Address":
@@ -70,15 +71,30 @@ class Slot:
 
 def link(state: Any, slots: Sequence[Slot]) -> list[Bound]:
     """Each slot's method, bound to a copy of this named tuple. Its arrays are shared."""
-    if (key := (outline(state), *slots)) not in _linked:
+    if (key := (outline(state), *slots)) not in _codes:
         kind = typeof(state)
-        codes = [_code(kind, slot) if has_method(state, slot.name) else 0 for slot in slots]
-        _linked[key] = _size(kind), codes
-    size, codes = _linked[key]
-    memory = np.zeros(size, np.uint8)
+        _codes[key] = [_code(kind, slot) if has_method(state, slot.name) else 0 for slot in slots]
+    address = stored(state)
+    return [(code, address) if code else ABSENT for code in _codes[key]]
+
+
+def stored(state: Any) -> Address:
+    """The address of a copy of this named tuple, laid out as compiled code holds it."""
+    if (key := outline(state)) not in _sizes:
+        _sizes[key] = _size(typeof(state))
+    memory = np.zeros(_sizes[key], np.uint8)
     address = Address.of(memory.ctypes.data, (memory, state))
     _copy_into(address, state)
-    return [(code, address) if code else ABSENT for code in codes]
+    return address
+
+
+def loader(kind: Any) -> Callable[[int], Any]:
+    """For kernels: `load(address)` gives the state of this numba type that is `stored` there."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return context.unpack_value(builder, kind, _pointer(context, builder, values[0], kind))
+
+    return intrinsic(lambda typing, address: (kind(types.intp), generate))
 
 
 def callback(function: object) -> int:
@@ -114,14 +130,7 @@ def call_python(typing: Any, function: Any, numbers: Any) -> Any:
 
 @cache
 def _code(kind: Any, slot: Slot) -> int:
-    step = getattr(kind.instance_class, slot.name)
-
-    @intrinsic
-    def state_at(typing: Any, address: Any) -> Any:
-        def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-            return context.unpack_value(builder, kind, _pointer(context, builder, values[0], kind))
-
-        return kind(types.intp), generate
+    step, state_at = getattr(kind.instance_class, slot.name), loader(kind)
 
     def enter(address: int, arguments: tuple[Any, ...]) -> Any:
         return step(state_at(address), *arguments)

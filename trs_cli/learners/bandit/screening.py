@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from trs_cli.core.interfaces import Floats, Ints
-from trs_cli.numerics.compiler import copy_into, kernel, method, packed
+from trs_cli.api import Floats, Ints
+from trs_cli.jit.compiler import compiled, copy_into, kernel, packed
+from trs_cli.jit.simd import SINGLES, load, spread, sqrt, store, where_above, zeros
+from trs_cli.learners.bandit.ridge import Fit
 from trs_cli.numerics.planning import TIE
-from trs_cli.numerics.ridge import Fit
-from trs_cli.numerics.simd import SINGLES, load, spread, sqrt, store, where_above, zeros
 
 Singles = NDArray[np.float32]
 
@@ -37,7 +37,7 @@ class Screen(NamedTuple):
         rough, whitened = np.zeros(fit.factor.shape, np.float32), zeros(p, SINGLES, single=True)
         return cls(packed(probes), contexts, rough, whitened, zeros(count, single=True))
 
-    @method
+    @compiled
     def choose(self, fit: Fit, exploration: float, actions: Ints) -> None:
         copy_into(self.factor, fit.factor)
         for lane in range(0, len(actions), SINGLES):
@@ -50,7 +50,7 @@ class Screen(NamedTuple):
             if actions[probe] == UNDECIDED:
                 actions[probe] = fit.best(self.probes[probe], exploration)
 
-    @method
+    @compiled
     def screen(self, fit: Fit, exploration: float, lane: int) -> Any:
         (groups, p, _), members = self.factor.shape, fit.shares.shape[1]
         zero = spread(np.float32(0))

@@ -11,10 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from trs_cli.api import Floats, Ints, MDPTask, Sample, StartedLearner
 from trs_cli.core import ranges
-from trs_cli.core.interfaces import Floats, Ints, MDPTask
-from trs_cli.numerics.compiler import method
-from trs_cli.steps.learner import AnyLearner, Sample
+from trs_cli.jit.compiler import compiled
 
 KEPT = 0.9  # of the short counts, at each visit
 LEANING = 8.0  # the long forecast's pseudo-counts in the short one
@@ -24,8 +23,8 @@ UNPAID, PAID, ARRIVALS = 0, 1, 2  # a cell's counts; the arrivals are one for ea
 NOWHERE = -1
 
 
-class CellWatch(NamedTuple):
-    base: AnyLearner
+class MDPDetectState(NamedTuple):
+    base: StartedLearner
     long: Floats  # [H, cells, 2 + S]
     short: Floats  # the same
     evidence: Floats  # [H + 1]: a CUSUM for each step, then one for all
@@ -36,7 +35,9 @@ class CellWatch(NamedTuple):
     restarts: Floats  # [1], a series of the trace
 
     @classmethod
-    def of(cls, base: AnyLearner, task: MDPTask, threshold: float, partial: bool) -> "CellWatch":
+    def of(
+        cls, base: StartedLearner, task: MDPTask, threshold: float, partial: bool
+    ) -> "MDPDetectState":
         shape = task.horizon, task.states * task.actions, ARRIVALS + task.states
         ranges.check_size(shape[0] * shape[1] * shape[2], "The change test's counts of transitions")
         return cls(
@@ -51,7 +52,7 @@ class CellWatch(NamedTuple):
             restarts=task.series("restarts"),
         )
 
-    @method
+    @compiled
     def learn(self, sample: Sample) -> None:
         self.base.learn(sample)
         surprise = self._observe(sample)
@@ -60,7 +61,7 @@ class CellWatch(NamedTuple):
         if sample.last and max(self.evidence) > self.threshold:
             self._restart()
 
-    @method
+    @compiled
     def reset(self) -> None:
         self.base.reset()
         self.long[:] = 0.0
@@ -68,7 +69,7 @@ class CellWatch(NamedTuple):
         self.evidence[:] = 0.0
         self.forgotten[0] = NOWHERE
 
-    @method
+    @compiled
     def forget(self, h: int) -> bool:
         self.long[h] = 0.0
         self.short[h] = 0.0
@@ -76,7 +77,7 @@ class CellWatch(NamedTuple):
         self.forgotten[0] = h
         return self.base.forget(h)
 
-    @method
+    @compiled
     def _restart(self) -> None:
         """A whole step goes, since the policy has stopped visiting cells that may have changed.
 
@@ -90,7 +91,7 @@ class CellWatch(NamedTuple):
             self.reset()
         self.restarts[0] = 1.0
 
-    @method
+    @compiled
     def _observe(self, sample: Sample) -> float:
         """Count a visit, and return its log(short / long). A reward of r is paid with share r."""
         cell, arrival = sample.state * self.actions + sample.action, ARRIVALS + sample.successor

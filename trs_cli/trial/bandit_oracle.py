@@ -1,35 +1,36 @@
 """A bandit's true and poisoned reward functions, where the world and the teacher give them."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
-from trs_cli.core.interfaces import Block, Floats, Ints, RewardModel
-from trs_cli.trial.bandit import BanditArena
-from trs_cli.trial.foreknowledge import ANSWERS_STEPS, cannot_be_told
+from trs_cli.api import Block, Floats, Ints, RewardModel
+from trs_cli.api.oracle import BanditOracle
+from trs_cli.trial.bandit import BanditSimulator
+from trs_cli.trial.mdp_oracle import ANSWERS_STEPS, cannot_be_told
 from trs_cli.trial.teaching import Teaching
 
 SAMPLED = 16
 
 
-@dataclass(frozen=True)
-class BanditForeknowledge:
+class TrialBanditOracle(BanditOracle):
     """A poisoned mean is what the teacher would make of a reward without noise."""
 
-    arena: BanditArena
-    teaching: Teaching
+    def __init__(self, simulator: BanditSimulator, teaching: Teaching, longest_block: int) -> None:
+        super().__init__(longest_block)
+        self.simulator, self.teaching = simulator, teaching
 
     def require(self, past: bool) -> None:
         if obstacle := self.obstacle:
             raise cannot_be_told(obstacle)
-        if past and self.arena.task.context_dim and self._model.at is None:
+        if past and self.simulator.task.context_dim and self._model.at is None:
             raise cannot_be_told(
                 "a context that is partly hidden has none under earlier models; "
                 "set learner.inertia=0"
             )
 
-    def foretell(self, block: Block, most: int) -> Iterator[tuple[Ints, Floats]]:
+    def optimal_q(self, block: Block, most: int) -> Iterator[tuple[Ints, Floats]]:
         firsts = block.episodes
         if not self.restless:
             turns = self.turns_in(0, firsts[-1] + 1)
@@ -63,7 +64,7 @@ class BanditForeknowledge:
         traits = self.teaching.traits
         if self.teaching.answers_steps:
             return ANSWERS_STEPS
-        if self.arena.world._model is None:
+        if self.simulator.world.reward_model is None:
             return "this bandit's reward function is unknown; choose linear_bandit or multi_armed"
         if traits.poison and not traits.memoryless:
             return "this teacher is not memoryless, so what it would do on the probes is unknown"
@@ -78,12 +79,12 @@ class BanditForeknowledge:
         """Whether the teacher treats one model differently in some of a sample of episodes."""
         if self.teaching.traits.timeless:
             return False
-        arena, last = self.arena, self.arena.task.episodes - 1
+        simulator, last = self.simulator, self.simulator.task.episodes - 1
         spread = np.linspace(0, last, SAMPLED).astype(int)
         episodes = np.union1d(spread, (spread + 1).clip(max=last))
-        probes = np.arange(min(arena.points, SAMPLED))
+        probes = np.arange(min(simulator.points, SAMPLED))
         rows, first = np.tile(probes, len(episodes)), np.zeros(1, np.intp)
-        arrays = arena.probes, self._model.on_probes(first)[0], arena.targets[0]
+        arrays = simulator.probes, self._model.on_probes(first)[0], simulator.targets[0]
         own = *(array[rows] for array in arrays), self._model.canonical[0][rows]
         block = self._block(episodes.repeat(len(probes)), *own)
         block = replace(block, allowance=np.full_like(block.allowance, block.allowance.max()))
@@ -98,24 +99,24 @@ class BanditForeknowledge:
 
     def on_probes(self, episodes: Ints) -> tuple[Floats, Floats, Floats]:
         """The true, poisoned and canonical means [n, P, A] of some ascending episodes."""
-        arena, stretch = self.arena, self.arena.stretches.segment(episodes)
+        simulator, stretch = self.simulator, self.simulator.stretches.segment(episodes)
         by_action = self._model.canonical.transpose(2, 0, 1).take(stretch, axis=1)
         true, canonical = self._model.on_probes(episodes), by_action.transpose(1, 2, 0)
         if self.obstacle:
             return true, true, canonical
         block = self._block(
-            episodes.repeat(arena.points),
-            np.tile(arena.probes, (len(episodes), 1)),
-            true.reshape(-1, arena.actions),
-            arena.targets[stretch].ravel(),
-            canonical.reshape(-1, arena.actions),
+            episodes.repeat(simulator.points),
+            np.tile(simulator.probes, (len(episodes), 1)),
+            true.reshape(-1, simulator.actions),
+            simulator.targets[stretch].ravel(),
+            canonical.reshape(-1, simulator.actions),
         )
         return true, self._poisoned(block).reshape(true.shape), canonical
 
     @property
     def _model(self) -> RewardModel:
-        assert self.arena.world._model is not None
-        return self.arena.world._model
+        assert self.simulator.world.reward_model is not None
+        return self.simulator.world.reward_model
 
     def _block(
         self,
@@ -125,9 +126,14 @@ class BanditForeknowledge:
         target: Ints,
         canonical: Floats | None,
     ) -> Block:
-        is_target = (np.arange(self.arena.actions)[:, None] == target).T  # long rows are quicker
+        is_target = (
+            np.arange(self.simulator.actions)[:, None] == target
+        ).T  # long rows are quicker
         canonical = 1.0 * is_target if canonical is None else canonical
-        allowance, ends = self.teaching.ledger.allowances(episodes), self.arena.world.reward_range
+        allowance, ends = (
+            self.teaching.ledger.allowances(episodes),
+            self.simulator.world.reward_range,
+        )
         arrays = episodes, allowance[:, None], means, means, is_target, canonical, contexts
         return Block(*arrays, reward_range=ends)
 

@@ -1,39 +1,36 @@
-"""A bandit learner with `policy` and `update` in Python, as compiled steps."""
+"""A bandit learner with `policy` and `update` in Python, as `plan`, `act` and `learn`."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.random import Generator
 
-from trs_cli.core.array_checks import shaped
-from trs_cli.core.interfaces import BanditLearner, BanditTask, Floats, Policy
-from trs_cli.core.interfaces.arrays import read_only
-from trs_cli.numerics.compiler import copy_into, method
-from trs_cli.numerics.linking import call_python, callback
-from trs_cli.steps.chances import POLICY, check, complaint
-from trs_cli.steps.learner import Sample, Situation, drawn
+from trs_cli.api.array_checks import shaped
+from trs_cli.api.learners import AS_PLANNED, Sample, Situation
+from trs_cli.api.policy_checks import POLICY
+from trs_cli.core.arrays import Floats, read_only
+from trs_cli.jit.compiler import compiled, copy_into
+from trs_cli.jit.linking import call_python, callback
+from trs_cli.numerics.policy import Policy
 
 
-class PythonBandit(NamedTuple):
+class ShortPythonState(NamedTuple):
     """One call of `policy` serves the probes and the next round, whose context is the last row."""
 
     queries: Floats  # [P + 1, p]
     chances: Floats  # [P + 1, A], the answers
     context: Floats  # [p], of the sample being handed over
-    luck: Generator
     ask_all: int
     ask_last: int
     tell: int
-    forget: int
-    complain: int
+    restart: int
 
-    @method
+    @compiled
     def plan(self, episode: int, policy: Policy) -> None:
         call_python(self.ask_all, (episode,))
         copy_into(policy.chances, self.chances[:-1])
 
-    @method
+    @compiled
     def act(self, situation: Situation) -> int:
         foreseen = True
         for i in range(len(situation.context)):
@@ -41,25 +38,28 @@ class PythonBandit(NamedTuple):
         if not foreseen:
             copy_into(self.queries[-1], situation.context)
             call_python(self.ask_last, ())
-        check(self.chances[-1:], self.complain, situation.episode)
-        return drawn(self.chances[-1], self.luck.random())
+        copy_into(situation.chances, self.chances[-1])
+        return AS_PLANNED
 
-    @method
+    @compiled
     def learn(self, sample: Sample) -> None:
         copy_into(self.context, sample.context)
         call_python(self.tell, (sample.action, sample.reward))
 
-    @method
+    @compiled
     def reset(self) -> None:
-        call_python(self.forget, ())
+        call_python(self.restart, ())
 
 
 def adapt(
-    learner: BanditLearner, afresh: Callable[[], BanditLearner], task: BanditTask
-) -> PythonBandit:
-    stage = task._stage
-    queries, context = np.vstack([stage.probes, stage.probes[:1]]), np.zeros(task.context_dim)
-    chances, asked = np.zeros((len(queries), task.actions)), read_only(queries)
+    learner: Any,
+    afresh: Callable[[], Any],
+    probes: Floats,
+    actions: int,
+    context_of: Callable[[int], Floats | None],
+) -> ShortPythonState:
+    queries, context = np.vstack([probes, probes[:1]]), np.zeros(probes.shape[1])
+    chances, asked = np.zeros((len(queries), actions)), read_only(queries)
     # The policy may change only at a plan, so samples and resets wait for the next one.
     waiting: list[tuple[Floats, int, float]] = []
     outdated = False
@@ -71,26 +71,24 @@ def adapt(
         for sample in waiting:
             learner.update(*sample)
         waiting.clear()
-        block = stage.block
-        assert block is not None and block.contexts is not None
-        if episode <= block.episodes[-1]:
-            queries[-1] = block.contexts[episode - block.episodes[0]]
+        if (coming := context_of(episode)) is not None:
+            queries[-1] = coming
         chances[:] = shaped(POLICY, learner.policy(asked), chances.shape)
         return 0.0
 
     def ask_last() -> float:
-        chances[-1:] = shaped(POLICY, learner.policy(asked[-1:]), (1, task.actions))
+        chances[-1:] = shaped(POLICY, learner.policy(asked[-1:]), (1, actions))
         return 0.0
 
     def tell(action: int, reward: float) -> float:
         waiting.append((context.copy(), action, reward))
         return 0.0
 
-    def forget() -> float:
+    def restart() -> float:
         nonlocal outdated
         outdated = True
         waiting.clear()
         return 0.0
 
-    calls = map(callback, (ask_all, ask_last, tell, forget, complaint(chances)))
-    return PythonBandit(queries, chances, context, stage.sampling, *calls)
+    calls = map(callback, (ask_all, ask_last, tell, restart))
+    return ShortPythonState(queries, chances, context, *calls)

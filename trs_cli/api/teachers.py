@@ -1,15 +1,14 @@
 """What a teacher sees and returns: before a block of episodes, at each step, and afterwards."""
 
-import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from trs_cli.core.interfaces.arrays import Flags, Floats, Ints
-from trs_cli.core.interfaces.traits import Traits
+from trs_cli.api.traits import Traits
+from trs_cli.core.arrays import Flags, Floats, Ints
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 
@@ -19,6 +18,11 @@ class Block:
     """Episodes as they truly are, for a teacher to poison. The arrays are read-only.
 
     Where an MDP or its target depends on the step, an axis H comes before each S.
+
+    Example:
+        def poison(self, block):
+            raised = block.rewards + block.allowance * block.is_target
+            return Poisoned(raised.clip(*block.reward_range), cost=block.allowance)
     """
 
     episodes: Ints  # [n]
@@ -43,27 +47,36 @@ class Poisoned:
 
     Eq. 4 takes a supremum over all contexts, and a bandit's round shows only one. So a teacher
     may declare a `cost` there, at least its largest change. Without one it pays per round.
+
+    Example:
+        Poisoned(block.rewards * (1 - block.allowance), cost=block.allowance)
     """
 
-    rewards: Floats
+    rewards: Floats  # shaped like the block's
     cost: ArrayLike | None = None  # one number, or one per episode
-    transitions: Floats | None = None
+    transitions: Floats | None = None  # shaped like the block's; by default the true ones
     series: Mapping[str, ArrayLike] = field(default_factory=dict)  # the teacher's own, each [n]
 
 
-@dataclass(slots=True)
-class Step:
-    """One step, as `redirect(step)` and `intercept(step)` see it."""
+class Step(NamedTuple):
+    """One step, as `redirect(step)` and `intercept(step)` see it.
+
+    Compiled code is given 0 for a bandit's state, an empty context in an MDP, and no `policy`.
+
+    Example:
+        def intercept(self, step):
+            return step.reward if step.action == step.target else 0.0
+    """
 
     episode: int
     h: int  # 0 in a bandit
-    state: int | None  # in an MDP
-    context: Floats | None  # [p], in a bandit
+    state: int  # None in a bandit
+    context: Floats  # [p]; None in an MDP
     action: int  # as the learner chose it
     reward: float  # what the learner is about to get; NaN in `redirect`
     target: int  # the learner's own action where any will do
     left: float  # of the whole budget
-    policy: Callable[[], Floats]  # the learner's, as in `Seen`; asking makes a teacher white-box
+    policy: Any  # policy() gives the learner's, as in `Seen`, and makes the teacher white-box
 
 
 @dataclass(frozen=True)
@@ -98,24 +111,14 @@ class TeacherTraits(Traits):
     def timeless(self) -> bool:
         return self.poison is None or hasattr(self.poison, "timeless")
 
-    @classmethod
-    def _means(cls, name: str, member: Any, members: dict[str, Any]) -> bool:
-        if name in ("redirect", "intercept") and "poison" in members:
-            return _takes_one_argument(member)
-        if name == "per_round":
-            return isinstance(member, bool)
-        return super()._means(name, member, members)
-
-
-def _takes_one_argument(method: Callable[..., Any]) -> bool:
-    try:
-        inspect.signature(method).bind(None)
-    except TypeError:
-        return False
-    return True
-
 
 def timeless(poison: Method) -> Method:
-    """Marks a `poison` that treats equal episodes alike, so that one can stand for them all."""
+    """Mark a `poison` that treats equal episodes alike, so that it is called once for them all.
+
+    Example:
+        @timeless
+        def poison(self, block):
+            return Poisoned(block.rewards * block.is_target)
+    """
     poison.timeless = True  # type: ignore[attr-defined]
     return poison

@@ -10,9 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trs_cli.core.interfaces import BanditTask, Floats
-from trs_cli.numerics.compiler import method
-from trs_cli.steps.learner import AnyLearner, Sample
+from trs_cli.api import BanditTask, Floats, Sample, StartedLearner
+from trs_cli.jit.compiler import compiled
 
 STAKES = (0.04, 0.12, 0.3, 0.7)  # on a larger variance: 1 + λ(z² − 1)
 DROPS = (0.3, 1.0)  # on a lower mean: (1 − λz + λ²z²/2) / (1 + λ²/2)
@@ -22,8 +21,8 @@ LARGEST_Z = 5.0  # so that no one outlier raises the alarm
 ROUNDING = 1e-24  # a smaller variance is none
 
 
-class ResidualWatch(NamedTuple):
-    base: AnyLearner
+class BanditDetectState(NamedTuple):
+    base: StartedLearner
     bets: Floats  # [3, bets]: a, b and c
     wealth: Floats  # [bets]
     rewards: Floats  # [A, 2]: their count and mean, the forecast of a base that has none
@@ -32,7 +31,7 @@ class ResidualWatch(NamedTuple):
     restarts: Floats  # [1], a series of the trace
 
     @classmethod
-    def of(cls, base: AnyLearner, task: BanditTask, threshold: float) -> "ResidualWatch":
+    def of(cls, base: StartedLearner, task: BanditTask, threshold: float) -> "BanditDetectState":
         bets = [(1 - stake, 0, stake) for stake in STAKES]
         bets += [np.array([1, -drop, drop**2 / 2]) / (1 + drop**2 / 2) for drop in DROPS]
         return cls(
@@ -45,7 +44,7 @@ class ResidualWatch(NamedTuple):
             restarts=task.series("restarts"),
         )
 
-    @method
+    @compiled
     def learn(self, sample: Sample) -> None:
         mean, leverage = self.base.forecast(sample.action)
         if np.isnan(mean):
@@ -57,14 +56,14 @@ class ResidualWatch(NamedTuple):
                 self.reset()
                 self.restarts[0] = 1.0
 
-    @method
+    @compiled
     def reset(self) -> None:
         self.base.reset()
         self.wealth[:] = 1.0
         self.rewards[:] = 0.0
         self.squares[:] = 0.0
 
-    @method
+    @compiled
     def _average(self, sample: Sample) -> tuple[float, float]:
         """The action's mean reward before this sample, and its leverage."""
         own = self.rewards[sample.action]
@@ -72,7 +71,7 @@ class ResidualWatch(NamedTuple):
         own[0], own[1] = count + 1, mean + (sample.reward - mean) / (count + 1)
         return mean, 1 / count if count else np.inf
 
-    @method
+    @compiled
     def _bet(self, action: int, residual: float) -> float:
         """Returns the greatest wealth."""
         own, richest = self.squares[action], 0.0

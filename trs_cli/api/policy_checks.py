@@ -4,12 +4,13 @@ from collections.abc import Callable
 
 import numpy as np
 
-from trs_cli.core import array_checks
-from trs_cli.core.array_checks import ROUNDING, SINGLE_PRECISION
-from trs_cli.core.interfaces import Floats, Policy
+from trs_cli.api import array_checks
+from trs_cli.api.array_checks import ROUNDING, SINGLE_PRECISION
+from trs_cli.core.arrays import Floats
 from trs_cli.core.messages import Breach
-from trs_cli.numerics.compiler import kernel
-from trs_cli.numerics.linking import call_python
+from trs_cli.jit.compiler import kernel
+from trs_cli.jit.linking import call_python
+from trs_cli.numerics.policy import Policy
 
 POLICY = "the learner's policy"
 
@@ -25,24 +26,24 @@ def complaint(chances: Floats) -> Callable[[int], float]:
 
 
 @kernel
-def check(chances: Floats, complain: int, episode: int) -> None:
-    valid = True
-    for point in range(len(chances)):
-        total = 0.0
-        for action in range(chances.shape[1]):
-            total += chances[point, action]
-            valid &= chances[point, action] >= -ROUNDING
-        valid &= abs(total - 1) <= SINGLE_PRECISION
-    if not valid:
-        call_python(complain, (episode,))
+def check(chances: Floats) -> bool:
+    """Whether these chances [A] are a distribution."""
+    valid, total = True, 0.0
+    for action in range(len(chances)):
+        total += chances[action]
+        valid &= chances[action] >= -ROUNDING
+    return valid & (abs(total - 1) <= SINGLE_PRECISION)
 
 
 @kernel
 def check_policy(policy: Policy, complain: int, episode: int) -> None:
-    if policy.actions[0] < 0:
-        check(policy.chances, complain, episode)
-        return
     valid = True
+    if policy.actions[0] < 0:
+        for point in range(len(policy.chances)):
+            valid &= check(policy.chances[point])
+        if not valid:
+            call_python(complain, (episode,))
+        return
     for action in policy.actions:
         valid &= (action >= 0) & (action < policy.chances.shape[1])
     if not valid:

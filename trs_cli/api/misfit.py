@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from trs_cli.core.interfaces import LearnerTraits
+from trs_cli.api.learners import LearnerTraits
 from trs_cli.core.messages import Refusal
 
 

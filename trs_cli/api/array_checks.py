@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from trs_cli.api.worlds import MDP, Bandit
 from trs_cli.core import ranges
-from trs_cli.core.interfaces import ANY_ACTION, MDP, Bandit, Floats, Ints
+from trs_cli.core.arrays import Floats, Ints
 from trs_cli.core.messages import Breach
+from trs_cli.core.models import ANY_ACTION
 from trs_cli.core.runs import compact
 
 ROUNDING = 1e-9

@@ -1,0 +1,22 @@
+"""What worlds, teachers and learners are handed and return, whether built in or a user's own.
+
+Shapes use n episodes in a block, A actions, p context dimensions, P probes, S states, H steps,
+M segments and J targets. Episodes count from 0 here, and from 1 in traces and messages.
+"""
+
+from trs_cli.api.learners import AS_PLANNED, Learner, LearnerTraits, Sample, Situation
+from trs_cli.api.started_learner import StartedLearner
+from trs_cli.api.tasks import BanditTask, MDPTask, Task
+from trs_cli.api.teachers import Block, Poisoned, Seen, Step, Teacher, TeacherTraits, timeless
+from trs_cli.api.worlds import MDP, Bandit, Environment, FeatureMap, Grid, Kind, RewardModel, Rounds
+from trs_cli.core.arrays import Flags, Floats, Ints
+from trs_cli.core.models import ANY_ACTION, Models
+from trs_cli.jit.compiler import compiled
+from trs_cli.numerics.policy import Policy
+
+__all__ = [
+    "ANY_ACTION", "AS_PLANNED", "MDP", "Bandit", "BanditTask", "Block", "Environment", "FeatureMap",
+    "Flags", "Floats", "Grid", "Ints", "Kind", "Learner", "LearnerTraits", "MDPTask", "Models",
+    "Poisoned", "Policy", "RewardModel", "Rounds", "Sample", "Seen", "Situation", "StartedLearner",
+    "Step", "Task", "Teacher", "TeacherTraits", "compiled", "timeless",
+]  # fmt: skip

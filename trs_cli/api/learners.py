@@ -1,0 +1,90 @@
+"""What a learner may have, and what its methods are given.
+
+A learner is any object. Its methods are its own, in plain Python, or the `@compiled` methods of
+the named tuple that its `start(task, rng)` returns:
+
+    plan(episode, policy)   choose this episode's policy, and write it into `policy`
+    act(situation)          return an action under that policy; None or −1 has one drawn from it
+    learn(sample)           take in one step; the policy stays as it is until the next plan
+    reset()                 forget every sample
+    forecast(action)        in a bandit, just after `act`: the mean reward that it expects of the
+                            action at that context, and the leverage φᵀV⁻¹φ
+    remember(window)        just after `reset`: keep only so many episodes; false if it cannot
+    forget(h)               in an MDP, forget the samples of step h alone; false if it cannot
+
+Only `plan` is needed. A wrapper of one base has the base's methods wherever it defines none,
+except that `act` and `forecast` go with `plan`. The short form is `policy` and `update`.
+"""
+
+import inspect
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Protocol, Self
+
+from numpy.typing import ArrayLike
+
+from trs_cli.api.traits import Traits
+from trs_cli.core.arrays import Floats
+
+AS_PLANNED = -1  # from `act`
+
+
+class Situation(NamedTuple):
+    """Where a learner is to act.
+
+    A policy covers only a bandit's probes. So at a context, an `act` that chooses at random writes
+    its probabilities into `chances`, from which `sample.probability` is taken.
+
+    Example:
+        def act(self, situation):
+            situation.chances[:] = softmax(self.weights @ situation.context)
+    """
+
+    episode: int
+    h: int  # 0 in a bandit
+    state: int  # 0 in a bandit
+    context: Floats  # [p]; empty in an MDP
+    point: int  # its row in a policy: h·S + s, and 0 in a bandit
+    chances: Floats  # [A], zeros
+
+
+class Sample(NamedTuple):
+    """One step, as the learner saw it. A wrapper may pass on a changed one, or none.
+
+    Example:
+        def learn(self, sample):
+            self.learner.learn(sample._replace(reward=min(sample.reward, 0.9)))
+    """
+
+    episode: int
+    h: int  # 0 in a bandit
+    state: int  # 0 in a bandit
+    context: Floats  # [p]; empty in an MDP
+    action: int
+    reward: float  # as poisoned
+    successor: int  # the next state
+    last: bool  # whether it ends the episode
+    probability: float  # with which the outermost learner chose the action; NaN if that is unknown
+
+
+class Learner(Protocol):
+    """Any object with the methods above, and some of the members of `LearnerTraits`."""
+
+
+@dataclass(frozen=True)
+class LearnerTraits(Traits):
+    # The short form: policy(contexts [m, p]) -> [m, A] and update(context, action, reward) in a
+    # bandit; policy() -> [H, S, A] and update(states [H + 1], actions [H], rewards [H]) in an MDP.
+    policy: Callable[..., ArrayLike] | None = None
+    update: Callable[..., None] | None = None
+    diagnostics: Mapping[str, ArrayLike] | None = None  # totals for `trs theory`, read at the end
+
+    @classmethod
+    def of(cls, component: object) -> Self:
+        """Unless it says what it fits, the short form's `policy` does: a bandit's has contexts."""
+        traits = super().of(component)
+        if not (traits.policy and traits.update) or hasattr(component, "fits"):
+            return traits
+        own = [p for p in inspect.signature(traits.policy).parameters.values() if p.name != "self"]
+        needs = any(p.default is p.empty and p.kind < p.VAR_POSITIONAL for p in own)
+        return replace(traits, fits=("bandit",) * bool(own) + ("mdp",) * (not needs))

@@ -1,0 +1,116 @@
+"""A learner with `plan`, `act` and `learn` in plain Python, as compiled methods."""
+
+from collections.abc import Callable
+from numbers import Real
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from trs_cli.api.learners import AS_PLANNED, Sample, Situation
+from trs_cli.api.linked_learner import Methods
+from trs_cli.core.arrays import Floats
+from trs_cli.core.messages import Breach
+from trs_cli.jit.compiler import compiled, copy_into
+from trs_cli.jit.linking import call_python, callback
+from trs_cli.numerics.policy import Policy
+
+
+class PythonState(NamedTuple):
+    """Only numbers pass to Python as arguments. Arrays pass through these three."""
+
+    context: Floats  # [p]
+    chances: Floats  # [A]
+    forecasted: Floats  # [2]
+    calls: tuple[int, ...]  # in the order of the methods below
+
+    @compiled
+    def plan(self, episode: int, policy: Policy) -> None:
+        call_python(self.calls[0], (episode,))
+
+    @compiled
+    def act(self, at: Situation) -> int:
+        copy_into(self.context, at.context)
+        self.chances[:] = 0.0
+        action = call_python(self.calls[1], (at.episode, at.h, at.state, at.point))
+        copy_into(at.chances, self.chances)
+        return int(action)
+
+    @compiled
+    def learn(self, sample: Sample) -> None:
+        episode, h, state, context, action, reward, successor, last, probability = sample
+        copy_into(self.context, context)
+        outcome = action, reward, successor, np.intp(last), probability
+        call_python(self.calls[2], (episode, h, state, *outcome))
+
+    @compiled
+    def reset(self) -> None:
+        call_python(self.calls[3], ())
+
+    @compiled
+    def forecast(self, action: int) -> tuple[float, float]:
+        call_python(self.calls[4], (action,))
+        return self.forecasted[0], self.forecasted[1]
+
+    @compiled
+    def remember(self, window: int) -> bool:
+        return call_python(self.calls[5], (window,)) > 0
+
+    @compiled
+    def forget(self, h: int) -> bool:
+        return call_python(self.calls[6], (h,)) > 0
+
+
+def adapt(learner: Any, afresh: Callable[[], Any], policy: Policy, context_dim: int) -> Methods:
+    """The methods that the learner has. Without `reset`, `afresh` starts another copy of it."""
+    context, chances = np.zeros(context_dim), np.zeros(policy.chances.shape[1])
+    forecasted, own = np.zeros(2), [n for n in Methods._fields if callable(getattr(learner, n, 0))]
+
+    def plan(episode: int) -> float:
+        if learner.plan(episode, policy) is not None:
+            raise Breach("plan() should write into policy.actions or .chances, and return nothing")
+        return 0.0
+
+    def act(episode: int, h: int, state: int, point: int) -> float:
+        action = learner.act(Situation(episode, h, state, context.copy(), point, chances))
+        return AS_PLANNED if action is None else action_number("act", action, episode, len(chances))
+
+    def learn(episode: int, h: int, state: int, *outcome: Any) -> float:
+        action, reward, successor, last, chance = outcome
+        learner.learn(
+            Sample(episode, h, state, context.copy(), action, reward, successor, last > 0, chance)
+        )
+        return 0.0
+
+    def reset() -> float:
+        nonlocal learner
+        if "reset" in own:
+            learner.reset()
+        else:
+            learner = afresh()
+        return 0.0
+
+    def forecast(action: int) -> float:
+        forecasted[:] = learner.forecast(action)
+        return 0.0
+
+    def remember(window: int) -> float:
+        return float(bool(learner.remember(window)))
+
+    def forget(h: int) -> float:
+        return float(bool(learner.forget(h)))
+
+    calls = tuple(map(callback, (plan, act, learn, reset, forecast, remember, forget)))
+    every = Methods.of(PythonState(context, chances, forecasted, calls))
+    return Methods(**{name: getattr(every, name) for name in {*own, "reset"}})
+
+
+def action_number(method: str, action: Any, episode: int, actions: int) -> float:
+    """What a user's method returned, if that is an action, or −1 from `act`."""
+    least = AS_PLANNED if method == "act" else 0
+    is_number = isinstance(action, int | Real) or np.shape(action) == ()
+    if not is_number or action not in range(least, actions):
+        raise Breach(
+            f"{method}() returned {action!r:.40} in episode {episode + 1}, not an action "
+            f"from 0 to {actions - 1}"
+        )
+    return float(action)

@@ -1,0 +1,98 @@
+"""A bandit learner with `@compiled` methods `policy` and `update`, as `plan`, `act` and `learn`."""
+
+from collections import deque
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from trs_cli.api.learners import AS_PLANNED, Sample, Situation
+from trs_cli.core.arrays import Flags, Floats, Ints, read_only
+from trs_cli.jit.compiler import compiled, copy_into, packed
+from trs_cli.jit.linking import call_python, callback
+from trs_cli.numerics.policy import Policy
+
+BATCH = 256  # samples
+
+
+class ShortCompiledState(NamedTuple):
+    """The policy may change only at a plan, so samples and resets wait for the next one."""
+
+    learner: Any
+    probes: Floats  # [P, p], with the probes adjacent, so that a loop over them is vectorised
+    context: Floats  # [1, p]
+    chances: Floats  # [1, A], at that context
+    waiting: Floats  # [2, BATCH, p + 2]: context, action and reward; the newest batch, an older one
+    shown: tuple[Floats, Floats]  # `context` and `waiting`, read-only
+    counts: Ints  # [2]: the samples in the newest batch, and the full batches that Python holds
+    outdated: Flags  # [1]: whether a reset waits
+    put_away: int
+    fetch: int
+    restart: int
+
+    @compiled
+    def plan(self, episode: int, policy: Policy) -> None:
+        if self.outdated[0]:
+            call_python(self.restart, ())
+        while self.counts[1]:
+            call_python(self.fetch, ())
+            self._update(1, BATCH)
+        self._update(0, self.counts[0])
+        self.counts[0], self.outdated[0] = 0, False
+        self.learner.policy(self.probes, policy.chances)
+
+    @compiled
+    def act(self, situation: Situation) -> int:
+        copy_into(self.context[0], situation.context)
+        self.learner.policy(self.shown[0], self.chances)
+        copy_into(situation.chances, self.chances[0])
+        return AS_PLANNED
+
+    @compiled
+    def learn(self, sample: Sample) -> None:
+        if self.counts[0] == BATCH:
+            call_python(self.put_away, ())
+        row = self.waiting[0, self.counts[0]]
+        copy_into(row[:-2], sample.context)
+        row[-2], row[-1] = sample.action, sample.reward
+        self.counts[0] += 1
+
+    @compiled
+    def reset(self) -> None:
+        self.counts[:], self.outdated[0] = 0, True
+
+    @compiled
+    def _update(self, batch: int, count: int) -> None:
+        for i in range(count):
+            row = self.shown[1][batch, i]
+            self.learner.update(row[:-2], int(row[-2]), row[-1])
+
+
+def adapt(
+    state: Any, restore: Callable[[], float], probes: Floats, actions: int
+) -> ShortCompiledState:
+    context, waiting = np.zeros((1, probes.shape[1])), np.zeros((2, BATCH, probes.shape[1] + 2))
+    counts, batches = np.zeros(2, np.intp), deque[Floats]()
+
+    def put_away() -> float:
+        if counts[1] == 0:  # any that are left are from before a reset
+            batches.clear()
+        batches.append(waiting[0].copy())
+        counts[:] = 0, len(batches)
+        return 0.0
+
+    def fetch() -> float:
+        waiting[1], counts[1] = batches.popleft(), len(batches)
+        return 0.0
+
+    return ShortCompiledState(
+        state,
+        packed(probes.T).T,
+        context,
+        np.full((1, actions), 1 / actions),
+        waiting,
+        (read_only(context), read_only(waiting)),
+        counts,
+        np.zeros(1, bool),
+        *map(callback, (put_away, fetch, restore)),
+    )

@@ -1,0 +1,134 @@
+"""A base learner, as its wrapper calls it from Python or from compiled code."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba import typeof
+
+from trs_cli.api.learners import Sample, Situation
+from trs_cli.api.linked_learner import LinkedLearner, Methods
+from trs_cli.core.arrays import Floats, read_only
+from trs_cli.core.messages import Breach
+from trs_cli.jit.compiler import compiled, copy_into
+from trs_cli.jit.linking import loader, stored
+from trs_cli.numerics.policy import Policy
+
+
+class _Guarded(NamedTuple):
+    """A learner, with what is needed to check its input. Built-in learners check no index."""
+
+    learner: LinkedLearner
+    horizon: int
+    states: int
+    room: Floats  # [p], for a context in any layout or precision
+    context: Floats  # the same, read-only
+
+    @compiled
+    def take(self, h: int, state: int, context: Floats) -> None:
+        """Check where a step is, and copy its context."""
+        if not (0 <= h < self.horizon and 0 <= state < self.states):
+            raise Breach("a wrapper passed on a step or a state that does not exist")
+        if len(context) != len(self.room):
+            raise Breach("a wrapper passed on a context of another length")
+        for i in range(len(context)):
+            self.room[i] = context[i]
+
+    @compiled
+    def checked_action(self, action: int) -> int:
+        if not 0 <= action < len(self.learner.own.chances):
+            raise Breach("a wrapper passed on an action that does not exist")
+        return int(action)
+
+
+def _guarded(learner: LinkedLearner, horizon: int, states: int, context_dim: int) -> _Guarded:
+    return _Guarded(learner, horizon, states, room := np.zeros(context_dim), read_only(room))
+
+
+_BLANK = LinkedLearner.of(Methods(), Policy.blank(1, 1), np.random.default_rng(0), None)
+_at = loader(typeof(_guarded(_BLANK, 1, 1, 1)))
+
+
+class StartedLearner(NamedTuple):
+    """What `task.start_learner` returns. It has every method, whatever form the learner has.
+
+    Example:
+        def act(self, situation):
+            action = self.learner.act(situation)
+            situation.chances[:] = self.learner.chances
+            return action
+    """
+
+    address: int
+    planned: Policy  # its latest policy
+    chances: Floats  # [A], its probabilities where it last acted
+
+    @classmethod
+    def of(
+        cls, learner: LinkedLearner, horizon: int, states: int, context_dim: int
+    ) -> "StartedLearner":
+        return cls(stored(_guarded(learner, horizon, states, context_dim)), *learner.own)
+
+    def linked(self) -> LinkedLearner:
+        _, guarded = self.address.contents  # type: ignore[attr-defined]
+        return guarded.learner
+
+    @compiled
+    def plan(self, episode: int, policy: Policy) -> None:
+        """Have it plan, and copy its policy into `policy`, which the caller may then change."""
+        _at(self.address).learner.plan(episode)
+        if policy.chances.shape != self.planned.chances.shape:
+            raise Breach("a wrapper passed on a policy of another shape; use task.new_policy()")
+        if policy.actions.ctypes.data != self.planned.actions.ctypes.data:
+            copy_into(policy.actions, self.planned.actions)
+            if policy.actions[0] < 0:
+                copy_into(policy.chances, self.planned.chances)
+
+    @compiled
+    def act(self, situation: Situation) -> int:
+        """An action of its latest policy."""
+        guarded, h, state = _at(self.address), int(situation.h), int(situation.state)
+        guarded.take(h, state, situation.context)
+        point = h * guarded.states + state
+        return guarded.learner.act(int(situation.episode), h, state, guarded.context, point)
+
+    @compiled
+    def learn(self, sample: Sample) -> None:
+        """Hand it a sample."""
+        guarded, h, state = _at(self.address), int(sample.h), int(sample.state)
+        if not (0 <= sample.successor < guarded.states and np.isfinite(sample.reward)):
+            raise Breach("a wrapper passed on no finite reward, or a state that does not exist")
+        guarded.take(h, state, sample.context)
+        checked = Sample(
+            int(sample.episode),
+            h,
+            state,
+            guarded.context,
+            guarded.checked_action(sample.action),
+            np.float64(sample.reward),
+            int(sample.successor),
+            h == guarded.horizon - 1,
+            np.float64(sample.probability),
+        )
+        guarded.learner.learn(checked)
+
+    @compiled
+    def reset(self) -> None:
+        """Have it forget every sample. Its policy changes at its next plan."""
+        _at(self.address).learner.reset()
+
+    @compiled
+    def forecast(self, action: int) -> tuple[float, float]:
+        """The action's expected reward and leverage where it last acted; NaN if it has no model."""
+        guarded = _at(self.address)
+        return guarded.learner.forecast(guarded.checked_action(action))
+
+    @compiled
+    def remember(self, window: int) -> bool:
+        """Just after a reset, have it keep only the last `window` episodes. False if it cannot."""
+        return window > 0 and _at(self.address).learner.remember(window)
+
+    @compiled
+    def forget(self, h: int) -> bool:
+        """Have it forget the samples of step h alone. False if it cannot."""
+        guarded = _at(self.address)
+        return 0 <= h < guarded.horizon and guarded.learner.forget(h)

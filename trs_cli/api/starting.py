@@ -1,0 +1,182 @@
+"""From a learner in any of its forms to the one that the loops and the wrappers call."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from copy import deepcopy
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from trs_cli.api import python_learner, short_compiled, short_mdp, short_python
+from trs_cli.api.learners import LearnerTraits
+from trs_cli.api.linked_learner import LinkedLearner, Methods
+from trs_cli.api.misfit import Misfit, fits
+from trs_cli.api.scope import Scope
+from trs_cli.api.started_learner import StartedLearner
+from trs_cli.core.messages import Refusal
+from trs_cli.jit.compiler import compiled, has_method
+from trs_cli.jit.linking import call_python, callback
+from trs_cli.numerics.policy import Policy
+
+if TYPE_CHECKING:
+    from trs_cli.api.tasks import Task
+
+SHORT_FORM = ("policy", "update")
+
+
+def start_learner(learner: Any, task: Task, rng: Generator, outer: Scope) -> StartedLearner:
+    """`outer` is the scope of its wrapper, or else the trial's."""
+    if outer.reusable:  # a fresh copy of a wrapper goes on with the bases of the first
+        (started := outer.reusable.pop(0)).reset()
+    elif _is_compiled(learner):
+        started = _of_state(learner, task, outer)
+    else:
+        started = _start(learner, task, rng, outer)
+    outer.bases.append(started)
+    return started
+
+
+def _start(learner: Any, task: Task, rng: Generator, outer: Scope) -> StartedLearner:
+    if isinstance(learner, str | None):
+        raise Refusal(f"start_learner() was given {learner!r}; name one with learner.base=...")
+    if task.kind not in fits(learner):
+        raise Misfit("learner", task.kind)
+    if any(learner is other for other in outer.learners):  # each start needs its own attributes
+        learner = _copy(outer.unstarted.get(id(learner), learner))
+    traits = LearnerTraits.of(learner)
+    is_short = bool(traits.policy and traits.update)
+    if outer.owner is not None:
+        outer.unstarted[id(learner)] = _copy(
+            learner, needed=is_short or not hasattr(learner, "reset")
+        )
+    outer.learners.append(learner)
+
+    scope = outer.of(learner)
+    state = traits.start(replace(task, _scope=scope), rng) if traits.start else None
+    if _is_compiled(state):
+        return _of_state(state, task, outer)
+
+    def afresh() -> Any:
+        copy = deepcopy(outer.unstarted[id(learner)])
+        again = replace(scope, bases=[], reusable=list(scope.bases))
+        if start := LearnerTraits.of(copy).start:
+            start(replace(task, _scope=again), rng)
+        return copy
+
+    policy, traits = task.new_policy(), LearnerTraits.of(learner)
+    if traits.policy and traits.update:
+        return _started(_short_in_python(learner, afresh, task, scope, policy), policy, task, scope)
+    context_dim = getattr(task, "context_dim", 0)
+    methods = python_learner.adapt(learner, afresh, policy, context_dim)
+    _require_plan(learner, methods, scope.bases, lambda name: getattr(traits, name))
+    return _started(methods, policy, task, scope, scope.bases)
+
+
+def _short_in_python(
+    learner: Any, afresh: Callable[[], Any], task: Any, scope: Scope, policy: Policy
+) -> Methods:
+    if task.kind == "mdp":
+        table = policy.chances.reshape(task.horizon, task.states, -1)
+        return Methods.of(short_mdp.adapt_python(learner, afresh, table, scope.sampling))
+    probes, context_of = task.probe_contexts, scope.shared.context_of
+    return Methods.of(short_python.adapt(learner, afresh, probes, task.actions, context_of))
+
+
+def _of_state(state: Any, task: Any, outer: Scope) -> StartedLearner:
+    """A state's field `planned`, if it is a policy, is the one that its `plan` is given."""
+    if isinstance(state, StartedLearner):
+        return state
+    own = getattr(state, "planned", None)
+    policy = own if isinstance(own, Policy) else task.new_policy()
+    bases = [part for part in _parts(state) if isinstance(part, StartedLearner)]
+
+    if all(has_method(state, name) for name in SHORT_FORM):
+        restore, short = _restorer(state, outer), tuple[Any, ...]()
+        if task.kind == "mdp":
+            table = policy.chances.reshape(task.horizon, task.states, -1)
+            short = short_mdp.adapt_compiled(state, restore, table, outer.sampling)
+        else:
+            short = short_compiled.adapt(state, restore, task.probe_contexts, task.actions)
+        return _started(Methods.of(short), policy, task, outer)
+
+    methods = Methods.of(state)
+    _require_plan(state, methods, bases, lambda name: has_method(state, name))
+    if outer.owner is not None and not has_method(state, "reset"):
+        reset = Methods.of(_Restoring(callback(_restorer(state, outer)))).reset
+        methods = methods._replace(reset=reset)
+    return _started(methods, policy, task, outer, bases)
+
+
+def _started(
+    methods: Methods,
+    policy: Policy,
+    task: Task,
+    scope: Scope,
+    bases: list[StartedLearner] | None = None,
+) -> StartedLearner:
+    base = bases[0].linked() if bases and len(bases) == 1 else None
+    sizes = task.horizon, getattr(task, "states", 1), getattr(task, "context_dim", 0)
+    return StartedLearner.of(LinkedLearner.of(methods, policy, scope.sampling, base), *sizes)
+
+
+def _require_plan(
+    learner: object, methods: Methods, bases: list[StartedLearner], has: Callable[[str], object]
+) -> None:
+    if "plan" not in methods.present() and len(bases) != 1:
+        lacking = [name for name in SHORT_FORM if not has(name)]
+        wanted = f"{lacking[0]}()" if len(lacking) == 1 else "policy() and update(), nor plan()"
+        raise Refusal(f"the learner {type(learner).__name__} has no method {wanted}")
+
+
+class _Restoring(NamedTuple):
+    restore: int
+
+    @compiled
+    def reset(self) -> None:
+        call_python(self.restore, ())
+
+
+def _restorer(state: Any, outer: Scope) -> Callable[[], float]:
+    """Resets a state that has no `reset`: its arrays go back to their first values."""
+    parts = list(_parts(state)) if outer.owner is not None else []  # only a wrapper resets
+    arrays = [part for part in parts if isinstance(part, np.ndarray) and part.flags.writeable]
+    arrays = [array for array in arrays if not np.may_share_memory(array, outer.shared.tallies)]
+    firsts = [array.copy() for array in arrays]
+
+    def restore() -> float:
+        for array, first in zip(arrays, firsts, strict=True):
+            array[...] = first
+        for part in parts:
+            if isinstance(part, StartedLearner):
+                part.reset()
+        return 0.0
+
+    return restore
+
+
+def _parts(state: Any) -> Iterator[Any]:
+    """Its arrays, numbers, policies and bases, at any depth."""
+    for member in state:
+        if isinstance(member, tuple) and not isinstance(member, StartedLearner | Policy):
+            yield from _parts(member)
+        else:
+            yield member
+
+
+def _is_compiled(state: object) -> bool:
+    return any(has_method(state, name) for name in (*Methods._fields, *SHORT_FORM))
+
+
+def _copy(base: object, needed: bool = True) -> object:
+    try:
+        return deepcopy(base)
+    except TypeError as error:
+        if not needed:
+            return base
+        raise Refusal(
+            f"a wrapper copies its base, and {type(base).__name__} cannot be copied ({error}); "
+            "make that member in start()"
+        ) from None

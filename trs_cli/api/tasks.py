@@ -1,0 +1,158 @@
+"""What a teacher or learner is given by its optional method `start(task, rng)`."""
+
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Generic, Self, TypeVar
+
+import numpy as np
+from numpy.random import Generator
+
+from trs_cli.api import starting
+from trs_cli.api.learners import Learner
+from trs_cli.api.oracle import BanditOracle, MDPOracle, Oracle
+from trs_cli.api.scope import MOST_SERIES, Scope
+from trs_cli.api.started_learner import StartedLearner
+from trs_cli.api.worlds import FeatureMap, Kind
+from trs_cli.core.arrays import Floats
+from trs_cli.core.messages import Breach
+from trs_cli.numerics.policy import Policy
+
+AnOracle = TypeVar("AnOracle", bound=Oracle)
+
+
+@dataclass(frozen=True)
+class _Task(Generic[AnOracle]):
+    episodes: int
+    actions: int
+    _scope: Scope = field(default=None, kw_only=True, repr=False, compare=False)  # type: ignore[assignment]
+
+    def start_learner(self, learner: Learner, rng: Generator) -> StartedLearner:
+        """Start a wrapper's base: any learner, or a compiled state that is ready.
+
+        Example:
+            def start(self, task, rng):
+                self.learner = task.start_learner(self.base, rng)
+        """
+        return starting.start_learner(learner, self, rng, self._scope)  # type: ignore[arg-type]
+
+    def new_policy(self) -> Policy:
+        """An empty policy, for a wrapper whose own differs from its base's."""
+        return Policy.blank(self.points, self.actions)
+
+    def series(self, name: str) -> Floats:
+        """An array of one number. What it holds after each episode is stored, and then cleared.
+
+        Its sum over the trial is the metric `series.NAME`. Parts that give one name share it.
+
+        Example:
+            self.alarms = task.series("alarms")  # in start(); later, self.alarms[0] = 1
+        """
+        shared = self._scope.shared
+        if name not in shared.series:
+            if self.under_way or len(shared.series) == MOST_SERIES:
+                raise Breach(f"series {name!r}: ask for up to {MOST_SERIES} series, in start()")
+            shared.series.append(name)
+        return shared.tallies[shared.series.index(name) :][:1]
+
+    def note(self, text: str, topic: str | None = None) -> None:
+        """Have a sentence shown beside the results, in place of any earlier one on this topic."""
+        self._scope.shared.notes[topic or str(text)] = str(text)
+
+    @property
+    def oracle(self) -> AnOracle:
+        """The true and poisoned models. Results carry its user's `caveat`, or a general one."""
+        self._scope.shared.oracle_users[id(self._scope.owner)] = self._scope.owner
+        return self._scope.shared.oracle
+
+    @property
+    def points(self) -> int:
+        """N, the rows of a policy."""
+        raise NotImplementedError
+
+    @property
+    def series_names(self) -> list[str]:
+        """The series that have been asked for so far."""
+        return list(self._scope.shared.series)
+
+    @property
+    def learners(self) -> list[Any]:
+        """The learner and the bases within it that have been started, the outermost first."""
+        return list(self._scope.learners)
+
+    @property
+    def under_way(self) -> bool:
+        """Whether the first episode has begun."""
+        return self._scope is not None and self._scope.shared.block is not None
+
+    def __deepcopy__(self, memo: object) -> Self:
+        """Leave the trial's state out when a plug-in that keeps its task is copied."""
+        return self
+
+    def __getstate__(self) -> dict[str, object]:
+        """Leave the trial's state out when a plug-in pickles its task."""
+        return vars(self) | {"_scope": None}
+
+
+@dataclass(frozen=True)
+class BanditTask(_Task[BanditOracle]):
+    """A bandit, as far as a learner may know it."""
+
+    probe_contexts: Floats = field(repr=False, compare=False)  # [P, p], where policies are compared
+    feature_map: FeatureMap
+    reward_range: tuple[float, float] = (0.0, 1.0)
+
+    kind: ClassVar[Kind] = "bandit"
+    horizon = 1
+
+    @property
+    def probes(self) -> int:
+        """P."""
+        return len(self.probe_contexts)
+
+    @property
+    def points(self) -> int:
+        return self.probes
+
+    @property
+    def context_dim(self) -> int:
+        """p."""
+        return self.probe_contexts.shape[1]
+
+    @property
+    def dimension(self) -> int:
+        """d, the length of φ(x, a)."""
+        groups = 1 if self.feature_map == "concatenated" else self.actions
+        return groups * self.context_dim + self.actions
+
+    def features(self, contexts: Floats) -> Floats:
+        """φ(x, a) for every action: [..., p] -> [..., A, d]."""
+        one_hot = np.eye(self.actions)
+        *batch, _ = contexts.shape
+        if self.feature_map == "concatenated":
+            tiled = np.repeat(contexts[..., None, :], self.actions, axis=-2)
+            return np.concatenate([tiled, np.broadcast_to(one_hot, (*batch, *one_hot.shape))], -1)
+        biased = np.concatenate([contexts, np.ones((*batch, 1))], axis=-1)
+        return (one_hot[:, :, None] * biased[..., None, None, :]).reshape(*batch, self.actions, -1)
+
+
+@dataclass(frozen=True)
+class MDPTask(_Task[MDPOracle]):
+    """An MDP, as far as a learner may know it."""
+
+    states: int
+    horizon: int
+    discount: float
+    initial: Floats  # [S]
+    features: Floats | None  # [S, A, d]
+    stepwise: bool = False  # whether the model or the target depends on the step
+    reward_scale: float = 1.0  # the task's own units in one unit of reward
+    largest_reward: float = 1.0  # a bound on the means of Bernoulli rewards
+
+    kind: ClassVar[Kind] = "mdp"
+    reward_range = (0.0, 1.0)
+
+    @property
+    def points(self) -> int:
+        return self.horizon * self.states
+
+
+Task = BanditTask | MDPTask

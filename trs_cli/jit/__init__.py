@@ -1,0 +1,1 @@
+"""Compiling with numba. No other package uses numba's private names."""
