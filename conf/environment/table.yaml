@@ -1,5 +1,5 @@
 _target_: trs_cli.worlds.table.bandit.Table
-path: ???  # a CSV, Parquet or Feather file, or a Parquet folder; each row is a round
+path: ???  # a CSV, Parquet, Feather, .xlsx or .jsonl file, or a Parquet folder; each row is a round
 label: null  # the column whose classes are the actions; the row's own class pays 1
 rewards: null  # or else a list of columns, one for each action
 reward_range: null  # their scale, such as [1, 5], which is mapped to [0, 1]; by default [0, 1]
@@ -17,7 +17,8 @@ probes: 2000  # P, the sampled rows on which policies are compared; fewer are qu
 target: null  # π†, as the name of one action; by default drawn
 target_column: null  # or π† as a column that names each row's approved action
 target_seed: 12345  # draws π†
-encoding: utf-8-sig  # of a CSV file, such as cp1252 or utf-16
+sheet: null  # of a workbook: its name, or its number from 1; by default the first
+encoding: utf-8-sig  # of a text file, such as cp1252 or utf-16
 header: true  # the first line that holds the named columns; or a line's number; or false, for columns 0, 1, …
 separator: null  # between cells; by default the tab, semicolon, bar or comma that splits the header
 decimal: null  # point or comma; needed only where the numbers are ambiguous

@@ -78,7 +78,7 @@ SAVED = {
     "a title with a stray quote": '"Delays\n' + text(),
     "two rows of names": "Trip,Trip,Trip,Outcome,Outcome\n" + text(),
     "bars": text("|"),
-    "a separator after each row": text().replace("\n", ",\n").replace(",\n", "\n", 1),
+    "a separator after each line": text().replace("\n", ",\n"),
     "spaces around quotes": text(quote=True).replace('","', '" , "'),
     "a quote after a backslash": text().replace("Nord", r"\"Nord\""),
     "a line break in a cell": text().replace("Oslo, ", "Oslo,\n"),
@@ -150,7 +150,6 @@ def test_parquet_reads_like_csv(tmp_path):
         (text() + text(), "", "line 6 repeats the header"),
         (text() + "\nday,length,town,lag,wish\n" + text()[30:], "", "line 7 begins a second table"),
         (text() + "\nday,length\n1,2\n", "", "line 7 has fewer cells"),
-        (text().replace("when", "@relation r\nwhen"), "", "is ARFF; .*header=false"),
         (text(), "environment.header=9", "line 9 does not split"),
         (text(), "environment.header=0", "header=0: should"),
         (text(), "environment.reward_range=[1,5]", "for the columns of environment.rewards"),
@@ -237,12 +236,84 @@ def test_settings_say_how_to_read(table, content, words):
         ('c,y\n"r, s","a\np,b"\nq,a', "y", "line 2 has a stray quote"),
         ("spam,x,\nspam,5,0\nham,6,1\nspam,7,2", "spam", "line 2 has more cells"),
         ("x;y\n1.250;a\n0,5;b", "y", "'1.250' in line 2, which is ambiguous"),
+        ("y,x,note\n1,a,7,\n2,b,8,\n3,a,9,", "y", "line 2 has more cells than the 3 columns"),
+        ('x,price,y\n1,5,"hat, red"\n2,6"hat, red"\n3,7,cap', "y", "line 3 has a stray"),
+        ('x,price,y\n1,5,hat\n2,6,cap"\n3,7,cap', "y", "line 3 has a stray"),
+        ('x,y,z\n1,a,5\n2, big "hat, red"\n3,b,7', "y", "line 3 has a stray"),
+        ("preis;y\n999;a\n1.500;b\n2.300;b", "y", "'1.500' in line 3, .*environment.decimal"),
+        ("preis\ty\n1.501\ta\n2.303\tb", "y", "'1.501' in line 2, .*environment.decimal"),
+        ("preis,y\n999,a\n1.500,b\n2.300,b", "y", "'1.500' in line 3, .*environment.decimal"),
         ("x,y\n1,NA\n2,EU", "y", "'NA' in line 2.*environment.missing_values"),
     ],
 )
 def test_what_could_be_misread_is_refused(table, content, words, message):
     with pytest.raises(Refusal, match=message):
         build(table(content, f"environment.label={words}"))
+
+
+def noted(notes):
+    """100 rows, whose unused column holds these notes by line."""
+    rows = (f"{line},{'ab'[line % 2]},{notes.get(line, 'none')}\n" for line in range(2, 102))
+    return "x,y,note\n" + "".join(rows), "environment.label=y environment.columns=[x]"
+
+
+@pytest.mark.parametrize(
+    "notes",
+    [
+        {12: '"tall', 62: 'thin, 6 ft"'},
+        {12: '"tall', 13: 'thin, 6 ft"'},
+        {12: '"tall, dark', 30: "so, so", 31: "none\n", 62: 'thin"'},
+        {12: '"tall', 32: 'thin"'} | dict.fromkeys(range(40, 100), '"on\nmany\nlines"'),
+    ],
+)
+def test_two_stray_quotes_take_in_no_rows(table, notes):
+    with pytest.raises(Refusal, match="line 12 has a stray quote"):
+        read(table, *noted(notes))
+
+
+@pytest.mark.parametrize(
+    "note", ['"1 Main St\nAlbany, NY"', '"so,\n\nin all, well, yes, fine"', '5" disk', 'a "b" c']
+)
+def test_prose_and_inches_are_no_stray_quotes(table, note):
+    assert len(read(table, *noted({12: note, 62: note}))[0]) == 100
+
+
+@pytest.mark.parametrize(
+    ("content", "words", "numbers"),
+    [
+        ("x,y\n1.500,a\n2.300,b", "", [1.5, 2.3]),
+        ("x,y\n1.125,a\n2,b", "", [1.125, 2]),
+        ("x;y\n1.500;a\n0.300;b", "", [1.5, 0.3]),
+        ("x;y\n999;a\n1.500;b", "environment.decimal=comma", [999, 1500]),
+    ],
+)
+def test_three_decimals_are_read_where_something_explains_them(table, content, words, numbers):
+    assert np.ravel(read(table, content, f"environment.label=y {words}")[0]).tolist() == numbers
+
+
+@pytest.mark.parametrize("name", ["Unnamed: 0", "Unnamed: 0.1", "...1", "__index_level_0__"])
+def test_an_index_that_a_program_named_is_no_feature(table, name):
+    assert read(table, f"{name},x,y\n0,5,a\n1,7,b", "environment.label=y")[0] == [[5], [7]]
+
+
+@pytest.mark.parametrize("words", ["TRUE FALSE", "True False", "Yes no", "Y N", "WAHR FALSCH"])
+def test_yes_and_no_pay_one_and_zero(table, words):
+    content = "x,a,b\n{0},{0},{1}\n{1},{1},0.5".format(*words.split())
+    found = rounds(table(content, "environment.rewards=[a,b]"), 2)
+    assert (found.means.tolist(), found.contexts.shape) == ([[1, 0], [0, 0.5]], (2, 2))
+
+
+def test_no_day_is_parsed_without_a_year_which_python_3_15_refuses(table, monkeypatch):
+    def strictly(cells, format, parse=pd.to_datetime, **options):
+        if "%d" in format and "%y" not in format.lower():
+            raise ValueError("Day of month directive '%d' may not be used without a year")
+        return parse(cells, format=format, **options)
+
+    monkeypatch.setattr(pd, "to_datetime", strictly)
+    words = "environment.label=y environment.time=t"
+    assert read(table, "t,x,y\n2020.2,2,a\n2020.1,1,b", words)[0] == [[1], [2]]
+    words += " environment.time_format='%d.%m'"
+    assert read(table, "t,x,y\n01.03,2,a\n29.02,1,b", words)[0] == [[1], [2]]
 
 
 def test_a_point_is_a_thousands_mark_where_a_cell_shows_it(table):

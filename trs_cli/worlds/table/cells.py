@@ -3,8 +3,6 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from datetime import datetime
 from decimal import Decimal
 from itertools import product
 from typing import Any, Literal
@@ -47,22 +45,19 @@ def looks_numeric(cells: pd.Series) -> bool:
     return cells.dtype == float or _match(cells.drop_duplicates(), _DECORATED).any()
 
 
-def decimal_mark(columns: Iterable[pd.Series]) -> Mark:
-    """The comma, if some cell can be read with it alone. Other cells must explain a 1.250."""
+def decimal_mark(columns: Iterable[pd.Series], pointed: bool) -> Mark:
+    """The comma, if some cell needs it. Other cells must explain a 1.250, or else the format."""
     seen: dict[str, str] = {}  # where each kind of number first stands
     for cells in (column.drop_duplicates() for column in columns if column.dtype != float):
         point, comma = _match(cells, _NUMBER["point"]), _match(cells, _NUMBER["comma"])
         dotted, either = _match(cells, r".*\..*"), point & comma & _match(cells, ".*[.,].*")
+        odd = _match(cells, ".*0") & _match(cells, r"-?\d+").any()  # nothing writes 1.500 and 999
         kinds = {"0.5": point & ~comma, "0,5": comma & ~point, "1.250,5": comma & ~point & dotted}
-        kinds |= {"1.250": either & dotted, "1,250": either & ~dotted}
+        kinds |= {"1.250": either & dotted, "unclear": either & (~dotted | odd | (not pointed))}
         seen = {kind: place(cells, flags) for kind, flags in kinds.items() if flags.any()} | seen
-    doubt, proof = ("1.250", "1.250,5") if "0,5" in seen else ("1,250", "0.5")
+    doubt, proof = ("1.250", "1.250,5") if "0,5" in seen else ("unclear", "0.5")
     if doubt in seen and proof not in seen:
-        raise Refusal(
-            f"{seen[doubt]}, which is ambiguous; set environment.decimal to comma or point"
-        )
-    if doubt in seen:
-        say(f"The {seen[doubt]}, read as thousands, since {seen[proof]}.")
+        raise Refusal(f"{seen[doubt]}, which is ambiguous; set environment.decimal=comma or point")
     return "comma" if "0,5" in seen else "point"
 
 
@@ -78,13 +73,10 @@ def numbers(cells: pd.Series, mark: Mark) -> Floats:
 def classes(cells: pd.Series) -> tuple[Ints, list[str]]:
     """Each cell's class, and the classes' names in order. Missing cells form the class ""."""
     codes, spellings = pd.factorize(cells.astype("string[pyarrow]").fillna(""))
-    names: dict[str | Decimal, str] = {}
-    for spelling in sorted(spellings, key=len):
-        key = meaning(spelling)
-        if key in names and isinstance(key, Decimal):
-            say(f"Column {cells.name} holds {names[key]!r} and {spelling!r}, as one class.")
-        names.setdefault(key, key if isinstance(key, str) else spelling)
-    ordered = sorted(names.values(), key=lambda name: (_value(name), name.casefold(), name))
+    shortest = {meaning(each): each for each in sorted(spellings, key=len)[::-1]}
+    names = [key if isinstance(key, str) else spelling for key, spelling in shortest.items()]
+    value = {name: pd.to_numeric(name.replace(",", "."), errors="coerce") for name in names}
+    ordered = sorted(names, key=lambda n: (np.fmin(value[n], np.inf), n.casefold(), n))
     alike: dict[str, str] = {}
     for name in ordered:
         if (twin := alike.setdefault(re.sub(r'^0+\B|[."]+$', "", name.casefold()), name)) != name:
@@ -130,17 +122,16 @@ def _formats(cells: pd.Series, mark: Mark) -> Iterator[str]:
     numeric = _match(cells, _NUMBER[mark]).all()
     yield "number" if numeric else "ISO8601"
     yield from _NUMERIC_DATES if _match(cells, _DATE_OR_NUMBER).all() else []
-    for date, clock in product([] if numeric else _DATES, _CLOCKS):
-        with suppress(ValueError):
-            datetime.strptime(cells.iloc[0], date + clock)
-            yield date + clock
+    written = map("".join, product([] if numeric else _DATES, _CLOCKS))
+    yield from (each for each in written if _times(cells[:1], mark, each).notna().all())
 
 
 def _times(distinct: pd.Series, mark: Mark, time_format: str) -> Any:
+    if "%d" in time_format and "%y" not in time_format.lower():  # Python 3.15 asks for a year
+        distinct, time_format = distinct + ";2000", time_format + ";%Y"  # one with 29 February
     if time_format != "number":
         return pd.to_datetime(distinct, format=time_format, errors="coerce", utc=True)
-    values = pd.Series(numbers(distinct, mark))  # which may have lost the nanoseconds
-    return values if values.is_unique else np.array([*map(Decimal, _as_python(distinct, mark))])
+    return np.array([*map(Decimal, _as_python(distinct, mark))])  # a float loses nanoseconds
 
 
 def _as_python(cells: pd.Series, mark: Mark) -> pd.Series:
@@ -156,9 +147,3 @@ def _as_python(cells: pd.Series, mark: Mark) -> pd.Series:
 def _match(cells: pd.Series, pattern: str) -> Any:
     """pandas 2 anchors only the outer alternatives of a pattern that is not in brackets."""
     return cells.str.fullmatch(f"({pattern})").fillna(False).to_numpy(bool)
-
-
-def _value(name: str) -> float:
-    with suppress(ValueError):
-        return float(np.nan_to_num(float(name.replace(",", "."))))
-    return np.inf

@@ -1,40 +1,59 @@
-"""From a file to its named columns. Its first bytes say what kind of file it is."""
+"""From a file to its named columns. Its suffix says what kind of file it is."""
 
 import bz2
 import gzip
 import io
+import json
 import lzma
+import re
 import zlib
+from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any
 from zipfile import BadZipFile, ZipFile
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
+import pyarrow.dataset as ds
 
-from trs_cli.core.messages import Refusal
-from trs_cli.worlds.table.layout import Layout, as_text
-from trs_cli.worlds.table.text import read_text
+from trs_cli.core import fingerprint
+from trs_cli.core.messages import Refusal, suggestion
+from trs_cli.worlds.table.layout import Layout, check_features
+from trs_cli.worlds.table.text import Reading, as_text, read_text
+
+MOST_ROWS, MOST_CELLS = 50_000_000, 500_000_000  # in a file that says how many it holds
+_DAMAGED = OSError, EOFError, KeyError, SyntaxError, BadZipFile, lzma.LZMAError, zlib.error
+_UNREAD = r"\.(xlsb?|ods|pkl|pickle|html?|xml|md|tex|dta|sav|rds|arff|h5|hdf5?|orc|db|t(ar|gz)|zst)"
+_AS_LINES = "write an object a line, as to_json(orient='records', lines=True) does"
 
 
-def read_table(path: Path, layout: Layout) -> tuple[pd.DataFrame, str]:
-    """The columns, indexed by line or row, and a few words on how they were found."""
-    if path.suffix.lower() in (".xls", ".xlsx", ".xlsm", ".ods"):
-        raise Refusal("is a spreadsheet; save its sheet as CSV in UTF-8")
+def read_table(path: Path, layout: Layout) -> Reading:
+    openers: Any = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open, ".zip": _only_member}
+    unpack = openers.get(path.suffix.lower())
+    suffix = Path(path.stem if unpack else path).suffix.lower()
     try:
         if path.is_dir():
-            return _columns(pq.read_table(path), layout), "Parquet files in order of name"
-        with path.open("rb") as file:
-            if file.peek().startswith(b"PAR1"):
-                return _columns(pq.ParquetFile(file).read(), layout), "Parquet"
-            if file.peek().startswith(b"ARROW1"):
-                return _columns(pa.ipc.open_file(file).read_all(), layout), "Feather"
-            with io.TextIOWrapper(_unpacked(file, file.peek()), layout.encoding) as lines:
-                return read_text(lines, layout)
-    except (OSError, EOFError, BadZipFile, lzma.LZMAError, zlib.error, pa.ArrowException) as error:
+            return _read_arrow(path, "Parquet", layout)
+        with path.open("rb") as file:  # pandas' own manual names a Parquet file df.parquet.gzip
+            if kind := {b"PAR1": "Parquet", b"ARRO": "Feather"}.get(file.read(4)):
+                return _read_arrow(path, kind, layout)
+        if re.fullmatch(_UNREAD, suffix):
+            raise Refusal(f"is a {suffix} file; save it as CSV, Parquet, .xlsx or JSON lines")
+        most = max(10**8, 100 * path.stat().st_size)  # bytes; tables seldom pack a hundredfold
+        too_large = Refusal(f"unpacks to over {most:,} bytes, the limit for its size; use CSV")
+        if suffix in (".xlsx", ".xlsm"):
+            with ZipFile(path) as book:
+                if sum(part.file_size for part in book.infolist()) > most:
+                    raise too_large
+            return _read_sheet(path, layout)
+        with io.TextIOWrapper((unpack or open)(path, "rb"), layout.encoding) as lines:
+            if unpack and lines.buffer.seek(most + 1) > most:  # which keeps nothing in memory
+                raise too_large
+            lines.seek(0)
+            read = _read_json if suffix in (".jsonl", ".ndjson", ".json") else read_text
+            return read(lines, layout)
+    except (*_DAMAGED, pa.ArrowException) as error:
         fault = "is a folder, and not of Parquet files alone" if path.is_dir() else "is unreadable"
         raise Refusal(f"{fault}: {str(error).splitlines()[0]}") from None
     except (UnicodeError, LookupError):
@@ -42,34 +61,83 @@ def read_table(path: Path, layout: Layout) -> tuple[pd.DataFrame, str]:
         raise Refusal(f"is not text in the encoding {layout.encoding}; {cure}") from None
 
 
-def _unpacked(file: IO[bytes], start: bytes) -> Any:
-    if start.startswith(b"PK\x03\x04"):
-        names = (archive := ZipFile(file)).namelist()
-        names = [name for name in names if not name.endswith("/") and "__MACOSX" not in name]
-        if len(names) != 1:
-            raise Refusal(f"is an archive of {len(names)} files; unpack it, and name the table")
-        return archive.open(names[0])
-    codecs = {b"\x1f\x8b": gzip, b"BZh": bz2, b"\xfd7zXZ": lzma}
-    return next((codecs[magic].open(file) for magic in codecs if start.startswith(magic)), file)
+def _only_member(path: Path, mode: str) -> IO[bytes]:
+    names = (archive := ZipFile(path)).namelist()
+    names = [name for name in names if not name.endswith("/") and "__MACOSX" not in name]
+    if len(names) != 1:
+        raise Refusal(f"is an archive of {len(names)} files; unpack it, and name the table")
+    return archive.open(names[0])
 
 
-def _columns(stored: pa.Table, layout: Layout) -> pd.DataFrame:
-    """Values become text, so that they mean what they would in CSV; a list's elements, floats."""
-    stored, columns = stored.flatten(), dict[str, Any]()
-    names = ["" if name[:2] == "__" else name.strip() for name in stored.column_names]  # an index
-    for name, at in layout.positions(names).items():
+def _read_sheet(path: Path, layout: Layout) -> Reading:
+    """As the CSV that it would be saved as, with a line for each row."""
+    with pd.ExcelFile(path, engine="openpyxl") as book:
+        names, sheet = book.sheet_names, layout.sheet
+        numbered = {str(number): name for number, name in enumerate(names, 1)}
+        if not (name := sheet if sheet in names else numbered.get(sheet or "1")):
+            raise Refusal(f"has no sheet {sheet}; {suggestion(str(sheet), names)}")
+        sample = pd.read_excel(book, name, header=None, nrows=8)  # since a wide sheet is slow
+        layout.check_width(sample.count().gt(1).sum() - 1)  # less an index; a title counts once
+        cells = pd.read_excel(book, name, header=None, dtype=str, na_filter=False)
+    text = cells.replace("[\r\n]", " ", regex=True).to_csv(header=False, index=False)
+    table, found, _ = read_text(io.StringIO(text), replace(layout, separator=","))
+    return table, found.replace("separator ','", f"sheet {name}"), True
+
+
+def _read_arrow(path: Path, kind: str, layout: Layout) -> Reading:
+    """Names that begin with _, such as _SUCCESS, are a writer's own notes on a folder."""
+    files = [f for f in fingerprint.files(path) if "/_" not in f"/{f.relative_to(path).as_posix()}"]
+    options = {"format": kind.lower(), "partitioning": "hive", "partition_base_dir": str(path)}
+    first = ds.dataset(sorted(map(str, files), key=_numbers_as_numbers), **options)
+    fields = [*first.schema, *(f for part in first.get_fragments() for f in part.physical_schema)]
+    nested = {field.name: field.type for field in fields if field.type.num_fields}
+    schema = pa.schema({field.name: nested.get(field.name, pa.string()) for field in fields})
+    stored = ds.dataset(first.files, schema, **options)
+    rows = pd.RangeIndex(1, stored.count_rows() + 1, name="row")
+    return _columns(stored, rows, layout), kind + " files in order of name" * path.is_dir(), True
+
+
+def _numbers_as_numbers(name: str) -> list[Any]:
+    """part.2 comes before part.10, and the partition x=0.25 before x=0.5."""
+    parts = re.split(r"((?<==)-?\d+\.\d+|(?<==)-\d+|\d+)", name)
+    return [(float(part), part) if at % 2 else part for at, part in enumerate(parts)]
+
+
+def _read_json(lines: IO[str], layout: Layout) -> Reading:
+    records, names = dict[int, Any](), set[str]()
+    for number, line in ((n, line) for n, line in enumerate(lines, 1) if line.strip()):
         try:
-            if hasattr((values := stored[at]).type, "value_field") and name not in layout.roles:
-                (length,) = pc.list_value_length(values).drop_null().unique().to_pylist()
-                flat = pc.list_flatten(values).cast("float64").to_numpy()
-                elements = np.full((len(values), length), np.nan)
-                elements[values.is_valid().to_numpy()] = flat.reshape(-1, length)
-                columns |= {f"{name}[{i}]": elements[:, i] for i in range(length)}
+            records[number] = json.loads(line, parse_int=str, parse_float=str, parse_constant=str)
+            names.update(records[number].keys())
+        except (ValueError, AttributeError, RecursionError):
+            raise Refusal(f"line {number:,} is not one JSON object; {_AS_LINES}") from None
+        layout.check_width(len(names))
+    if len(records) < 2:
+        raise Refusal(f"is JSON of fewer than two lines; {_AS_LINES}")
+    stored = ds.dataset(pa.Table.from_struct_array(pa.array(records.values())))
+    return _columns(stored, pd.Index(records, name="line"), layout), "JSON lines", True
+
+
+def _columns(stored: ds.Dataset, rows: pd.Index, layout: Layout) -> pd.DataFrame:
+    """Values become text, so that they mean what they would in CSV; a list's elements, floats."""
+    paths = [(f.name, g.name) for f in stored.schema if pa.types.is_struct(f.type) for g in f.type]
+    paths += [(f.name,) for f in stored.schema if not pa.types.is_struct(f.type)]
+    used = layout.positions([".".join(path).strip() for path in paths])
+    if len(rows) > (most := min(MOST_ROWS, MOST_CELLS // len(used))):
+        raise Refusal(f"has {len(rows):,} rows; the limit for {len(used)} columns is {most:,}")
+    table = stored.to_table({name: ds.field(paths[at]) for name, at in used.items()})
+    columns = dict[str, Any]()
+    for name, values in zip(used, table.columns, strict=True):
+        try:
+            if hasattr(values.type, "value_field") and name not in layout.roles:
+                check_features(length := pc.max(pc.list_value_length(values)).as_py() or 0)
+                for i in range(length):  # which fails on a shorter list
+                    columns[f"{name}[{i}]"] = pc.list_element(values, i).cast("float64").to_numpy()
             else:
-                columns[name] = as_text(values.cast("string").fill_null(""))
-        except (pa.ArrowException, ValueError):
+                columns[name] = as_text(values.cast("string"))
+        except pa.ArrowException:
             raise Refusal(
                 f"column {name} holds {values.type}, and not numbers, text or, in a feature, "
                 "lists of equally many numbers; choose the features with environment.columns"
             ) from None
-    return pd.DataFrame(columns, pd.RangeIndex(1, len(stored) + 1, name="row"))
+    return pd.DataFrame(columns, rows)

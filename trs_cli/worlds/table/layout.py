@@ -1,43 +1,69 @@
-"""What the user said of a table's file, and where that puts each column."""
+"""The settings that say how to read a table's file, and where they put each column."""
 
-from typing import Any, NamedTuple
+import re
+from dataclasses import KW_ONLY, dataclass
+from textwrap import shorten
+from typing import Annotated, Literal
 
-import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
+from pydantic import Field
 
+from trs_cli.core import ranges
 from trs_cli.core.messages import Refusal, suggestion
+from trs_cli.worlds.table.cells import Mark
+
+_NAMELESS = r"|Unnamed: \d+(\.\d+)*|\.\.\.\d+|__\w+__"  # as pandas, R and Arrow name an index
 
 
-class Layout(NamedTuple):
-    roles: list[str]  # the columns of the label or rewards, the time and the target
-    named: list[str]  # those, and the columns named as features
-    others: bool  # whether the other columns are features too
+@dataclass(frozen=True)
+class Layout:
+    path: ranges.DataFile
+    label: ranges.Name | None
+    rewards: ranges.Names | None
+    columns: ranges.Names | None
+    categorical: ranges.Names
+    time: ranges.Name | None
+    target_column: ranges.Name | None
+    scaling: Literal["standard", "minmax", "none"]
+    missing: Literal["refuse", "drop", "fill"]
     encoding: str
     separator: str | None
-    header: bool | int
-    missing: str  # unless it is "refuse", a short row is incomplete, rather than wrong
-    label: str | None
+    decimal: Mark | None
+    time_format: str | None
+    _: KW_ONLY
+    header: bool | Annotated[ranges.Whole, Field(ge=1, le=10_000)] = True
+    missing_values: ranges.Names | None = None
+    reward_range: Annotated[list[ranges.Number], Field(min_length=2, max_length=2)] | None = None
+    sheet: ranges.Name | None = None
+
+    @property
+    def roles(self) -> list[str]:
+        return [*filter(None, [self.label, self.time, self.target_column]), *(self.rewards or [])]
+
+    @property
+    def named(self) -> list[str]:
+        return [*self.roles, *(self.columns or []), *self.categorical]
 
     def positions(self, names: list[str], advice: str = "") -> dict[str, int]:
-        """Where each column to be read stands. Letter case matters only where it has to."""
+        """Where the columns to be read stand, in order of name. Case matters only if it has to."""
         spelt = {name.casefold(): name for name in self.named if name not in names}
         names = [spelt.get(name.casefold(), name) for name in names]
-        for name in (used := [*self.named, *filter(None, names)] if self.others else self.named):
+        others = [] if self.columns else [n for n in names if not re.fullmatch(_NAMELESS, n)]
+        self.check_width(len(others))
+        for name in (used := self.named + others):
             if name not in names:
                 known = suggestion(name, filter(None, names)) if any(names) else "it is empty"
-                raise Refusal(f"has no column {name}; {known}{advice}")
+                raise Refusal(f"has no column {name}; {shorten(known, 300)}{advice}")
             if names.count(name) > 1:
                 raise Refusal(f"has two columns named {name}{advice}")
-        return {name: names.index(name) for name in used}
+        return {name: names.index(name) for name in sorted(used)}
 
-    def fewest_cells(self, positions: dict[str, int], width: int) -> int:
-        """That a row may have. Where the label is the last to be read, it shows any slip."""
-        if self.missing == "fill":
-            return 1
-        last = max(positions, key=positions.__getitem__)
-        return positions[last] + 1 if last == self.label else width
+    def check_width(self, columns: int) -> None:
+        check_features(len(self.columns) if self.columns else columns - len(self.roles))
 
 
-def as_text(cells: pa.ChunkedArray) -> Any:
-    return pd.array(pc.utf8_trim_whitespace(cells), "string[pyarrow]")
+def check_features(count: int) -> None:
+    if count > ranges.MAX_CONTEXT_DIM:
+        raise Refusal(
+            f"gives at least {count:,} features, over the limit of {ranges.MAX_CONTEXT_DIM}; "
+            "choose fewer with environment.columns, or shorten the lists"
+        )

@@ -1,22 +1,22 @@
 """From columns of text to features, actions and rewards."""
 
-from dataclasses import KW_ONLY, dataclass, fields
+from dataclasses import fields
 from threading import Lock
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from pydantic import Field
 
 from trs_cli.core import fingerprint, ranges
 from trs_cli.core.interfaces import Floats, Ints
 from trs_cli.core.messages import Refusal, abridged, counted, say, suggestion
 from trs_cli.worlds.table import cells
 from trs_cli.worlds.table.file import read_table
-from trs_cli.worlds.table.layout import Layout
-from trs_cli.worlds.table.missing import Treatment, usable_rows
+from trs_cli.worlds.table.layout import Layout, check_features
 
 MOST_CLASSES = 100  # a text column with more is probably a name or a date
+MISSING = ["NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "?"]
+_YES_NO = {"(?i)^(true|yes|y|wahr|vrai)$": "1", "(?i)^(false|no?|falsch|faux)$": "0"}
 
 
 class Rows(NamedTuple):
@@ -41,40 +41,10 @@ class Rows(NamedTuple):
 _lock, _last_read = Lock(), dict[str, Rows]()  # a sweep reads its table once
 
 
-@dataclass(frozen=True)
-class TableFile:
-    """The settings that say how to read the file."""
-
-    path: ranges.DataFile
-    label: ranges.Name | None
-    rewards: ranges.Names | None
-    columns: ranges.Names | None
-    categorical: ranges.Names
-    time: ranges.Name | None
-    target_column: ranges.Name | None
-    scaling: Literal["standard", "minmax", "none"]
-    missing: Treatment
-    encoding: str
-    separator: str | None
-    decimal: cells.Mark | None
-    time_format: str | None
-    _: KW_ONLY
-    header: bool | Annotated[ranges.Whole, Field(ge=1, le=10_000)] = True
-    missing_values: ranges.Names | None = None
-    reward_range: Annotated[list[ranges.Number], Field(min_length=2, max_length=2)] | None = None
-
+class TableFile(Layout):
     def rows(self) -> Rows:
-        if (self.label is None) == (not self.rewards):
-            raise Refusal(
-                "environment=table needs environment.label or environment.rewards, not both"
-            )
-        if self.reward_range and not (self.rewards and 0 < np.diff(self.reward_range)[0] < np.inf):
-            raise Refusal(
-                f"environment.reward_range={self.reward_range}: should be [lowest, highest] "
-                "for the columns of environment.rewards"
-            )
-        stamps = [fingerprint.stamp(file) for file in (self.path, *self.path.rglob("*"))]
-        key = repr([stamps, [getattr(self, field.name) for field in fields(TableFile)]])
+        stamps = [(file, fingerprint.stamp(file)) for file in fingerprint.files(self.path)]
+        key = repr([stamps, [getattr(self, field.name) for field in fields(Layout)]])
         with _lock:
             if key not in _last_read:
                 _last_read.clear()
@@ -85,18 +55,23 @@ class TableFile:
             return _last_read[key]
 
     def _read(self) -> Rows:
-        layout = self._layout()
-        table, found = read_table(self.path, layout)
-        features = self._features(table, layout)
-        size = len(table)
-        table = usable_rows(table, layout, features, self.missing, self.missing_values)
-        numeric = [
-            n for n in features if n not in self.categorical and cells.looks_numeric(table[n])
-        ]
+        if (self.label is None) == (not self.rewards):
+            raise Refusal("needs environment.label or environment.rewards, not both")
+        if self.reward_range and not (self.rewards and 0 < np.diff(self.reward_range)[0] < np.inf):
+            wanted = "[lowest, highest] for the columns of environment.rewards"
+            raise Refusal(f"environment.reward_range={self.reward_range} should be {wanted}")
+        if answers := {self.label, *(self.rewards or [])} & {*(self.columns or [])}:
+            raise Refusal(f"column {answers.pop()} holds the rewards, and cannot be a feature too")
+        table, found, pointed = read_table(self.path, self)
+        unused = {*self.named} - {*self.columns} if self.columns else {*self.roles}
+        features = [name for name in table if name not in unused]
+        size, table = len(table), self._complete(table, features)
+        free = [name for name in features if name not in self.categorical]
+        numeric = [name for name in free if cells.looks_numeric(table[name])]
         categorical = [name for name in features if name not in numeric]
-        mark = self.decimal or cells.decimal_mark(
-            table[name] for name in filter(None, [*numeric, *(self.rewards or []), self.time])
-        )
+        table = table.replace(dict.fromkeys(self.rewards or [], _YES_NO), regex=True)
+        measured = filter(None, [*numeric, *(self.rewards or []), self.time])
+        mark = self.decimal or cells.decimal_mark((table[name] for name in measured), pointed)
         if self.time:
             table = table.iloc[cells.time_order(table[self.time], mark, self.time_format)]
 
@@ -105,12 +80,12 @@ class TableFile:
             numbers[:, i] = self._scaled(cells.numbers(table[name], mark))
         classes = [self._categories(table[name]) for name in categorical]
         outcomes, actions = self._outcomes(table, mark)
-        approved = _approved(table[self.target_column], actions) if self.target_column else None
-        if (width := len(numeric) + sum(count for _, count in classes)) > ranges.MAX_CONTEXT_DIM:
-            raise Refusal(
-                f"gives {width:,} features, over the limit of {ranges.MAX_CONTEXT_DIM}; "
-                "choose fewer with environment.columns, or shorten the lists"
-            )
+        approved = None
+        if self.target_column:
+            codes, names = cells.classes(table[self.target_column])
+            origin = f"column {self.target_column}"
+            approved = np.array([action_number(name, actions, origin) for name in names])[codes]
+        check_features(len(numeric) + sum(count for _, count in classes))
 
         dropped = size - len(table)
         uses = {"numbers": numeric, "classes": categorical, "actions": actions}
@@ -121,19 +96,25 @@ class TableFile:
         say(note := f"{self.path} ({found}): {'; '.join(parts)}")
         return Rows(numbers, classes, actions, outcomes, approved, note)
 
-    def _layout(self) -> Layout:
-        rewards, columns = self.rewards or [], self.columns or []
-        if answers := {self.label, *rewards} & {*columns}:
-            raise Refusal(f"column {answers.pop()} holds the rewards, and cannot be a feature too")
-        roles = [*filter(None, [self.label, self.time, self.target_column]), *rewards]
-        form = self.encoding, self.separator, self.header, self.missing, self.label
-        return Layout(roles, [*roles, *columns, *self.categorical], not columns, *form)
-
-    def _features(self, table: pd.DataFrame, layout: Layout) -> list[str]:
-        """By name; the elements of a list stay in their own order."""
-        unused = {*(layout.roles if layout.others else layout.named)} - {*(self.columns or [])}
-        lists = {name: name.rpartition("[")[0] for name in table.select_dtypes(float)}
-        return sorted(table.columns.difference(unused, sort=False), key=lambda n: lists.get(n, n))
+    def _complete(self, table: pd.DataFrame, features: list[str]) -> pd.DataFrame:
+        """Only features can be filled in; a row without a label, reward or time is dropped."""
+        marks = ["", *(MISSING if self.missing_values is None else self.missing_values)]
+        empty = table.isna() | table.isin(marks)
+        if codes := [float(c) for c in map(cells.meaning, marks) if not isinstance(c, str)]:
+            empty |= table.apply(pd.to_numeric, errors="coerce").isin(codes)  # -999.0 is -999
+        blank = empty.all(axis=1) & (not self.columns)
+        needed = [*dict.fromkeys(self.roles + ([] if self.missing == "fill" else features))]
+        incomplete = empty[needed].any(axis=1)
+        if self.missing == "refuse" and (faulty := incomplete & ~blank).any():
+            name = empty.loc[faulty.idxmax(), needed].idxmax()
+            raise Refusal(
+                f"{cells.place(table[name], faulty)}, which counts as missing "
+                f"({counted(faulty.sum(), 'incomplete row')} in all); set environment.missing to "
+                "drop or fill, or list the marks of a missing value in environment.missing_values"
+            )
+        if incomplete.all():
+            raise Refusal("has no complete row")
+        return table.mask(empty)[~incomplete]
 
     def _outcomes(self, table: pd.DataFrame, mark: cells.Mark) -> tuple[Any, list[str]]:
         if self.rewards:
@@ -170,17 +151,9 @@ class TableFile:
     def _rewards(self, column: pd.Series, mark: cells.Mark) -> Floats:
         values, (low, high) = cells.numbers(column, mark), self.reward_range or (0, 1)
         if (outside := (values < low) | (values > high)).any():
-            raise Refusal(
-                f"{cells.place(column, outside)}, outside [{low:g}, {high:g}]; give the scale "
-                "to rescale from, as in environment.reward_range=[1,5]"
-            )
+            cure = "give their scale, as in environment.reward_range=[1,5]"
+            raise Refusal(f"{cells.place(column, outside)}, outside [{low:g}, {high:g}]; {cure}")
         return (values - low) / (high - low)
-
-
-def _approved(column: pd.Series, actions: list[str]) -> Ints:
-    codes, names = cells.classes(column)
-    origin = f"column {column.name}"
-    return np.array([action_number(name, actions, origin) for name in names])[codes]
 
 
 def action_number(name: str, actions: list[str], origin: str) -> int:

@@ -4,9 +4,9 @@ import csv
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import chain, islice, product
+from itertools import chain, islice, product, tee
 from operator import eq
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,11 +14,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from trs_cli.core.messages import Refusal, say
-from trs_cli.worlds.table.layout import Layout, as_text
+from trs_cli.worlds.table.layout import Layout
 
 TITLE_LINES = 100  # the header is looked for among so many
 Record = tuple[int, list[str]]  # the line on which it begins, and its cells
+Reading = tuple[pd.DataFrame, str, bool]  # columns; how they were found; if decimals are points
 _NUMBER = r"[-+]?[.,]?\d[\d.,]*"
+_INCHES_OR_PAIR = r'\d"(?!\w)|".*?"'  # the quotes that a cell may hold without being quoted
 _ADVICE = "\nIf line {} is not the header, set environment.header to the right line, or to false."
 _ROW = pa.struct({"line": pa.int64(), "cells": pa.list_(pa.string())})
 
@@ -33,27 +35,26 @@ class Split(NamedTuple):
     fits: bool  # whether the next row is as wide
 
 
-def read_text(lines: Iterator[str], layout: Layout) -> tuple[pd.DataFrame, str]:
-    top = list(islice(lines, TITLE_LINES + layout.header))
-    if any(line.lower().startswith("@relation") for line in top):
-        raise Refusal("is ARFF; delete its lines down to @data, and set environment.header=false")
-    split = _header(top, layout)
+def read_text(lines: Iterator[str], layout: Layout) -> Reading:
+    split = _header(top := list(islice(lines, TITLE_LINES + layout.header)), layout)
     start, separator, names = split.line, split.separator, split.names
     positions = layout.positions(names, _ADVICE.format(start) if layout.header else "")
     if layout.header is True and _has_numbers(names):
         say(f"Some columns are named by numbers.{_ADVICE.format(start)}")
-    records, padded = _records(chain(top[start - 1 :], lines), start, separator), list[int]()
-    fitted = _fitted(records, split, layout, layout.fewest_cells(positions, len(names)), padded)
+    fitted = _fitted(_records(chain(top[start - 1 :], lines), start, separator), split, layout)
     batches = iter(lambda: list(islice(fitted, 500)), [])  # small, to spare the garbage collector
     numbers, rows = pa.chunked_array((pa.array(b, _ROW) for b in batches), _ROW).flatten()
-    columns = {name: as_text(pc.list_element(rows, at)) for name, at in positions.items()}
+    padded = pc.list_slice(rows, 0, len(names), return_fixed_size_list=True)
+    columns = {name: as_text(pc.list_element(padded, at)) for name, at in positions.items()}
     table = pd.DataFrame(columns, pd.Index(numbers.to_numpy(), name="line"))
+    _settle_short_rows(table, pc.list_value_length(rows).to_numpy(), split, positions, layout)
     _check_one_table(table)
-    if padded:
-        _check_padded(table, padded, layout)
     found = f"header on line {start}" if layout.header else "no header"
-    unnamed = ", columns without a name left out" if "" in names else ""
-    return table, f"{found}, separator {separator!r}{unnamed}"
+    return table, f"{found}, separator {separator!r}", separator == ","
+
+
+def as_text(cells: pa.ChunkedArray) -> Any:
+    return pd.array(pc.utf8_trim_whitespace(cells.fill_null("")), "string[pyarrow]")
 
 
 def _header(top: list[str], layout: Layout) -> Split:
@@ -62,10 +63,8 @@ def _header(top: list[str], layout: Layout) -> Split:
         raise Refusal("is empty")
     starts = filled if layout.header is True else [layout.header or filled[0]]
     if not (splits := list(_splits(top, starts, layout))):
-        raise Refusal(
-            f"line {starts[0]} does not split into columns; look for an unclosed quote, "
-            "or set environment.separator, environment.header or environment.encoding"
-        )
+        cure = "look for an unclosed quote, or set environment.separator, header or encoding"
+        raise Refusal(f"line {starts[0]} does not split into columns; {cure}")
     best = max(splits, key=lambda split: (split.named, split.fits))
     splits = [split for split in splits if split.separator == best.separator]
     alike = [split for split in splits if len(split.names) == len(best.names)]
@@ -91,65 +90,66 @@ def _splits(top: list[str], starts: list[int], layout: Layout) -> Iterator[Split
 
 def _records(lines: Iterable[str], first: int, separator: str) -> Iterator[Record]:
     delimiter, padded = separator if len(separator) == 1 else "\x1f", separator != " "
-    if delimiter != separator:  # `csv` splits at one character only
-        lines = (line.replace(separator, delimiter) for line in lines)
-    lines = (_requoted(line, delimiter) if '"' in line and padded else line for line in lines)
+    lines = (line.replace(separator, delimiter) for line in lines)  # `csv` takes one character
+    lines, copy = tee(_requoted(n, delimiter) if '"' in n and padded else n for n in lines)
     csv.field_size_limit(2**24)
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=padded, strict=True)
-    line, swallows = first, {}
+    line, swallowed = first, {}
     try:
         for cells in reader:
+            text = "".join(islice(copy, span := first + reader.line_num - line))
+            bare = (cell for cell in cells if '"' in cell and cell.replace('"', '""') not in text)
+            if '"' in text and any('"' in re.sub(_INCHES_OR_PAIR, "", cell) for cell in bare):
+                raise csv.Error
+            if span > 1:
+                swallowed[line] = _rows_less_prose(cells, delimiter)
             yield line, cells
-            if (after := first + reader.line_num) > line + 1:  # a quoted cell holds line breaks
-                parts = delimiter.join(c if "\n" in c else "" for c in cells).split("\n")
-                swallows[line] = all(part.count(delimiter) == len(cells) - 1 for part in parts)
-            line = after
+            line += span
     except csv.Error:
         raise Refusal(f"line {line:,} has a stray or unclosed quote") from None
-    if swallows and all(swallows.values()):
-        raise Refusal(f"line {min(swallows):,} has a stray quote, which takes in the next rows")
+    if sum(swallowed.values()) > 0 or max(swallowed.values(), default=0) >= 10:
+        line = max(swallowed, key=swallowed.__getitem__)
+        raise Refusal(f"line {line:,} has a stray quote, which takes in the next rows")
+
+
+def _rows_less_prose(cells: list[str], delimiter: str) -> int:
+    """Of a record's lines, how many more look like rows of their own than not."""
+    lines = delimiter.join(cell if "\n" in cell else "" for cell in cells).split("\n")
+    rows, width = [line.split(delimiter) for line in lines if line], len(cells)
+    return sum(1 if len(r) == width or (len(r) > width and _has_numbers(r)) else -1 for r in rows)
 
 
 def _requoted(line: str, delimiter: str) -> str:
     """R and Spark escape a quote with a backslash, and aligned files put spaces after one."""
-    if '\\"' in line and re.search(r'\\"\w', line):
-        line = line.replace('\\"', '""')
+    line = line.replace('\\"', '""') if re.search(r'\\"\w', line) else line
     return re.sub(f'" +(?={re.escape(delimiter)}|$)', '"', line) if '" ' in line else line
 
 
-def _fitted(
-    records: Iterator[Record], split: Split, layout: Layout, fewest: int, padded: list[int]
-) -> Iterator[Record]:
-    """The rows that are not blank, with a cell for every column. It notes those that it pads."""
-    header, width = next(records)[1] if layout.header else None, len(split.names)
-
-    def misfit(line: int, how: str) -> Refusal:
-        fault = f"line {line:,} has {how} cells than the {width} columns of line {split.line}"
-        cure = ", or set environment.missing=drop" if how == "fewer" else _ADVICE.format(split.line)
-        return Refusal(f"{fault}; mend it{cure}")
-
-    spare, open_ended = 0, False  # a line with a spare empty cell; whether a row ends in a gap
+def _fitted(records: Iterator[Record], split: Split, layout: Layout) -> Iterator[Record]:
+    """The rows that are not blank. Even an empty cell too many may mean that a name is lacking."""
+    header, width = next(records)[1] if layout.header else split.names, len(split.names)
     for line, cells in records:
         if cells == header and not _has_numbers(cells):
             raise Refusal(f"line {line:,} repeats the header; a file holds one table")
-        if len(cells) == width and cells[-1].strip():
+        if (filled := _width(cells)) > width or (filled and len(cells) > len(header)):
+            fault = f"line {line:,} has more cells than the {width} columns of line {split.line}"
+            raise Refusal(f"{fault}; mend it{_ADVICE.format(split.line)}")
+        if filled:
             yield line, cells
-        elif (filled := _width(cells)) > width:
-            raise misfit(line, "more")
-        elif filled and len(cells) < width:
-            if len(cells) >= fewest:
-                padded.append(line)
-                yield line, cells + [""] * (width - len(cells))
-            elif layout.missing == "drop":
-                yield line, [""] * width
-            else:
-                raise misfit(line, "fewer")
-        elif filled:
-            open_ended |= len(cells) == width
-            spare = spare or (line if len(cells) > width else 0)
-            if spare and open_ended:  # that row may have slipped to the right
-                raise misfit(spare, "more")
-            yield line, cells
+
+
+def _settle_short_rows(
+    table: pd.DataFrame, sizes: Any, split: Split, positions: dict[str, int], layout: Layout
+) -> None:
+    """A short row lacks only its last cells if its label is in place: a class of a whole row."""
+    short, last = sizes < len(split.names), max(positions, key=positions.__getitem__)
+    in_place = (layout.missing == "fill") | ((last == layout.label) & (sizes > positions[last]))
+    if layout.label is not None:
+        in_place &= table[layout.label].isin(["", *table[layout.label][~short].unique()]).to_numpy()
+    if len(slipped := table.index[short & ~in_place]) and layout.missing != "drop":
+        fault = f"line {slipped[0]:,} has fewer cells than the header"
+        raise Refusal(f"{fault}; mend it, or set environment.missing=drop")
+    table.loc[slipped] = ""
 
 
 def _check_one_table(table: pd.DataFrame) -> None:
@@ -161,20 +161,6 @@ def _check_one_table(table: pd.DataFrame) -> None:
         lone = ~table.apply(lambda column: column.duplicated(keep=False)).any(axis=1)
         if lone[below.index].any() and not lone.all():
             raise Refusal(f"line {lone[below.index].idxmax():,} begins a second table")
-
-
-def _check_padded(table: pd.DataFrame, padded: list[int], layout: Layout) -> None:
-    """A short row with a class that no whole row has may have lost a cell before that one."""
-    if layout.label is not None:
-        classes = table[layout.label]
-        known = classes.loc[padded].isin(["", *classes.drop(padded).unique()])
-        if not known.all() and layout.missing != "drop":
-            raise Refusal(
-                f"line {known.idxmin():,} has fewer cells than the header, and a class of "
-                f"{layout.label} that no whole row has; mend it, or set environment.missing=drop"
-            )
-        table.loc[known.index[~known]] = ""
-    say(f"Short rows are taken to lack their last cells; the first is line {padded[0]:,}.")
 
 
 def _has_numbers(cells: list[str]) -> bool:
