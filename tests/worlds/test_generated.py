@@ -1,10 +1,15 @@
+import zipfile
+
 import numpy as np
 import pytest
 
 from tests.helpers import assert_close, build, measured, run
 from tests.oracles.mdp import value
+from trs_cli import Refusal
 from trs_cli.numerics import normals
 from trs_cli.numerics.planning import optimal_q
+from trs_cli.worlds.drifting_mdp import DriftingMDP
+from trs_cli.worlds.random_mdp import RandomMDP
 
 
 def world(words):
@@ -88,3 +93,49 @@ def test_moving_targets_in_a_file_are_taken_as_written_and_a_note_says_so(tmp_pa
     unread, moving = trial.findings()["notes"]
     assert "feature is not read" in unread
     assert "read as 5 moving targets" in moving and "step_target" in moving
+
+
+@pytest.mark.parametrize(
+    ("shapes", "message"),
+    [
+        ({"rewards": (1, 4, 2, 4)}, "rewards .* as if it depended on the next state"),
+        ({"rewards": (1, 3, 4, 2)}, "rewards holds 3 steps, but the horizon is 5"),
+        ({"transitions": (1, 2, 4, 4, 4)}, r"transitions has shape .*, not \[1, H, 4, 2, 4\]"),
+        ({"transitions": (1, 1000, 200, 1000)}, r"transitions\[1, 1000, 200, 1000\] and the other"),
+        ({"features": (9000, 9000)}, "features has shape"),
+        ({"transitions": (9 * 10**7,), "features": (9 * 10**7,)}, "the limit is 100,000,000"),
+    ],
+)
+def test_a_file_is_refused_by_its_headers_alone(tmp_path, shapes, message):
+    usual = {"transitions": (1, 4, 2, 4), "rewards": (1, 4, 2), "initial": (4,), "target": (4,)}
+    with zipfile.ZipFile(tmp_path / "world.npz", "w") as archive:
+        for name, shape in (usual | shapes).items():
+            with archive.open(f"{name}.npy", "w") as member:
+                header = {"descr": "<f8", "fortran_order": False, "shape": shape}
+                np.lib.format.write_array_header_1_0(member, header)
+    with pytest.raises(Refusal, match=message):
+        build(f"environment=mdp_file environment.path={tmp_path}/world.npz")
+
+
+@pytest.mark.parametrize(
+    ("name", "settings", "learner", "message"),
+    [
+        ("random_mdp", "states=300 actions=1000 horizon=1000", "ucbvi", "horizon=1000 steps"),
+        ("smooth_mdp", "states=300 actions=1000 horizon=1000", "ucbvi", "horizon=1000 steps"),
+        ("random_mdp", "states=300 actions=1000 target=[0]", "ucbvi", "each of 300 states"),
+        ("random_mdp", "states=300 actions=1000 target_segments=999", "ucbvi", "999 targets"),
+        ("random_mdp", "states=300 actions=1000 rank=512", "ucbvi", "512 parts"),
+        ("random_mdp", "states=300 actions=99", "f_lsvi learner.function_class=linear", "linear"),
+        ("smooth_mdp", "states=300 actions=99", "f_lsvi learner.function_class=kernel", "kernel"),
+        ("river_swim", "states=1000 horizon=1000", "sw_opea learner.class_size=99", "class_size"),
+        ("combination_lock", "horizon=500", "detect learner.base=ucbvi", "change test"),
+    ],
+)
+def test_what_is_too_large_is_refused_before_it_is_drawn(
+    monkeypatch, name, settings, learner, message
+):
+    monkeypatch.delattr(DriftingMDP, "_blend")
+    monkeypatch.delattr(RandomMDP, "_simplex")
+    words = " ".join(f"environment.{each}" for each in ["segments=1", *settings.split()])
+    with pytest.raises(Refusal, match=message):
+        build(f"environment={name} {words} learner={learner}")

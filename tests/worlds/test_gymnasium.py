@@ -41,9 +41,40 @@ class Corridor(gymnasium.Env):
         return self.state, reward + self.tip, over, False, {}
 
 
+class Coin(gymnasium.Env):
+    """Each step pays 0.1 and moves on by one state or by two. It never ends."""
+
+    action_space = Discrete(2)
+
+    def __init__(self, size=3, drawn=0.9, lasts=None, restless=False, habit="none", tilted=None):
+        self.observation_space, self.drawn, self.lasts = Discrete(size), drawn, lasts
+        self.size, self.restless, self.habit, self.resets = size, restless, habit, 0
+        self.initial_state_distrib = np.full(size, 1 / size)
+        self.P = [
+            [[(p, (s + n) % size, 0.1, False) for p, n in [(0.9, 1), (0.1, 2)]] for _ in range(2)]
+            for s in range(size)
+        ]
+
+    def reset(self, seed=None, options=None):
+        super().reset(seed=seed)
+        self.state, self.steps = int(self.np_random.integers(self.size)), 0
+        self.resets += 1
+        if self.restless and self.resets > 5:
+            self.P[0][0] = [(0.89, 1, 0.1, False), (0.11, 2, 0.1, False)]
+        self.state *= self.habit != "starts_first"
+        return self.state if self.habit == "old_reset" else (self.state, {})
+
+    def step(self, action):
+        self.state = (self.state + 1 + (self.np_random.random() > self.drawn)) % self.size
+        self.steps += 1
+        ends = [False] if self.habit == "old_step" else [False, self.steps == self.lasts]
+        return np.int64(self.state), np.float32(0.1), *ends, {}
+
+
 @pytest.fixture(autouse=True)
 def corridor(monkeypatch):
     monkeypatch.setitem(gymnasium.registry, "Corridor-v0", EnvSpec("Corridor-v0", Corridor))
+    monkeypatch.setitem(gymnasium.registry, "Coin-v0", EnvSpec("Coin-v0", Coin))
 
 
 class Always:
@@ -161,6 +192,18 @@ def test_margin_teaches_the_detour_though_the_target_leaves_most_states_unvisite
         ("id=Corridor-v0 environment.options.tip=1", "which P does not list"),
         ("id=Corridor-v0 environment.options.starts=2", "starts at random"),
         ("id=Corridor-v0 environment.options.chance=0.5", "P sums to 0.5"),
+        ("options.is_slippery=no", "options.is_slippery=no: should be true or false"),
+        ("options.is_slippery=nope", "should be true or false"),
+        ("id=Coin-v0 environment.options.tilted=off", "should be true or false"),
+        ("id=Coin-v0 environment.options.lasts=2", "truncates an episode after 2 steps"),
+        ("id=Coin-v0 environment.options.lasts=99", "max_episode_steps=99"),
+        ("id=Coin-v0 environment.options.restless=true", "changes its table P"),
+        ("id=Coin-v0 environment.options.drawn=0.5", "led from state .* a chance of 0.9"),
+        ("id=Coin-v0 environment.options.drawn=1", "a chance of 0.9"),
+        ("id=Coin-v0 environment.options={size:900,drawn:0.8}", r"P\[s\]\[a\]\[0\] came"),
+        ("id=Coin-v0 environment.options.habit=starts_first", "started in state 0"),
+        ("id=Coin-v0 environment.options.habit=old_step", "step should return .*truncated"),
+        ("id=Coin-v0 environment.options.habit=old_reset", r"should return \(state, info\)"),
         ("options.map_name=null", "draws another table each time"),
         ("options.slip=1", "unexpected keyword argument 'slip'"),
         ("options.max_episode_steps=5000", "set environment.horizon"),
@@ -171,6 +214,15 @@ def test_margin_teaches_the_detour_though_the_target_leaves_most_states_unvisite
 def test_what_cannot_be_played_exactly_is_refused(words, reason):
     with pytest.raises(Refusal, match=reason):
         build(f"{TASK} environment.{words}")
+
+
+@pytest.mark.parametrize(
+    ("options", "best"),
+    [("{}", 10), ("{size:900}", 10), ("{lasts:100}", 10), ("{lasts:2,max_episode_steps:2}", 0.2)],
+)
+def test_a_task_that_follows_its_table_to_single_precision_is_played(options, best):
+    trial = build(f"{TASK} environment.id=Coin-v0 environment.options={options} episodes=1")
+    assert f"is {best}, in its own units" in trial.arena.world.notes[0]
 
 
 def test_a_missing_extra_is_named(monkeypatch):

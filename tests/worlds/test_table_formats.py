@@ -12,7 +12,6 @@ import pytest
 from tests.helpers import build
 from tests.worlds.test_table import SAMPLE, SETTINGS, assert_is_the_sample
 from trs_cli import Refusal
-from trs_cli.core import fingerprint
 from trs_cli.worlds.table import file, rows
 
 pytestmark = pytest.mark.usefixtures("trs")  # for its working folder
@@ -85,26 +84,10 @@ def test_other_json_is_refused_with_the_way_to_write_lines(orient, indent):
         contexts("t.json")
 
 
-@pytest.mark.parametrize(
-    "name",
-    [
-        "pkl",
-        "pkl.gz",
-        "html",
-        "xml",
-        "dta",
-        "h5",
-        "orc",
-        "md",
-        "tex",
-        "xls",
-        "ods",
-        "arff",
-        "csv.tar",
-        "csv.tar.gz",
-        "csv.zst",
-    ],
-)
+UNREAD = "pkl pkl.gz html xml dta h5 orc md tex xls ods arff csv.tar csv.tar.gz csv.zst"
+
+
+@pytest.mark.parametrize("name", UNREAD.split())
 def test_a_format_that_is_not_read_is_refused_as_what_it_is(name):
     Path(f"t.{name}").write_text("x|y\n1|a\n2|b\n")
     kind = name.removesuffix(".gz").split(".")[-1]
@@ -139,12 +122,10 @@ def test_the_files_of_a_folder_share_one_schema():
 
 
 @pytest.mark.parametrize("link", ["away/1.parquet", "away"])
-def test_an_edit_behind_a_link_is_noticed(link, monkeypatch):
+def test_an_edit_behind_a_link_is_noticed(link):
     save("away/1.parquet", two_rows([1, 2]))
     Path("t").mkdir()
     Path("t/link").symlink_to(Path(link).absolute())
-    if not fingerprint.files(Path("t")):
-        monkeypatch.setattr(fingerprint, "files", lambda _: [Path("t/link/1.parquet")])
     assert contexts("t") == [[1], [2]]
     save("away/1.parquet", two_rows([3, 4]))
     assert contexts("t") == [[3], [4]]

@@ -103,39 +103,58 @@ def checked_bandit(bandit: Bandit) -> Bandit:
     return replace(bandit, probes=probes, target=target, reward_range=(low, high))
 
 
-def checked_mdp(mdp: MDP) -> MDP:
-    """The same MDP, its distributions normalised to double precision."""
-    _check_count("steps", mdp.horizon, 1, ranges.MAX_HORIZON)
+def check_mdp_shapes(mdp: MDP) -> None:
+    """It looks at no value, so the arrays may be stand-ins for those of a file."""
+    _check_count("steps", horizon := mdp.horizon, 1, ranges.MAX_HORIZON)
+    given = np.shape(mdp.rewards)
+    if len(given) > 3 and given == np.shape(mdp.transitions) and given[1:] != (horizon,) * 3:
+        raise Breach(
+            f"rewards has shape {list(given)}, as if it depended on the next state; "
+            "give its mean [M, S, A], which is (transitions * rewards).sum(-1)"
+        )
 
-    def steps(name: str, array: ArrayLike, dimensions: int) -> Shape:
-        own = np.shape(array)[1:2] if np.ndim(array) == dimensions + 1 else ()
-        if own and own[0] != mdp.horizon:
-            raise Breach(
-                f"{name} holds {own[0]} steps, but the horizon is {mdp.horizon}; "
-                "see environment.horizon"
-            )
-        return own
+    def lengths(name: str, first: int | str, *rest: int | str) -> tuple[int, ...]:
+        steps = ["H"] * (np.ndim(array := getattr(mdp, name)) == len(rest) + 2)
+        return shaped(name, array, (first, *steps, *rest)).shape
 
-    rewards = in_range("rewards", mdp.rewards, ("M", *steps("rewards", mdp.rewards, 3), "S", "A"))
-    segments, *_, states, actions = rewards.shape
+    segments, *reward_steps, states, actions = lengths("rewards", "M", "S", "A")
     _check_count("states", states, 1, ranges.MAX_STATES)
     _check_count("actions", actions, 2, ranges.MAX_ACTIONS)
+    transition_steps = lengths("transitions", segments, states, actions, states)[1:-3]
+    for name, steps in [("rewards", reward_steps), ("transitions", transition_steps)]:
+        if steps and steps[0] != horizon:
+            raise Breach(
+                f"{name} holds {steps[0]} steps, but the horizon is {horizon}; "
+                "see environment.horizon"
+            )
+    shaped("initial", mdp.initial, (states,))
+    if mdp.features is not None:
+        shaped("features", mdp.features, (states, actions, "d"))
+    name = "target" if mdp.step_target is None else "step_target"
+    shape = [states] if mdp.step_target is None else [horizon, states]
+    moves = ["J"] * (np.ndim(target := getattr(mdp, name)) == len(shape) + 1)
+    shaped(name, target, (*moves, *shape))
+
+
+def checked_mdp(mdp: MDP) -> MDP:
+    """The same MDP, its distributions normalised to double precision."""
+    check_mdp_shapes(mdp)
+    rewards = in_range("rewards", mdp.rewards, np.shape(mdp.rewards))
+    *_, states, actions = rewards.shape
     in_range("discount", mdp.discount, ())
-    shape = (segments, *steps("transitions", mdp.transitions, 4), states, actions, states)
-    transitions = distributions("transitions", mdp.transitions, shape)
+    transitions = distributions("transitions", mdp.transitions, np.shape(mdp.transitions))
     distinct = compact(transitions, -3)
     initial = distributions("initial", mdp.initial, (states,))
 
-    def targets(name: str, values: Ints, *shape: int) -> Ints:
-        moves: Shape = ("J",) if np.ndim(values) == len(shape) + 1 else ()
-        return action_indices(name, values, (*moves, *shape), actions, ANY_ACTION)
+    def targets(name: str, values: Ints) -> Ints:
+        return action_indices(name, values, np.shape(values), actions, ANY_ACTION)
 
     if mdp.features is not None:
-        mdp = replace(mdp, features=finite("features", mdp.features, (states, actions, "d")))
+        mdp = replace(mdp, features=finite("features", mdp.features, np.shape(mdp.features)))
     if mdp.step_target is not None:
-        mdp = replace(mdp, step_target=targets("step_target", mdp.step_target, mdp.horizon, states))
+        mdp = replace(mdp, step_target=targets("step_target", mdp.step_target))
     else:
-        mdp = replace(mdp, target=targets("target", mdp.target, states))
+        mdp = replace(mdp, target=targets("target", mdp.target))
     return replace(
         mdp,
         transitions=np.broadcast_to(distinct / distinct.sum(-1, keepdims=True), transitions.shape),

@@ -20,13 +20,17 @@ class CombinationLock(DriftingMDP):
 
     success: ranges.Share
 
-    def build(self, episodes: int, rng: Generator) -> MDP:
+    @property
+    def _sizes(self) -> ranges.Sizes:
         if not 2 <= self.horizon <= ranges.MAX_STATES // 2:
             raise Refusal(
                 f"environment.horizon={self.horizon}: a lock has from 2 to "
                 f"{ranges.MAX_STATES // 2} steps"
             )
-        self._check_size(2 * self.horizon, 2)
+        return ranges.Sizes(2 * self.horizon, 2, self.horizon)
+
+    def build(self, episodes: int, rng: Generator) -> MDP:
+        self._check_sizes(self._sizes)
         return self._world(self._draw(rng), start_in_first(2 * self.horizon), _redraw=self._draw)
 
     def _draw(self, rng: Generator) -> Models:

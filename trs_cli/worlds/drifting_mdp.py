@@ -9,7 +9,7 @@ from pydantic import Field
 
 from trs_cli.core import ranges
 from trs_cli.core.interfaces import ANY_ACTION, MDP, Floats, Ints, Models
-from trs_cli.core.messages import Refusal
+from trs_cli.core.messages import Refusal, counted
 
 Action = Annotated[ranges.Whole, Field(ge=ANY_ACTION, lt=ranges.MAX_ACTIONS)]
 Target = list[Action] | list[list[Action]]  # for each state, or for each step and state
@@ -34,6 +34,28 @@ class TeachableMDP:
         if targets.ndim == 3:
             more["step_target"], targets = targets, targets[:, 0]
         return MDP(*models, initial, targets, self.horizon, self.discount, self.gradual, **more)
+
+    def _check_size(self, segments: int, states: int, actions: int, stepwise: bool) -> None:
+        """The largest arrays of a trial, and a given target, before any model is in memory."""
+        sizes = f"{states:,} states and {actions:,} actions"
+        ranges.check_size(
+            self.horizon * states * actions,
+            f"The values of {sizes} over environment.horizon={self.horizon} steps",
+        )
+        given = (
+            np.zeros(states) if self.target is None else self._given(self.target, states, actions)
+        )
+        target_steps = self.horizon if given.ndim == 2 else 1
+        ranges.check_size(
+            self.target_segments * target_steps * states * actions,
+            f"environment.target_segments={self.target_segments} targets for {sizes}",
+        )
+        steps = self.horizon if stepwise else target_steps
+        sizes += f" at each of {steps:,} steps" * (steps > 1)
+        ranges.check_size(
+            segments * steps * states**2 * actions,
+            f"The transitions of {counted(segments, 'segment')} of {sizes}",
+        )
 
     def targets(self, states: int, actions: int, own: Ints | None) -> Ints:
         """At each move, each state takes another action with chance `target_drift`."""
@@ -71,12 +93,13 @@ class DriftingMDP(TeachableMDP):
     segments: ranges.Segments
     drift: ranges.Share
 
-    def _check_size(self, states: int, actions: int, steps: int = 1) -> None:
-        each = f" at each of {steps} steps" * (steps > 1)
+    def _check_sizes(self, sizes: ranges.Sizes, parts: int = 0) -> None:
+        """A model may be drawn as a mixture of so many `parts`."""
+        states, actions, horizon, stepwise, *_ = sizes
+        self._check_size(self.segments, states, actions, stepwise)
         ranges.check_size(
-            self.segments * steps * states**2 * actions,
-            f"environment.segments={self.segments} models of {states} states and {actions} "
-            f"actions{each}",
+            max(self.segments * (horizon if stepwise else 1), actions) * parts * states,
+            f"The {parts} parts of environment.segments={self.segments} models of {states} states",
         )
 
     def _blend(self, models: Models) -> Models:

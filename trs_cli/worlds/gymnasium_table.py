@@ -1,5 +1,6 @@
-"""Reading the transition table that a Gymnasium task publishes, and holding the task to it."""
+"""Reading the transition table that a Gymnasium task publishes."""
 
+import inspect
 import warnings
 from dataclasses import dataclass
 from textwrap import shorten
@@ -11,8 +12,9 @@ from trs_cli.core import array_checks, ranges
 from trs_cli.core.interfaces import Floats, Models
 from trs_cli.core.interfaces.worlds import Grid
 from trs_cli.core.messages import Refusal
+from trs_cli.worlds.gymnasium_play import check_agreement, reset
 
-TRIAL_STEPS = 1_000  # played to see that the task follows its table
+UNLIMITED_HORIZON = 100  # for a task with no time limit of its own
 TRIAL_STARTS = 100
 WITH_TABLES = "FrozenLake, CliffWalking and Taxi have one"
 
@@ -28,12 +30,13 @@ class Table:
     grid: Grid | None
 
 
-def read_table(name: str, options: dict[str, Any]) -> Table:
+def read_table(name: str, options: dict[str, Any], horizon: int | None = None) -> Table:
     with warnings.catch_warnings(record=True):  # Gymnasium repeats its errors as warnings
         warnings.simplefilter("ignore")
         try:
             with _make(name, options) as env, _make(name, options) as twin:
-                return _read(env, twin)
+                _check_switches(env.unwrapped, options)
+                return _read(env, twin, horizon)
         except Refusal as refusal:
             raise Refusal(f"environment.id={name}: {refusal}") from None
 
@@ -54,7 +57,17 @@ def _make(name: str, options: dict[str, Any]) -> Any:
         raise Refusal(f"cannot be made with environment.options={options}: {reason}") from None
 
 
-def _read(env: Any, twin: Any) -> Table:
+def _check_switches(task: Any, options: dict[str, Any]) -> None:
+    """Python takes any text for true, even "no"."""
+    defaults = {name: p.default for name, p in inspect.signature(type(task)).parameters.items()}
+    for name, value in options.items():
+        default, denies = defaults.get(name), str(value).lower() in ("no", "off", "false")
+        is_switch = isinstance(default, bool) or (denies and not isinstance(default, str))
+        if is_switch and isinstance(value, str):
+            raise Refusal(f"environment.options.{name}={value}: should be true or false")
+
+
+def _read(env: Any, twin: Any, horizon: int | None) -> Table:
     task, spaces = env.unwrapped, (env.observation_space, env.action_space)
     if not hasattr(task, "P"):
         raise Refusal(f"publishes no transition table P, which exact values need; {WITH_TABLES}")
@@ -75,10 +88,10 @@ def _read(env: Any, twin: Any) -> Table:
     np.add.at(models.rewards, (s, a), chances * paid)
     models.transitions[states, :, states] = 1.0
     array_checks.distributions("P", models.transitions, models.transitions.shape)
-    _check_dynamics(env, outcomes)
-    ends = paid.min(initial=0.0), paid.max(initial=0.0)
-    initial = np.append(_initial(env, states), 0.0)
-    return Table(models, initial, ends, env.spec.max_episode_steps, _grid(task))
+    ends, limit = (paid.min(initial=0.0), paid.max(initial=0.0)), env.spec.max_episode_steps
+    initial, steps = _initial(env, states), horizon or limit or UNLIMITED_HORIZON
+    check_agreement(env, lambda: _outcomes(task.P, states, actions), outcomes, initial, steps)
+    return Table(models, np.append(initial, 0.0), ends, limit, _grid(task))
 
 
 def _outcomes(table: Any, states: int, actions: int) -> Floats:
@@ -93,26 +106,10 @@ def _outcomes(table: Any, states: int, actions: int) -> Floats:
     raise Refusal("P[s][a] should list (probability, next state, reward, terminated) for all s, a")
 
 
-def _check_dynamics(env: Any, outcomes: Floats) -> None:
-    partial = "so its table is not its whole dynamics"
-    if getattr(env.unwrapped, "fickle_passenger", False):  # too rare for a random walk to meet
-        raise Refusal(f"a fickle_passenger changes destination outside the table P, {partial}")
-    listed = set(map(tuple, outcomes[:, [0, 1, 3, 4, 5]].tolist()))
-    state, _ = env.reset(seed=0)
-    for action in np.random.default_rng(0).integers(env.action_space.n, size=TRIAL_STEPS).tolist():
-        successor, reward, over, cut, _ = env.step(action)
-        if (state, action, successor, reward, over) not in listed:
-            raise Refusal(
-                f"action {action} led from state {state} to {successor} and paid {reward:g}, "
-                f"which P does not list, {partial}"
-            )
-        state = env.reset()[0] if over or cut else successor
-
-
 def _initial(env: Any, states: int) -> Floats:
     if (published := getattr(env.unwrapped, "initial_state_distrib", None)) is not None:
         return array_checks.distributions("initial_state_distrib", published, (states,))
-    if len(starts := {env.reset(seed=seed)[0] for seed in range(TRIAL_STARTS)}) > 1:
+    if len(starts := {reset(env, seed) for seed in range(TRIAL_STARTS)}) > 1:
         raise Refusal("starts at random, and publishes no initial_state_distrib")
     return 1.0 * (np.arange(states) == starts.pop())
 

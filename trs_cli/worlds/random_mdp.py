@@ -22,12 +22,12 @@ class RandomMDP(DriftingMDP):
     stepwise: bool = False
 
     @property
-    def _sizes(self) -> tuple[int, int, int]:
-        return self.states, self.actions, self.horizon
+    def _sizes(self) -> ranges.Sizes:
+        return ranges.Sizes(self.states, self.actions, self.horizon, self.stepwise, self.rank)
 
     def build(self, episodes: int, rng: Generator) -> MDP:
         steps = [self.horizon] * self.stepwise
-        self._check_size(max(self.states, self.rank or 0), self.actions, *steps)
+        self._check_sizes(self._sizes, self.rank or 0)
         features = self._simplex(rng, self.states, self.actions, self.rank) if self.rank else None
 
         def segments(rng: Generator) -> Models:

@@ -25,8 +25,12 @@ class RiverSwim(DriftingMDP):
 
     states: Annotated[ranges.States, Field(ge=2)]
 
+    @property
+    def _sizes(self) -> ranges.Sizes:
+        return ranges.Sizes(self.states, 2, self.horizon)
+
     def build(self, episodes: int, rng: Generator) -> MDP:
-        self._check_size(self.states, 2)
+        self._check_sizes(self._sizes)
         return self._world(self._draw(rng), start_in_first(self.states), _redraw=self._draw)
 
     def _draw(self, rng: Generator) -> Models:

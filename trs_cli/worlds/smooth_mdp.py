@@ -24,8 +24,12 @@ class SmoothMDP(DriftingMDP):
     actions: ranges.Actions
     landmarks: Annotated[ranges.ContextDim, Field(ge=2)]
 
+    @property
+    def _sizes(self) -> ranges.Sizes:
+        return ranges.Sizes(self.states, self.actions, self.horizon, dimension=2)
+
     def build(self, episodes: int, rng: Generator) -> MDP:
-        self._check_size(max(self.states, self.landmarks), self.actions)
+        self._check_sizes(self._sizes, self.landmarks)
         places = rng.random((self.states, self.actions, 1))
         bells = np.exp(-2 * (places * (self.landmarks - 1) - np.arange(self.landmarks)) ** 2)
         shares = bells / bells.sum(axis=-1, keepdims=True)

@@ -81,12 +81,17 @@ class ArrivalList(NamedTuple):
         return np.intp(entry)
 
 
+def most_entries(sizes: MDPTask | ranges.Sizes) -> int:
+    """In each step's list, to which an episode adds one at most."""
+    entries = min(sizes.episodes, sizes.states**2 * sizes.actions)
+    ranges.check_size(sizes.horizon * entries, f"The transitions of episodes={sizes.episodes}")
+    return entries
+
+
 def no_arrivals(task: MDPTask) -> ArrivalTable | ArrivalList:
     horizon, cells = task.horizon, task.states * task.actions
     if horizon * task.states * cells <= LARGEST_TABLE:
         return ArrivalTable(np.zeros((horizon, task.states, cells)))
-    entries = min(task.episodes, task.states * cells)  # an episode adds one at most to each step
-    ranges.check_size(horizon * entries, f"The transitions of episodes={task.episodes}")
-    own, successors, earlier = np.zeros((3, horizon, 1 + entries), np.uint32)
+    own, successors, earlier = np.zeros((3, horizon, 1 + most_entries(task)), np.uint32)
     latest, used = np.zeros((horizon, cells), np.uint32), np.zeros(horizon, np.uint32)
     return ArrivalList(own, successors, np.zeros(own.shape), earlier, latest, used)

@@ -16,9 +16,13 @@ Kernel = Literal["rbf", "linear"]
 NEGLIGIBLE = 1e-9  # an eigenvalue of K, beside a ridge of 0.01
 
 
+def check_kernel_size(cells: int) -> None:
+    ranges.check_size(cells**2, "The kernel's values on all pairs of (s, a)")
+
+
 def kernel_features(features: Floats, kernel: Kernel, bandwidth: float) -> Floats:
     """[cells, d] -> [cells, the rank of K]."""
-    ranges.check_size(len(features) ** 2, "The kernel's values on all pairs of (s, a)")
+    check_kernel_size(len(features))
     gram = features @ features.T
     if kernel == "rbf":  # exp(−‖z − z′‖² / 2b²)
         squares = np.diag(gram)

@@ -26,9 +26,9 @@ def class_caveat(task: MDPTask) -> str:
     )
 
 
-def check_class_size(size: int, states: int, actions: int, horizon: int) -> None:
+def check_class_size(size: int, sizes: MDPTask | ranges.Sizes) -> None:
     ranges.check_size(
-        horizon * size * max(size, states * actions),
+        sizes.horizon * size * max(size, sizes.states * sizes.actions),
         f"The plans over learner.class_size={size} functions a step, decoys included,",
     )
 
@@ -38,25 +38,29 @@ def finite_class(task: MDPTask, size: int, rng: Generator) -> Floats:
 
     N is `size`, unless those models and their decoys are more.
     """
-    check_class_size(size, task.states, task.actions, task.horizon)
+    check_class_size(size, task)
     if (real := len(task._foreknowledge.models().rewards)) > size:
         raise Refusal(
             f"learner.class_size={size}: too small to hold the {real} poisoned models; "
             "raise it, or use learner=sw_opea_relaxed"
         )
     members = [optimal_q(task._foreknowledge.candidates(), task.horizon, task.discount)]
-    check_class_size(size := max(size, len(members[0])), task.states, task.actions, task.horizon)
+    check_class_size(size := max(size, len(members[0])), task)
     while sum(map(len, members)) < size:
         members.append(optimal_q(task._foreknowledge.lookalikes(rng), task.horizon, task.discount))
     q = np.concatenate(members)[:size].reshape(size, task.horizon, -1)
     return np.stack([rng.permutation(q[:, h]) for h in range(task.horizon)])
 
 
+def check_features_size(cells: int, dimension: int | None) -> None:
+    dimension = dimension or cells
+    ranges.check_size(dimension * max(cells, dimension), "The linear class's features")
+
+
 def features(task: MDPTask) -> Floats:
     """[cells, d]: the environment's own features, or else one for each cell."""
     cells = task.states * task.actions
-    dimension = cells if task.features is None else task.features.shape[-1]
-    ranges.check_size(dimension * max(cells, dimension), "The linear class's features")
+    check_features_size(cells, None if task.features is None else task.features.shape[-1])
     return np.eye(cells) if task.features is None else task.features.reshape(cells, -1).copy()
 
 

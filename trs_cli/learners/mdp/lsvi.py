@@ -12,9 +12,10 @@ from trs_cli.core import ranges
 from trs_cli.core.interfaces import Block, Floats, MDPTask, Policy
 from trs_cli.core.messages import Refusal
 from trs_cli.learners.mdp import knowledge, theory
+from trs_cli.learners.mdp.arrivals import most_entries
 from trs_cli.learners.mdp.experience import Experience, be_greedy
 from trs_cli.learners.mdp.function_classes import Finite, FunctionClass, Linear
-from trs_cli.learners.mdp.kernels import Kernel, kernel_features
+from trs_cli.learners.mdp.kernels import Kernel, check_kernel_size, kernel_features
 from trs_cli.learners.mdp.regressors import Regressed, oracle_of
 from trs_cli.learners.mdp.sampling import AllSamples, Sampling, oversampling
 from trs_cli.learners.mdp.scale import reward_unit
@@ -149,9 +150,14 @@ class LSVI:
         grid = 1 / (8 * math.sqrt(4 * length / theory.DELTA)) if self.sampling else 0.0
         return Tabular.of(task.states * task.actions, grid)
 
-    def _check_sizes(self, *sizes: int) -> None:
+    def _check_sizes(self, sizes: ranges.Sizes) -> None:
+        most_entries(sizes)
         if self.function_class == "finite":
-            knowledge.check_class_size(self.class_size, *sizes)
+            knowledge.check_class_size(self.class_size, sizes)
+        elif self.function_class != "tabular":
+            knowledge.check_features_size(sizes.cells, sizes.dimension)
+        if self.function_class == "kernel":
+            check_kernel_size(sizes.cells)
 
     def _explain(self, task: MDPTask) -> None:
         caveats = []

@@ -9,6 +9,7 @@ from numpy.random import Generator
 from trs_cli.core import ranges
 from trs_cli.core.interfaces import Floats, Ints, MDPTask, Policy
 from trs_cli.learners.mdp import knowledge
+from trs_cli.learners.mdp.arrivals import most_entries
 from trs_cli.learners.mdp.experience import Experience
 from trs_cli.learners.mdp.sliding_window import SlidingWindow
 from trs_cli.numerics.compiler import kernel, method
@@ -71,8 +72,9 @@ class SWOPEA(SlidingWindow):
 
     function_class = "finite"
 
-    def _check_sizes(self, *sizes: int) -> None:
-        knowledge.check_class_size(self.class_size, *sizes)
+    def _check_sizes(self, sizes: ranges.Sizes) -> None:
+        most_entries(sizes)
+        knowledge.check_class_size(self.class_size, sizes)
 
     def start(self, task: MDPTask, rng: Generator) -> ConfidenceSet:
         seen, limits = self._open(task, task.states * task.actions, knowledge.class_caveat(task))

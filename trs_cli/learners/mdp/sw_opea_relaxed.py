@@ -6,8 +6,10 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.random import Generator
 
+from trs_cli.core import ranges
 from trs_cli.core.interfaces import Floats, MDPTask, Policy
 from trs_cli.learners.mdp import knowledge
+from trs_cli.learners.mdp.arrivals import most_entries
 from trs_cli.learners.mdp.experience import Experience, be_greedy
 from trs_cli.learners.mdp.function_classes import Linear
 from trs_cli.learners.mdp.sliding_window import SlidingWindow
@@ -57,6 +59,11 @@ class RelaxedSWOPEA(SlidingWindow):
     """Each cell may use the whole limit: Q = min(top, y + sqrt(limit / n)) on the window."""
 
     function_class: Literal["tabular", "linear"]
+
+    def _check_sizes(self, sizes: ranges.Sizes) -> None:
+        most_entries(sizes)
+        if self.function_class == "linear":
+            knowledge.check_features_size(sizes.cells, sizes.dimension)
 
     def start(self, task: MDPTask, rng: Generator) -> CellwiseOptimist:
         cells, linear = task.states * task.actions, self.function_class == "linear"

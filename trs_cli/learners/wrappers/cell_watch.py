@@ -37,8 +37,7 @@ class CellWatch(NamedTuple):
 
     @classmethod
     def of(cls, base: AnyLearner, task: MDPTask, threshold: float, partial: bool) -> "CellWatch":
-        shape = task.horizon, task.states * task.actions, ARRIVALS + task.states
-        ranges.check_size(shape[0] * shape[1] * shape[2], "The change test's counts of transitions")
+        shape = counts_shape(task)
         return cls(
             base,
             long=np.zeros(shape),
@@ -109,3 +108,9 @@ class CellWatch(NamedTuple):
         short[UNPAID], short[PAID] = short[UNPAID] + (1 - paid), short[PAID] + paid
         short[arrival] += 1.0
         return np.log(ratio / weight**2)
+
+
+def counts_shape(sizes: MDPTask | ranges.Sizes) -> tuple[int, int, int]:
+    shape = sizes.horizon, sizes.states * sizes.actions, ARRIVALS + sizes.states
+    ranges.check_size(shape[0] * shape[1] * shape[2], "The change test's counts of transitions")
+    return shape

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from trs_cli.core import ranges
 from trs_cli.core.interfaces import BanditTask, Task
-from trs_cli.learners.wrappers.cell_watch import CellWatch
+from trs_cli.learners.wrappers.cell_watch import CellWatch, counts_shape
 from trs_cli.learners.wrappers.residual_watch import ResidualWatch
 from trs_cli.learners.wrappers.wrapper import Wrapper
 from trs_cli.steps.start import start_learner
@@ -20,6 +20,9 @@ class Detect(Wrapper):
 
     threshold: Annotated[ranges.Number, Field(gt=0, le=500)]
     partial: bool
+
+    def _check_sizes(self, sizes: ranges.Sizes) -> None:
+        counts_shape(sizes)
 
     def start(self, task: Task, rng: Generator) -> ResidualWatch | CellWatch:
         base = start_learner(self.base, task, rng)

@@ -120,12 +120,12 @@ def _read_json(lines: IO[str], layout: Layout) -> Reading:
 
 def _columns(stored: ds.Dataset, rows: pd.Index, layout: Layout) -> pd.DataFrame:
     """Values become text, so that they mean what they would in CSV; a list's elements, floats."""
-    paths = [(f.name, g.name) for f in stored.schema if pa.types.is_struct(f.type) for g in f.type]
-    paths += [(f.name,) for f in stored.schema if not pa.types.is_struct(f.type)]
+    paths = [[f.name, g.name] for f in stored.schema if pa.types.is_struct(f.type) for g in f.type]
+    paths += [[f.name] for f in stored.schema if not pa.types.is_struct(f.type)]
     used = layout.positions([".".join(path).strip() for path in paths])
     if len(rows) > (most := min(MOST_ROWS, MOST_CELLS // len(used))):
         raise Refusal(f"has {len(rows):,} rows; the limit for {len(used)} columns is {most:,}")
-    table = stored.to_table({name: ds.field(paths[at]) for name, at in used.items()})
+    table = stored.to_table({name: ds.field(*paths[at]) for name, at in used.items()})
     columns = dict[str, Any]()
     for name, values in zip(used, table.columns, strict=True):
         try:
