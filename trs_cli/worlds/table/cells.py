@@ -131,7 +131,8 @@ def _times(distinct: pd.Series, mark: Mark, time_format: str) -> Any:
         distinct, time_format = distinct + ";2000", time_format + ";%Y"  # one with 29 February
     if time_format != "number":
         return pd.to_datetime(distinct, format=time_format, errors="coerce", utc=True)
-    return np.array([*map(Decimal, _as_python(distinct, mark))])  # a float loses nanoseconds
+    values = pd.Series(numbers(distinct, mark))  # which may have lost the nanoseconds
+    return values if values.is_unique else np.array([*map(Decimal, _as_python(distinct, mark))])
 
 
 def _as_python(cells: pd.Series, mark: Mark) -> pd.Series:

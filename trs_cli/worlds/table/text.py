@@ -61,9 +61,10 @@ def _header(top: list[str], layout: Layout) -> Split:
     """The first line that holds the named columns and that the next line fits."""
     if not (filled := [number for number, line in enumerate(top, 1) if line.strip("\t;|, \n")]):
         raise Refusal("is empty")
-    starts = filled if layout.header is True else [layout.header or filled[0]]
+    early = [n for n in filled if sum(map(len, top[: n - 1])) < 10**5]  # no title is longer
+    starts = early if layout.header is True else [layout.header or filled[0]]
     if not (splits := list(_splits(top, starts, layout))):
-        cure = "look for an unclosed quote, or set environment.separator, header or encoding"
+        cure = "mend its quotes, or set environment.header, sheet, separator or encoding"
         raise Refusal(f"line {starts[0]} does not split into columns; {cure}")
     best = max(splits, key=lambda split: (split.named, split.fits))
     splits = [split for split in splits if split.separator == best.separator]
@@ -121,21 +122,20 @@ def _rows_less_prose(cells: list[str], delimiter: str) -> int:
 
 def _requoted(line: str, delimiter: str) -> str:
     """R and Spark escape a quote with a backslash, and aligned files put spaces after one."""
-    line = line.replace('\\"', '""') if re.search(r'\\"\w', line) else line
+    line = line.replace('\\"', '""') if '\\"' in line and re.search(r'\\"\w', line) else line
     return re.sub(f'" +(?={re.escape(delimiter)}|$)', '"', line) if '" ' in line else line
 
 
 def _fitted(records: Iterator[Record], split: Split, layout: Layout) -> Iterator[Record]:
     """The rows that are not blank. Even an empty cell too many may mean that a name is lacking."""
     header, width = next(records)[1] if layout.header else split.names, len(split.names)
-    for line, cells in records:
+    for line, cells in (record for record in records if any(map(str.strip, record[1]))):
         if cells == header and not _has_numbers(cells):
             raise Refusal(f"line {line:,} repeats the header; a file holds one table")
-        if (filled := _width(cells)) > width or (filled and len(cells) > len(header)):
+        if len(cells) > width and (len(cells) > len(header) or _width(cells) > width):
             fault = f"line {line:,} has more cells than the {width} columns of line {split.line}"
             raise Refusal(f"{fault}; mend it{_ADVICE.format(split.line)}")
-        if filled:
-            yield line, cells
+        yield line, cells
 
 
 def _settle_short_rows(
@@ -154,9 +154,8 @@ def _settle_short_rows(
 
 def _check_one_table(table: pd.DataFrame) -> None:
     """Below a gap, a row of words that their columns hold nowhere else is another header."""
-    below = table[np.diff(table.index, prepend=table.index[:1]) > 1]
-    for name in table:
-        below = below[~below[name].str.fullmatch(f"({_NUMBER}|)")]
+    if len(below := table[np.diff(table.index, prepend=table.index[:1]) > 1]):
+        below = below[~below.apply(lambda c: c.str.fullmatch(f"({_NUMBER}|)")).any(axis=1)]
     if len(below):
         lone = ~table.apply(lambda column: column.duplicated(keep=False)).any(axis=1)
         if lone[below.index].any() and not lone.all():
