@@ -99,6 +99,6 @@ class MDP:
 
 
 class Environment(Protocol):
-    """It may have `mdp_sizes`, (S, A, H), so that a learner too large is refused before a build."""
+    """It may have `mdp_sizes`, so that a learner that is too large is refused before the build."""
 
     def build(self, episodes: int, rng: Generator) -> Bandit | MDP: ...

@@ -58,7 +58,7 @@ class Trial:
         # The world has a stream to itself, so every budget and learner meets the same one.
         rng = np.random.default_rng(seed)
         teacher_rng, learner_rng, self._world_rng, sampling = rng.spawn(4)
-        check_sizes(environment, learner)
+        check_sizes(environment, learner, episodes)
         self.simulator = simulator = _simulator(environment, episodes, rng)
         for role, component in [("teacher", teacher), ("learner", learner)]:
             if simulator.kind not in fits(component):

@@ -17,9 +17,7 @@ from trs_cli.numerics.planning import ceilings
 from trs_cli.numerics.sparse_models import SparseModels, best_values
 from trs_cli.worlds import routes
 from trs_cli.worlds.drifting_mdp import Target, TeachableMDP
-from trs_cli.worlds.gymnasium_table import Table, read_table
-
-UNLIMITED_HORIZON = 100  # for a task with no time limit of its own
+from trs_cli.worlds.gymnasium_table import UNLIMITED_HORIZON, Table, read_table
 
 Options = dict[str, Any]
 
@@ -94,11 +92,11 @@ class GymnasiumTask:
 
     def _tables(self) -> list[Table]:
         first, *others = self.options if isinstance(self.options, list) else [self.options]
-        tables = [table := read_table(self.id, first)]
+        tables = [table := read_table(self.id, first, self.horizon)]
         count = 1 + len(others)
         ranges.check_size(count * table.models.transitions.size, f"{count} environment.options")
         for number, options in enumerate(others, 2):
-            tables.append(other := read_table(self.id, options))
+            tables.append(other := read_table(self.id, options, self.horizon))
             alike = other.models.rewards.shape == table.models.rewards.shape
             if not (alike and np.allclose(other.initial, table.initial)):
                 raise Refusal(

@@ -10,6 +10,7 @@ from trs_cli.api import Floats, Ints, MDPTask, Policy, Sample
 from trs_cli.core import ranges
 from trs_cli.jit.compiler import compiled, kernel
 from trs_cli.learners.mdp import knowledge
+from trs_cli.learners.mdp.arrivals import most_entries
 from trs_cli.learners.mdp.experience import Experience
 from trs_cli.learners.mdp.sliding_window import SlidingWindow
 
@@ -70,8 +71,9 @@ class SWOPEA(SlidingWindow):
 
     function_class = "finite"
 
-    def check_mdp_sizes(self, *sizes: int) -> None:
-        knowledge.check_class_size(self.class_size, *sizes)
+    def check_mdp_sizes(self, sizes: ranges.Sizes) -> None:
+        most_entries(sizes)
+        knowledge.check_class_size(self.class_size, sizes)
 
     def start(self, task: MDPTask, rng: Generator) -> SWOPEAState:
         seen, limits = self._open(task, task.states * task.actions, knowledge.class_caveat(task))

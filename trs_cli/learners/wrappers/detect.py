@@ -9,7 +9,7 @@ from pydantic import Field
 from trs_cli.api import BanditTask, Task
 from trs_cli.core import ranges
 from trs_cli.learners.wrappers.detect_bandit import BanditDetectState
-from trs_cli.learners.wrappers.detect_mdp import MDPDetectState
+from trs_cli.learners.wrappers.detect_mdp import MDPDetectState, counts_shape
 from trs_cli.learners.wrappers.wrapper import Wrapper
 
 
@@ -19,6 +19,9 @@ class Detect(Wrapper):
 
     threshold: Annotated[ranges.Number, Field(gt=0, le=500)]
     partial: bool
+
+    def check_mdp_sizes(self, sizes: ranges.Sizes) -> None:
+        counts_shape(sizes)
 
     def start(self, task: Task, rng: Generator) -> BanditDetectState | MDPDetectState:
         base = task.start_learner(self.base, rng)

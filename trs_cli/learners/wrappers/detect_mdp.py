@@ -38,8 +38,7 @@ class MDPDetectState(NamedTuple):
     def of(
         cls, base: StartedLearner, task: MDPTask, threshold: float, partial: bool
     ) -> "MDPDetectState":
-        shape = task.horizon, task.states * task.actions, ARRIVALS + task.states
-        ranges.check_size(shape[0] * shape[1] * shape[2], "The change test's counts of transitions")
+        shape = counts_shape(task)
         return cls(
             base,
             long=np.zeros(shape),
@@ -110,3 +109,9 @@ class MDPDetectState(NamedTuple):
         short[UNPAID], short[PAID] = short[UNPAID] + (1 - paid), short[PAID] + paid
         short[arrival] += 1.0
         return np.log(ratio / weight**2)
+
+
+def counts_shape(sizes: MDPTask | ranges.Sizes) -> tuple[int, int, int]:
+    shape = sizes.horizon, sizes.states * sizes.actions, ARRIVALS + sizes.states
+    ranges.check_size(shape[0] * shape[1] * shape[2], "The change test's counts of transitions")
+    return shape
