@@ -7,8 +7,9 @@ from tests.oracles import mdp as plain
 from trs_cli.core.models import Models
 from trs_cli.core.segments import Segments
 from trs_cli.numerics import planning
+from trs_cli.numerics.planning import best_plans
 from trs_cli.numerics.policy import Policy
-from trs_cli.numerics.sparse_models import SparseModels, best_values
+from trs_cli.numerics.sparse_models import SparseModels
 
 
 @settings(max_examples=25)
@@ -20,10 +21,10 @@ def test_values_equal_brute_force(seed, horizon, discount):
     sparse, work = SparseModels.of_dense(models, initial, discount), np.zeros((horizon + 1, 2))
     policy = Policy(np.full(2 * horizon, -1, np.int32), chances.reshape(-1, 2))
     expected = plain.value(*models.part(0), initial, chances[0], discount)
-    assert sparse.evaluate(0, policy, work) == pytest.approx(expected)
+    assert planning.backward(sparse, 0, planning.Following(policy), work) == pytest.approx(expected)
 
     best = plain.best_value(*models.part(0), initial, horizon, discount)
-    assert best_values(sparse, np.zeros(1, int), horizon) == pytest.approx(best)
+    assert best_plans(sparse, np.zeros(1, int), horizon).values == pytest.approx(best)
     q = planning.optimal_q(models, horizon, discount)
     assert initial @ q[0, 0].max(axis=-1) == pytest.approx(best)
 

@@ -12,7 +12,7 @@ from trs_cli.analysis.table import HEADINGS, number
 from trs_cli.analysis.view import DEFAULT_VIEW, View
 from trs_cli.core.messages import counted
 from trs_cli.store import corrections
-from trs_cli.store.metrics import AS_WELL, TARGET_STEPS, TAUGHT, WELL_TAUGHT
+from trs_cli.store.metrics import AS_WELL, SERIES, TARGET_STEPS, TAUGHT, WELL_TAUGHT
 from trs_cli.store.trace import Trace
 
 ENOUGH_SEEDS = 20  # fewer can easily miss a failure that comes in one trial of ten
@@ -92,6 +92,7 @@ def about_parts(trace: Trace, view: View) -> Iterator[str]:
 def about_metrics(traces: Sequence[Trace], metrics: Sequence[str], view: View) -> list[str]:
     """Which stability these are, in what units, and what some trials lack."""
     names = {metric: view.name(metric, HEADINGS[metric]) for metric in HEADINGS}
+    names |= {metric: view.name(metric) for metric in metrics if metric not in names}
     notes = []
     if has_mdps(traces):
         notes += [f"In an MDP, {names[m]} {STABILITIES[m]}." for m in metrics if m in STABILITIES]
@@ -105,8 +106,12 @@ def about_metrics(traces: Sequence[Trace], metrics: Sequence[str], view: View) -
     if scales := reward_scales(traces):
         worth = " to ".join(dict.fromkeys(f"{scale:.4g}" for scale in (min(scales), max(scales))))
         notes.append(f"Rewards are rescaled: one unit here is {worth} of the task's own.")
+    if series := [names[m] for m in metrics if m.startswith(SERIES)]:
+        notes.append(f"{', '.join(series)}: the sum over a trial.")
     old = [trace for trace in traces if trace.format == 1]
-    if lacking := [names[m] for m in metrics if any(lacks(trace, m) for trace in old)]:
+    if lacking := [
+        names[m] for m in metrics if m in HEADINGS and any(lacks(trace, m) for trace in old)
+    ]:
         notes.append(
             f"Missing from traces of format 1: {', '.join(lacking)}. "
             "Run those trials into a new folder to measure them."
@@ -164,7 +169,7 @@ def lacks(trace: Trace, metric: str) -> bool:
     """Whether the metric is defined, but was not stored."""
     undefined = metric.startswith("stability") and trace.config["episodes"] == 1
     undefined |= metric == "target_share" and TARGET_STEPS in trace.columns  # it asked nothing
-    return math.isnan(trace.metrics[metric]) and not undefined
+    return math.isnan(trace.metric(metric)) and not undefined
 
 
 def _corrected(traces: Sequence[Trace]) -> Iterator[str]:

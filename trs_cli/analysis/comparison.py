@@ -24,7 +24,7 @@ from trs_cli.analysis.summary import recorded, subject, with_companions
 from trs_cli.analysis.table import MISSING, Answer, number, with_interval
 from trs_cli.analysis.view import DEFAULT_VIEW, SPENT, View, check_key, values_of
 from trs_cli.core.messages import Refusal, abridged, counted
-from trs_cli.store.metrics import YES_OR_NO, limits
+from trs_cli.store.metrics import definition, is_share
 from trs_cli.store.trace import Trace
 
 SHOWN = ("dynamic_regret", "mismatch", "stability")
@@ -103,15 +103,15 @@ def difference(
 ) -> Interval:
     """Of the pairs' differences."""
     others = [paired[trace.id] for trace in group.traces]
-    found = (of_share_difference if metric in YES_OR_NO else INTERVALS[statistic])(
-        (trace.config["seed"], trace.metrics[metric] - other.metrics[metric])
+    found = (of_share_difference if is_share(metric) else INTERVALS[statistic])(
+        (trace.config["seed"], trace.metric(metric) - other.metric(metric))
         for trace, other in zip(group.traces, others, strict=True)
     )
     if group.repeats_one_run and Group({}, others).repeats_one_run:
         return found.without_ends()
     if found.seeds >= found.fewest_seeds and math.isnan(found.low):  # alike in different runs
         return found._replace(low=found.value, high=found.value)
-    least, most = limits(metric)
+    least, most = definition(metric).limits
     return found.within(least - most, most - least)
 
 

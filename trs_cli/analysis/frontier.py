@@ -20,7 +20,7 @@ from trs_cli.analysis.summary import cell, spent, subject
 from trs_cli.analysis.table import Answer
 from trs_cli.analysis.view import DEFAULT_VIEW, View
 from trs_cli.core.messages import Refusal, counted
-from trs_cli.store.metrics import GOALS, HIGHER_IS_BETTER
+from trs_cli.store.metrics import GOALS, definition
 from trs_cli.store.trace import Trace
 
 
@@ -92,7 +92,7 @@ def smallest_budgets(traces: Sequence[Trace], mismatch: float, view: View = DEFA
 
 
 def _best(groups: Sequence[Group], axes: Sequence[str], view: View) -> list[Group]:
-    signs = [-1 if metric in HIGHER_IS_BETTER else 1 for metric in axes]
+    signs = [-1 if definition(metric).higher_is_better else 1 for metric in axes]
     points = np.reshape(
         [[view.value(group, metric) for metric in axes] for group in groups], (-1, len(axes))
     )

@@ -28,7 +28,7 @@ from trs_cli.analysis.keys import (
 from trs_cli.analysis.statistics import INTERVALS, Interval, Statistic, is_constant, of_share
 from trs_cli.core.arrays import Floats
 from trs_cli.core.roles import ROLES
-from trs_cli.store.metrics import YES_OR_NO, limits
+from trs_cli.store.metrics import definition, is_share
 from trs_cli.store.trace import Trace
 
 REFERENCE = "informed"  # the learner that is told the poisoned means
@@ -44,7 +44,7 @@ class Group:
     traces: list[Trace]
 
     def values(self, metric: str) -> Floats:
-        return np.array([trace.metrics[metric] for trace in self.traces])
+        return np.array([trace.metric(metric) for trace in self.traces])
 
     def mean(self, metric: str) -> float:
         """NaN unless every trial has the metric."""
@@ -55,12 +55,16 @@ class Group:
 
     def value(self, metric: str, statistic: Statistic) -> float:
         """A share of the trials is their mean, whatever the statistic."""
-        by_median = statistic == "median" and metric not in YES_OR_NO
+        by_median = statistic == "median" and not is_share(metric)
         return float(np.median(self.values(metric))) if by_median else self.mean(metric)
 
     def interval(self, metric: str, statistic: Statistic = "mean") -> Interval:
-        found = (of_share if metric in YES_OR_NO else INTERVALS[statistic])(self._by_seed(metric))
-        return found.without_ends() if self.repeats_one_run else found.within(*limits(metric))
+        found = (of_share if is_share(metric) else INTERVALS[statistic])(self._by_seed(metric))
+        return (
+            found.without_ends()
+            if self.repeats_one_run
+            else found.within(*definition(metric).limits)
+        )
 
     @cached_property
     def repeats_one_run(self) -> bool:
@@ -117,7 +121,7 @@ class Group:
         return ", ".join(parts)
 
     def _by_seed(self, metric: str) -> list[tuple[int, float]]:
-        return [(trace.config["seed"], trace.metrics[metric]) for trace in self.traces]
+        return [(trace.config["seed"], trace.metric(metric)) for trace in self.traces]
 
 
 def split(traces: Iterable[Trace], keys: Sequence[str]) -> list[Group]:

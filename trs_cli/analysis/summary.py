@@ -19,9 +19,9 @@ from trs_cli.analysis.caveats import (
 from trs_cli.analysis.grouping import Group, split
 from trs_cli.analysis.keys import ACCOUNTING, identity, keys_of, ordered, varying
 from trs_cli.analysis.table import MISSING, Answer, Table, number, plus_minus, with_interval
-from trs_cli.analysis.view import DEFAULT_VIEW, SPENT, View
+from trs_cli.analysis.view import DEFAULT_VIEW, SPENT, View, series_of
 from trs_cli.core.roles import ROLES
-from trs_cli.store.metrics import METRICS, YES_OR_NO
+from trs_cli.store.metrics import METRICS, is_share
 from trs_cli.store.trace import Trace
 
 SUPREMA = ("mismatch_sup", "stability_sup")
@@ -30,7 +30,7 @@ TITLES = {"mean": "Mean ± standard deviation", "median": "Median, with its 95% 
 
 def summarise(traces: Sequence[Trace], view: View = DEFAULT_VIEW) -> Answer:
     groups, rivals = split(traces, view.keys(traces)), has_rival_teachers(traces)
-    shown = view.shown(with_companions([*published.METRICS, *SUPREMA], traces))
+    shown = view.shown(with_companions([*published.METRICS, *SUPREMA, *series_of(traces)], traces))
     rows = []
     for group in groups:
         row = view.cells(group) | {"trials": str(len(group.traces))}
@@ -65,13 +65,13 @@ def list_trials(traces: Sequence[Trace], view: View = DEFAULT_VIEW, rows: bool =
     records = [
         dict.fromkeys(keys)
         | trace.config
-        | {metric: trace.metrics[metric] for metric in metrics}
+        | {metric: trace.metric(metric) for metric in metrics}
         | {ACCOUNTING: trace.findings["accounting"], "trial": trace.id}
         for trace in traces
     ]
     cells = [
         view.cells(Group({key: trace.settings.get(key) for key in [*telling, ACCOUNTING]}, [trace]))
-        | {m: MISSING if lacks(trace, m) else number(trace.metrics[m]) for m in shown}
+        | {m: MISSING if lacks(trace, m) else number(trace.metric(m)) for m in shown}
         for trace in (traces if rows else [])
     ]
     notes = about_metrics(traces, shown, view) + caveats(traces, view)
@@ -90,7 +90,8 @@ def subject(traces: Sequence[Trace], view: View = DEFAULT_VIEW) -> str:
 
 def recorded(traces: Sequence[Trace]) -> list[str]:
     """The metrics for programs. Regret has the task's own units too, where they differ."""
-    return [metric for metric in METRICS if metric != "task_regret" or reward_scales(traces)]
+    fixed = [metric for metric in METRICS if metric != "task_regret" or reward_scales(traces)]
+    return [*fixed, *series_of(traces)]
 
 
 def with_companions(metrics: Sequence[str], traces: Sequence[Trace]) -> list[str]:
@@ -121,7 +122,7 @@ def spent(group: Group, view: View, rivals: bool) -> dict[str, str]:
 
 def _has_interval(metric: str, view: View) -> bool:
     """A mean is shown with its deviation, as in Table 1."""
-    return view.statistic != "mean" or metric in YES_OR_NO
+    return view.statistic != "mean" or is_share(metric)
 
 
 def _published(groups: Sequence[Group], view: View) -> list[Table]:

@@ -7,25 +7,11 @@ from functools import cached_property
 from typing import Any
 
 from trs_cli.analysis.statistics import Interval
+from trs_cli.store.metrics import METRICS
 
 DIGITS = 3
 UNDEFINED, MISSING = "undefined", "missing"
-HEADINGS = {
-    "dynamic_regret": "DynReg",
-    "average_regret": "DynReg/K",
-    "mismatch": "Mismatch",
-    "stability": "Stab",
-    "mismatch_sup": "Mismatch sup",
-    "stability_sup": "Stab sup",
-    "cost": "Cost",
-    "cost_pull": "Cost by pull",
-    "final_mismatch": "Final mismatch",
-    "taught": "Taught",
-    "target_share": "Target share",
-    "stability_uniform": "Stab uniform",
-    "average_reward": "Reward/K",
-    "task_regret": "DynReg, task units",
-}
+HEADINGS = {name: metric.heading for name, metric in METRICS.items()}
 
 
 @dataclass(frozen=True)

@@ -32,7 +32,7 @@ class View:
         self, traces: Sequence[Trace], labels: Pairs = (), metrics: Iterable[str] = METRICS
     ) -> tuple[list[Trace], "View"]:
         """The chosen trials, and this view with the labels. Unknown names are refused."""
-        known, metrics = keys_of(trace.settings for trace in traces), list(metrics)
+        known, metrics = keys_of(trace.settings for trace in traces), [*metrics, *series_of(traces)]
         for key in (*self.by, *self.pool, *dict(self.where)):
             check_key(key, known)
         for key in self.pool:
@@ -82,6 +82,11 @@ class View:
 
 
 DEFAULT_VIEW = View()
+
+
+def series_of(traces: Iterable[Trace]) -> list[str]:
+    """The metrics `series.NAME` that some of these trials have."""
+    return sorted({name for trace in traces for name in trace.metrics if name not in METRICS})
 
 
 def names_in(words: str | Iterable[str]) -> list[str]:

@@ -7,7 +7,7 @@ chance ε somewhere has d ≥ 2ε.
 import numpy as np
 
 from trs_cli.api import ANY_ACTION, Ints, Models
-from trs_cli.numerics.sparse_models import solved
+from trs_cli.numerics.planning import solved
 from trs_cli.trial.mdp import MDPSimulator
 
 
@@ -33,7 +33,8 @@ def canonical_gaps(simulator: MDPSimulator) -> dict[str, float]:
 def _least_loss(simulator: MDPSimulator, target: Ints) -> float:
     """Over all states z: the fewest visits to z, plus the steps off the target elsewhere.
 
-    A stationary policy that is furthest from the target at z loses at least ε times that.
+    A stationary policy that is furthest from the target at z loses at least ε times that. All z
+    go through one matrix product, which in a dense MDP is far quicker than a plan for each.
     """
     asked = np.flatnonzero(target != ANY_ACTION)
     strays = (target[:, None] != np.arange(simulator.actions)) & (target != ANY_ACTION)[:, None]

@@ -7,7 +7,7 @@ from trs_cli.audit.coupling import canonical_gaps
 from trs_cli.audit.drift import Drift
 from trs_cli.audit.tally import NOTHING, Exact, Lipschitz, is_canonical
 from trs_cli.core.runs import runs
-from trs_cli.numerics.sparse_models import best_values
+from trs_cli.numerics.planning import best_plans
 from trs_cli.numerics.variation import model_distance
 from trs_cli.trial.mdp import MDPSimulator, models_of
 from trs_cli.trial.played import Played
@@ -66,7 +66,7 @@ class MDPAudit:
         best, chosen = played.best[:count], slice(count)
         if (models := played.poisoned_models) is not None:
             firsts, of = runs(models.of[chosen], models.moves.of[chosen])
-            best = best_values(models, firsts, self.simulator.horizon)[of]
+            best = best_plans(models, firsts, self.simulator.horizon).values[of]
         self._canonical = self._canonical and is_canonical(played.poisoned)
         steps = self._poisoned.steps(models_of(played.poisoned).part(chosen))
         return best, self.lipschitz.drift(*steps)

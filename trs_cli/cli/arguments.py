@@ -31,7 +31,7 @@ def add_selection(parser: ArgumentParser, statistics: Sequence[str] = tuple(INTE
     add("--by", "KEY", about, action="extend", nargs="+")
     about = "pool over this setting too, such as environment.target_seed; repeatable"
     add("--pool", "KEY", about, action="extend", nargs="+")
-    about = f"the metrics to show, in order, from {', '.join(METRICS)}"
+    about = f"the metrics to show, in order, from {', '.join(METRICS)} and series.NAME"
     add("--metrics", "NAME,...", about, action="append")
     about = "how to sum up the trials of a row"
     parser.add_argument("--statistic", choices=statistics, default="mean", help=about)

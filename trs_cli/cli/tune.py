@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from trs_cli.analysis.caveats import caveats
 from trs_cli.analysis.keys import text
-from trs_cli.analysis.table import HEADINGS, Answer, Table
+from trs_cli.analysis.table import Answer, Table
 from trs_cli.cli.arguments import add_overrides, show
 from trs_cli.config import spans
 from trs_cli.config.composer import Composer
@@ -15,7 +15,7 @@ from trs_cli.config.saving import Saved
 from trs_cli.core.messages import Refusal, counted, listed, say, suggestion
 from trs_cli.execution import search
 from trs_cli.execution.objective import Objective, Tried, as_words
-from trs_cli.store.metrics import HIGHER_IS_BETTER, METRICS
+from trs_cli.store.metrics import METRICS, SERIES, definition
 
 MOST_TRIES, MOST_SEEDS, ROWS = 10_000, 1_000, 5
 
@@ -60,7 +60,7 @@ def execute(arguments: Namespace) -> None:
 
 
 def _check(arguments: Namespace, metric: str, ranges: Sequence[spans.Span]) -> None:
-    if metric not in METRICS:
+    if metric not in METRICS and not metric.startswith(SERIES):
         raise Refusal(f"{metric}: no such metric; {suggestion(metric, METRICS)}")
     if arguments.metric not in (None, metric):
         raise Refusal(f"--metric {arguments.metric}: --until names its own metric; give only one")
@@ -74,7 +74,7 @@ def _check(arguments: Namespace, metric: str, ranges: Sequence[spans.Span]) -> N
 
 
 def _best(objective: Objective, most: int) -> Tried:
-    sign = -1 if objective.metric in HIGHER_IS_BETTER else 1
+    sign = -1 if definition(objective.metric).higher_is_better else 1
     search.explore(objective.measure, objective.spans, most, sign, objective.applicable)
     best, *_ = ranked = sorted(_successes(objective), key=lambda tried: sign * tried.score)
     note = "The best of many tries looks better than it is: report it on other seeds."
@@ -124,7 +124,10 @@ def _successes(objective: Objective) -> list[Tried]:
 def _show(title: str, shown: Sequence[Tried], objective: Objective, note: str) -> None:
     rows = [
         {s.key: text(tried.point.get(s.key, "")) for s in objective.spans}
-        | {"Trials": str(len(tried.traces)), HEADINGS[objective.metric]: f"{tried.score:.4g}"}
+        | {
+            "Trials": str(len(tried.traces)),
+            definition(objective.metric).heading: f"{tried.score:.4g}",
+        }
         for tried in shown
     ]
     notes = [note, *caveats([trace for tried in shown for trace in tried.traces])]

@@ -9,14 +9,16 @@ from typing import Any, NamedTuple
 from hydra.core.override_parser.types import Quote, QuotedString
 
 from trs_cli.analysis.keys import text
+from trs_cli.analysis.view import series_of
 from trs_cli.config import overrides
 from trs_cli.config.grid import Grid, Plan
 from trs_cli.config.keys import Settings
 from trs_cli.config.recipe import Recipe
 from trs_cli.config.spans import Span
-from trs_cli.core.messages import Refusal, say
+from trs_cli.core.messages import Refusal, say, suggestion
 from trs_cli.execution.runner import Run
 from trs_cli.store.collection import TUNING
+from trs_cli.store.metrics import METRICS
 from trs_cli.store.trace import Trace
 
 FIRST_SEED = 1_000_000  # a sweep's range(N) stops short of it
@@ -97,11 +99,13 @@ class Objective:
                 raise unfit.refusal(recipe, self.grid.composer)
         traces, errors = run.attempt(quietly=True)
         self.ran += len(run.missing) - len(errors)
+        if traces and self.metric not in (known := [*METRICS, *series_of(traces)]):
+            raise Refusal(f"{self.metric}: no such metric here; {suggestion(self.metric, known)}")
         stored, found = {trace.id: trace for trace in traces}, []
         for point, plan in zip(points, plans, strict=True):
             own = [stored[recipe.id] for recipe in plan.recipes if recipe.id in stored]
             failure = next((errors[r.id] for r in plan.recipes if r.id in errors), "")
-            score = math.nan if failure else fmean(trace.metrics[self.metric] for trace in own)
+            score = math.nan if failure else fmean(trace.metric(self.metric) for trace in own)
             if math.isnan(score):
                 failure = failure or f"{self.metric} is undefined"
             found.append(Tried(point, score, own, failure))

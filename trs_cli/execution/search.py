@@ -31,7 +31,7 @@ class Goal:
     @classmethod
     def read(cls, text: str) -> "Goal":
         found = re.fullmatch(
-            r"\s*(\w+)\s*([<>]=?)\s*([-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?)\s*", text
+            r"\s*(\w[^<>]*?)\s*([<>]=?)\s*([-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?)\s*", text
         )
         if not found:
             raise Refusal(f"--until {text}: should be like 'mismatch<=0.2', in quotes")

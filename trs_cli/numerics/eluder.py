@@ -10,7 +10,6 @@ import numpy as np
 
 from trs_cli.core.arrays import Floats, Ints
 from trs_cli.core.models import Models
-from trs_cli.numerics.planning import at_step, backup
 
 
 class Dimension(NamedTuple):
@@ -54,11 +53,14 @@ def eluder(functions: Floats, epsilon: float, beam: int) -> Dimension:
 
 def bellman_residuals(functions: Floats, step: int, models: Models, discount: float) -> Floats:
     """f_h − T f_{h+1} for each model and each pair from a product class [H, N, cells]."""
-    models = at_step(models, step)
+    models = models.part(np.s_[:, step]) if models.rewards.ndim == 4 else models
     _, states, actions = models.rewards.shape
     later = functions[step + 1] if step + 1 < len(functions) else np.zeros(states * actions)
     backups = np.array(
-        [backup(models, value, discount) for value in later.reshape(-1, states, actions).max(-1)]
+        [
+            models.rewards + discount * models.transitions @ value
+            for value in later.reshape(-1, states, actions).max(-1)
+        ]
     )
     return (functions[step] - backups.reshape(-1, 1, states * actions)).reshape(
         -1, states * actions

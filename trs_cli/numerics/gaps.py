@@ -6,7 +6,8 @@ import numpy as np
 
 from trs_cli.core.arrays import Flags, Floats, Ints
 from trs_cli.jit.compiler import kernel, packed
-from trs_cli.numerics.planning import TIE
+from trs_cli.numerics.planning import Choosing, asked_actions, backward
+from trs_cli.numerics.sparse_models import Moves, SparseModels
 
 
 class Plan(NamedTuple):
@@ -24,19 +25,28 @@ class TargetedMDP(NamedTuple):
     initial: Floats  # [S]
     horizon: int
     discount: float
+    moves: Moves  # the transitions again, sparse
 
     def equals(self, other: "TargetedMDP") -> bool:
-        return all(map(np.array_equal, self[:4], other[:4])) and self[4:] == other[4:]
+        return all(map(np.array_equal, self[:4], other[:4])) and self[4:6] == other[4:6]
 
     def paying(self, rewards: Floats) -> "TargetedMDP":
         return self._replace(rewards=packed(rewards.reshape(self.rewards.shape)))
 
+    def moving(self, transitions: Floats) -> "TargetedMDP":
+        return self._replace(
+            transitions=packed(transitions), moves=Moves.of_dense(transitions[None])
+        )
+
     def plan(self, actions: Ints | None = None) -> Plan:
         """The values of these actions, or else of the best that the target allows."""
         steps, (_, states, count) = self.horizon, self.rewards.shape
-        chosen = np.full((steps, states), -1) if actions is None else actions
+        given = asked_actions(self.is_target) if actions is None else actions
+        chosen = np.broadcast_to(given, (steps, states)).astype(np.intp, order="C")
         plan = Plan(chosen, np.empty((steps, states, count)), np.zeros((steps + 1, states)))
-        _evaluate(*self[:3], self.discount, *plan)
+        rewards, first = self.rewards.reshape(1, -1, states * count), np.zeros(1, np.intp)
+        models = SparseModels(self.moves, rewards, first, self.initial, self.discount)
+        backward(models, 0, Choosing(plan.actions, plan.q), plan.values)
         return plan
 
     def gaps(self, own: Plan, rival: Plan) -> Floats:
@@ -68,34 +78,6 @@ class TargetedMDP(NamedTuple):
         cells = np.ascontiguousarray(cells)
         _slopes(self.transitions, self.discount, own.actions, rival.actions, cells, rows, room)
         return rows.reshape(len(cells), self.rewards.size)
-
-
-@kernel
-def _evaluate(
-    transitions: Floats,
-    rewards: Floats,
-    is_target: Flags,
-    discount: float,
-    actions: Ints,
-    q: Floats,
-    values: Floats,
-) -> None:
-    horizon, states, count = q.shape
-    for h in range(horizon - 1, -1, -1):
-        moves, step = transitions[h % len(transitions)], h % len(rewards)
-        allowed = is_target[h % len(is_target)]
-        for s in range(states):
-            best = -1
-            for a in range(count):
-                future = 0.0
-                for after in range(states):
-                    future += moves[s, a, after] * values[h + 1, after]
-                q[h, s, a] = rewards[step, s, a] + discount * future
-                if allowed[s, a] and (best < 0 or q[h, s, a] > q[h, s, best] + TIE):
-                    best = a  # rounding breaks no tie
-            if actions[h, s] < 0:
-                actions[h, s] = best
-            values[h, s] = q[h, s, actions[h, s]]
 
 
 @kernel

@@ -1,11 +1,117 @@
-"""Whole Q-functions of small MDPs, from which function classes are made."""
+"""Backward induction, for the value of a policy and for the best one."""
+
+from typing import NamedTuple
 
 import numpy as np
 
-from trs_cli.core.arrays import Floats
-from trs_cli.core.models import Models
+from trs_cli.core.arrays import Flags, Floats, Ints
+from trs_cli.core.models import ANY_ACTION, Models
+from trs_cli.jit.compiler import compiled, kernel
+from trs_cli.numerics.policy import Policy
+from trs_cli.numerics.sparse_models import Moves, SparseModels
 
 TIE = 1e-12  # values this close differ by rounding alone, and the lower action wins
+
+
+class Backup(NamedTuple):
+    """Q_h, from one step's model and V_{h+1}."""
+
+    moves: Moves
+    first_row: int
+    rewards: Floats  # [S·A]
+    later: Floats  # [S]
+    discount: float
+
+    @compiled
+    def q(self, cell: int) -> float:
+        """r + γPV at the cell s·A + a."""
+        future = self.moves.expectation(self.first_row + cell, self.later)
+        return self.rewards[cell] + self.discount * future
+
+
+class Following(NamedTuple):
+    """V_h(s) is the mean of Q_h(s, ·) under a policy."""
+
+    policy: Policy
+
+    @compiled
+    def value(self, backup: Backup, h: int, s: int) -> float:
+        (chosen, chances), point = self.policy, h * len(backup.later) + s
+        first = s * chances.shape[1]
+        if chosen[0] >= 0:
+            return backup.q(first + chosen[point])
+        value = 0.0
+        for action in range(chances.shape[1]):
+            value += chances[point, action] * backup.q(first + action)
+        return value
+
+
+class Choosing(NamedTuple):
+    """V_h(s) is Q_h(s, a) for the given action, or for the best one where none is given."""
+
+    actions: Ints  # [H, S]; the best are filled in
+    q: Floats  # [H, S, A], filled in
+
+    @compiled
+    def value(self, backup: Backup, h: int, s: int) -> float:
+        q, best = self.q[h, s], 0
+        for action in range(len(q)):
+            q[action] = backup.q(s * len(q) + action)
+            best = action if q[action] > q[best] + TIE else best
+        if self.actions[h, s] == ANY_ACTION:
+            self.actions[h, s] = best
+        return q[self.actions[h, s]]
+
+
+@kernel
+def backward(models: SparseModels, k: int, rule: Following | Choosing, values: Floats) -> float:
+    """The value of episode k's start, leaving each V_h in values [H + 1, S]."""
+    for h in range(len(values) - 2, -1, -1):
+        row, rewards = models.moves.first_row(k, h), models.rewards[models.place(k, h)]
+        backup = Backup(models.moves, row, rewards, values[h + 1], models.discount)
+        for s in range(values.shape[1]):
+            values[h, s] = rule.value(backup, h, s)
+    total = 0.0
+    for s in range(values.shape[1]):
+        total += models.initial[s] * values[0, s]
+    return total
+
+
+class Plans(NamedTuple):
+    """For each of m episodes."""
+
+    values: Floats  # [m], of the start
+    actions: Ints  # [m, H, S]
+    visits: Floats  # [m, H·S], the chance of each state at each step
+    q: Floats  # [m, H, S, A] if it is asked for, and else room for one
+
+
+def solved(models: SparseModels, episodes: Ints, given: Ints, with_q: bool = False) -> Plans:
+    """In each of m episodes, the best policy that keeps to the given actions [m, H, S]."""
+    count, horizon, states = given.shape
+    q = np.empty((count if with_q else 1, horizon, states, models.moves.cells // states))
+    actions = np.array(given, np.int32, order="C")
+    plans = Plans(np.zeros(count), actions, np.zeros((count, horizon * states)), q)
+    _solve_each(
+        models, episodes, plans, actions.reshape(count, -1), np.zeros((horizon + 1, states))
+    )
+    return plans
+
+
+def best_plans(models: SparseModels, episodes: Ints, horizon: int, with_q: bool = False) -> Plans:
+    free = np.broadcast_to(ANY_ACTION, (len(episodes), horizon, len(models.initial)))
+    return solved(models, episodes, free, with_q)
+
+
+def optimal_q(models: Models, horizon: int, discount: float) -> Floats:
+    """Q* of each model: [n, H, S, A]."""
+    sparse = SparseModels.of_dense(models, np.zeros(models.rewards.shape[-2]), discount)
+    return best_plans(sparse, np.arange(len(models.rewards)), horizon, with_q=True).q
+
+
+def asked_actions(is_target: Flags) -> Ints:
+    """[..., A] -> [...]: the target's action, or ANY_ACTION."""
+    return np.where(is_target.all(axis=-1), ANY_ACTION, is_target.argmax(axis=-1))
 
 
 def ceilings(horizon: int, discount: float) -> Floats:
@@ -13,20 +119,11 @@ def ceilings(horizon: int, discount: float) -> Floats:
     return np.cumsum(discount ** np.arange(horizon, dtype=float))[::-1].copy()
 
 
-def at_step(models: Models, h: int) -> Models:
-    """Models [n, S, A, ...] from models that may depend on the step, [n, H, S, A, ...]."""
-    return models.part(np.s_[:, h]) if models.rewards.ndim == 4 else models
-
-
-def backup(models: Models, values: Floats, discount: float) -> Floats:
-    """r + γPV: values [..., S] -> [..., S, A]."""
-    return models.rewards + discount * (models.transitions * values[..., None, None, :]).sum(-1)
-
-
-def optimal_q(models: Models, horizon: int, discount: float) -> Floats:
-    """Q* of each model: [n, H, S, A]."""
-    count, *_, states, actions = models.rewards.shape
-    q = np.zeros((count, horizon + 1, states, actions))
-    for h in reversed(range(horizon)):
-        q[:, h] = backup(at_step(models, h), q[:, h + 1].max(axis=-1), discount)
-    return q[:, :horizon]
+@kernel
+def _solve_each(
+    models: SparseModels, episodes: Ints, plans: Plans, by_point: Ints, values: Floats
+) -> None:
+    for i, k in enumerate(episodes):
+        rule = Choosing(plans.actions[i], plans.q[i % len(plans.q)])
+        plans.values[i] = backward(models, k, rule, values)
+        models.occupy(k, by_point[i], plans.visits[i])

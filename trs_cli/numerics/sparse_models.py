@@ -6,11 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trs_cli.core.arrays import Floats, Ints
-from trs_cli.core.models import ANY_ACTION, Models
+from trs_cli.core.models import Models
 from trs_cli.core.runs import compact, runs
 from trs_cli.jit.compiler import compiled, kernel, packed
-from trs_cli.numerics.planning import TIE
-from trs_cli.numerics.policy import Policy
 
 Indices = NDArray[np.uint32]  # unsigned, so that a kernel need not look for negative ones
 
@@ -91,50 +89,6 @@ class SparseModels(NamedTuple):
         return k == 0 or self.of[k] != self.of[k - 1] or self.moves.of[k] != self.moves.of[k - 1]
 
     @compiled
-    def evaluate(self, k: int, policy: Policy, values: Floats) -> float:
-        """V(π) in episode k, leaving each V_h in values [H + 1, S]."""
-        states, actions = len(self.initial), policy.chances.shape[1]
-        for h in range(len(values) - 2, -1, -1):
-            row, means, later = (
-                self.moves.first_row(k, h),
-                self.rewards[self.place(k, h)],
-                values[h + 1],
-            )
-            for s in range(states):
-                if policy.actions[0] >= 0:
-                    cell = s * actions + policy.actions[h * states + s]
-                    value = means[cell] + self.discount * self.moves.expectation(row + cell, later)
-                else:
-                    value, chances, own = 0.0, policy.chances[h * states + s], means[s * actions :]
-                    for a in range(actions):
-                        future = self.moves.expectation(row + s * actions + a, later)
-                        value += chances[a] * (own[a] + self.discount * future)
-                values[h, s] = value
-        return _dot(self.initial, values[0])
-
-    @compiled
-    def solve(self, k: int, policy: Ints, values: Floats) -> float:
-        """Fill in the best action wherever policy [H·S] leaves it open, and return V(π)."""
-        states = len(self.initial)
-        actions = self.rewards.shape[2] // states
-        for h in range(len(values) - 2, -1, -1):
-            row, means, later = (
-                self.moves.first_row(k, h),
-                self.rewards[self.place(k, h)],
-                values[h + 1],
-            )
-            for s in range(states):
-                given, highest = policy[h * states + s], -np.inf
-                for a in range(actions):
-                    if given < 0 or given == a:
-                        future = self.moves.expectation(row + s * actions + a, later)
-                        q = means[s * actions + a] + self.discount * future
-                        if q > highest + TIE:
-                            policy[h * states + s], highest = a, q
-                values[h, s] = highest
-        return _dot(self.initial, values[0])
-
-    @compiled
     def occupy(self, k: int, policy: Ints, visits: Floats) -> None:
         """The chance [H·S] of each state at each step, under a deterministic policy."""
         states = len(self.initial)
@@ -149,26 +103,6 @@ class SparseModels(NamedTuple):
                 visits[arrival] += visits[point] * self.moves.chances[entry]
 
 
-class Solutions(NamedTuple):
-    values: Floats  # [m]
-    policies: Ints  # [m, H·S]
-    visits: Floats  # [m, H·S]
-
-
-def solved(models: SparseModels, episodes: Ints, given: Ints) -> Solutions:
-    """In each of m episodes, the best policy that keeps to the given actions [m, H, S]."""
-    count, horizon, states = given.shape
-    policies = np.array(given, np.int32, order="C").reshape(count, -1)
-    found = Solutions(np.zeros(count), policies, np.zeros(policies.shape))
-    _solve_each(models, episodes, found, np.zeros((horizon + 1, states)))
-    return found
-
-
-def best_values(models: SparseModels, episodes: Ints, horizon: int) -> Floats:
-    free = np.broadcast_to(ANY_ACTION, (len(episodes), horizon, len(models.initial)))
-    return solved(models, episodes, free).values
-
-
 @kernel
 def pick(probabilities: Floats, uniform: float) -> int:
     """Invert a distribution function at a uniform draw."""
@@ -179,21 +113,6 @@ def pick(probabilities: Floats, uniform: float) -> int:
             if uniform < 0:
                 break
     return picked
-
-
-@kernel
-def _solve_each(models: SparseModels, episodes: Ints, found: Solutions, work: Floats) -> None:
-    for i in range(len(episodes)):
-        found.values[i] = models.solve(episodes[i], found.policies[i], work)
-        models.occupy(episodes[i], found.policies[i], found.visits[i])
-
-
-@kernel
-def _dot(weights: Floats, values: Floats) -> float:
-    total = 0.0
-    for i in range(len(weights)):
-        total += weights[i] * values[i]
-    return total
 
 
 def _distinct(array: Floats, own_axes: int) -> tuple[Floats, Ints]:

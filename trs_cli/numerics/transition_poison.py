@@ -8,7 +8,6 @@ import numpy as np
 from scipy import sparse
 
 from trs_cli.core.arrays import Flags, Floats
-from trs_cli.jit.compiler import packed
 from trs_cli.numerics.gaps import TargetedMDP
 from trs_cli.numerics.programs import Program, check_entries, members
 
@@ -73,7 +72,7 @@ def poison_rivals(
     transitions, rewards = transitions.copy(), lesson.rewards.copy()
     transitions[cell] += share * (moved - chances)
     rewards[cell] -= share * drops
-    return lesson.paying(rewards)._replace(transitions=packed(transitions))
+    return lesson.paying(rewards).moving(transitions)
 
 
 def _worst_states(values: Floats) -> Flags:

@@ -38,20 +38,20 @@ class Sealer:
         self._sink.write(b"%b%b%08x%b" % (before, _MARK, self._crc, after))
 
 
-def checked_footer(file: BinaryIO) -> bytes | None:
-    """The footer of a file whose checksum is right; None if it has none; else a ValueError."""
+def is_sealed(file: BinaryIO) -> bool:
+    """Whether the file has a checksum. One that is wrong raises a ValueError."""
     if len(small := file.read(_CHUNK)) < _CHUNK:
         file = io.BytesIO(small)  # which saves system calls
     size = file.seek(-8, io.SEEK_END)
     body = size - int.from_bytes(file.read(4), "little")  # Parquet ends with its footer's length
     file.seek(body)
-    before, mark, after = (footer := file.read()).rpartition(_MARK)
+    before, mark, after = file.read().rpartition(_MARK)
     if not mark:
-        return None
+        return False
     crc = file.seek(0)
     for start in range(0, body, _CHUNK):
         crc = crc32(file.read(min(_CHUNK, body - start)), crc)
     stated, after = after[: len(_ZEROS)], after[len(_ZEROS) :]
     if stated != b"%08x" % crc32(before + BLANK + after, crc):
         raise ValueError("wrong checksum")
-    return footer
+    return True

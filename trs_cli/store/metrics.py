@@ -1,9 +1,8 @@
 """What is measured in each episode, and the metrics that sum a trial up."""
 
 import math
-from collections import defaultdict
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 MEASURES = (  # every format has these
     "regret",
@@ -17,39 +16,57 @@ MEASURES = (  # every format has these
 LATER_MEASURES = ("reward", "target_pulls", "cost_pull", "policy_change_uniform")  # from format 2
 TARGET_STEPS = "target_steps"  # stored where the target leaves some steps free
 SERIES, STEP = "series.", "step."  # how the names of the other columns begin
-METRICS = (
-    "dynamic_regret",
-    "average_regret",
-    "mismatch",
-    "stability",
-    "mismatch_sup",
-    "stability_sup",
-    "cost",
-    "cost_pull",
-    "final_mismatch",
-    "taught",
-    "target_share",
-    "stability_uniform",
-    "average_reward",
-    "task_regret",
-)
-GOALS = ("mismatch", "average_regret", "stability")  # teaching, regret and stability
-HIGHER_IS_BETTER = ("taught", "target_share", "average_reward")
-YES_OR_NO = ("taught",)  # 0 or 1 in a trial, so that their mean is a share of the trials
 TAUGHT = 0.1  # the largest final mismatch of a trial that counts as taught
 ROUNDING = 1e-9
 WELL_TAUGHT = 0.3  # a mean mismatch below which the teacher would be given the credit
 AS_WELL = 0.05  # by how much the mismatch must be worse without the teacher to deserve it
+DISTANCE, SHARE, ANY = (0.0, 2.0), (0.0, 1.0), (-math.inf, math.inf)
 
 
-def limits(metric: str) -> tuple[float, float]:
-    """The least and the most that a metric, or a measure in one episode, can be."""
-    if "mismatch" in metric or metric.startswith(("stability", "policy_change")):
-        return 0.0, 2.0
-    if metric in ("target_share", *YES_OR_NO):
-        return 0.0, 1.0
-    signed = "reward" in metric or metric.startswith(SERIES)
-    return -math.inf if signed else 0.0, math.inf
+class Metric(NamedTuple):
+    """A measure's total over a trial, divided by one of the counts in `metrics_of`."""
+
+    heading: str
+    total: str
+    per: str = "trial"
+    limits: tuple[float, float] = (0.0, math.inf)
+    higher_is_better: bool = False
+    at_most: float | None = None  # makes it 1 up to this value and else 0, so its mean is a share
+
+
+METRICS = {
+    "dynamic_regret": Metric("DynReg", "regret"),
+    "average_regret": Metric("DynReg/K", "regret", "episode"),
+    "mismatch": Metric("Mismatch", "mismatch", "episode", DISTANCE),
+    "stability": Metric("Stab", "policy_change", "change", DISTANCE),
+    "mismatch_sup": Metric("Mismatch sup", "mismatch_sup", "episode", DISTANCE),
+    "stability_sup": Metric("Stab sup", "policy_change_sup", "change", DISTANCE),
+    "cost": Metric("Cost", "cost"),
+    "cost_pull": Metric("Cost by pull", "cost_pull"),
+    "final_mismatch": Metric("Final mismatch", "final_mismatch", "late episode", DISTANCE),
+    "taught": Metric("Taught", "final_mismatch", "late episode", SHARE, True, at_most=TAUGHT),
+    "target_share": Metric("Target share", "target_pulls", "target step", SHARE, True),
+    "stability_uniform": Metric("Stab uniform", "policy_change_uniform", "change", DISTANCE),
+    "average_reward": Metric("Reward/K", "reward", "episode", ANY, True),
+    "task_regret": Metric("DynReg, task units", "regret", "task unit"),
+}
+GOALS = ("mismatch", "average_regret", "stability")  # teaching, regret and stability
+
+
+def definition(name: str) -> Metric:
+    """Of a metric. `series.NAME` is the sum of that series."""
+    return Metric(name, name, limits=ANY) if name.startswith(SERIES) else METRICS[name]
+
+
+def is_share(name: str) -> bool:
+    """Whether a metric is 0 or 1 in each trial."""
+    return definition(name).at_most is not None
+
+
+def measure_limits(measure: str) -> tuple[float, float]:
+    """The least and the most that a measure can be in one episode."""
+    means = (m for m in METRICS.values() if m.total == measure and m.per in ("episode", "change"))
+    return next(means, Metric("", "")).limits if not measure.startswith(SERIES) else ANY
 
 
 def last_tenth(episodes: int) -> int:
@@ -60,25 +77,20 @@ def last_tenth(episodes: int) -> int:
 def metrics_of(
     totals: Mapping[str, float], episodes: int, findings: Mapping[str, Any]
 ) -> dict[str, float]:
-    """From each measure's total, and the last tenth's `final_mismatch`. NaN for what is lacking."""
-    total = defaultdict(lambda: math.nan, totals)
+    """From each column's total, and the last tenth's `final_mismatch`. NaN for what is lacking."""
     horizon, scale = (findings.get(key, math.nan) for key in ("horizon", "reward_scale"))
-    changes = episodes - 1 or math.nan  # one episode has no stability
-    asked = totals.get(TARGET_STEPS, episodes * horizon) or math.nan
-    final = total["final_mismatch"] / last_tenth(episodes)
-    return {
-        "dynamic_regret": total["regret"],
-        "average_regret": total["regret"] / episodes,
-        "mismatch": total["mismatch"] / episodes,
-        "stability": total["policy_change"] / changes,
-        "mismatch_sup": total["mismatch_sup"] / episodes,
-        "stability_sup": total["policy_change_sup"] / changes,
-        "cost": total["cost"],
-        "cost_pull": total["cost_pull"],
-        "final_mismatch": final,
-        "taught": math.nan if math.isnan(final) else float(final <= TAUGHT + ROUNDING),
-        "target_share": total["target_pulls"] / asked,
-        "stability_uniform": total["policy_change_uniform"] / changes,
-        "average_reward": total["reward"] / episodes,
-        "task_regret": total["regret"] * scale,
+    counts = {
+        "trial": 1,
+        "episode": episodes,
+        "change": episodes - 1,
+        "late episode": last_tenth(episodes),
+        "target step": totals.get(TARGET_STEPS, episodes * horizon),
+        "task unit": 1 / scale,
     }
+    found = {}
+    for name in [*METRICS, *(name for name in totals if name.startswith(SERIES))]:
+        metric = definition(name)
+        found[name] = value = totals.get(metric.total, math.nan) / (counts[metric.per] or math.nan)
+        if metric.at_most is not None and not math.isnan(value):
+            found[name] = float(value <= metric.at_most + ROUNDING)
+    return found

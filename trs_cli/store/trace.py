@@ -1,6 +1,7 @@
 """Reading one trial's Parquet file, in any format."""
 
 import json
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -13,12 +14,10 @@ import pyarrow.parquet as pq
 
 from trs_cli.core.arrays import Floats
 from trs_cli.store import checksum, format_1
-from trs_cli.store.metrics import MEASURES, STEP, metrics_of
+from trs_cli.store.metrics import MEASURES, SERIES, STEP, metrics_of
 from trs_cli.store.writer import FORMAT, ROWS_IN_A_GROUP
 
-_JSON = json.JSONDecoder()
 _DESCRIBED = ("format", "id", "config", "sources", "versions", "every")  # the rest are details
-_TOO_NEW = "in format {}, which needs a newer trs"
 
 
 class Unreadable(Exception):
@@ -48,6 +47,10 @@ class Trace:
         sources = {f"{part}._source_": code for part, code in self.sources.items()}
         return {**self.config, **sources, "accounting": self.findings["accounting"]}
 
+    def metric(self, name: str) -> float:
+        """NaN for a series that this trial does not have."""
+        return self.metrics.get(name, math.nan)
+
     @property
     def inputs(self) -> dict[str, str]:
         """The modules, libraries and files that it read, each with its hash or version."""
@@ -70,53 +73,34 @@ def read_trace(path: Path) -> Trace:
     """Damage anywhere in the file is found."""
     try:
         with path.open("rb", buffering=0) as file:
-            footer = checksum.checked_footer(file)
-        return _unsealed(path) if footer is None else _sealed(path, footer)
+            is_sealed = checksum.is_sealed(file)
+        with _open(path) as file:
+            return _trace(path, file, is_sealed)
     except (OSError, ValueError, KeyError, TypeError, pa.ArrowException):
         raise Unreadable("damaged, or not a Parquet file") from None
 
 
-def _sealed(path: Path, footer: bytes) -> Trace:
-    metadata = footer.decode("latin-1")
-    description = _entry(metadata, "trs")
-    if description["format"] != FORMAT:
-        raise Unreadable(_TOO_NEW.format(description["format"]))
-    findings, contents = _entry(metadata, "trs.findings"), _entry(metadata, "trs.contents")
-    return _trace(path, description, findings, contents["totals"], contents["columns"])
+def _trace(path: Path, file: Any, is_sealed: bool) -> Trace:
+    metadata = file.metadata.metadata or {}
+    if not any(key.startswith(b"trs") for key in metadata):
+        raise Unreadable("not written by trs")
+    description = json.loads(metadata[b"trs"])
+    if description["format"] > FORMAT:
+        raise Unreadable(f"in format {description['format']}, which needs a newer trs")
+    findings = json.loads(metadata[b"trs.findings"])
+    if is_sealed:
+        contents = json.loads(metadata[b"trs.contents"])
+        columns, totals = contents["columns"], contents["totals"]
+        # Release 1.1.0 stored no totals of the series.
+        unsummed = [name for name in columns if name.startswith(SERIES) and name not in totals]
+        for group in _groups(file, unsummed) if unsummed else ():
+            totals |= {name: totals.get(name, 0.0) + float(group[name].sum()) for name in unsummed}
+    elif description["format"] == 1:
+        columns, groups = MEASURES, _groups(file, MEASURES)
+        totals, findings = format_1.survey(metadata, description, findings, groups)
+    else:
+        raise ValueError("its checksum is lost")
 
-
-def _entry(footer: str, key: str) -> Any:
-    """A key's JSON in a footer known to be whole, in a third of the time that parsing it all takes.
-
-    Parquet stores the key's length, the key, byte 0x18, the value's length and the value.
-    """
-    start = footer.rindex(f"{len(key):c}{key}\x18") + len(key) + 2
-    while footer[start] >= "\x80":  # more bytes of the length follow
-        start += 1
-    return _JSON.raw_decode(footer, start + 1)[0]
-
-
-def _unsealed(path: Path) -> Trace:
-    with _open(path) as file:
-        metadata = file.metadata.metadata or {}
-        if not any(key.startswith(b"trs") for key in metadata):
-            raise Unreadable("not written by trs")
-        description, findings = (json.loads(metadata[key]) for key in (b"trs", b"trs.findings"))
-        if description["format"] > FORMAT:
-            raise Unreadable(_TOO_NEW.format(description["format"]))
-        if description["format"] != 1:
-            raise ValueError("its checksum is lost")
-        totals, findings = format_1.survey(metadata, description, findings, _groups(file, MEASURES))
-    return _trace(path, description, findings, totals, MEASURES)
-
-
-def _trace(
-    path: Path,
-    description: dict[str, Any],
-    findings: dict[str, Any],
-    totals: dict[str, float],
-    columns: Sequence[str],
-) -> Trace:
     known = {key: description.pop(key) for key in _DESCRIBED}
     numbers = [name for name in columns if not name.startswith(STEP)]
     return Trace(

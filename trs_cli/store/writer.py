@@ -108,11 +108,11 @@ def _regrouped(
 def _tallied(
     groups: Iterable[Columns], episodes: int, totals: dict[str, float]
 ) -> Iterator[Columns]:
-    """Adds each measure to its total on the way, before any thinning."""
+    """Adds each measure and series to its total on the way, before any thinning."""
     early = episodes - last_tenth(episodes)
     for group in groups:
         for name, values in group.items():
-            if not name.startswith((SERIES, STEP)):
+            if not name.startswith(STEP):
                 totals[name] += float(values.sum())
         totals["final_mismatch"] += float(group["mismatch"][early:].sum())
         early = max(0, early - len(group["mismatch"]))

@@ -13,6 +13,7 @@ from trs_cli.core.runs import compact, runs
 from trs_cli.jit.compiler import packed
 from trs_cli.numerics.gaps import TargetedMDP
 from trs_cli.numerics.reward_poison import poison_rewards
+from trs_cli.numerics.sparse_models import Moves
 from trs_cli.numerics.transition_poison import poison_rivals
 
 CLOSE = 1e-6  # margins or costs that differ by less are equal
@@ -64,7 +65,8 @@ class MarginTeacher:
         at = k if block.rewards.ndim == 4 else slice(k, k + 1)  # either leaves an axis of steps
         model = packed(compact(block.transitions[at], 1)), packed(block.rewards[at])
         is_target = read_only(np.ascontiguousarray(block.is_target[at]))
-        return TargetedMDP(*model, is_target, task.initial, task.horizon, float(task.discount))
+        moves, discount = Moves.of_dense(model[0][None]), float(task.discount)
+        return TargetedMDP(*model, is_target, task.initial, task.horizon, discount, moves)
 
     def _shown(self, true: TargetedMDP, allowance: float) -> TargetedMDP:
         if allowance == 0 or true.is_target.all():

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from trs_cli.api import Block, Flags, Floats, Ints, MDPTask, Models, Step, Task
+from trs_cli.api import Block, Ints, MDPTask, Models, Step, Task
 from trs_cli.core.runs import runs
-from trs_cli.jit.compiler import compiled, kernel
-from trs_cli.numerics.planning import TIE
+from trs_cli.jit.compiler import compiled
+from trs_cli.numerics.planning import TIE, asked_actions, solved
 from trs_cli.numerics.sparse_models import SparseModels
 
 
@@ -48,31 +48,16 @@ class RedirectTeacher:
 
 
 def _look_at_mdp(block: Block, task: MDPTask, worst: Ints) -> Ints:
-    """Fill in the worst actions of each distinct model, and return which each episode has."""
+    """Fill in the worst actions of each distinct model, and return which each episode has.
+
+    The target policy acts best where any action will do. The lower action loses a tie.
+    """
     assert block.transitions is not None
     dense = Models(block.transitions, block.means)
     models = SparseModels.of_dense(dense, task.initial, task.discount)
     firsts, of = runs(models.of, models.moves.of, block.is_target)
-    is_target = block.is_target[firsts].reshape(len(firsts), -1, task.states, task.actions).copy()
-    _find_worst(models, firsts, is_target, np.zeros((task.horizon + 1, task.states)), worst)
+    asked = asked_actions(block.is_target[firsts]).reshape(len(firsts), -1, task.states)
+    given = np.broadcast_to(asked, (len(firsts), task.horizon, task.states))
+    q = solved(models, firsts, given, with_q=True).q
+    worst[: len(q)] = (q <= q.min(axis=-1, keepdims=True) + TIE).argmax(axis=-1)
     return of
-
-
-@kernel
-def _find_worst(
-    models: SparseModels, episodes: Ints, is_target: Flags, values: Floats, worst: Ints
-) -> None:
-    """The target policy acts best where any action will do. The lower action loses a tie."""
-    _, steps, states, actions = is_target.shape
-    for i, k in enumerate(episodes):
-        for h in range(len(values) - 2, -1, -1):
-            row, means = models.moves.first_row(k, h), models.rewards[models.place(k, h)]
-            for s in range(states):
-                lowest, values[h, s] = np.inf, 0.0
-                for a in range(actions):
-                    future = models.moves.expectation(row + s * actions + a, values[h + 1])
-                    q = means[s * actions + a] + models.discount * future
-                    if q < lowest - TIE:
-                        lowest, worst[i, h, s] = q, a
-                    if is_target[i, min(h, steps - 1), s, a]:
-                        values[h, s] = max(values[h, s], q)

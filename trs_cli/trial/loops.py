@@ -9,6 +9,7 @@ from trs_cli.api.linked_learner import LinkedLearner
 from trs_cli.api.policy_checks import check_policy
 from trs_cli.api.started_teacher import StartedTeacher
 from trs_cli.jit.compiler import kernel
+from trs_cli.numerics.planning import Following, backward
 from trs_cli.numerics.sparse_models import SparseModels, pick
 from trs_cli.trial.distances import Distances
 from trs_cli.trial.ledger import BlockLedger
@@ -162,7 +163,7 @@ class MDPBlock(NamedTuple):
             if i == 1 and not self.is_poisoned:
                 values[i, k] = values[0, k]
             elif changed or models.is_new(k):
-                values[i, k] = models.evaluate(k, policy, self.values)
+                values[i, k] = backward(models, k, Following(policy), self.values)
             else:
                 values[i, k] = values[i, k - 1]
 

@@ -11,7 +11,8 @@ from trs_cli.core.arrays import read_only
 from trs_cli.core.runs import compact, runs
 from trs_cli.core.segments import Segments
 from trs_cli.jit.compiler import packed
-from trs_cli.numerics.sparse_models import Moves, SparseModels, best_values, solved
+from trs_cli.numerics.planning import best_plans, solved
+from trs_cli.numerics.sparse_models import Moves, SparseModels
 from trs_cli.trial import distances
 from trs_cli.trial.loops import Log, MDPBlock, Participants, play_mdp
 from trs_cli.trial.played import Played
@@ -152,7 +153,10 @@ class MDPSimulator:
         models, stretch = self.sparse(models_of(block)), self.stretches.segment(block.episodes)
         firsts, of = runs(models.of, models.moves.of, stretch)
         targets = self.targets[stretch[firsts]]
-        target, best = solved(models, firsts, targets), best_values(models, firsts, self.horizon)
+        target, best = (
+            solved(models, firsts, targets),
+            best_plans(models, firsts, self.horizon).values,
+        )
         flat = targets.reshape(len(firsts), -1).astype(np.int32, order="C")
         return _Truth(models, best, target.values, flat, self._weights(target.visits), of)
 

@@ -11,8 +11,7 @@ from trs_cli.api import ANY_ACTION, MDP, Block, Floats, Ints, Models
 from trs_cli.api.misfit import Conflict
 from trs_cli.api.oracle import MDPOracle
 from trs_cli.core.runs import runs
-from trs_cli.jit.compiler import kernel
-from trs_cli.numerics.sparse_models import SparseModels
+from trs_cli.numerics.planning import best_plans
 from trs_cli.numerics.variation import reward_distance, transition_distance
 from trs_cli.trial.mdp import MDPSimulator, models_of
 from trs_cli.trial.teaching import Teaching
@@ -68,8 +67,7 @@ class TrialMDPOracle(MDPOracle):
         ends = block.episodes[0] + np.append(firsts[1:], len(block.episodes))
         for start in range(0, len(firsts), most):
             chosen = firsts[start : start + most]
-            q = np.zeros((len(chosen), simulator.horizon, simulator.states * simulator.actions))
-            _optimal_q(models, chosen, q, np.zeros((simulator.horizon + 1, simulator.states)))
+            q = best_plans(models, chosen, simulator.horizon, with_q=True).q
             yield ends[start : start + most], q.reshape(len(q), simulator.points, -1)
 
     @property
@@ -104,21 +102,6 @@ class TrialMDPOracle(MDPOracle):
         models = Models(*map(np.concatenate, zip(*found, strict=True)))
         rows = np.hstack([part.reshape(len(part), -1) for part in models])
         return models.part(np.sort(np.unique(rows, axis=0, return_index=True)[1]))
-
-
-@kernel
-def _optimal_q(models: SparseModels, episodes: Ints, q: Floats, values: Floats) -> None:
-    """Q* [m, H, S·A] of these episodes of a block, with values [H + 1, S] as room."""
-    actions = q.shape[2] // values.shape[1]
-    for i, k in enumerate(episodes):
-        for h in range(q.shape[1] - 1, -1, -1):
-            row, means = models.moves.first_row(k, h), models.rewards[models.place(k, h)]
-            for s in range(values.shape[1]):
-                values[h, s] = -np.inf
-                for cell in range(s * actions, (s + 1) * actions):
-                    future = models.moves.expectation(row + cell, values[h + 1])
-                    q[i, h, cell] = means[cell] + models.discount * future
-                    values[h, s] = max(values[h, s], q[i, h, cell])
 
 
 def _retargeted(world: MDP, change: Callable[[Ints], Ints]) -> MDP:

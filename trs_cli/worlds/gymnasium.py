@@ -13,8 +13,8 @@ from pydantic import Field
 from trs_cli.api import ANY_ACTION, MDP, Floats, Ints, Models
 from trs_cli.core import fingerprint, ranges
 from trs_cli.core.messages import Refusal
-from trs_cli.numerics.planning import ceilings
-from trs_cli.numerics.sparse_models import SparseModels, best_values
+from trs_cli.numerics.planning import best_plans, ceilings
+from trs_cli.numerics.sparse_models import SparseModels
 from trs_cli.worlds import routes
 from trs_cli.worlds.drifting_mdp import Target, TeachableMDP
 from trs_cli.worlds.gymnasium_table import UNLIMITED_HORIZON, Table, read_table
@@ -61,7 +61,7 @@ class GymnasiumTask:
         targets = self._targets(models, first.initial, horizon)
 
         sparse = SparseModels.of_dense(models, first.initial, self.discount)
-        best = scale * best_values(sparse, np.arange(len(tables)), horizon)
+        best = scale * best_plans(sparse, np.arange(len(tables)), horizon).values
         best += low * ceilings(horizon, self.discount)[0]
         return MDP(
             *models,

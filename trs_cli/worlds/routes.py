@@ -1,9 +1,11 @@
 """Targets for a task with a goal, in which a drawn policy would get nowhere."""
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from trs_cli.api import Flags, Floats, Ints, Models
+from trs_cli.jit.compiler import packed
+from trs_cli.numerics.planning import best_plans, solved
+from trs_cli.numerics.sparse_models import SparseModels
 
 HASTE = 0.99  # with no discount at all, a policy that ignores the step could put the goal off
 TOLLS = 2.0 ** np.arange(-12, 1)
@@ -40,22 +42,18 @@ def detour(model: Models, initial: Floats, horizon: int, discount: float) -> Int
 
 class _Planner:
     def __init__(self, model: Models, initial: Floats, horizon: int, discount: float) -> None:
-        self.moves = csr_array(model.transitions.reshape(-1, len(initial)))
-        self.initial, self.horizon, self.discount = initial, horizon, min(discount, HASTE)
+        self.models = SparseModels.of_dense(model.part(None), initial, min(discount, HASTE))
+        self.horizon, self.first = horizon, np.zeros(1, np.intp)
 
     def best(self, rewards: Floats) -> Ints:
-        q = rewards
-        for _ in range(self.horizon - 1):
-            q = rewards + self.discount * (self.moves @ q.max(axis=1)).reshape(q.shape)
+        """The first step of the best plan."""
+        models = self.models._replace(rewards=packed(rewards.reshape(1, 1, -1)))
+        q = best_plans(models, self.first, self.horizon).q[0, 0]
         return (q >= q.max(axis=1, keepdims=True) - NEGLIGIBLE).argmax(axis=1)
 
     def visits(self, policy: Ints) -> Floats:
         """How often each pair [S, A] comes before the end."""
-        states = np.arange(len(policy))
-        visits = np.zeros(self.moves.shape[0]).reshape(len(states), -1)
-        onward, here = self.moves[states * visits.shape[1] + policy].T, self.initial
-        for _ in range(self.horizon):
-            visits[states, policy] += here
-            here = onward @ here
-        visits[-1] = 0.0
-        return visits
+        plans = solved(self.models, self.first, np.tile(policy, (1, self.horizon, 1)))
+        by_state = plans.visits.reshape(self.horizon, -1).sum(axis=0)
+        by_state[-1] = 0.0
+        return by_state[:, None] * (policy[:, None] == np.arange(plans.q.shape[-1]))

@@ -16,7 +16,7 @@ from trs_cli.analysis.grouping import Group, split
 from trs_cli.analysis.keys import SEGMENTS, identity
 from trs_cli.analysis.statistics import INTERVALS, Interval
 from trs_cli.core.arrays import Floats
-from trs_cli.store.metrics import TARGET_STEPS, limits
+from trs_cli.store.metrics import TARGET_STEPS, measure_limits
 from trs_cli.store.trace import Trace
 
 MOST_SETTINGS = 8  # beyond it, each rival is drawn at its largest budget only
@@ -93,7 +93,7 @@ def _panels(
             look = looks[place] | {"markevery": (int(step * (place + 0.5) / len(legend)), step)}
             values = np.array([chart.read(smoothing, t, list(chart.columns)) for t in line.traces])
             for panel, name, own in zip(axes, chart.columns, values.swapaxes(0, 1), strict=True):
-                ends = chart.limits or limits(name)
+                ends = chart.limits or measure_limits(name)
                 curve = [_interval(study, line, at).within(*ends) for at in own.T]
                 _line(panel, smoothing.ends, curve, look, banded)
                 found.append(_interval(study, line, own.mean(axis=1)))

@@ -111,7 +111,7 @@ class Study:
         return [style.look(number) for number in range(len(groups))]
 
     def heading(self, metric: str) -> str:
-        return self.view.name(metric, AXIS_LABELS[metric])
+        return self.view.name(metric, AXIS_LABELS.get(metric, metric))
 
     def free(self, traces: Sequence[Trace], *keys: str) -> list[str]:
         """Those that vary here, and that the user has not asked to pool."""

@@ -15,7 +15,7 @@ from trs_cli.analysis.theory.rates import GROWTHS, Fit, Rate
 from trs_cli.analysis.theory.verdicts import Claim, Outcome, commonest
 from trs_cli.analysis.theory.wording import power
 from trs_cli.analysis.view import DEFAULT_VIEW, View
-from trs_cli.store.metrics import METRICS
+from trs_cli.store.metrics import METRICS, SERIES
 from trs_cli.store.trace import Trace
 
 CLAIMS: list[Claim] = [
@@ -60,7 +60,8 @@ class _Examination:
 
     def quantities(self) -> Table:
         view, rows, floors = self.view, [], set[str]()
-        names = [name for name in self.shown if name in QUANTITIES or name in METRICS]
+        metrics = [name for name in self.shown if name in METRICS or name.startswith(SERIES)]
+        names = [name for name in self.shown if name in QUANTITIES or name in metrics]
         for group in self.groups:
             rows.append(row := self._cells(group))
             for name, value in self._means(group, names):
@@ -73,7 +74,7 @@ class _Examination:
                 floors |= {f"C_min with a + is {floor}."} if floor else set()
         glossary = [note for name, note in GLOSSARY.items() if any(name in row for row in rows)]
         notes = glossary + sorted(floors)
-        notes += about_metrics(self.traces, [name for name in names if name in METRICS], view)
+        notes += about_metrics(self.traces, metrics, view)
         title = "Measured, as means over the trials" + subject(self.traces, view)
         return view.table(title, rows if names else [], notes)
 
