@@ -6,11 +6,13 @@ import signal
 from itertools import count
 from pathlib import Path
 
+import dask
 import pytest
 
 from tests.execution.processes import Command
 from trs_cli.core.messages import Refusal
 from trs_cli.execution import slurm_jobs
+from trs_cli.execution.cluster import Slurm
 from trs_cli.execution.slurm_jobs import Jobs
 
 STAND_INS = {
@@ -19,8 +21,9 @@ STAND_INS = {
         cat > script; echo "$@" >> submitted; job=$(wc -l < submitted)
         echo "$job|PENDING|None" >> queue; echo "$job;cluster"
     """,
-    "squeue": "cat queue",
-    "scancel": 'echo "$@" > cancelled',
+    # The partition is hidden, and no user's filter matches it.
+    "squeue": 'case "$SQUEUE_PARTITION $*" in " "*--all*) cat queue;; esac',
+    "scancel": '[ "$SCANCEL_PARTITION" ] || echo "$@" > cancelled',
 }
 
 
@@ -50,7 +53,7 @@ def report(jobs, rows, finished=0):
 def test_the_job_script_and_ctrl_c():
     words = (
         "run episodes=20 sweep.seed=range(5) output_dir='a b' executor=slurm executor.interface=lo "
-        "executor.cores=4 executor.queue=short executor.prologue=[module]"
+        "executor.cores=4 executor.queue=short executor.prologue=[module] executor.memory=500"
     )
     sweep = Command(words).until(
         lambda: Path("queue").exists() and "2|" in Path("queue").read_text()
@@ -85,6 +88,42 @@ def test_a_wait_is_explained_once_and_a_hopeless_one_is_refused(jobs, capsys):
     assert capsys.readouterr().err.count("Priority") == 1
     with pytest.raises(Refusal, match="QOSMaxWallDurationPerJobLimit"):
         report(jobs, "1|PENDING|QOSMaxWallDurationPerJobLimit 2|PENDING|None")
+
+
+def test_jobs_wait_for_nodes_that_are_down(jobs, capsys):
+    assert report(jobs, "1|PENDING|PartitionNodeLimit 2|PENDING|PartitionNodeLimit") == 2
+    assert "waits in Slurm's queue (PartitionNodeLimit)" in capsys.readouterr().err
+
+
+def test_a_users_default_filters_hide_no_job(jobs, monkeypatch):
+    monkeypatch.setenv("SQUEUE_PARTITION", "other")
+    monkeypatch.setenv("SCANCEL_PARTITION", "other")
+    report(jobs, "1|RUNNING|None 2|RUNNING|None")
+    jobs.close()
+    assert Path("cancelled").read_text() == "1 2\n"
+
+
+def script(memory="8GB", prologue=()):
+    usual = signal.getsignal(signal.SIGINT)
+    from trs_cli.execution.private_cluster import _script
+
+    signal.signal(signal.SIGINT, usual)  # importing dask_jobqueue replaces it
+    executor = Slurm(1, 2, memory, "10", None, None, None, list(prologue))
+    return _script("tls://127.0.0.1:1", executor.job_options(), []).splitlines()
+
+
+@pytest.mark.parametrize(
+    ("memory", "megabytes"),
+    [(8000, 8000), ("500", 500), (0, 0), ("64G", 65536), ("1.5 GB", 1536), ("500B", 1)],
+)
+def test_memory_means_what_it_means_to_slurm(memory, megabytes):
+    assert f"#SBATCH --mem={megabytes}M" in script(memory)
+
+
+def test_the_sites_prologue_holds_unless_one_is_given():
+    with dask.config.set({"jobqueue.slurm.job-script-prologue": ["module load site"]}):
+        usual, own = script(), script(prologue=["mine"])
+    assert "module load site" in usual and "mine" in own and "module load site" not in own
 
 
 def test_a_rejection_ends_the_sweep_only_with_its_last_job(jobs):

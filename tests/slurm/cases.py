@@ -29,6 +29,11 @@ class Held:
             time.sleep(0.1)
         return Poisoned(block.rewards * 0.95)
 """
+# Slurm hides no partition from root. The capability lets this user into the cluster's folder.
+AS_A_USER = """#!/bin/bash
+exec setpriv --reuid=65534 --inh-caps=+dac_override --ambient-caps=+dac_override \\
+    {squeue} "${{@/--me/--user=root}}"
+"""
 HELD = "run episodes=200 teacher._target_=held.Held sweep.teacher.part=range(4)"
 SLURM = "executor=slurm executor.interface=lo executor.jobs=1 executor.cores=1 executor.memory=2GB"
 pytestmark = pytest.mark.usefixtures("cluster", "workplace")
@@ -54,7 +59,7 @@ def workplace(trs, tmp_path, monkeypatch):
 
 
 def jobs(*states):
-    return ask("squeue", "--noheader", "--format=%i", *(f"--states={state}" for state in states))
+    return ask("squeue", "--all", "--noheader", "--format=%i", *(f"--states={s}" for s in states))
 
 
 def halfway(words=""):
@@ -121,6 +126,22 @@ def test_ctrl_c_leaves_no_job(state):
     os.killpg(sweep.pid, signal.SIGINT)
     assert sweep.finish().status == 130 and "Traceback" not in sweep.err, sweep.err
     wait_for(lambda: ours and set(ours) <= set(jobs("CANCELLED")), 30)
+
+
+def test_a_job_in_a_hidden_partition_is_watched_and_cancelled(monkeypatch, tmp_path):
+    (tmp_path / "squeue").write_text(AS_A_USER.format(squeue=shutil.which("squeue")))
+    (tmp_path / "squeue").chmod(0o700)
+    with monkeypatch.context() as shell:
+        shell.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
+        shell.setenv("SQUEUE_PARTITION", "short")
+        shell.setenv("SCANCEL_PARTITION", "short")
+        sweep = Command(f"{HELD} {SLURM} executor.queue=unlisted executor.memory=500")
+    sweep.until(jobs)
+    assert ask("squeue", "--all", "--noheader", "--format=%m") == ["500M"]
+    (job,) = jobs()
+    sweep.until(lambda: b"A job waits" in os.pread(sweep._files[2].fileno(), 10_000, 0))
+    assert sweep.send(signal.SIGINT).finish().status == 130, sweep.err
+    wait_for(lambda: job in jobs("CANCELLED"), 30)
 
 
 def test_the_jobs_of_a_killed_sweep_end_by_themselves():

@@ -25,6 +25,7 @@ KillWait=5
 NodeName=localhost NodeAddr=127.0.0.1 CPUs=4 RealMemory=32000
 PartitionName=short Nodes=localhost Default=YES MaxTime=60
 PartitionName=closed Nodes=localhost State=DOWN
+PartitionName=unlisted Nodes=localhost State=DOWN Hidden=YES
 """
 
 

@@ -21,6 +21,8 @@ from trs_cli.execution.local import Outcomes, TimeLimit
 from trs_cli.execution.slurm_jobs import Jobs
 from trs_cli.store.folder import Folder
 
+_SIZE = re.compile(r"((?:\d{1,15}\.?\d*|\.\d+)(?:e\d)?) *(b|[kmgtp]i?b?)?")
+
 
 @dataclass(frozen=True)
 class Dask:
@@ -52,7 +54,7 @@ class Dask:
 class Slurm:
     jobs: Annotated[ranges.Count, Field(le=10_000)]
     cores: Annotated[ranges.Count, Field(le=1_024)]
-    memory: str
+    memory: str | int | float
     walltime: str
     queue: ranges.Name | None
     account: ranges.Name | None
@@ -61,19 +63,20 @@ class Slurm:
     time_limit: TimeLimit = None
 
     def __post_init__(self) -> None:
-        if not re.fullmatch(r"(\d+\.?\d*|\.\d+)(e\d)? *([kmgtp]i?)?b?", self.memory.lower()):
-            raise Refusal(f"executor.memory={self.memory}: should be a size such as 8GB or 500MB")
+        _megabytes(self.memory)
 
     def job_options(self) -> dict[str, Any]:
+        megabytes = _megabytes(self.memory)
         return {
             "cores": self.cores,
             "processes": self.cores,
-            "memory": self.memory,
+            "memory": f"{megabytes}MiB",
+            "job_mem": f"{megabytes}M",  # or dask-jobqueue rounds it up to whole gigabytes
             "walltime": self.walltime,
             "queue": self.queue,
             "account": self.account,
             "job_name": "trs",
-            "job_script_prologue": self.prologue,
+            "job_script_prologue": self.prologue or None,  # a list replaces the site's own
         }
 
     def run(self, recipes: Sequence[Recipe], folder: Folder, workers: int | None) -> Outcomes:
@@ -92,6 +95,14 @@ class Slurm:
             closing(Jobs(script, count, logs)) as jobs,
         ):
             yield from gather(client, recipes, folder, self.time_limit, jobs.watch)
+
+
+def _megabytes(memory: object) -> int:
+    """As Slurm reads a size: megabytes unless it has a unit, and each unit 1,024 of the last."""
+    if not (size := _SIZE.fullmatch(str(memory).lower())):
+        raise Refusal(f"executor.memory={memory}: should be a size such as 8GB or 500MB")
+    unit = (size[2] or "m")[0]
+    return math.ceil(float(size[1]) * 1024 ** ("bkmgtp".index(unit) - 2))
 
 
 def _optional(module: str) -> Any:

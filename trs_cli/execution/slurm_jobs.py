@@ -1,5 +1,6 @@
 """Keeping a sweep's jobs in Slurm's queue, for as long as they are of use."""
 
+import os
 import re
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
@@ -13,7 +14,9 @@ PATIENCE = 600  # seconds for which Slurm may fail to answer
 RENEWED = {"TIMEOUT", "PREEMPTED", "NODE_FAIL", "BOOT_FAIL", "OUT_OF_MEMORY"}
 ENDED = {*RENEWED, "CANCELLED", "COMPLETED", "FAILED", "DEADLINE", "GONE"}
 # Slurm accepts a job that asks for more than a limit allows, and lets it wait for ever.
-HOPELESS = re.compile(r"Partition(TimeLimit|NodeLimit|Config)|BadConstraints|Invalid|Max\w+PerJob")
+# PartitionNodeLimit is not among these: it is also the reason while nodes are down or drained.
+HOPELESS = re.compile(r"Partition(TimeLimit|Config)|BadConstraints|Invalid|Max\w+PerJob|Never")
+FILTERS = ("SQUEUE_", "SCANCEL_")  # a user's defaults, which would leave our jobs out
 GOES_ON = "Finished trials stay; the same command goes on."
 
 
@@ -65,7 +68,10 @@ class Jobs:
             raise Refusal(f"executor=slurm: the job was rejected: {_complaint(answer)}")
 
     def _review(self) -> None:
-        answer = _slurm("squeue", "--me", "--noheader", "--states=all", "--format=%i|%T|%r")
+        # Without --all, squeue omits the jobs of hidden partitions.
+        answer = _slurm(
+            "squeue", "--me", "--all", "--noheader", "--states=all", "--format=%i|%T|%r"
+        )
         if answer.returncode:
             if monotonic() > self._answered + PATIENCE:
                 raise Refusal(f"executor=slurm: {_complaint(answer)}. {GOES_ON}")
@@ -103,8 +109,11 @@ class Jobs:
 
 def _slurm(*words: str, script: str = "") -> "subprocess.CompletedProcess[str]":
     """In a process group of its own, where Ctrl-C does not reach it."""
+    env = {name: value for name, value in os.environ.items() if not name.startswith(FILTERS)}
     try:
-        return subprocess.run(words, input=script, capture_output=True, text=True, process_group=0)
+        return subprocess.run(
+            words, input=script, capture_output=True, text=True, env=env, process_group=0
+        )
     except OSError as error:
         raise Refusal(f"executor=slurm: cannot run {words[0]}: {error.strerror}") from None
 
