@@ -1,8 +1,14 @@
 """Hydra's `-m`: its sweeper splits the command into jobs, and its launcher may run them."""
 
-import uuid
-from collections.abc import Sequence
+import pickle
+import re
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
@@ -16,8 +22,23 @@ from trs_cli.config.grid import Grid, Plan
 from trs_cli.config.recipe import Recipe
 from trs_cli.core.messages import Refusal
 from trs_cli.core.ranges import MAX_TRIALS
-from trs_cli.execution.local import Local, Outcome, Outcomes
+from trs_cli.execution.local import Local, Outcomes
+from trs_cli.execution.slurm_jobs import GOES_ON
 from trs_cli.store.folder import Folder
+
+# The folder is renamed first, so that a job that still runs cannot add to it.
+_REMOVER = """
+import os, shutil, sys
+os.read(0, 1)
+folder = sys.argv[1]
+try:
+    os.rename(folder, folder + "~")
+    folder += "~"
+finally:
+    shutil.rmtree(folder, ignore_errors=True)
+"""
+# The lines that tell the cause, among the paths, logs and tracebacks in an error of submitit's.
+_CAUSE = re.compile(r"^has not produced any output.*|^.*[Ee]rror: .+", re.MULTILINE)
 
 
 def plan_multirun(words: Sequence[str], composer: Composer) -> list[Plan]:
@@ -51,24 +72,58 @@ class Launcher:
     time_limit: float | None
 
     def run(self, recipes: Sequence[Recipe], folder: Folder, workers: int | None) -> Outcomes:
-        missing, home = {recipe.id for recipe in recipes}, Folder(folder.path.absolute())
-        jobs = [[recipe for recipe in job if recipe.id in missing] for job in self.jobs]
-        logs = str(home.path / ".multirun" / uuid.uuid4().hex[:8]).replace("'", r"\'")
-        job, words = _Job(jobs, home, self.time_limit), [f"hydra.sweep.dir='{logs}'", *self.words]
-        with as_refusals():
-            batches = self.composer.hydra.multirun(self.composer.primary, job, words, False)
-        for batch in batches:
-            yield from (outcome for result in batch for outcome in result.return_value)
+        missing, home = {recipe.id: recipe for recipe in recipes}, Folder(folder.path.absolute())
+        with _scratch(home.path / ".multirun") as scratch:
+            for number, job in enumerate(self.jobs):
+                own = [recipe for recipe in job if recipe.id in missing]
+                (scratch / f"{number}.pickle").write_bytes(pickle.dumps(own))
+            errors = self._launch(_Job(scratch, home, self.time_limit))
+        yield from ((missing[trial], error) for trial, error in errors)
+
+    def _launch(self, job: "_Job") -> list[tuple[str, str | None]]:
+        logs = str(job.scratch).replace("'", r"\'")
+        words = [f"hydra.sweep.dir='{logs}'", *self.words]
+        try:
+            with as_refusals():
+                batches = self.composer.hydra.multirun(self.composer.primary, job, words, False)
+        except Refusal:
+            raise
+        except Exception as error:  # each launcher has its own for a time-out or a lost job
+            causes = _CAUSE.findall(str(error)) or str(error).splitlines()[:1] or [repr(error)]
+            raise Refusal(
+                f"hydra/launcher: a job did not finish: {causes[-1]}\n"
+                f"If it ran out of time or memory, raise hydra.launcher's limits. {GOES_ON}"
+            ) from None
+        return [pair for batch in batches for result in batch for pair in result.return_value]
 
 
 @dataclass(frozen=True)
 class _Job:
-    """Never raises: Hydra would show the first failure only."""
+    """A launcher may store it anywhere, so it holds no settings. A trial's failure is returned,
+    since Hydra would raise the first one only.
+    """
 
-    jobs: list[list[Recipe]]
+    scratch: Path
     folder: Folder
     time_limit: float | None
 
-    def __call__(self, config: Any) -> list[Outcome]:
-        recipes = self.jobs[HydraConfig.get().job.num]
-        return Local(self.time_limit).run_one_by_one(recipes, self.folder) if recipes else []
+    def __call__(self, config: Any) -> list[tuple[str, str | None]]:
+        recipes = pickle.loads((self.scratch / f"{HydraConfig.get().job.num}.pickle").read_bytes())
+        outcomes = Local(self.time_limit).run_one_by_one(recipes, self.folder) if recipes else []
+        return [(recipe.id, error) for recipe, error in outcomes]
+
+
+@contextmanager
+def _scratch(parent: Path) -> Iterator[Path]:
+    """A folder that only its user can read, since settings and logs may hold secrets.
+
+    Another process removes it, so that it goes even if this one is killed.
+    """
+    parent.mkdir(parents=True, exist_ok=True)
+    folder = tempfile.mkdtemp(dir=parent)
+    command = [sys.executable, "-I", "-S", "-c", _REMOVER, folder]
+    remover = subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True)
+    try:
+        yield Path(folder)
+    finally:
+        remover.communicate(b".")
