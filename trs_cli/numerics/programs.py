@@ -4,16 +4,16 @@ A price plus a small enough multiple of ‖z‖² is least at exactly that point
 1979). The sum is strictly convex, so no solver has a tie to break, whatever the multiple.
 """
 
+from importlib import import_module
 from typing import Any, NamedTuple
 
-import daqp
 import numpy as np
-import piqp
 from scipy import sparse
 from scipy.optimize import linprog
 
 from trs_cli.core import ranges
 from trs_cli.core.interfaces import Floats, Ints
+from trs_cli.core.messages import Refusal
 
 WEIGHT = 1e6  # of the price, against ‖z‖²/2
 MOST_DENSE = 400  # unknowns
@@ -58,6 +58,8 @@ class Program(NamedTuple):
 
     def _by_active_set(self, prices: Floats) -> Floats | None:
         """Exact. But it cycles on about one in a thousand programs with nearly equal rows."""
+        import daqp
+
         rows = self.rows.toarray() if sparse.issparse(self.rows) else self.rows
         upper = np.concatenate([self.upper, np.full(len(rows), np.inf)])
         lower = np.concatenate([self.lower, self.floors])
@@ -67,6 +69,8 @@ class Program(NamedTuple):
 
     def _by_interior_point(self, prices: Floats) -> Floats:
         """Where the feasible set is thin it may stall, and a smaller objective gets it through."""
+        import piqp
+
         squares = sparse.diags(1.0 * (np.arange(len(prices)) >= self.helpers), format="csc")
         rows, bounds = sparse.csc_matrix(self.rows), {"x_l": self.lower, "x_u": self.upper}
         for scale in (1, 1e-3, 1e-6):
@@ -86,6 +90,18 @@ class Program(NamedTuple):
 def members(groups: Ints, count: int) -> sparse.csr_matrix:
     """A row for each member, with a 1 in the column of its group."""
     return sparse.identity(count, format="csr")[groups]
+
+
+def check_solvers() -> None:
+    """They are installed with trs only where they have wheels."""
+    for name in ("daqp", "piqp"):
+        try:
+            import_module(name)
+        except ImportError:
+            raise Refusal(
+                f"teacher=margin needs the solver {name}: pip install '.[margin]', "
+                "which may need a C++ compiler"
+            ) from None
 
 
 def check_entries(count: int) -> None:

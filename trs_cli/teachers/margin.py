@@ -13,6 +13,7 @@ from trs_cli.core.interfaces.teachers import timeless
 from trs_cli.core.runs import compact, runs
 from trs_cli.numerics.compiler import packed
 from trs_cli.numerics.gaps import Lesson
+from trs_cli.numerics.programs import check_solvers
 from trs_cli.numerics.reward_poison import poison_rewards
 from trs_cli.numerics.transition_poison import poison_rivals
 
@@ -39,6 +40,7 @@ class MarginTeacher:
         self.margin, self.changes = margin, poison
 
     def start(self, task: MDPTask, rng: Generator) -> None:
+        check_solvers()
         pairs = task.states * task.actions * (task.horizon if task.stepwise else 1)
         if self.changes != "transitions" and not task.stepwise:
             ranges.check_size(pairs**2, "teacher=margin's programs for rewards")
