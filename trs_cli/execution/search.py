@@ -4,6 +4,7 @@ import math
 import operator
 import random
 import re
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise, product
@@ -78,7 +79,12 @@ def _sample(
     except ImportError:
         raise Refusal("trs tune needs Optuna: pip install '.[tune]'") from None
     optuna.logging.set_verbosity(optuna.logging.WARNING)
-    study = optuna.create_study(sampler=optuna.samplers.TPESampler(seed=0, n_startup_trials=8))
+    # Optuna's defaults for the last two differ by version. The liar spreads points asked at once.
+    with warnings.catch_warnings(action="ignore", category=optuna.exceptions.ExperimentalWarning):
+        sampler = optuna.samplers.TPESampler(
+            seed=0, n_startup_trials=8, multivariate=False, constant_liar=True
+        )
+    study = optuna.create_study(sampler=sampler)
     for end in (0.0, 1.0):  # a sampler never quite reaches the edges
         study.enqueue_trial({span.key: end for span in spans if span.ordered})
     rng, losses = random.Random(0), dict[str, float]()

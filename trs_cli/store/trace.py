@@ -132,4 +132,5 @@ def _open(path: Path) -> Any:
 def _groups(file: Any, names: Sequence[str]) -> Iterator[dict[str, Any]]:
     names = ["episode", *names]
     for batch in file.iter_batches(ROWS_IN_A_GROUP, columns=names, use_threads=False):
-        yield {name: np.from_dlpack(batch[name]) for name in names}
+        # An array's own `to_numpy` would import pandas.
+        yield {name: batch.select([name]).to_tensor().to_numpy().ravel() for name in names}
