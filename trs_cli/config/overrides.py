@@ -7,11 +7,12 @@ from itertools import islice
 from typing import Any
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import Override, Transformer
+from hydra.core.override_parser.types import Override, RangeSweep, Transformer
 from hydra.errors import HydraException
 
 from trs_cli.config.composer import Composer
 from trs_cli.config.keys import Settings, flat, is_slot, owner
+from trs_cli.config.yaml_source import MAX_DEPTH, bracket_depth
 from trs_cli.core.messages import Refusal
 from trs_cli.core.ranges import MAX_TRIALS
 
@@ -22,6 +23,8 @@ _FOREIGN = re.compile(r"[^][{},:()=]*[^\x00-}][^][{},:()=]*")
 @cache
 def parse(word: str) -> Override:
     key, equals, value = word.partition("=")
+    if key.count(".") + bracket_depth(value) >= MAX_DEPTH:
+        raise Refusal(f"{word[:40]}...: nested more than {MAX_DEPTH} deep, which is the limit")
     quoted = (
         value if {"'", '"'} & set(value) else _FOREIGN.sub(lambda m: f"'{m[0].strip()}'", value)
     )
@@ -54,10 +57,19 @@ def values(override: Override, composer: Composer) -> list[Any]:
     if not override.is_discrete_sweep():
         raise Refusal(f"{override.input_line}: list the values, or use range()")
     override.config_loader = composer.hydra.config_loader
-    listed = list(islice(override.sweep_iterator(Transformer.encode), MAX_TRIALS + 1))
+    found = () if _is_vast(override.value()) else override.sweep_iterator(Transformer.encode)
+    listed = list(islice(found, MAX_TRIALS + 1))
     if not 0 < len(listed) <= MAX_TRIALS:
         raise Refusal(f"{override.input_line}: should list from 1 to {MAX_TRIALS:,} values")
     return listed
+
+
+def _is_vast(sweep: object) -> bool:
+    """Told from a range's ends, since Hydra lists the whole of one in order to shuffle it."""
+    if not isinstance(sweep, RangeSweep):
+        return False
+    assert sweep.start is not None and sweep.stop is not None
+    return abs(sweep.stop - sweep.start) > (MAX_TRIALS + 1) * abs(sweep.step)
 
 
 def given(words: Sequence[str], composer: Composer) -> Settings:

@@ -2,16 +2,27 @@
 
 import io
 import re
+from itertools import accumulate
 from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import yaml
 from hydra._internal.core_plugins.file_config_source import FileConfigSource
 from hydra.plugins.config_source import ConfigResult
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
+from yaml.parser import ParserError
+from yaml.scanner import ScannerError
 
 from trs_cli.core.messages import Refusal
+
+MAX_BYTES = 10_000_000
+MAX_VALUES = 100_000  # keys among them; a text counts once more for every 100 characters
+MAX_DEPTH = 32  # Hydra recurses, and exhausts Python's stack at about twice that
+
+_TOO_DEEP = f"nested more than {MAX_DEPTH} deep, which is the limit"
+_TOO_MANY = f"more than {MAX_VALUES:,} values, which is the limit"
+_STEPS = dict.fromkeys("[{(", 1) | dict.fromkeys("]})", -1)
 
 
 class YAMLSource(FileConfigSource):
@@ -25,8 +36,11 @@ class YAMLSource(FileConfigSource):
 
     def load_config(self, config_path: str) -> ConfigResult:
         file = Path(self.path, self._normalize_file_name(config_path))
+        if (size := file.stat().st_size) > MAX_BYTES:
+            raise Refusal(f"{file}: has {size:,} bytes; the limit is {MAX_BYTES:,}")
         try:
             text = self.texts[file] = file.read_text(encoding="utf-8-sig")
+            _check_extent(text)
             config = OmegaConf.load(io.StringIO(text))
         except UnicodeDecodeError:
             raise Refusal(f"{file}: not UTF-8 text; save it as UTF-8") from None
@@ -35,9 +49,68 @@ class YAMLSource(FileConfigSource):
             tab = "\t" in "".join(text.splitlines()[line - 1 : line])
             problem = "a tab; YAML takes spaces only" if tab else error.problem
             raise Refusal(f"{file}, line {line}: {problem}") from None
-        except (yaml.YAMLError, OmegaConfBaseException, OSError) as error:
+        except (
+            yaml.YAMLError,
+            OmegaConfBaseException,
+            OSError,
+            ValueError,
+            RecursionError,
+        ) as error:
             raise Refusal(f"{file}: {str(error).splitlines()[0]}") from None
         if not isinstance(config, DictConfig):
             raise Refusal(f"{file}: should hold lines of the form `key: value`, not a list")
         header = self._get_header_dict(re.sub(r"(?m)^ *#(?! *@).*", "", text))
+        if (header["package"] or "").count(".") >= MAX_DEPTH:
+            raise Refusal(f"{file}: its @package is {_TOO_DEEP}")
         return ConfigResult(self.provider, f"yaml://{self.path}", config, header)
+
+
+def bracket_depth(text: str) -> int:
+    return max(accumulate((_STEPS.get(letter, 0) for letter in text), initial=0))
+
+
+def _check_extent(text: str) -> None:
+    """Before OmegaConf copies out every alias."""
+    try:
+        root = _graph(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+    except (ScannerError, ParserError):  # OmegaConf uses the slower one, which has the last word
+        root = _graph(text, yaml.SafeLoader)
+    count, waiting = 0, [(root, 0)]
+    while waiting:
+        node, depth = waiting.pop()
+        inner = []
+        if isinstance(node, yaml.SequenceNode):
+            inner = [(value, depth + 1) for value in node.value]
+        elif isinstance(node, yaml.MappingNode):
+            inner = [(part, depth + _levels(*pair)) for pair in node.value for part in pair]
+        elif isinstance(node, yaml.ScalarNode):
+            count += len(node.value) // 100
+            depth += bracket_depth(node.value) if "${" in node.value else 0
+        count += len(inner)
+        if depth > MAX_DEPTH or count > MAX_VALUES:
+            problem = _TOO_DEEP if depth > MAX_DEPTH else _TOO_MANY
+            raise _at(node, f"with any aliases written out, {problem}")
+        waiting += inner
+
+
+def _graph(text: str, loader: Any) -> Any:
+    """The nodes, which aliases share. Only the parser's events can be had without recursion."""
+    count = depth = 0
+    for event in yaml.parse(text, loader):
+        count += isinstance(event, yaml.NodeEvent)
+        depth += isinstance(event, yaml.CollectionStartEvent)
+        depth -= isinstance(event, yaml.CollectionEndEvent)
+        if depth > MAX_DEPTH or count > MAX_VALUES:
+            raise _at(event, _TOO_DEEP if depth > MAX_DEPTH else _TOO_MANY)
+    return yaml.compose(text, loader)
+
+
+def _levels(key: yaml.Node, value: yaml.Node) -> int:
+    """How far below its mapping an entry lies. Merged entries join the mapping's own."""
+    if key.tag == "tag:yaml.org,2002:merge":
+        return -1 if isinstance(value, yaml.SequenceNode) else 0
+    return 1 + key.value.count(".")
+
+
+def _at(place: Any, problem: str) -> yaml.MarkedYAMLError:
+    return yaml.MarkedYAMLError(problem=problem, problem_mark=place.start_mark)
