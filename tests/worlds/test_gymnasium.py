@@ -15,7 +15,7 @@ from trs_cli.store.trace import read_trace
 
 TASK = "environment=gymnasium teacher=none"
 CLIFF = f"{TASK} environment.id=CliffWalking-v1 environment.horizon=20"
-TAXI = f"Taxi-v{max(spec.version for spec in gymnasium.registry.values() if spec.name == 'Taxi')}"
+TAXI = "Taxi-v4"
 UP, RIGHT, DOWN, LEFT = range(4)  # on the cliff
 
 

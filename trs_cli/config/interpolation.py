@@ -2,17 +2,47 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 from omegaconf import OmegaConf
+from omegaconf.base import Container
+from omegaconf.errors import InterpolationResolutionError
 
 from trs_cli.config.composer import as_refusals
 from trs_cli.config.keys import GROUPS, Settings, is_slot
 from trs_cli.core.messages import Refusal
 
+MAX_FILLED = 100  # interpolations in one trial's settings
+MAX_CHARACTERS = 100_000  # that they give in all
+
 _INNERMOST = re.compile(r"(?<!\\)\$\{([^${}]*)\}")
+
+
+class _Bounded(AbstractContextManager[None]):
+    """OmegaConf copies whatever is named, so nine lines that each name the last can fill memory."""
+
+    def __enter__(self) -> None:
+        self._usual = usual = Container.resolve_parse_tree
+        count = characters = 0
+
+        def bounded(parent: Container, *given: Any, **named: Any) -> Any:
+            nonlocal count, characters
+            found = usual(parent, *given, **named)
+            count, characters = count + 1, characters + len(str(found))
+            if count > MAX_FILLED or characters > MAX_CHARACTERS:
+                raise InterpolationResolutionError(
+                    f"a trial's interpolations may number {MAX_FILLED:,}, "
+                    f"and give {MAX_CHARACTERS:,} characters"
+                )
+            return found
+
+        Container.resolve_parse_tree = bounded  # type: ignore[method-assign, assignment]
+
+    def __exit__(self, *_: object) -> None:
+        Container.resolve_parse_tree = self._usual  # type: ignore[method-assign]
 
 
 def resolved(settings: Settings, now: datetime) -> Settings:
@@ -43,13 +73,18 @@ def resolved(settings: Settings, now: datetime) -> Settings:
         return _INNERMOST.sub(known, value) if isinstance(value, str) else value
 
     config, found = OmegaConf.create(), dict(settings)
-    with as_refusals():
+    with as_refusals(), _Bounded():
         for key in settings.keys() - names.keys():
             OmegaConf.update(config, key, filled(settings[key]))
-        OmegaConf.resolve(config)
         for key in (key for key, value in settings.items() if "${" in repr(value)):
-            value = OmegaConf.select(config, key)
-            found[key] = OmegaConf.to_container(value) if OmegaConf.is_config(value) else value
+            try:
+                value = OmegaConf.select(config, key)
+                nested = OmegaConf.is_config(value)
+                found[key] = OmegaConf.to_container(value, resolve=True) if nested else value
+            except (InterpolationResolutionError, RecursionError) as error:
+                endless = isinstance(error, RecursionError)
+                reason = "leads back to itself" if endless else str(error).splitlines()[0]
+                raise Refusal(f"{key}={str(settings[key])[:60]}: {reason}") from None
     return found
 
 
