@@ -10,9 +10,9 @@ import pytest
 import trs_cli
 from trs_cli.config.composer import Composer
 from trs_cli.config.grid import Grid
-from trs_cli.config.spans import Span
-from trs_cli.execution import search
-from trs_cli.execution.objective import Tried
+from trs_cli.search import strategies
+from trs_cli.search.objective import Tried
+from trs_cli.search.spans import Span
 
 BOWL = """
 from trs_cli import Poisoned
@@ -105,7 +105,7 @@ def test_bisection_is_exact_on_whole_numbers(span, threshold):
     def measure(points):
         return [Tried(point, point["n"], []) for point in points]
 
-    _, meets = search.least(measure, span, search.Goal("n", ">=", threshold), 12)
+    _, meets = strategies.least(measure, span, strategies.Goal("n", ">=", threshold), 12)
     assert meets.point == {"n": threshold}
 
 
@@ -152,7 +152,7 @@ def test_the_sampler_heads_for_the_best_values_in_either_direction(sign):
         seen.extend(point["x"] for point in points)
         return [Tried(point, sign * abs(point["x"] - 0.3), []) for point in points]
 
-    search.explore(measure, [Span("x", (0.0, 1.0))], 40, sign)
+    strategies.explore(measure, [Span("x", (0.0, 1.0))], 40, sign)
     assert median(abs(x - 0.3) for x in seen[20:]) < 0.15
 
 

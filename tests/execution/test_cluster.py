@@ -11,8 +11,8 @@ import pytest
 from tests.execution.dask_cluster import Cluster
 from tests.execution.processes import Command, stored, wait_for
 from tests.helpers import grid, separately
-from trs_cli.execution.gathering import gather
-from trs_cli.execution.shipment import Returned
+from trs_cli.execution.cluster.gathering import gather
+from trs_cli.execution.cluster.shipment import Returned
 from trs_cli.store.folder import Folder
 
 PLUGIN = """

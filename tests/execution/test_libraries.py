@@ -8,8 +8,8 @@ from types import SimpleNamespace
 import yaml
 
 from tests.helpers import ROOT
-from trs_cli.config.spans import Span
-from trs_cli.execution.search import explore
+from trs_cli.search.spans import Span
+from trs_cli.search.strategies import explore
 
 
 def test_a_seeded_search_takes_the_same_steps_on_every_optuna():

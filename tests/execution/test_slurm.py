@@ -11,9 +11,8 @@ import pytest
 
 from tests.execution.processes import Command
 from trs_cli.core.messages import Refusal
-from trs_cli.execution import slurm_jobs
-from trs_cli.execution.cluster import Slurm
-from trs_cli.execution.slurm_jobs import Jobs
+from trs_cli.execution.cluster import Slurm, slurm_jobs
+from trs_cli.execution.cluster.slurm_jobs import Jobs
 
 STAND_INS = {
     "sbatch": """
@@ -105,7 +104,7 @@ def test_a_users_default_filters_hide_no_job(jobs, monkeypatch):
 
 def script(memory="8GB", prologue=()):
     usual = signal.getsignal(signal.SIGINT)
-    from trs_cli.execution.private_cluster import _script
+    from trs_cli.execution.cluster.private_cluster import _script
 
     signal.signal(signal.SIGINT, usual)  # importing dask_jobqueue replaces it
     executor = Slurm(1, 2, memory, "10", None, None, None, list(prologue))

@@ -75,6 +75,7 @@ def test_metrics_by_hand_however_the_trace_is_thinned(tmp_path, monkeypatch, eve
             "final_mismatch": (38 + 40) / 2,
             "taught": 0,
             "task_regret": 840,
+            "series.restarts": 2520,
         }
     )
     assert trace.details == {"more": "kept"} and trace.columns[-1] == "series.restarts"

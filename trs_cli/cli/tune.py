@@ -8,13 +8,12 @@ from trs_cli.analysis.caveats import caveats
 from trs_cli.analysis.keys import text
 from trs_cli.analysis.table import Answer, Table
 from trs_cli.cli.arguments import add_overrides, show
-from trs_cli.config import spans
 from trs_cli.config.composer import Composer
 from trs_cli.config.grid import Grid
-from trs_cli.config.saving import Saved
 from trs_cli.core.messages import Refusal, counted, listed, say, suggestion
-from trs_cli.execution import search
-from trs_cli.execution.objective import Objective, Tried, as_words
+from trs_cli.search import spans, strategies
+from trs_cli.search.objective import Objective, Tried, as_words
+from trs_cli.search.saving import Saved
 from trs_cli.store.metrics import METRICS, SERIES, definition
 
 MOST_TRIES, MOST_SEEDS, ROWS = 10_000, 1_000, 5
@@ -34,7 +33,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def execute(arguments: Namespace) -> None:
     grid = Grid(Composer(arguments.config_dir, arguments.config_name))
     ranges, words = spans.split(arguments.overrides, grid.composer)
-    goal = None if arguments.until is None else search.Goal.read(arguments.until)
+    goal = None if arguments.until is None else strategies.Goal.read(arguments.until)
     metric = goal.metric if goal else arguments.metric or "average_regret"
     _check(arguments, metric, ranges)
     objective = Objective(grid, ranges, words, metric, arguments.seeds)
@@ -75,14 +74,14 @@ def _check(arguments: Namespace, metric: str, ranges: Sequence[spans.Span]) -> N
 
 def _best(objective: Objective, most: int) -> Tried:
     sign = -1 if definition(objective.metric).higher_is_better else 1
-    search.explore(objective.measure, objective.spans, most, sign, objective.applicable)
+    strategies.explore(objective.measure, objective.spans, most, sign, objective.applicable)
     best, *_ = ranked = sorted(_successes(objective), key=lambda tried: sign * tried.score)
     note = "The best of many tries looks better than it is: report it on other seeds."
     _show(f"The best of {counted(len(ranked), 'setting')}", ranked[:ROWS], objective, note)
     if len(ranked) > 1 and ranked[-1].score == best.score:
         say(f"Warning: every setting gave the same {objective.metric}.")
         return best
-    for span, end in search.edges(ranked, best, objective.spans):
+    for span, end in strategies.edges(ranked, best, objective.spans):
         say(
             f"Warning: the best {span.key}, {text(best.point[span.key])}, lies at the "
             f"{'upper' if end else 'lower'} edge of its range; a wider one may hold a better value."
@@ -90,9 +89,9 @@ def _best(objective: Objective, most: int) -> Tried:
     return best
 
 
-def _least(objective: Objective, goal: search.Goal, most: int) -> Tried:
+def _least(objective: Objective, goal: strategies.Goal, most: int) -> Tried:
     (span,) = objective.spans
-    misses, meets = search.least(objective.measure, span, goal, most)
+    misses, meets = strategies.least(objective.measure, span, goal, most)
     nearest = min(_successes(objective), key=goal.miss)
     if meets is None:
         raise Refusal(

@@ -9,21 +9,21 @@ from pathlib import Path
 from typing import Any
 
 from hydra import version
-from hydra._internal import defaults_list
-from hydra._internal.config_loader_impl import ConfigLoaderImpl
-from hydra._internal.hydra import Hydra
-from hydra._internal.sources_registry import SourcesRegistry
-from hydra._internal.utils import create_config_search_path
 from hydra.core.config_store import ConfigStore
-from hydra.core.default_element import DefaultsTreeNode
-from hydra.errors import ConfigCompositionException, HydraException
+from hydra.errors import HydraException
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from trs_cli.config import hydra_keys
+from trs_cli.config.hydra_internals import (
+    ConfigLoaderImpl,
+    Hydra,
+    SourcesRegistry,
+    create_config_search_path,
+)
 from trs_cli.config.keys import GROUPS, UNSET, Settings, flat, is_slot, under
-from trs_cli.config.yaml_source import MAX_DEPTH, YAMLSource
+from trs_cli.config.yaml_source import YAMLSource
 from trs_cli.core.fingerprint import PACKAGE
 from trs_cli.core.messages import Refusal, say, suggestion
 from trs_cli.core.roles import ROLES
@@ -31,7 +31,6 @@ from trs_cli.core.roles import ROLES
 # A wheel holds the configs inside the package, a checkout beside it.
 PACKAGED = PACKAGE / "conf" if (PACKAGE / "conf").is_dir() else PACKAGE.parent / "conf"
 _PACKAGED_COMPOSED: dict[object, Settings] = {}
-MAX_DEFAULTS = 200  # files in one composition, each as often as it is named
 
 
 class Composer:
@@ -168,37 +167,6 @@ class Composer:
         if clash and own.read_bytes() != packaged.read_bytes():
             self._named.add(own)
             say(f"Using {own} in place of the packaged {name}.")
-
-
-class _BoundedExpansion:
-    """Hydra's step from a file to those under its `defaults`, which itself looks for no cycle."""
-
-    def __init__(self) -> None:
-        self._expand, self._count = defaults_list._create_defaults_tree_impl, 0
-
-    def __call__(self, root: DefaultsTreeNode, **rest: Any) -> DefaultsTreeNode:
-        self._count = self._count + 1 if root.parent else 0
-        files, tree = list[str](), root
-        while (tree := tree.parent or tree).parent:  # the topmost is no file
-            files.insert(0, f"{tree.node.get_config_path()}.yaml")
-        # A file may come twice, as a wrapper within itself, and still end.
-        if len(files) > MAX_DEPTH:
-            cycle = files[files.index(files[-1]) :]
-            if cycle[0] in cycle[1:]:
-                way = " -> ".join(cycle[: cycle.index(cycle[0], 1) + 1])
-                problem = f"lead back to it, and may not: {way}"
-            else:
-                problem = f"are nested more than {MAX_DEPTH} deep, which is the limit"
-            raise ConfigCompositionException(f"{files[-1]}: its `defaults` {problem}")
-        if self._count > MAX_DEFAULTS:
-            raise ConfigCompositionException(
-                f"{' -> '.join(files[:3])}: the `defaults` name more than {MAX_DEFAULTS:,} files, "
-                "which is the limit"
-            )
-        return self._expand(root=root, **rest)
-
-
-defaults_list._create_defaults_tree_impl = _BoundedExpansion()  # type: ignore[assignment]
 
 
 @contextmanager

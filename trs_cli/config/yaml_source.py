@@ -7,18 +7,17 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 import yaml
-from hydra._internal.core_plugins.file_config_source import FileConfigSource
 from hydra.plugins.config_source import ConfigResult
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 from yaml.parser import ParserError
 from yaml.scanner import ScannerError
 
+from trs_cli.config.hydra_internals import MAX_DEPTH, FileConfigSource
 from trs_cli.core.messages import Refusal
 
 MAX_BYTES = 10_000_000
 MAX_VALUES = 100_000  # keys among them; a text counts once more for every 100 characters
-MAX_DEPTH = 32  # Hydra recurses, and exhausts Python's stack at about twice that
 
 _TOO_DEEP = f"nested more than {MAX_DEPTH} deep, which is the limit"
 _TOO_MANY = f"more than {MAX_VALUES:,} values, which is the limit"

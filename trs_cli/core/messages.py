@@ -4,6 +4,8 @@ import sys
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
+GOES_ON = "Finished trials stay; the same command goes on."
+
 
 class Refusal(ValueError):
     """Input that cannot be used. The command prints the message alone, with no traceback."""

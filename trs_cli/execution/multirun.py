@@ -11,7 +11,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
 from hydra.core.hydra_config import HydraConfig
 from hydra.types import RunMode
 
@@ -19,11 +18,11 @@ from trs_cli.config import hydra_keys, overrides
 from trs_cli.config.axes import check_sweepable
 from trs_cli.config.composer import Composer, as_refusals
 from trs_cli.config.grid import Grid, Plan
+from trs_cli.config.hydra_internals import BasicSweeper
 from trs_cli.config.recipe import Recipe
-from trs_cli.core.messages import Refusal
+from trs_cli.core.messages import GOES_ON, Refusal
 from trs_cli.core.ranges import MAX_TRIALS
 from trs_cli.execution.local import Local, Outcomes
-from trs_cli.execution.slurm_jobs import GOES_ON
 from trs_cli.store.folder import Folder
 
 # The folder is renamed first, so that a job that still runs cannot add to it.

@@ -14,9 +14,9 @@ from trs_cli.config import overrides
 from trs_cli.config.grid import Grid, Plan
 from trs_cli.config.keys import Settings
 from trs_cli.config.recipe import Recipe
-from trs_cli.config.spans import Span
 from trs_cli.core.messages import Refusal, say, suggestion
 from trs_cli.execution.runner import Run
+from trs_cli.search.spans import Span
 from trs_cli.store.collection import TUNING
 from trs_cli.store.metrics import METRICS
 from trs_cli.store.trace import Trace

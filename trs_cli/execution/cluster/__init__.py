@@ -16,9 +16,9 @@ from pydantic import Field
 from trs_cli.config.recipe import Recipe
 from trs_cli.core import ranges
 from trs_cli.core.messages import Refusal, say
-from trs_cli.execution.gathering import gather
+from trs_cli.execution.cluster.gathering import gather
+from trs_cli.execution.cluster.slurm_jobs import Jobs
 from trs_cli.execution.local import Outcomes, TimeLimit
-from trs_cli.execution.slurm_jobs import Jobs
 from trs_cli.store.folder import Folder
 
 _SIZE = re.compile(r"((?:\d{1,15}\.?\d*|\.\d+)(?:e\d)?) *(b|[kmgtp]i?b?)?")
@@ -86,7 +86,7 @@ class Slurm:
             raise Refusal(
                 "executor=slurm: there is no sbatch here; run on the cluster's login node"
             )
-        from trs_cli.execution.private_cluster import private_cluster  # which needs the extra
+        from trs_cli.execution.cluster.private_cluster import private_cluster
 
         logs = folder.path.absolute() / ".slurm"
         count = min(self.jobs, math.ceil(len(recipes) / self.cores))  # no job without a trial

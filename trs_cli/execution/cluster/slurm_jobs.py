@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from time import monotonic
 
-from trs_cli.core.messages import Refusal, counted, say
+from trs_cli.core.messages import GOES_ON, Refusal, counted, say
 
 LONGEST_PAUSE = 15  # seconds between two calls of squeue
 PATIENCE = 600  # seconds for which Slurm may fail to answer
@@ -17,7 +17,6 @@ ENDED = {*RENEWED, "CANCELLED", "COMPLETED", "FAILED", "DEADLINE", "GONE"}
 # PartitionNodeLimit is not among these: it is also the reason while nodes are down or drained.
 HOPELESS = re.compile(r"Partition(TimeLimit|Config)|BadConstraints|Invalid|Max\w+PerJob|Never")
 FILTERS = ("SQUEUE_", "SCANCEL_")  # a user's defaults, which would leave our jobs out
-GOES_ON = "Finished trials stay; the same command goes on."
 
 
 class Jobs:

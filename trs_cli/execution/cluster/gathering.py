@@ -10,8 +10,15 @@ from typing import Any
 
 from trs_cli.config.recipe import Recipe
 from trs_cli.core.messages import Refusal
+from trs_cli.execution.cluster.shipment import (
+    Files,
+    Returned,
+    Shipment,
+    known_files,
+    run_shipment,
+    unsent,
+)
 from trs_cli.execution.local import Outcomes, attempt, failure
-from trs_cli.execution.shipment import Files, Returned, Shipment, known_files, run_shipment, unsent
 from trs_cli.store.folder import Folder
 
 

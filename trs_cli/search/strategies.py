@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from itertools import pairwise, product
 
 from trs_cli.config.keys import Settings
-from trs_cli.config.spans import Span
 from trs_cli.core.messages import Refusal
-from trs_cli.execution.objective import Tried
+from trs_cli.search.objective import Tried
+from trs_cli.search.spans import Span
 
 Measure = Callable[[Sequence[Settings]], list[Tried]]
 

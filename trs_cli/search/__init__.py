@@ -1,0 +1,1 @@
+"""Searching over settings, for `trs tune`."""
