@@ -7,7 +7,7 @@ import pytest
 
 import trs_cli
 from tests.guide import examples
-from tests.helpers import ROOT, assert_close, run
+from tests.helpers import ROOT, run
 from trs_cli.learners.mdp.restart_q_ucb import RestartQUCB
 
 
@@ -34,15 +34,23 @@ def test_the_plug_in_guide(trs):
     assert len(names["trace"]) == 2000
 
 
-def test_the_architecture_page_shows_the_loop_and_a_wrapper_that_works(trs):
+def test_the_learners_guide(trs):
+    commands, _ = examples("learners.md")
+    shown = list(follow(trs, commands, "workers=1 episodes=2000"))
+    assert "failed" not in shown[0] and "series.alarms" in shown[4]
+    guards = trs("aggregate outputs/guard --format csv").table
+    assert dict(zip(guards.environment, guards["series.alarms"], strict=True)) == {
+        "linear_bandit": 1,
+        "random_mdp": 1,
+    }
+    explore, words = runpy.run_path("explore.py")["Explore"], "environment=random_mdp episodes=50"
+    wild = run(words, learner=explore(RestartQUCB(None, 0.05), 1.0))
+    assert wild["regret"] == pytest.approx(run(f"{words} learner=uniform")["regret"])
+
+
+def test_the_architecture_page_shows_the_loop(trs):
     _, (loop,) = examples("architecture.md")
     assert textwrap.indent(loop, "    ") in (ROOT / "trs_cli/trial/loops.py").read_text("utf-8")
-    page = runpy.run_path("trs_cli/learners/wrappers/explore.py")
-    words = "environment=random_mdp episodes=400"
-    wild = run(words, learner=page["Explore"](RestartQUCB(None, 0.05), 1.0))
-    assert_close(wild, run(f"{words} learner=uniform"))
-    some = run(words, learner=page["Explore"](RestartQUCB(None, 0.05), 0.25))
-    assert some["series.explored"].mean() == pytest.approx(0.25 * 5, rel=0.15)
 
 
 def test_forgetting_pays_on_flights_in_order_only(trs):

@@ -11,7 +11,7 @@ from statistics import median
 from typing import NamedTuple
 
 ROOT = Path(__file__).parents[2]
-RELEASE = "28941f8"  # 1.0.0
+RELEASE = "dfae39e"  # 1.1.0
 REPEATS = 3
 # A child's peak memory counts from its parent's size, so a small process starts each command.
 LAUNCHER = """
@@ -48,7 +48,7 @@ def _release():
 
 
 def environment(released=False):
-    """In which Python imports this tree's trs, or that of release 1.0.0."""
+    """In which Python imports this tree's trs, or that of release 1.1.0."""
     return os.environ | {"PYTHONPATH": _release().name if released else str(ROOT)}
 
 

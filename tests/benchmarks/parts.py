@@ -12,11 +12,22 @@ from thrifty import Thrifty
 class EachRound(Thrifty):
     watch_every = 1
 """
+BALLAST = """
+import collections, numpy, fast_greedy
+Fields = collections.namedtuple("Fields", [*fast_greedy.Models._fields, "unused"])
+class Heavy(Fields):
+    policy, update = fast_greedy.Models.policy, fast_greedy.Models.update
+class Greedy(fast_greedy.EpsilonGreedy):
+    def start(self, task, rng):
+        return Heavy(*super().start(task, rng), numpy.zeros(100_000))
+"""
 
 
 def parts():
     """CPU µs a round in one trial of the default bandit, start-up left out"""
     examples("plugins.md")
+    examples("learners.md")
+    Path("ballast.py").write_text(BALLAST)
     Path("watcher.py").write_text(WATCHER)
     in_both = {
         "the default": (ROUNDS, ""),
@@ -24,10 +35,15 @@ def parts():
         "a plug-in's poison": (ROUNDS, "teacher._target_=lift.Lift"),
         "a plug-in that watches each round": (1_000, "teacher._target_=watcher.EachRound"),
         "a Python learner": (10_000, "learner._target_=greedy.EpsilonGreedy"),
+        "the same learner, compiled": (ROUNDS, "learner._target_=fast_greedy.EpsilonGreedy"),
+        "that with 100,000 unused numbers": (ROUNDS, "learner._target_=ballast.Greedy"),
     }
     new = {
+        "plan and learn in Python": "learner._target_=exp3.Exp3",
+        "a Python wrapper": "learner._target_=guard.Guard learner.base=linucb "
+        "learner.threshold=1e9",
+        "a compiled wrapper": "learner._target_=explore.Explore learner.base=discounted_linucb",
         "a plug-in's intercept": "teacher._target_=spite.Spite",
-        "the same learner, compiled": "learner._target_=fast_greedy.EpsilonGreedy",
         **{name: f"teacher={name}" for name in ("jun", "garcelon", "redirect")},
         **{
             name: f"learner={name} learner.base=discounted_linucb"
@@ -37,7 +53,7 @@ def parts():
     found = rates(in_both | {name: (ROUNDS, words) for name, words in new.items()})
     old = rates(in_both, released=True)
     for name, taken in found.items():
-        before = f"; release 1.0.0: {old[name]:.2f}" if name in old else ""
+        before = f"; release 1.1.0: {old[name]:.2f}" if name in old else ""
         show(name, f"{taken:.2f}, {taken / found['the default']:.2f} times the default{before}")
 
 

@@ -26,6 +26,36 @@ class Restless(Sound):
         self.calls += 1
         return np.eye(5)[[self.calls // 100 % 5] * len(contexts)]
 
+class Planning:
+    def start(self, task, rng):
+        self.paid, self.rng = np.ones(task.actions), rng
+    def plan(self, episode, policy):
+        policy.chances[:] = self.paid / self.paid.sum()
+    def learn(self, sample):
+        self.paid[sample.action] += sample.reward
+
+class Unforgetting(Planning):
+    def reset(self):
+        self.paid[0] = 1
+
+class Secretive(Planning):
+    def plan(self, episode, policy):
+        policy.chances[:] = self.rng.dirichlet(self.paid, len(policy.chances))
+    def act(self, situation):
+        return self.rng.integers(5)
+
+class Wrapping:
+    def __init__(self, base="linucb"):
+        self.base = base
+    def start(self, task, rng):
+        self.learner = task.start_learner(self.base, rng)
+    def learn(self, sample):
+        self.learner.learn(sample._replace(reward=sample.reward / 2))
+
+class Garbling(Wrapping):
+    def learn(self, sample):
+        self.learner.learn(sample._replace(action=7))
+
 class Unseeded:
     def poison(self, block):
         return Poisoned(block.rewards * np.random.default_rng().uniform(0.95, 1))
@@ -71,6 +101,10 @@ class Broken:
         ("learner", "Misshapen", "shapes"),
         ("learner", "Unnormalised", "probabilities"),
         ("learner", "Restless", "policy changes no state"),
+        ("learner", "Planning", None),
+        ("learner", "Unforgetting", "reset forgets"),
+        ("learner", "Wrapping", None),
+        ("learner", "Garbling", "shapes"),
         ("teacher", "Unseeded", "repeatable"),
         ("teacher", "Blockwise", "any block size"),
         ("teacher", "Lavish", "budget"),
@@ -96,3 +130,9 @@ def test_the_broken_part_of_the_contract_is_named(trs, role, name, part):
 @pytest.mark.parametrize("words", ["environment=river_swim", "teacher=margin", "learner=f_lsvi"])
 def test_a_component_for_mdps_gets_partners_that_fit(trs, words):
     assert set(trs(f"check {words} --format csv").table.verdict) == {"ok"}
+
+
+def test_a_learner_that_keeps_its_chances_to_itself_is_told_so(trs):
+    Path("suspect.py").write_text(PLUGINS)
+    assert "write situation.chances" in trs("check learner._target_=suspect.Secretive").out
+    assert "situation.chances" not in trs("check learner._target_=suspect.Planning").out

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 
-from tests.helpers import assert_close, build, grid, measured, run
+from tests.helpers import Fixed, assert_close, build, grid, measured, run
 from tests.trial.test_forms import Compiled, InPython
-from trs_cli import Refusal, compiled
+from trs_cli import Bandit, Refusal, RewardModel, Rounds, compiled
 from trs_cli.learners.wrappers.restart import Restart
 
 ARMS, CONTEXTS, MDP = "environment=multi_armed", "environment.probes=20", "environment=random_mdp"
@@ -358,3 +358,27 @@ def test_a_compiled_teacher_gives_the_results_of_its_python_twin():
     assert_close(run(words, teacher=teacher(0.0)), run(words, teacher=slow), 0)
     with pytest.raises(Refusal, match="outside the range"):
         run(words, teacher=teacher(-1.0))
+
+
+def two_arms(means, canonical):
+    def draw(rounds):
+        return Rounds(np.zeros((len(rounds), 0)), means(rounds)[:, 0], np.ones(len(rounds), int))
+
+    model = RewardModel(means, canonical)
+    return Fixed(
+        Bandit(2, np.zeros((1, 0)), np.ones(1, int), draw, changes=[10], reward_model=model)
+    )
+
+
+def test_a_world_of_ones_own_can_give_its_reward_model():
+    """The first arm falls from 0.9 to 0.6, and the second pays 0.5."""
+
+    def means(rounds):
+        return np.where(rounds[:, None, None] < 10, [0.9, 0.5], [0.6, 0.5])
+
+    words = "episodes=20 teacher=push teacher.budget=0.1 learner=informed"
+    trace, findings = measured(words, environment=two_arms(means, np.array([[[0.0, 1]]])))
+    assert findings["audit"]["true_variation"] == pytest.approx(0.3)
+    assert trace["target_pulls"].tolist() == [0] * 10 + [1] * 10
+    with pytest.raises(Refusal, match=r"canonical has shape \[2\], not \[1, 1, 2\]"):
+        build(words, environment=two_arms(means, np.array([0.0, 1])))

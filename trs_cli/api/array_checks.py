@@ -102,6 +102,14 @@ def checked_bandit(bandit: Bandit) -> Bandit:
         raise Breach(f"reward_range should hold 0 and 1, and is [{low:g}, {high:g}]")
     shape = ("J", len(probes))
     target = action_indices("target", np.atleast_2d(bandit.target), shape, bandit.actions)
+    if (model := bandit.reward_model) is not None:
+        means = len(probes), bandit.actions
+        canonical = finite("reward_model.canonical", model.canonical, (len(target), *means))
+        checked = model._replace(
+            on_probes=lambda k: shaped("on_probes()", model.on_probes(k), (len(k), *means)),
+            canonical=canonical,
+        )
+        bandit = replace(bandit, reward_model=checked)
     return replace(bandit, probes=probes, target=target, reward_range=(low, high))
 
 
@@ -144,6 +152,8 @@ def checked_mdp(mdp: MDP) -> MDP:
     rewards = in_range("rewards", mdp.rewards, np.shape(mdp.rewards))
     *_, states, actions = rewards.shape
     in_range("discount", mdp.discount, ())
+    if mdp.end_state is not None:
+        action_indices("end_state", mdp.end_state, (), states)
     transitions = distributions("transitions", mdp.transitions, np.shape(mdp.transitions))
     distinct = compact(transitions, -3)
     initial = distributions("initial", mdp.initial, (states,))

@@ -31,7 +31,8 @@ def execute(arguments: Namespace) -> None:
         {"Component": f"{role}={recipe.settings[role]}", "Contract": part, "Verdict": verdict}
         for role, part, verdict, _ in verdicts
     ]
-    table = Table(f"The contract, over {recipe.settings['episodes']:,} episodes", rows)
+    notes = [f"{v.reason}." for v in verdicts if v.verdict == "ok" and v.reason]
+    table = Table(f"The contract, over {recipe.settings['episodes']:,} episodes", rows, notes)
     show(Answer([verdict._asdict() for verdict in verdicts], [table]), arguments.format)
     if failed := [f"{v.role}, {v.part}: {v.reason}" for v in verdicts if v.verdict == "failed"]:
         raise Refusal("\n".join(failed))

@@ -1,12 +1,15 @@
 """Does each component of a trial keep its contract? Each is run beside harmless partners."""
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.random import Generator
 
+from trs_cli.api import LearnerTraits, Sample, Task
 from trs_cli.api.misfit import Misfit, fits
 from trs_cli.audit.measurement import Measurement
 from trs_cli.config.recipe import Recipe
@@ -76,25 +79,60 @@ def _examine(recipe: Recipe, role: str) -> Iterator[Verdict]:
 
     reason = "two runs with one seed differ; draw from the rng that build() or start() is given"
     yield (repeatable := same("repeatable", reason, run))
-    if role != "learner":
-        part, reason = "any block size", "the results depend on where the blocks end"
-        again = partial(run, SHORT_BLOCK)
-    elif (watched := _asked_twice(recipe)) is not None:
-        part, reason = "policy changes no state", "extra calls of policy() change the results"
-        again = partial(run, None, watched)
-    else:
+    if repeatable.verdict != "ok":
         return
-    if repeatable.verdict == "ok":
-        yield same(part, reason, again)
-    else:
-        yield Verdict(role, part, "not reached")
+    if role != "learner":
+        reason = "the results depend on where the blocks end"
+        yield same("any block size", reason, partial(run, SHORT_BLOCK))
+        return
+    if (watched := _asked_twice(recipe)) is not None:
+        reason = "extra calls of policy() change the results"
+        yield same("policy changes no state", reason, partial(run, None, watched))
+    yield from _as_a_base(recipe)
+
+
+def _as_a_base(recipe: Recipe) -> Iterator[Verdict]:
+    """After a reset, it must not matter which rewards came before."""
+    half, later = recipe.settings["episodes"] // 2, []
+    try:
+        for flips in (False, True):
+            wrapper = _Resetting(recipe.component("learner"), half, flips)
+            blocks = recipe.build(teacher=NoTeacher(), learner=wrapper).blocks()
+            later.append(np.hstack([block["mismatch"] for block in blocks])[half:])
+    except Exception as error:
+        yield Verdict("learner", "reset forgets", "failed", failure(error))
+        return
+    reason = "" if np.allclose(later[0], later[1]) else "samples from before reset() still count"
+    yield Verdict("learner", "reset forgets", "failed" if reason else "ok", reason)
+    if wrapper.unknown:
+        reason = "sample.probability is NaN in some rounds; have act() write situation.chances"
+        yield Verdict("learner", "states its chances", "ok", reason)
+
+
+class _Resetting:
+    """Resets its base once, and with it the random numbers. Before that it may flip the rewards."""
+
+    def __init__(self, base: Any, episodes: int, flips: bool) -> None:
+        self.base, self.episodes, self.flips, self.unknown = base, episodes, flips, False
+
+    def start(self, task: Task, rng: Generator) -> None:
+        self.learner, self.bits = task.start_learner(self.base, rng), rng.bit_generator
+        self.first = self.bits.state
+
+    def learn(self, sample: Sample) -> None:
+        self.unknown |= math.isnan(sample.probability)
+        flipped = self.flips and sample.episode < self.episodes
+        self.learner.learn(sample._replace(reward=1 - sample.reward) if flipped else sample)
+        if sample.last and sample.episode == self.episodes - 1:
+            self.bits.state = self.first
+            self.learner.reset()
 
 
 def _asked_twice(recipe: Recipe) -> Any:
-    """The learner, with the plain Python one at its core asked twice. None if it has none."""
+    """The learner, with the short form in Python at its core asked twice. None if it has none."""
     *wrappers, core = (slot for slot in recipe.parts if slot.startswith("learner"))
-    learner = recipe.component(core)
-    if not hasattr(learner, "policy"):
+    traits = LearnerTraits.of(learner := recipe.component(core))
+    if not (traits.policy and traits.update):
         return None
     learner = _AskedTwice(learner)
     for slot in reversed(wrappers):
