@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from statistics import fmean
 
-from trs_cli.analysis.grouping import Group, edited, split
+from trs_cli.analysis.grouping import Group, accountings, edited, split, varies
 from trs_cli.analysis.keys import ACCOUNTING, POOLED, identity, keys_of
 from trs_cli.analysis.statistics import Interval
 from trs_cli.analysis.table import HEADINGS, number
@@ -91,8 +91,7 @@ def about_parts(trace: Trace, view: View) -> Iterator[str]:
 
 def about_metrics(traces: Sequence[Trace], metrics: Sequence[str], view: View) -> list[str]:
     """Which stability these are, in what units, and what some trials lack."""
-    names = {metric: view.name(metric, HEADINGS[metric]) for metric in HEADINGS}
-    names |= {metric: view.name(metric) for metric in metrics if metric not in names}
+    names = {metric: view.name(metric, HEADINGS.get(metric)) for metric in (*HEADINGS, *metrics)}
     notes = []
     if has_mdps(traces):
         notes += [f"In an MDP, {names[m]} {STABILITIES[m]}." for m in metrics if m in STABILITIES]
@@ -119,20 +118,20 @@ def about_metrics(traces: Sequence[Trace], metrics: Sequence[str], view: View) -
     return notes
 
 
-def pooling(groups: Sequence[Group], view: View = DEFAULT_VIEW) -> list[str]:
+def pooling(groups: Sequence[Group], view: View) -> list[str]:
     """Says what the rows are pooled over, and if they are not pooled over the same."""
-    keys = [
-        key
-        for key in dict.fromkeys([*POOLED, *view.pool])
-        if any(
-            t.settings.get(key) != g.traces[0].settings.get(key) for g in groups for t in g.traces
-        )
-    ]
+    keys = pooled_keys(groups, view)
     notes = [f"Each row is pooled over {', '.join(map(view.name, keys))}."] if keys else []
     if unlike(groups, view.pool):
         pooled = "pooled settings" if view.pool else "seeds, segments or drift"
         notes.append(f"The rows differ in their {pooled}; `trs compare` pairs them.")
     return notes
+
+
+def pooled_keys(groups: Sequence[Group], view: View) -> list[str]:
+    """The pooled keys that take several values within some group."""
+    keys = dict.fromkeys([*POOLED, *view.pool])
+    return [key for key in keys if any(varies(group.traces, key) for group in groups)]
 
 
 def unlike(groups: Sequence[Group], pool: Sequence[str] = ()) -> bool:
@@ -190,11 +189,17 @@ def _timed_restarts(trace: Trace, view: View) -> Iterator[str]:
             yield f"{learner}: a restart every {period:,} episodes falls on every change."
 
 
+def teachers_by_accounting(traces: Sequence[Trace], view: View) -> dict[str, list[str]]:
+    """For each accounting, the names of the teachers that spent anything under it."""
+    teachers = defaultdict(list)
+    for group in split(traces, ["teacher"]):
+        for accounting in sorted(accountings(group.traces)):
+            teachers[accounting].append(view.name(group.settings["teacher"]))
+    return teachers
+
+
 def _accountings(traces: Sequence[Trace], view: View) -> Iterator[str]:
-    payers = defaultdict(set)
-    for trace in traces:
-        if trace.metrics["cost"] > 0:
-            payers[trace.findings["accounting"]].add(view.name(trace.config["teacher"]))
+    payers = {how: set(who) for how, who in teachers_by_accounting(traces, view).items()}
     names = {accounting: ", ".join(sorted(payers[accounting])) for accounting in sorted(payers)}
     if len(names) > 1:
         listing = "; ".join(f"{who}: {accounting}" for accounting, who in names.items())

@@ -79,7 +79,7 @@ def natural_baseline(traces: Sequence[Trace]) -> Baseline:
     return {}
 
 
-def partners(traces: Sequence[Trace], baseline: Baseline, view: View = DEFAULT_VIEW) -> Partners:
+def partners(traces: Sequence[Trace], baseline: Baseline, view: View) -> Partners:
     base, chosen = _selected(traces, baseline, view), {t.id: _chosen(t) for t in traces}
     keys = {key for key in keys_of(chosen.values()) if not _may_differ(key, baseline)}
     keys |= {key for key in edited(traces) if not {key, *owners(key)} & set(baseline)}
@@ -98,9 +98,7 @@ def nothing_to_pair(baseline: Baseline) -> Refusal:
     return Refusal(f"nothing to pair: no other trial has the seed and world of one with {named}")
 
 
-def difference(
-    group: Group, paired: Partners, metric: str, statistic: Statistic = "mean"
-) -> Interval:
+def difference(group: Group, paired: Partners, metric: str, statistic: Statistic) -> Interval:
     """Of the pairs' differences."""
     others = [paired[trace.id] for trace in group.traces]
     found = (of_share_difference if is_share(metric) else INTERVALS[statistic])(

@@ -19,7 +19,7 @@ def render(answer: Answer, style: str) -> str:
     if style == "csv":
         return _csv(answer.records)
     if style == "json":
-        return json.dumps(_finite(answer.records), indent=1, ensure_ascii=False)
+        return _json(answer.records)
     layout = {"text": _text, "markdown": _markdown, "latex": _latex}[style]
     return "\n\n".join(map(layout, answer.tables))
 
@@ -103,12 +103,8 @@ def _csv(records: list[dict[str, Any]]) -> str:
     return out.getvalue().removesuffix("\n")
 
 
-def _finite(value: Any) -> Any:
-    """JSON has neither NaN nor infinity."""
-    if isinstance(value, list):
-        return [_finite(entry) for entry in value]
-    if isinstance(value, dict):
-        return {key: _finite(entry) for key, entry in value.items()}
-    if isinstance(value, float) and not math.isfinite(value):
-        return None if math.isnan(value) else str(value)
-    return value
+def _json(records: list[dict[str, Any]]) -> str:
+    """JSON has neither NaN nor infinity, so they become null and "inf"."""
+    constants = {"NaN": None, "Infinity": "inf", "-Infinity": "-inf"}
+    finite = json.loads(json.dumps(records), parse_constant=constants.get)
+    return json.dumps(finite, indent=1, ensure_ascii=False)

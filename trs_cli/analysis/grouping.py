@@ -136,9 +136,11 @@ def split(traces: Iterable[Trace], keys: Sequence[str]) -> list[Group]:
     return [_group(members[shared], keys) for shared in sorted(members)]
 
 
-def row_keys(
-    traces: Sequence[Trace], by: Sequence[str] = (), pool: Sequence[str] = ()
-) -> list[str]:
+def varies(traces: Iterable[Trace], key: str) -> bool:
+    return len({identity(trace.settings, [key]) for trace in traces}) > 1
+
+
+def row_keys(traces: Sequence[Trace], by: Sequence[str], pool: Sequence[str]) -> list[str]:
     """The keys asked for, every other that varies and is not pooled, and the budget."""
     configs = [trace.config for trace in traces]
     terms = [key for key in (TOTAL, EXPONENT) if any(config.get(key) for config in configs)]

@@ -78,7 +78,7 @@ def list_trials(traces: Sequence[Trace], view: View = DEFAULT_VIEW, rows: bool =
     return Answer(records, [view.table("One trial a row" + subject(traces, view), cells, notes)])
 
 
-def subject(traces: Sequence[Trace], view: View = DEFAULT_VIEW) -> str:
+def subject(traces: Sequence[Trace], view: View) -> str:
     """The choices that all the trials share, for a title."""
     shared, first = [], traces[0].config
     for key in (*ROLES, "episodes"):

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from trs_cli.core.messages import Refusal, say, suggestion
+from trs_cli.core.messages import GOES_ON, Refusal, say, suggestion
 
 COMMANDS = {
     "run": "run a trial or a sweep, and store the traces",
@@ -46,8 +46,7 @@ def main() -> None:
         gc.freeze()  # or the interpreter looks through them all again as it ends
         sys.exit(status)
     except KeyboardInterrupt:
-        print("\nStopped. Finished trials stay; the same command goes on.", file=sys.stderr)
-        sys.stderr.flush()
+        print(f"\nStopped. {GOES_ON}", file=sys.stderr, flush=True)
         os._exit(130)  # without waiting for the trials under way
     except BrokenPipeError:
         os._exit(141)

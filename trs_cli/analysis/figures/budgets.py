@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 from matplotlib.axes import Axes
@@ -11,7 +11,7 @@ from matplotlib.transforms import offset_copy
 from trs_cli.analysis.figures import marks, style
 from trs_cli.analysis.figures.picture import Picture
 from trs_cli.analysis.figures.study import Study, chunks, joined, with_teacher
-from trs_cli.analysis.grouping import Group, split
+from trs_cli.analysis.grouping import Group, split, varies
 from trs_cli.analysis.keys import (
     ACCOUNTING,
     BUDGET,
@@ -58,7 +58,10 @@ def against_budget(name: str, metric: str, study: Study) -> Iterator[Picture]:
     pages = []
     for world in ladders(study):
         if len(split(taught(world), [key for key in study.rival_keys if key != "seed"])) > 1:
-            panels = [[g for g in world if _in(g, panel)] for panel in split(taught(world), apart)]
+            panels = [
+                [group for group in world if panel.settings.items() <= group.settings.items()]
+                for panel in split(taught(world), apart)
+            ]
         else:
             traces = joined(world)
             panels = [
@@ -71,7 +74,8 @@ def against_budget(name: str, metric: str, study: Study) -> Iterator[Picture]:
     for numbered, panels in study.numbered(name, pages):
         every = [curve for curves in panels for curve in curves]
         page, shown = study.page(everyone := taught(every)), []
-        telling = [k for k in study.free(everyone, SEGMENTS, DRIFT) if _tells(k, panels)]
+        free = study.free(everyone, SEGMENTS, DRIFT)
+        telling = [key for key in free if not any(varies(joined(own), key) for own in panels)]
         titles = [study.label(taught(curves), telling) for curves in panels]
         budget = study.view.name(BUDGET, "Budget per episode, C/K")
         axes = page.panels(titles, budget, study.heading(metric))
@@ -87,9 +91,7 @@ def against_budget(name: str, metric: str, study: Study) -> Iterator[Picture]:
             for place, curve in enumerate(curves):
                 label, look = styles[identity(curve.settings, keys)]
                 shift = (place - (len(curves) - 1) / 2) * min(2.5, 14 / len(curves))
-                shown += _curve(
-                    panel, curve, partial(study.view.interval, metric=metric), look, shift
-                )
+                shown += _curve(study, panel, curve, metric, look, shift)
                 page.key(label, **look)
         marks.fit_scale(axes[0], "y", shown, 6)
         page.notes.append(marks.interval_note(shown))
@@ -105,12 +107,12 @@ stability = partial(against_budget, "figure3_stability", "stability")
 
 
 def _curve(
-    panel: Axes, curve: Group, estimate: Callable[[Group], Interval], look: style.Look, shift: float
+    study: Study, panel: Axes, curve: Group, metric: str, look: style.Look, shift: float
 ) -> list[Interval]:
     """Moved sideways by so many points, so that bars at one budget do not hide each other."""
     points = _points(curve)
     budgets = [point.settings[BUDGET] for point in points]
-    found = list(map(estimate, points))
+    found = [study.view.interval(point, metric) for point in points]
     means, lows, highs = marks.columns(found)
     bars = panel.vlines(budgets, lows, highs, look["color"], linewidth=0.6, alpha=0.7)
     (line,) = panel.plot(budgets, means, **look)
@@ -123,12 +125,3 @@ def _curve(
 def _points(curve: Group, also: Sequence[str] = ()) -> list[Group]:
     points = split(curve.traces, [*also, BUDGET])
     return [Group(curve.settings | point.settings, point.traces) for point in points]
-
-
-def _in(group: Group, panel: Group) -> bool:
-    return panel.settings.items() <= group.settings.items()
-
-
-def _tells(key: str, panels: Sequence[Sequence[Group]]) -> bool:
-    """Whether each panel has one value of the key."""
-    return all(len(split(joined(curves), [key])) == 1 for curves in panels)

@@ -26,8 +26,8 @@ def frontier(study: Study) -> Iterator[Picture]:
         page, settings = study.page(world.traces), split(world.traces, study.own_keys)
         best = {trace.id for group in pareto_set(settings, metrics, view) for trace in group.traces}
         budgets = sorted({trace.config[BUDGET] for trace in world.traces})
-        shape, height = ((1, len(metrics) - 1), 19) if page.wide else ((len(metrics) - 1, 1), 14)
-        panels = list(page.grid(*shape, height, sharex=True).flat)
+        across, height = (len(metrics) - 1, 19) if page.wide else (1, 14)
+        panels = page.flat_grid(len(metrics) - 1, across, height, sharex=True)
         axes = {(metrics[0], y): panel for y, panel in zip(metrics[1:], panels, strict=True)}
 
         rivals = split(world.traces, study.rival_keys)

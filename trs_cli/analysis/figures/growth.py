@@ -23,9 +23,8 @@ def regret_growth(study: Study) -> Iterator[Picture]:
         ):
             lengths = split(group.traces, ["episodes"])
             sizes = np.array([length.settings["episodes"] for length in lengths])
-            shown += (
-                found := [study.view.interval(length, "dynamic_regret") for length in lengths]
-            )
+            found = [study.view.interval(length, "dynamic_regret") for length in lengths]
+            shown += found
             means, lows, highs = marks.columns(found)
             panel.loglog(sizes, means, **look)
             panel.vlines(sizes, lows, highs, look["color"], linewidth=0.6)

@@ -82,14 +82,12 @@ def _page(study: Study, panels: Sequence[Group], metric: str) -> Page:
     ratios = [max(part) for part in chunks(heights, across)]
     slant = 0.8 * max(page.length(name, "small") for _, columns in names for name in columns)
     height = float(np.mean(ratios)) + slant / page.em + 2.5
-    axes = list(page.grid(len(ratios), across, height, height_ratios=ratios).flat)
-    while len(axes) > len(panels):
-        axes.pop().remove()
+    axes = page.flat_grid(len(panels), across, height, height_ratios=ratios)
     for i, (panel, title) in enumerate(zip(axes, study.names(panels), strict=True)):
         _cells(panel, means[i], cells[i], shades, 10.0**power)
         panel.set_yticks(range(len(names[i][0])), names[i][0])
-        slanted = {"rotation": 50, "ha": "right", "va": "center", "rotation_mode": "anchor"}
-        panel.set_xticks(range(len(names[i][1])), names[i][1], **slanted)
+        slanted: style.Look = {"rotation": 50, "rotation_mode": "anchor"}
+        panel.set_xticks(range(len(names[i][1])), names[i][1], ha="right", va="center", **slanted)
         panel.set_title(page.wrapped(title, 0.6 * width))
 
     unit = f", in units of {10.0**power:g}" if power else ""

@@ -21,7 +21,7 @@ MOST_LETTERS = 160  # of a label
 class Page:
     """Sizes are in inches. Most are multiples of `em`, so that they follow the style's font."""
 
-    def __init__(self, design: Design, title: str, facts: Sequence[str] = ()) -> None:
+    def __init__(self, design: Design, title: str) -> None:
         self.design, self.title, self.width = design, title, design.inches
         self.em = mpl.rcParams["font.size"] / 72
         self.wide = design.wide
@@ -30,12 +30,19 @@ class Page:
         self.headline = ""  # what is shown, where no axis says so
         self.entries: dict[str, Any] = {}  # of the legend
         self.notes: list[str] = []  # how to read it; a paper's caption can say that instead
-        self.facts = list(facts)  # without which it would mislead
+        self.facts: list[str] = []  # without which it would mislead
 
     def grid(self, rows: int, columns: int, height: float, **sharing: Any) -> Any:
         """Panels [rows, columns], each so many em high."""
         self.figure.set_figheight((rows * height + 3) * self.em)
         return self.figure.subplots(rows, columns, squeeze=False, **sharing)
+
+    def flat_grid(self, count: int, columns: int, height: float, **sharing: Any) -> list[Axes]:
+        """Make `count` panels, in rows of `columns`, each `height` em high."""
+        axes = list(self.grid(math.ceil(count / columns), columns, height, **sharing).flat)
+        while len(axes) > count:
+            axes.pop().remove()
+        return axes
 
     def panels(self, titles: Sequence[str], x: str, y: str) -> list[Axes]:
         """Titled panels on common scales, up to three across."""
@@ -45,21 +52,20 @@ class Page:
         room = (self.width - 5 * self.em) / columns
         titles = [self.wrapped(title, room, mpl.rcParams["axes.titlesize"]) for title in titles]
         rows, lines = math.ceil(len(titles) / columns), max(title.count("\n") for title in titles)
-        grid = self.grid(rows, columns, height + 1.2 * lines, sharex=True, sharey=True)
-        axes = list(grid.flat)
-        for spare in range(len(titles), len(axes)):
-            axes[spare].remove()
-            axes[spare - columns].tick_params(labelbottom=True)
-        for panel, title in zip(axes, titles, strict=False):
+        axes = self.flat_grid(len(titles), columns, height + 1.2 * lines, sharex=True, sharey=True)
+        for panel in axes[-columns:]:  # the lowest of each column
+            panel.tick_params(labelbottom=True)
+        for panel, title in zip(axes, titles, strict=True):
             panel.set_title(title)
         axes[0].locator_params(nbins=5, steps=[1, 2, 5, 10])
         ticks.space(axes[0])
         # On the middle panels: the figure's own labels would ignore the room for the legend.
-        lowest = grid[-1, 0 if len(titles) < len(axes) else (columns - 1) // 2]
+        lowest = axes[(rows - 1) * columns + (0 if len(axes) % columns else (columns - 1) // 2)]
         size = mpl.rcParams["axes.labelsize"]
         lowest.set_xlabel(self.wrapped(x, max(room, 0.5 * self.width), size))
-        grid[(rows - 1) // 2, 0].set_ylabel(self.wrapped(y, (height + rows - 1) * self.em, size))
-        return axes[: len(titles)]
+        leftmost = axes[(rows - 1) // 2 * columns]
+        leftmost.set_ylabel(self.wrapped(y, (height + rows - 1) * self.em, size))
+        return axes
 
     def key(self, label: str, **look: Any) -> None:
         """Add to the legend."""

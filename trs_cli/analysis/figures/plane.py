@@ -11,7 +11,7 @@ from trs_cli.analysis.figures.budgets import MOST_PANELS, ladders, taught
 from trs_cli.analysis.figures.page import Page
 from trs_cli.analysis.figures.picture import Picture
 from trs_cli.analysis.figures.study import Study, chunks, joined
-from trs_cli.analysis.grouping import Group, split
+from trs_cli.analysis.grouping import Group, split, varies
 from trs_cli.analysis.keys import BUDGET, DRIFT, SEGMENTS
 
 PLANE = ("mismatch", "average_regret")
@@ -77,7 +77,7 @@ def _pages(
     for numbered, groups in study.numbered(name, pages):
         page = study.page(taught(groups))
         axes = page.panels(study.names(groups, taught(groups)), *map(study.heading, PLANE))
-        if len(split(joined(groups), ["seed"])) == 1:
+        if not varies(joined(groups), "seed"):
             page.notes.append("One seed.")
         yield numbered, page, list(zip(axes, groups, strict=True))
 

@@ -35,8 +35,8 @@ def goals(study: Study) -> Iterator[Picture]:
     for name, rows in study.numbered("goals", pages):
         page = study.page(joined(rows))
         labels = _labels(page, study.names(rows))
-        height, shape = _heights(labels).sum() + 2.2, (1, 3) if page.wide else (3, 1)
-        axes = list(page.grid(*shape, height + 1, sharey=True).flat)
+        height = _heights(labels).sum() + 2.2
+        axes = page.flat_grid(3, 3 if page.wide else 1, height + 1, sharey=True)
         found = _forest(study, page, axes, GOALS, rows, labels, study.view.interval)
         for panel, metric, column in zip(axes, GOALS, found, strict=True):
             marks.fit_scale(panel, "x", column)
@@ -45,9 +45,10 @@ def goals(study: Study) -> Iterator[Picture]:
                 panel.set_xlim(left=min(0, panel.get_xlim()[0]))
             room = page.width * (0.25 if page.wide else 0.5)
             panel.set_title(page.wrapped(study.heading(metric), room), loc="left", size="medium")
+            beside: style.Look = {"xycoords": panel.get_yaxis_transform(), "va": "center"}
             for y, one in zip(_places(labels), column, strict=True):
-                beside = {"xycoords": panel.get_yaxis_transform(), "size": "small", "va": "center"}
-                panel.annotate(_written(one.value), (1.03, y), **beside)
+                written = "" if math.isnan(one.value) else number(one.value)
+                panel.annotate(written, (1.03, y), size="small", **beside)
         page.notes.append("Lower is better.")
         yield page.picture(name, "The three goals: teaching error, regret and stability.")
 
@@ -108,10 +109,7 @@ def _side_by_side(
     metrics = study.view.shown(GOALS)
     labels = _labels(page, study.names(rows, among))
     across = min(3, len(metrics))
-    down = math.ceil(len(metrics) / across)
-    axes = list(page.grid(down, across, _heights(labels).sum() + 2.5, sharey=True).flat)
-    while len(axes) > len(metrics):
-        axes.pop().remove()
+    axes = page.flat_grid(len(metrics), across, _heights(labels).sum() + 2.5, sharey=True)
     room = (page.width - max(page.length(label, "small") for label in labels)) / across - page.em
     for panel, metric in zip(axes, metrics, strict=True):
         heading = prefix + study.heading(metric)
@@ -142,13 +140,9 @@ def _forest(
             panel.plot([one.low, one.high], [y, y], color=look["color"], linewidth=0.9, zorder=3)
             panel.plot(one.value, y, **look, markersize=3.5)
             if math.isnan(one.value):
-                place: style.Look = {
-                    "transform": panel.get_yaxis_transform(),
-                    "ha": "center",
-                    "va": "center",
-                }
                 word = UNDEFINED if row.traces[0].config["episodes"] == 1 else MISSING
-                panel.text(0.5, y, word, size="small", color=style.GREY, **place)
+                place: style.Look = {"transform": panel.get_yaxis_transform(), "va": "center"}
+                panel.text(0.5, y, word, size="small", color=style.GREY, ha="center", **place)
         panel.set_yticks(_places(labels), labels)
         panel.set_ylim(_heights(labels).sum(), 0)
         panel.margins(x=0.1)
@@ -174,7 +168,3 @@ def _heights(labels: Sequence[str]) -> Floats:
 
 def _places(labels: Sequence[str]) -> Floats:
     return _heights(labels).cumsum() - _heights(labels) / 2
-
-
-def _written(value: float) -> str:
-    return "" if math.isnan(value) else number(value)

@@ -1,16 +1,14 @@
 """The trials to draw, and what all figures agree on: their groups, names and looks."""
 
 import json
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from typing import TypeVar
 
-from trs_cli.analysis.caveats import unlike, unspent
+from trs_cli.analysis.caveats import pooled_keys, teachers_by_accounting, unlike, unspent
 from trs_cli.analysis.figures import style
 from trs_cli.analysis.figures.design import Design
 from trs_cli.analysis.figures.page import Page
-from trs_cli.analysis.grouping import REFERENCE, SYMBOLS, Group, accountings, split, worlds
+from trs_cli.analysis.grouping import REFERENCE, SYMBOLS, Group, accountings, varies, worlds
 from trs_cli.analysis.keys import (
     ACCOUNTING,
     BUDGET,
@@ -48,15 +46,18 @@ class Study:
         self.worlds = worlds(traces, self.keys)
         self.own_keys = [key for key in self.keys if not is_world(key)]  # within a world
         self.rival_keys = across_budgets(self.own_keys)
+        self._rivals = sorted({identity(trace.settings, self.rival_keys) for trace in traces})
+        self._accountings_differ = len(accountings(traces)) > 1
 
     def page(self, traces: Sequence[Trace]) -> Page:
         """Titled with what these trials share."""
         keys = ordered({*ROLES, "episodes", *self.keys, *self.free(self.traces, SEGMENTS, DRIFT)})
         shared = [key for key in keys if key != ACCOUNTING and _shared(traces, key)]
-        page = Page(self.design, self.label(with_teacher(traces) or traces, shared))
-        charged = self._accountings(traces)
+        page = Page(self.design, self.label(traces, shared))
+        charged = teachers_by_accounting(traces, self.view)
         if len(charged) > 1:
-            page.facts.append(f"Accountings differ: {'; '.join(charged.values())}.")
+            listing = "; ".join(f"{how} for {', '.join(who)}" for how, who in charged.items())
+            page.facts.append(f"Accountings differ: {listing}.")
         elif charged:
             page.notes.append(f"Accounting: {next(iter(charged))}.")
         page.facts += unspent(traces, self.view)
@@ -68,11 +69,8 @@ class Study:
 
     def note_pooling(self, page: Page, groups: Sequence[Group]) -> None:
         """Say what the groups' means are taken over, beside the seeds."""
-        pooled = [
-            self.view.name(key, SYMBOLS.get(key, key))
-            for key in dict.fromkeys([SEGMENTS, DRIFT, *self.view.pool])
-            if key != "seed" and any(len(split(group.traces, [key])) > 1 for group in groups)
-        ]
+        keys = pooled_keys(groups, self.view)
+        pooled = [self.view.name(key, SYMBOLS.get(key)) for key in keys if key != "seed"]
         if pooled:
             page.notes.append(f"Pooled over {' and '.join(pooled)}.")
         if groups and unlike(groups, self.view.pool):
@@ -82,24 +80,22 @@ class Study:
         """Each by what tells it from the others, or from the rest of a page's trials."""
         among = among or joined(groups)
         keys = {key for group in groups for key in group.settings}
-        varies = varying([trace.settings for trace in among])  # not merely with the learner's name
-        telling = {key for key in keys if key in varies and not _shared(among, key)}
-        return [
-            self.label(
-                with_teacher(g.traces) or g.traces, [key for key in g.settings if key in telling]
-            )
-            for g in groups
-        ]
+        differing = varying(
+            [trace.settings for trace in among]
+        )  # not merely with the learner's name
+        telling = {key for key in keys if key in differing and not _shared(among, key)}
+        return [self.label(g.traces, [key for key in g.settings if key in telling]) for g in groups]
 
     def label(self, traces: Sequence[Trace], keys: Sequence[str]) -> str:
         """A teacher's accounting is part of it only where that differs from eq. 4 and a rival's."""
-        if not with_teacher(traces):
+        traces = with_teacher(traces) or traces
+        if traces[0].config["teacher"] == "none":
             keys = [key for key in keys if not key.startswith(("teacher.", ACCOUNTING))]
         if TOTAL in (config := traces[0].config):  # C/K follows from it, and g is mostly 0
             keys = [k for k in keys if k != BUDGET and (k != EXPONENT or config.get(k))]
         group = Group({key: traces[0].settings.get(key) for key in keys}, list(traces))
         label = group.label({**CALLED, **self.view.labels})
-        if group.accounting == "eq. 4" or not self._unequal:
+        if group.accounting == "eq. 4" or not self._accountings_differ:
             return label.replace(f" ({group.accounting})", "", 1)
         return label
 
@@ -115,7 +111,7 @@ class Study:
 
     def free(self, traces: Sequence[Trace], *keys: str) -> list[str]:
         """Those that vary here, and that the user has not asked to pool."""
-        return [key for key in keys if key not in self.view.pool and len(split(traces, [key])) > 1]
+        return [key for key in keys if key not in self.view.pool and varies(traces, key)]
 
     def numbered(self, name: str, pages: Sequence[Item]) -> Iterator[tuple[str, Item]]:
         most = MOST_PAGES
@@ -131,21 +127,6 @@ class Study:
         """All the user's text that a figure might show."""
         texts = [[*trace.config.items(), *trace.columns] for trace in self.traces]
         return json.dumps([texts, dict(self.view.labels)], ensure_ascii=False)
-
-    @cached_property
-    def _rivals(self) -> Sequence[object]:
-        return sorted({identity(trace.settings, self.rival_keys) for trace in self.traces})
-
-    @cached_property
-    def _unequal(self) -> bool:
-        return len(accountings(self.traces)) > 1
-
-    def _accountings(self, traces: Sequence[Trace]) -> dict[str, str]:
-        teachers = defaultdict(list)
-        for group in split(traces, ["teacher"]):
-            for accounting in sorted(accountings(group.traces)):
-                teachers[accounting].append(self.view.name(group.settings["teacher"]))
-        return {how: f"{how} for {', '.join(names)}" for how, names in teachers.items()}
 
     def _told(self, traces: Sequence[Trace]) -> list[str]:
         names = {
@@ -176,4 +157,4 @@ def with_teacher(traces: Sequence[Trace]) -> list[Trace]:
 def _shared(traces: Sequence[Trace], key: str) -> bool:
     """Trials with no teacher have no say in the teacher's settings."""
     having = with_teacher(traces) if key.startswith("teacher.") else traces
-    return len({identity(trace.settings, [key]) for trace in having}) <= 1
+    return not varies(having, key)

@@ -1,6 +1,5 @@
 """The look of all figures: legible at a column's width, in grey, and with any colour vision."""
 
-import itertools
 from typing import Any
 
 import matplotlib as mpl
@@ -51,7 +50,7 @@ Look = dict[str, Any]
 def look(number: int) -> Look:
     """Marker, fill and dashes each repeat what the colour says."""
     colours = mpl.rcParams["axes.prop_cycle"].by_key().get("color", COLOURS)
-    colour = next(itertools.islice(itertools.cycle(colours), number, None))
+    colour = colours[number % len(colours)]
     return {
         "color": colour,
         "marker": MARKERS[number % len(MARKERS)],

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from statistics import fmean
 from typing import Any
 
 from trs_cli.analysis.caveats import ENOUGH_SEEDS, about_metrics, caveats, pooling, unlike
@@ -10,7 +11,7 @@ from trs_cli.analysis.keys import BUDGET, TOTAL
 from trs_cli.analysis.summary import subject
 from trs_cli.analysis.table import Answer, Table, number
 from trs_cli.analysis.theory import inequalities, rates, wording
-from trs_cli.analysis.theory.measured import GLOSSARY, OF_FENG, POISONED, QUANTITIES, Measured, mean
+from trs_cli.analysis.theory.measured import GLOSSARY, OF_FENG, POISONED, QUANTITIES, Measured
 from trs_cli.analysis.theory.rates import GROWTHS, Fit, Rate
 from trs_cli.analysis.theory.verdicts import Claim, Outcome, commonest
 from trs_cli.analysis.theory.wording import power
@@ -157,7 +158,8 @@ class _Examination:
     def _means(self, group: Group, names: Sequence[str]) -> list[tuple[str, float]]:
         """Those that every trial measured."""
         trials = self._trials(group)
-        return [(name, own) for name in names if not math.isnan(own := mean(trials, name))]
+        means = [(name, fmean(trial[name] for trial in trials)) for name in names]
+        return [(name, mean) for name, mean in means if not math.isnan(mean)]
 
     def _record(self, group: Group, quantity: str, value: float, **more: Any) -> None:
         settings = dict.fromkeys(self.keys) | group.settings

@@ -1,7 +1,6 @@
 """What a stored trial measured of the two papers' quantities, and what they are called."""
 
 import math
-from collections.abc import Sequence
 
 from trs_cli.store.trace import Trace
 
@@ -89,7 +88,3 @@ class Measured(dict[str, float]):
         if self.trace.format == 1 or "true_variation" not in self:
             return AT_ROUNDS
         return ON_PROBES
-
-
-def mean(trials: Sequence[Measured], name: str) -> float:
-    return math.fsum(trial[name] for trial in trials) / len(trials)

@@ -1,9 +1,9 @@
 """A claim of the paper, what came of checking it, and the premises that several claims share."""
 
 import math
-from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from statistics import fmean, mode
 from typing import NamedTuple
 
 from trs_cli.analysis.theory.measured import Measured
@@ -49,12 +49,12 @@ class Claim:
         longest = max(trial.episodes for trial in trials)
         trials = [trial for trial in trials if trial.episodes == longest]
         sides = zip(*map(self.sides, trials), strict=True)
-        value, bound = (math.fsum(side) / len(trials) for side in sides)
+        value, bound = map(fmean, sides)
         return Outcome(value, bound, MOOT, reason)
 
 
 def commonest(reasons: Iterable[str | None]) -> str:
-    return next(iter(Counter(filter(None, reasons)).most_common(1)), ("", 0))[0]
+    return mode([reason for reason in reasons if reason] or [""])
 
 
 def under_eq_4(trial: Measured) -> str | None:
