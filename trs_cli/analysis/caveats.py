@@ -1,4 +1,4 @@
-"""What must be said wherever trials are shown."""
+"""The notes and warnings that accompany tables and figures."""
 
 import math
 from collections import defaultdict
@@ -25,6 +25,7 @@ STABILITIES = {  # in an MDP
 
 
 def caveats(traces: Sequence[Trace], view: View = DEFAULT_VIEW) -> list[str]:
+    """Return the notes that every table of these trials carries, with the warnings first."""
     notes = {
         f"{key} differs: code or data changed between runs. Run the older command again."
         for key in edited(traces)
@@ -38,7 +39,7 @@ def caveats(traces: Sequence[Trace], view: View = DEFAULT_VIEW) -> list[str]:
 
 
 def unspent(traces: Sequence[Trace], view: View) -> list[str]:
-    """Where teachers stand side by side, those that left much of their budget."""
+    """Name the teachers that left much of their budget unspent, if several are compared."""
     shares = defaultdict(list)
     for group in split(traces, view.keys(traces)) if has_rival_teachers(traces) else ():
         if 0 < group.share_spent < SPENT:
@@ -54,7 +55,7 @@ def unspent(traces: Sequence[Trace], view: View) -> list[str]:
 
 
 def about_intervals(found: Iterable[Interval]) -> list[str]:
-    """How these intervals were made, why some are missing, and if their seeds are few."""
+    """Say how the intervals were computed, why any are missing, and if the seeds are too few."""
     known = [one for one in found if not math.isnan(one.value)]
     drawn = [one for one in known if not math.isnan(one.low)]
     notes = [_why_no_interval(one, bool(drawn)) for one in known if math.isnan(one.low)]
@@ -83,14 +84,14 @@ def _why_no_interval(found: Interval, among_others: bool) -> str:
 
 
 def about_parts(trace: Trace, view: View) -> Iterator[str]:
-    """What its learner and its teacher were told beyond their samples."""
+    """Say what the trial's learner and teacher were told beyond their samples."""
     for role, key in [("learner", "caveat"), ("teacher", "teacher_caveat")]:
         if caveat := trace.findings.get(key):
             yield _sentence(f"{view.name(trace.config[role])}: {caveat}")
 
 
 def about_metrics(traces: Sequence[Trace], metrics: Sequence[str], view: View) -> list[str]:
-    """Which stability these are, in what units, and what some trials lack."""
+    """Explain the shown metrics: their meaning, their units, and which of them old trials lack."""
     names = {metric: view.name(metric, HEADINGS.get(metric)) for metric in (*HEADINGS, *metrics)}
     notes = []
     if has_mdps(traces):
@@ -119,7 +120,7 @@ def about_metrics(traces: Sequence[Trace], metrics: Sequence[str], view: View) -
 
 
 def pooling(groups: Sequence[Group], view: View) -> list[str]:
-    """Says what the rows are pooled over, and if they are not pooled over the same."""
+    """Say what the rows are pooled over, and warn if that differs between rows."""
     keys = pooled_keys(groups, view)
     notes = [f"Each row is pooled over {', '.join(map(view.name, keys))}."] if keys else []
     if unlike(groups, view.pool):
@@ -153,25 +154,26 @@ def has_rival_teachers(traces: Sequence[Trace]) -> bool:
 
 
 def redirecting(traces: Sequence[Trace]) -> list[str]:
-    """The teachers that changed actions. An older trace does not say, and goes by the name."""
+    """The teachers that changed actions. Where an old trace does not say, the name decides."""
     taught = (trace for trace in traces if trace.metrics["cost"] > 0)
     found = (t for t in taught if t.findings.get("redirects", t.config["teacher"] == "redirect"))
     return sorted({trace.config["teacher"] for trace in found})
 
 
 def reward_scales(traces: Sequence[Trace]) -> set[float]:
-    """Those other than 1."""
+    """The factors by which these trials' rewards were rescaled; empty if none were."""
     return {trace.findings.get("reward_scale", 1) for trace in traces} - {1}
 
 
 def lacks(trace: Trace, metric: str) -> bool:
-    """Whether the metric is defined, but was not stored."""
+    """Whether the metric is defined for this trial, but was not stored."""
     undefined = metric.startswith("stability") and trace.config["episodes"] == 1
-    undefined |= metric == "target_share" and TARGET_STEPS in trace.columns  # it asked nothing
+    undefined |= metric == "target_share" and TARGET_STEPS in trace.columns  # no target action
     return math.isnan(trace.metric(metric)) and not undefined
 
 
 def _corrected(traces: Sequence[Trace]) -> Iterator[str]:
+    """Warn of trials that were stored before a correction that affects their results."""
     if outdated := [found for found in map(corrections.lacking, traces) if found]:
         what = "; ".join(dict.fromkeys(own.what for found in outdated for own in found))
         yield (
@@ -181,6 +183,7 @@ def _corrected(traces: Sequence[Trace]) -> Iterator[str]:
 
 
 def _timed_restarts(trace: Trace, view: View) -> Iterator[str]:
+    """Note a restart period that falls on every change point, and so gives their times away."""
     changes = [episode - 1 for episode in trace.findings.get("changes", ())]
     for key, period in trace.config.items() if changes else ():
         by_clock = key.startswith("learner") and key.endswith((".period", ".epoch"))
@@ -215,7 +218,7 @@ def _accountings(traces: Sequence[Trace], view: View) -> Iterator[str]:
 
 
 def _untaught(traces: Sequence[Trace], view: View) -> Iterator[str]:
-    """Where a teacher seems to succeed, but the same trial does as well without one."""
+    """Warn where a teacher seems to succeed, but the same trial does as well without one."""
     taught = [trace for trace in traces if trace.metrics["cost"] > 0]
     alone = {
         t.id: t.findings["untaught_mismatch"] for t in taught if "untaught_mismatch" in t.findings

@@ -30,11 +30,12 @@ from trs_cli.store.trace import Trace
 SHOWN = ("dynamic_regret", "mismatch", "stability")
 TITLES = {"mean": "Difference", "median": "Median difference"}
 
-Baseline = Mapping[str, str]  # settings, as typed
-Partners = Mapping[str, Trace]  # by id, each other trial's counterpart in the baseline
+Baseline = Mapping[str, str]  # the settings that select the baseline, with values as typed
+Partners = Mapping[str, Trace]  # a trial's id → the baseline trial that it is paired with
 
 
 def compare(traces: Sequence[Trace], baseline: Baseline, view: View = DEFAULT_VIEW) -> Answer:
+    """The answer of `trs compare`: each group's paired differences from the baseline."""
     if not (paired := partners(traces, baseline, view)):
         raise nothing_to_pair(baseline)
 
@@ -80,6 +81,7 @@ def natural_baseline(traces: Sequence[Trace]) -> Baseline:
 
 
 def partners(traces: Sequence[Trace], baseline: Baseline, view: View) -> Partners:
+    """Pair each trial outside the baseline with the baseline trial of the same seed and world."""
     base, chosen = _selected(traces, baseline, view), {t.id: _chosen(t) for t in traces}
     keys = {key for key in keys_of(chosen.values()) if not _may_differ(key, baseline)}
     keys |= {key for key in edited(traces) if not {key, *owners(key)} & set(baseline)}
@@ -99,7 +101,7 @@ def nothing_to_pair(baseline: Baseline) -> Refusal:
 
 
 def difference(group: Group, paired: Partners, metric: str, statistic: Statistic) -> Interval:
-    """Of the pairs' differences."""
+    """The mean or median of (trial − its partner) over the group, with a 95% interval."""
     others = [paired[trace.id] for trace in group.traces]
     found = (of_share_difference if is_share(metric) else INTERVALS[statistic])(
         (trace.config["seed"], trace.metric(metric) - other.metric(metric))
@@ -107,20 +109,23 @@ def difference(group: Group, paired: Partners, metric: str, statistic: Statistic
     )
     if group.repeats_one_run and Group({}, others).repeats_one_run:
         return found.without_ends()
-    if found.seeds >= found.fewest_seeds and math.isnan(found.low):  # alike in different runs
+    if found.seeds >= found.fewest_seeds and math.isnan(found.low):  # a constant difference
         return found._replace(low=found.value, high=found.value)
     least, most = definition(metric).limits
     return found.within(least - most, most - least)
 
 
 def _chosen(trace: Trace) -> Settings:
-    """Without the settings that follow from the others."""
+    """The trial's settings, without those that are derived from others."""
     derived = (ACCOUNTING, BUDGET) if TOTAL in trace.config else (ACCOUNTING,)
     return {key: value for key, value in trace.settings.items() if key not in derived}
 
 
 def _may_differ(key: str, baseline: Baseline) -> bool:
-    """Teachers and learners are compared whole. A world differs only in what the baseline names."""
+    """Whether paired trials may differ in this key.
+
+    Naming one setting of a teacher or learner frees them all. Of a world, only the named ones.
+    """
     role = key.partition(".")[0]
     if role in ("teacher", "learner") or key == "environment._source_":
         return role in {"teacher" if k == ACCOUNTING else k.partition(".")[0] for k in baseline}
@@ -128,6 +133,7 @@ def _may_differ(key: str, baseline: Baseline) -> bool:
 
 
 def _selected(traces: Sequence[Trace], baseline: Baseline, view: View) -> Sequence[Trace]:
+    """The baseline's trials. A setting that matches none is refused."""
     known = keys_of(trace.settings for trace in traces)
     for key, typed in baseline.items():
         if key == "seed":

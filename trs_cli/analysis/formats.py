@@ -1,4 +1,4 @@
-"""An answer as text, Markdown, LaTeX, CSV or JSON. In each, a user's names stay text."""
+"""Write an answer as text, Markdown, LaTeX, CSV or JSON, with the user's names escaped."""
 
 import csv
 import io
@@ -41,7 +41,7 @@ def _markdown(table: Table) -> str:
 
 
 def _latex(table: Table) -> str:
-    """Needs no package. It has booktabs' rules, and shrinks by graphicx, where they are loaded."""
+    """A table that needs no package, but uses booktabs and graphicx if they are loaded."""
     from pylatexenc.latexencode import UnicodeToLatexEncoder
 
     encode = UnicodeToLatexEncoder(
@@ -80,6 +80,7 @@ def _latex(table: Table) -> str:
 
 
 def _padded(table: Table, escape: Callable[[str], str]) -> list[list[str]]:
+    """The heading and the body as rows of escaped cells, padded to their columns' widths."""
     rows = [
         [escape(" ".join(c.splitlines())) for c in row] for row in [table.headings, *table.body]
     ]

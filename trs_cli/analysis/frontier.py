@@ -25,19 +25,20 @@ from trs_cli.store.trace import Trace
 
 
 def pareto_set(groups: Sequence[Group], axes: Sequence[str], view: View) -> list[Group]:
-    """Among the real learners: the reference neither joins it nor keeps another out."""
-    return _best([group for group in groups if not group.is_reference], axes, view)
+    """The undominated groups, leaving out those of the reference learner, `informed`."""
+    return _undominated_groups([group for group in groups if not group.is_reference], axes, view)
 
 
 def frontier(traces: Sequence[Trace], view: View = DEFAULT_VIEW) -> Answer:
+    """The answer of `trs frontier`: each world's Pareto set, then the reference learner's."""
     keys, axes = view.keys(traces), view.shown(GOALS)
     for metric in axes:
         if count := sum(lacks(trace, metric) for trace in traces):
             raise Refusal(f"--metrics {metric}: missing from {counted(count, 'older trace')}")
     tried = [split(world.traces, keys) for world in worlds(traces, keys)]
     best = [group for groups in tried for group in pareto_set(groups, axes, view)]
-    told = ([group for group in groups if group.is_reference] for groups in tried)
-    references = [group for groups in told for group in _best(groups, axes, view)]
+    informed = ([group for group in groups if group.is_reference] for groups in tried)
+    references = [group for groups in informed for group in _undominated_groups(groups, axes, view)]
 
     notes, cells = [], _cells(traces, view)
     if best:
@@ -91,7 +92,7 @@ def smallest_budgets(traces: Sequence[Trace], mismatch: float, view: View = DEFA
     return Answer(records, [table])
 
 
-def _best(groups: Sequence[Group], axes: Sequence[str], view: View) -> list[Group]:
+def _undominated_groups(groups: Sequence[Group], axes: Sequence[str], view: View) -> list[Group]:
     signs = [-1 if definition(metric).higher_is_better else 1 for metric in axes]
     points = np.reshape(
         [[view.value(group, metric) for metric in axes] for group in groups], (-1, len(axes))
@@ -110,6 +111,7 @@ def _record(group: Group, metrics: Sequence[str], view: View) -> dict[str, Any]:
 
 
 def _cells(traces: Sequence[Trace], view: View) -> Callable[[Group], dict[str, str]]:
+    """Return a function that gives a row's cells for the metrics and the spending."""
     metrics = view.shown([*GOALS, *["average_reward"] * bool(redirecting(traces))])
     rivals = has_rival_teachers(traces)
     return lambda row: {m: cell(row, m, view) for m in metrics} | spent(row, view, rivals)

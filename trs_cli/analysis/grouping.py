@@ -1,4 +1,4 @@
-"""Which trials belong in one row, and what to call it."""
+"""Split trials into groups, which are a table's rows or a figure's curves, and label them."""
 
 import math
 from collections import Counter, defaultdict
@@ -12,11 +12,11 @@ import numpy as np
 from trs_cli.analysis.keys import (
     ACCOUNTING,
     BUDGET,
+    BUDGET_KEYS,
     DRIFT,
     EXPONENT,
     POOLED,
     SEGMENTS,
-    TERMS,
     TOTAL,
     identity,
     is_world,
@@ -32,7 +32,7 @@ from trs_cli.store.metrics import definition, is_share
 from trs_cli.store.trace import Trace
 
 REFERENCE = "informed"  # the learner that is told the poisoned means
-NAMING = ("_target_", "path", "id", "options")  # the settings that name a part's code or data
+NAMING = ("_target_", "path", "id", "options")  # settings that say which code or data to use
 SYMBOLS = {BUDGET: "C/K", TOTAL: "C", EXPONENT: "g", SEGMENTS: "M", DRIFT: "η", "episodes": "K"}
 
 Labels = Mapping[str, str]  # what to call an option, a key, a KEY=VALUE or a metric
@@ -47,18 +47,19 @@ class Group:
         return np.array([trace.metric(metric) for trace in self.traces])
 
     def mean(self, metric: str) -> float:
-        """NaN unless every trial has the metric."""
+        """The metric's mean over the trials; NaN unless every trial has it."""
         return float(self.values(metric).mean())
 
     def deviation(self, metric: str) -> float:
         return float(self.values(metric).std(ddof=1)) if len(self.traces) > 1 else math.nan
 
     def value(self, metric: str, statistic: Statistic) -> float:
-        """A share of the trials is their mean, whatever the statistic."""
+        """The metric's mean or median. A share of trials, such as `taught`, is always a mean."""
         by_median = statistic == "median" and not is_share(metric)
         return float(np.median(self.values(metric))) if by_median else self.mean(metric)
 
     def interval(self, metric: str, statistic: Statistic = "mean") -> Interval:
+        """The mean or median with its 95% interval over seeds, clipped to the metric's range."""
         found = (of_share if is_share(metric) else INTERVALS[statistic])(self._by_seed(metric))
         return (
             found.without_ends()
@@ -68,10 +69,10 @@ class Group:
 
     @cached_property
     def repeats_one_run(self) -> bool:
-        """Whether there are several seeds, and they change nothing but perhaps the probes."""
-        signs = ["dynamic_regret", "average_reward"]
-        signs += [] if self.mean("dynamic_regret") else ["mismatch"]  # any world may give 0
-        return all(is_constant(self._by_seed(metric)) for metric in signs)
+        """Whether there are several seeds and all give the same run, up to the probe contexts."""
+        metrics = ["dynamic_regret", "average_reward"]
+        metrics += [] if self.mean("dynamic_regret") else ["mismatch"]  # any world may give 0
+        return all(is_constant(self._by_seed(metric)) for metric in metrics)
 
     @property
     def spending(self) -> float:
@@ -80,7 +81,7 @@ class Group:
 
     @property
     def share_spent(self) -> float:
-        """Of the budget; NaN where there is none, or no limit."""
+        """The fraction of the budget that was spent; NaN if the budget is 0 or infinite."""
         budget = float(np.mean([trace.config[BUDGET] for trace in self.traces]))
         return self.spending / budget if 0 < budget < math.inf else math.nan
 
@@ -91,7 +92,7 @@ class Group:
 
     @property
     def is_reference(self) -> bool:
-        """Whether its learner, or one inside it, is a yardstick and no rival."""
+        """Whether the learner is `informed`, or a wrapper around it."""
         config, key = self.traces[0].config, "learner"
         while key in config and config[key] != REFERENCE:
             key += ".base"
@@ -109,7 +110,7 @@ class Group:
         return cells
 
     def label(self, labels: Labels) -> str:
-        """Options and labelled values by their name alone, and other settings as key=value."""
+        """The settings as one line, such as "mixture, C/K=0.1". Options omit their key."""
         cells = {key: cell for key, cell in self.cells(labels).items() if cell}
         if TOTAL in cells:
             cells.pop(BUDGET, None)  # which follows from it
@@ -125,7 +126,10 @@ class Group:
 
 
 def split(traces: Iterable[Trace], keys: Sequence[str]) -> list[Group]:
-    """A budget that follows from `teacher.total` moves with K, and parts no trials by itself."""
+    """Group the trials by their values of `keys`, in sorted order.
+
+    Where `teacher.total` is a key, the C/K derived from it varies with K and splits no group.
+    """
     chosen = [key for key in keys if key != BUDGET or TOTAL not in keys]
     members = defaultdict(list)
     for trace in traces:
@@ -141,7 +145,7 @@ def varies(traces: Iterable[Trace], key: str) -> bool:
 
 
 def row_keys(traces: Sequence[Trace], by: Sequence[str], pool: Sequence[str]) -> list[str]:
-    """The keys asked for, every other that varies and is not pooled, and the budget."""
+    """The keys that tell rows apart: `by`, the budget, and all that vary and are not pooled."""
     configs = [trace.config for trace in traces]
     terms = [key for key in (TOTAL, EXPONENT) if any(config.get(key) for config in configs)]
     own = {*varying(configs)} - {EXPONENT} | {*edited(traces), *terms, BUDGET}
@@ -154,17 +158,17 @@ def row_keys(traces: Sequence[Trace], by: Sequence[str], pool: Sequence[str]) ->
 
 
 def budget_key(traces: Iterable[Trace]) -> str:
-    """The setting by which these trials' budgets were given."""
+    """`teacher.total` if every trial's budget was given that way, else `teacher.budget`."""
     return TOTAL if all(TOTAL in trace.config for trace in traces) else BUDGET
 
 
 def accountings(traces: Iterable[Trace]) -> set[str]:
-    """Those under which anything was spent: a trial that spends nothing is comparable with any."""
+    """The accountings of the trials that spent anything. The others are comparable with any."""
     return {trace.findings["accounting"] for trace in traces if trace.metrics["cost"] > 0}
 
 
 def edited(traces: Sequence[Trace]) -> list[str]:
-    """The `_source_` key of each part in which one component has several versions."""
+    """The `_source_` keys of the components whose code or data changed between these trials."""
     found = []
     for part in ordered(set().union(*(trace.sources for trace in traces))):
         if len({trace.sources.get(part) for trace in traces}) > 1:
@@ -187,10 +191,10 @@ def _group(traces: list[Trace], keys: Sequence[str]) -> Group:
 
 
 def _is_pooled(key: str, pool: Sequence[str]) -> bool:
-    """To pool an option is to pool its own settings too."""
+    """Whether `pool` covers the key. Pooling an option pools its own settings too."""
     if key in (BUDGET, TOTAL):
         return BUDGET in pool or TOTAL in pool
-    return key in pool or (key not in TERMS and any(owner in pool for owner in owners(key)))
+    return key in pool or (key not in BUDGET_KEYS and any(owner in pool for owner in owners(key)))
 
 
 def _is_option(key: str, value: Any) -> bool:

@@ -1,4 +1,4 @@
-"""What was found, in a few sentences that claim no more than the trials show."""
+"""The report's opening paragraphs: each world's best setting, and how sure that is."""
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
@@ -23,12 +23,12 @@ GOAL_NAMES = {
 
 
 @dataclass(frozen=True)
-class Contest:
+class Ranking:
     """Settings that may be ranked together: under one accounting, on the same seeds and worlds."""
 
     rows: list[Group]
-    scope: str  # which settings these are, where they are not all
-    pooled: list[str]
+    scope: str  # words that say which settings were ranked, if some were left out
+    pooled: list[str]  # the keys by which trials of different rows are paired
 
     @property
     def metric(self) -> str:
@@ -39,25 +39,27 @@ class Contest:
         return sorted(self.rows, key=lambda row: view.value(row, self.metric))
 
     def pairs(self, row: Group, other: Group) -> Partners:
-        twins = {identity(trace.settings, self.pooled): trace for trace in other.traces}
-        return {trace.id: twins[identity(trace.settings, self.pooled)] for trace in row.traces}
+        counterparts = {identity(trace.settings, self.pooled): trace for trace in other.traces}
+        return {
+            trace.id: counterparts[identity(trace.settings, self.pooled)] for trace in row.traces
+        }
 
 
 def highlights(traces: Sequence[Trace], baseline: Baseline, view: View) -> list[str]:
-    """A paragraph for each world: the best setting, and its price."""
+    """A paragraph for each world, on its best setting and how that compares in the three goals."""
     keys = _keys(traces, view)
     own = [key for key in keys if not is_world(key)]
     paired = partners(traces, baseline, view) if baseline else {}
     every = sorted(worlds(traces, keys), key=lambda world: -world.traces[0].config["episodes"])
     paragraphs = []
     for world in every[:MOST_WORLDS]:
-        main, *others = sorted(_contests(world, own, view), key=lambda c: -len(c.rows))
+        main, *others = sorted(_rankings(world, own, view), key=lambda c: -len(c.rows))
         words = [f"{view.label(world)}."] if len(every) > 1 else []
         words += _verdict(main, paired, baseline, view)
         if reached := [
             f"{_label(best, view)} reaches a mismatch of {number(view.value(best, 'mismatch'))}"
-            for contest in others
-            for best in contest.ranked(view)[:1]
+            for ranking in others
+            for best in ranking.ranked(view)[:1]
             if accountings(best.traces)
         ]:
             words.append(f"On other terms, and so not ranked with these, {_and(reached)}.")
@@ -80,12 +82,15 @@ def how_to_read(traces: Sequence[Trace], view: View) -> str:
 
 
 def _keys(traces: Sequence[Trace], view: View) -> list[str]:
-    """A lucky seed is no finding."""
+    """The rows' keys without the seed, so that a single lucky seed is never ranked first."""
     return [key for key in view.keys(traces) if key != "seed"]
 
 
-def _contests(world: Group, keys: list[str], view: View) -> Iterator[Contest]:
-    """A setting that spends nothing joins each. The reference joins none, unless it is alone."""
+def _rankings(world: Group, keys: list[str], view: View) -> Iterator[Ranking]:
+    """Yield a ranking for each accounting; a setting that spends nothing is in all of them.
+
+    The reference learner is left out, unless there is no other.
+    """
     every = split(world.traces, keys)
     rows = [row for row in every if not row.is_reference] or every
     charged = sorted(accountings(trace for row in rows for trace in row.traces))
@@ -98,21 +103,22 @@ def _contests(world: Group, keys: list[str], view: View) -> Iterator[Contest]:
         scope += f" under the accounting “{accounting}”" * (len(charged) > 1)
         if any(mix != common for mix in mixes):
             scope += ", on only the seeds and worlds that they share"
-        fair = [
+        comparable = [
             Group(row.settings, [t for t in row.traces if identity(t.settings, pooled) in common])
             for row in rivals
         ]
-        yield Contest(fair if common else [], scope, pooled)
+        yield Ranking(comparable if common else [], scope, pooled)
 
 
-def _verdict(contest: Contest, paired: Partners, baseline: Baseline, view: View) -> Iterator[str]:
-    if not contest.rows:
+def _verdict(ranking: Ranking, paired: Partners, baseline: Baseline, view: View) -> Iterator[str]:
+    """Yield the sentences on the best setting and on how it compares with the others."""
+    if not ranking.rows:
         yield "The settings differ in their seeds or in what is pooled, so they are not ranked."
         return
-    (best, *rest), metric = contest.ranked(view), contest.metric
+    (best, *rest), metric = ranking.ranked(view), ranking.metric
     if rest:
         yield (
-            f"Of the {len(contest.rows)} settings{contest.scope}, {_label(best, view)} has the "
+            f"Of the {len(ranking.rows)} settings{ranking.scope}, {_label(best, view)} has the "
             f"lowest {view.statistic} {_name(metric, view)}: "
             f"{with_interval(view.interval(best, metric))}."
         )
@@ -120,12 +126,12 @@ def _verdict(contest: Contest, paired: Partners, baseline: Baseline, view: View)
         means = (
             f"{_name(goal, view)} {with_interval(view.interval(best, goal))}" for goal in GOALS
         )
-        yield f"The one setting{contest.scope}, {_label(best, view)}, has {_and(means)}."
+        yield f"The one setting{ranking.scope}, {_label(best, view)}, has {_and(means)}."
     if metric == "mismatch" and not math.isnan((taught := best.interval("taught")).low):
         yield f"The share of its trials that end up taught is {with_interval(taught)}."
-    yield from unspent([trace for row in contest.rows for trace in row.traces], view)
+    yield from unspent([trace for row in ranking.rows for trace in row.traces], view)
     gaps = [
-        (row, difference(row, contest.pairs(row, best), metric, view.statistic)) for row in rest
+        (row, difference(row, ranking.pairs(row, best), metric, view.statistic)) for row in rest
     ]
     if close := [row for row, gap in gaps if gap.low <= 0 or gap.value <= 0]:
         who = _label(close[0], view) if len(close) == 1 else f"{len(close)} of the others"
@@ -134,11 +140,12 @@ def _verdict(contest: Contest, paired: Partners, baseline: Baseline, view: View)
         (origin,) = split([paired[best.traces[0].id]], list(baseline))
         yield _effects(best, paired, view.label(origin), view)
     elif rest:
-        yield _effects(best, contest.pairs(best, rest[0]), _label(rest[0], view), view)
+        yield _effects(best, ranking.pairs(best, rest[0]), _label(rest[0], view), view)
     yield from about_parts(best.traces[0], view)
 
 
 def _effects(best: Group, paired: Partners, against: str, view: View) -> str:
+    """One sentence on how each goal differs between the best setting and its paired trials."""
     others, effects = Group({}, [paired[trace.id] for trace in best.traces]), []
     for goal in GOALS:
         found, name = difference(best, paired, goal, view.statistic), _name(goal, view)

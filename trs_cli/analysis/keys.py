@@ -7,7 +7,7 @@ from typing import Any
 
 BUDGET, TOTAL, EXPONENT = "teacher.budget", "teacher.total", "teacher.total_exponent"
 SEGMENTS, DRIFT, ACCOUNTING = "environment.segments", "environment.drift", "accounting"
-TERMS = ("teacher.schedule", EXPONENT, TOTAL, BUDGET)  # any teacher may have these
+BUDGET_KEYS = ("teacher.schedule", EXPONENT, TOTAL, BUDGET)  # common to all teachers
 POOLED = ("seed", SEGMENTS, DRIFT)  # as in the paper's Table 1
 _ORDER = ("environment", "episodes", "learner", "teacher", ACCOUNTING, "seed")
 
@@ -27,13 +27,16 @@ def ordered(keys: Iterable[str]) -> list[str]:
 
 
 def varying(trials: Sequence[Settings]) -> list[str]:
-    """A key such as learner.base.window counts only if it varies for one learner and base."""
+    """The keys whose values differ between trials.
+
+    A key such as learner.base.window counts only if it varies for one learner and base.
+    """
     found = []
     for key in keys_of(trials):
         values = [settings.get(key) for settings in trials]
         if values.count(values[0]) == len(values):
             continue
-        above, first = [] if key in TERMS else owners(key), dict[Any, Any]()
+        above, first = [] if key in BUDGET_KEYS else owners(key), dict[Any, Any]()
         above += ["environment"] * key.endswith(".base")  # which chooses a wrapper's default
         if any(
             first.setdefault(identity(settings, above), value) != value
@@ -44,17 +47,17 @@ def varying(trials: Sequence[Settings]) -> list[str]:
 
 
 def owners(key: str) -> list[str]:
-    """Of learner.base.window: learner and learner.base."""
+    """The key's prefixes: learner and learner.base for learner.base.window."""
     return [key[:end] for end, letter in enumerate(key) if letter == "."]
 
 
 def across_budgets(keys: Iterable[str]) -> list[str]:
-    """The keys that tell rivals apart, whatever each may spend."""
+    """The keys without those of the budget, so that one setting's budgets form one group."""
     return [key for key in keys if key not in (BUDGET, TOTAL)]
 
 
 def is_world(key: str) -> bool:
-    """Results on different values of these keys answer different questions."""
+    """Whether the key describes the world or K. Results are ranked only within one world."""
     return key.partition(".")[0] in ("environment", "episodes")
 
 
@@ -69,7 +72,7 @@ def identity(settings: Settings, keys: Iterable[str]) -> tuple[Any, ...]:
 
 
 def text(value: Any) -> str:
-    """As it would be typed in an override."""
+    """The value as it would be typed in an override."""
     if isinstance(value, str):
         return value
     if isinstance(value, float):
@@ -81,7 +84,7 @@ def text(value: Any) -> str:
 
 def has(settings: Settings, key: str, typed: str) -> bool:
     """Whether the key has the value that was typed, in any spelling."""
-    if key not in settings and key not in (*TERMS, "teacher.accounting"):  # null while unset
+    if key not in settings and key not in (*BUDGET_KEYS, "teacher.accounting"):  # null while unset
         return False
     value = settings.get(key)
     if isinstance(value, str):

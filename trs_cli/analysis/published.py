@@ -38,11 +38,11 @@ PROTOCOL = {
     "learner.exploration": 1,
 }
 
-UNSET = ("environment.context_drift", "environment.hidden")  # or absent
+UNSET = ("environment.context_drift", "environment.hidden")  # null, 0 or absent in the paper
 
 
 def figures(group: Group) -> dict[str, tuple[float, float]]:
-    """The published row, if the group is exactly its 45 trials; else nothing."""
+    """Table 1's means and deviations if the group is exactly one row's 45 trials; else empty."""
     configs = [trace.config for trace in group.traces]
     budget = configs[0][BUDGET]
     if len(configs) != len(GRID) or budget not in TABLE_1 or group.accounting != "eq. 4":

@@ -1,4 +1,4 @@
-"""What a paper calls the built-in settings, metrics and options. A user's own names stay."""
+"""Names for the built-in settings and options as a paper would print them, for LaTeX tables."""
 
 import re
 from collections import Counter
@@ -44,7 +44,7 @@ READABLE = SYMBOLS | {
 
 
 def headings_of(keys: Iterable[str]) -> dict[str, str]:
-    """Such as Target seed, or Teacher noise where the learner has a noise too."""
+    """A heading for each key: "Target seed", or "Teacher noise" if the learner has a noise too."""
     names = {key: key.partition(".")[2] or key for key in keys}
     uses = Counter(names.values())
     words = {key: name if uses[name] == 1 else key for key, name in names.items()}

@@ -65,6 +65,7 @@ def report(
 
 
 def _comparison(traces: Sequence[Trace], baseline: Baseline, view: View) -> list[Table]:
+    """The table of paired differences, or a note on why there is none."""
     if baseline:
         return compare(traces, baseline, view).tables
     reason = "nothing to pair: the trials share one budget, teacher and learner"

@@ -1,4 +1,4 @@
-"""A shell script that makes some results again in an empty folder. Nothing here runs it."""
+"""Write a shell script that reproduces stored results in an empty folder. It is never run here."""
 
 import re
 import shlex
@@ -12,8 +12,10 @@ from trs_cli.store.collection import Collection
 from trs_cli.store.folder import Folder, Record
 
 OUTPUT = "outputs/reproduced"
-# Where and by whom the trials are run, which changes no result.
-PLACING = re.compile(r"\+*(output_dir|workers|executor|hydra[./](run|sweep\.|launcher))[\w.]*=")
+# Overrides that say where and on which workers the trials run. They change no result.
+EXECUTION_OVERRIDE = re.compile(
+    r"\+*(output_dir|workers|executor|hydra[./](run|sweep\.|launcher))[\w.]*="
+)
 BY_SETTINGS, VARIABLE = re.compile(r"output_dir=.*\$\{"), re.compile(r"oc\.env:(\w+)")
 
 
@@ -21,12 +23,12 @@ BY_SETTINGS, VARIABLE = re.compile(r"output_dir=.*\$\{"), re.compile(r"oc\.env:(
 class Reproduction:
     script: str
     notes: list[str]  # what the script cannot supply
-    outside: dict[str, str]  # by path, the text of files that it must not write
+    outside: dict[str, str]  # path → text of the files outside the working folder, never written
 
 
 def reproduction(results: Collection, view: View, sources: bool = False) -> Reproduction:
-    """With `sources` it writes the plug-ins' own files, but no module that they import."""
-    plugins, held = _plugin_files(results), list[str]()
+    """Build the script. With `sources` it writes the plug-ins' files, but not their imports."""
+    plugins, embedded = _plugin_files(results), list[str]()
     lines, notes, outside, written, outputs = [], [], {}, dict[str, str](), []
     folders = list(dict.fromkeys(results.folders))
     for number, folder in enumerate(folders, 1):
@@ -39,7 +41,7 @@ def reproduction(results: Collection, view: View, sources: bool = False) -> Repr
                 if not path.endswith(".yaml"):
                     if not (sources and f"/{path}".endswith(plugins)):
                         continue
-                    held.append(path)
+                    embedded.append(path)
                 if not _is_inside(path):
                     outside[path] = text
                 elif written.get(path) != text:
@@ -49,11 +51,11 @@ def reproduction(results: Collection, view: View, sources: bool = False) -> Repr
                 notes.append(f"First put these data files in place: {', '.join(record.data)}.")
                 sums = "".join(f"{digest}  {path}\n" for path, digest in record.data.items())
                 lines.append(_here_document("sha256sum --check", sums))
-            asked = [word for word in words if not PLACING.match(word)]
+            asked = [word for word in words if not EXECUTION_OVERRIDE.match(word)]
             if named := sorted({*VARIABLE.findall(" ".join([*asked, *record.files.values()]))}):
                 notes.append(f"First set these variables of the environment: {', '.join(named)}.")
             if any(BY_SETTINGS.match(word) and not VARIABLE.search(word) for word in words):
-                # One of several, which only the command can tell apart.
+                # output_dir depends on the settings, so the command writes several folders.
                 output = str(folder.path)
             else:
                 words = [*asked, f"output_dir={output}"]
@@ -62,12 +64,12 @@ def reproduction(results: Collection, view: View, sources: bool = False) -> Repr
     if outputs:
         lines.append(shlex.join(["trs", "aggregate", *dict.fromkeys(outputs), *_flags(view)]))
     script = "".join(f"{line}\n" for line in lines)
-    notes += [*_about_code(results, sorted(set(held))), *_limits(results)]
+    notes += [*_about_code(results, sorted(set(embedded))), *_limits(results)]
     return Reproduction(script, list(dict.fromkeys(notes)), outside)
 
 
 def _plugin_files(results: Collection) -> tuple[str, ...]:
-    """How the paths of the plug-ins' own files end."""
+    """The path suffixes by which the plug-ins' own source files are recognised."""
     targets = {v for t in results.traces for k, v in t.config.items() if k.endswith("._target_")}
     return tuple(f"/{file}" for own in targets for file in _files(own.rpartition(".")[0]))
 
@@ -77,19 +79,20 @@ def _files(module: str) -> tuple[str, str]:
     return f"{stem}.py", f"{stem}/__init__.py"
 
 
-def _about_code(results: Collection, held: list[str]) -> Iterator[str]:
-    if held:
-        yield f"This report holds these source files: {', '.join(held)}."
+def _about_code(results: Collection, embedded: list[str]) -> Iterator[str]:
+    if embedded:
+        yield f"This report holds these source files: {', '.join(embedded)}."
     inputs = {key for trace in results.traces for key, value in trace.inputs.items() if value}
     modules = [key.removeprefix("module:") for key in sorted(inputs) if key.startswith("module:")]
-    if others := [m for m in modules if not any(path.endswith(_files(m)) for path in held)]:
-        cure = "" if held else " `trs report --sources` includes the plug-ins' own files."
-        yield f"First put these modules in place: {', '.join(others)}.{cure}"
+    if others := [m for m in modules if not any(path.endswith(_files(m)) for path in embedded)]:
+        advice = "" if embedded else " `trs report --sources` includes the plug-ins' own files."
+        yield f"First put these modules in place: {', '.join(others)}.{advice}"
     if files := [key.removeprefix("file:") for key in sorted(inputs) if key.startswith("file:")]:
         yield f"The plug-ins also read: {', '.join(files)}."
 
 
 def _limits(results: Collection) -> Iterator[str]:
+    """Yield a note for each reason why the script may not give the same table."""
     recorded = {trial for record in results.records for trial in record.trials}
     if count := sum(trace.id not in recorded for trace in results.traces):
         yield f"No command is on record for {counted(count, 'trial')}; the script leaves them out."
@@ -106,13 +109,13 @@ def _limits(results: Collection) -> Iterator[str]:
 
 
 def _in_order(folder: Folder) -> list[Record]:
-    """As they were run: a later command may have replaced an earlier one's trials."""
+    """The folder's run records, oldest first: a later run may replace an earlier one's trials."""
     records = sorted(folder.records().items(), key=lambda item: item[0].stat().st_mtime_ns)
     return [record for _, record in records if record]
 
 
 def _words(record: Record) -> list[str]:
-    """A record is anyone's text. Quoted again word by word, it can only be one `trs run`."""
+    """The recorded command's words, or none unless it is `trs run`: a record is untrusted text."""
     try:
         words = shlex.split(record.command)
     except ValueError:

@@ -32,11 +32,19 @@ CHOICES = ("where", "by", "pool", "metrics", "label", "statistic")
 
 
 class Results:
-    """`trials` has a row for each trial. `traces` has their episodes, and is read on first use.
+    """Stored trials, as `trs_cli.load` returns them. `trials` has a row for each.
 
-    The methods are the commands of the same names, and take their options as keywords: `where`,
-    `by`, `pool`, `metrics`, `label` and `statistic`. A table's notes are printed, and kept in
-    `attrs["notes"]`.
+    `aggregate`, `compare`, `frontier` and `plot` are the commands of those names. They raise
+    `trs_cli.Refusal` on bad input, print their notes, and share these keywords:
+
+        where: The trials to keep, such as `{"environment.drift": [0.1, 0.3]}`.
+        by: Pooled settings that get rows of their own, such as `"environment.segments"`.
+        pool: Further settings to pool over.
+        metrics: The metrics to show, in order.
+        label: Other names for options, settings or metrics, such as `{"mixture": "Ours"}`.
+        statistic: `"mean"` (the default) or `"median"`.
+
+    A table has the columns of `--format csv`, and keeps its notes in `attrs["notes"]`.
     """
 
     def __init__(self, traces: list[Trace]) -> None:
@@ -48,33 +56,74 @@ class Results:
 
     @cached_property
     def traces(self) -> pd.DataFrame:
+        """The episodes of all trials in one frame, which is read on first use."""
         return self._read(self.trials["trial"])
 
     def trace(self, trial: str) -> pd.DataFrame:
-        """One trial's episodes, by its value in the `trial` column."""
+        """Return the stored episodes of one trial.
+
+        Args:
+            trial: Its id, from the column `trial` of `trials`.
+
+        Example:
+            >>> results.trace(results.trials.trial[0]).regret.sum()
+        """
         return self._read([trial])
 
     def aggregate(self, *, trials: bool = False, **choices: Any) -> pd.DataFrame:
-        """Each metric's mean and deviation, by setting."""
+        """Return each metric's mean and standard deviation, with a row for each setting.
+
+        Args:
+            trials: Give a row for each trial instead.
+            **choices: `where`, `by`, `pool`, `metrics`, `label` and `statistic`; see `Results`.
+
+        Example:
+            >>> results.aggregate(by="environment.segments", metrics=["mismatch", "stability"])
+        """
         chosen = self._select(choices)
         return _frame(list_trials(*chosen, rows=False) if trials else summarise(*chosen))
 
     def compare(self, baseline: Pairs | None = None, **choices: Any) -> pd.DataFrame:
-        """Paired differences from the baseline: by default the smallest budget, or a control."""
+        """Return the differences from a baseline, paired by seed and world, with 95% intervals.
+
+        Args:
+            baseline: The settings that select its trials. By default the smallest budget, or
+                else the `random` teacher or the `uniform` learner.
+            **choices: As for `aggregate`.
+
+        Example:
+            >>> results.compare({"teacher.budget": 0}, where={"environment.drift": 0.3})
+        """
         traces, view = self._select(choices)
         if not (named := dict(_pairs(baseline or {})) or natural_baseline(traces)):
             raise Refusal("name a baseline, as in compare({'learner.discount': 0.99})")
         return _frame(compare(traces, named, view))
 
     def frontier(self, *, mismatch: float | None = None, **choices: Any) -> pd.DataFrame:
-        """The Pareto set, or each teacher's smallest budget that reaches the mismatch."""
+        """Return the Pareto-optimal settings in mismatch, average regret and stability.
+
+        Args:
+            mismatch: If given, return instead each teacher's smallest budget that reaches it.
+            **choices: As for `aggregate`; `metrics` chooses other axes.
+
+        Example:
+            >>> results.frontier(mismatch=1.4)
+        """
         traces, view = self._select(choices)
         if mismatch is None:
             return _frame(frontier(traces, view))
         return _frame(smallest_budgets(traces, mismatch, view))
 
     def plot(self, **options: Any) -> "dict[str, Figure]":
-        """Matplotlib figures, by the names of `trs plot`'s files. Nothing is written."""
+        """Return matplotlib figures, by the names of `trs plot`'s files. Nothing is written.
+
+        Args:
+            **options: `only`, `width`, `style`, `window`, `baseline` and `bare`, as for
+                `trs plot`, and the choices of `aggregate`.
+
+        Example:
+            >>> results.plot(only="frontier", width="page")["frontier"].savefig("frontier.svg")
+        """
         from trs_cli.analysis import figures  # matplotlib is slow to load
 
         chosen = self._select({name: options.pop(name) for name in CHOICES if name in options})
@@ -94,7 +143,7 @@ class Results:
         return view.applied(list(self._traces.values()), _pairs(label))
 
     def _read(self, trials: Iterable[str]) -> pd.DataFrame:
-        """With every column that any has; what one lacks is missing."""
+        """Read these trials' episodes into one frame. A column that a trial lacks is NaN."""
         paths = [str(self._traces[trial].path) for trial in trials]
         later = pa.schema(dict.fromkeys(LATER_MEASURES, pa.float64()))
         columns = pa.unify_schemas([*map(pq.read_schema, paths), later])
@@ -103,12 +152,21 @@ class Results:
 
 
 def load(*folders: str | os.PathLike[str], allow_partial: bool = False) -> Results:
-    """The trials of one or more output folders; by default, of the one written last."""
+    """Read the trials of one or more output folders, each trial once.
+
+    Args:
+        *folders: The `output_dir` of each run; by default the one in outputs/ written last.
+        allow_partial: Go on without missing, failed or damaged trials, instead of refusing.
+
+    Example:
+        >>> results = trs_cli.load("outputs/table1")
+        >>> results.trials[["seed", "teacher.budget", "mismatch"]]
+    """
     return Results(collect(folders, allow_partial).traces)
 
 
 def _pairs(given: Pairs, any_of: bool = False) -> list[tuple[str, str]]:
-    """As the command line would give them."""
+    """Convert to (key, typed value) pairs. With `any_of`, a list gives a pair for each entry."""
     if not isinstance(given, Mapping):
         return [pair(word) for word in ([given] if isinstance(given, str) else given)]
     return [

@@ -18,9 +18,10 @@ BySeed = Iterable[tuple[Hashable, float]]  # the trials' seeds and values
 
 
 class Interval(NamedTuple):
-    """The trials of one seed share their random numbers, so they count as one observation.
+    """An estimate with its 95% interval, in which each seed counts as one observation.
 
-    The ends are NaN where the seeds are too few, or change nothing.
+    The trials of one seed share their random numbers, so they are not independent. `low` and
+    `high` are NaN where the seeds are too few, or all give the same value.
     """
 
     value: float
@@ -31,7 +32,7 @@ class Interval(NamedTuple):
 
     @property
     def fewest_seeds(self) -> int:
-        """That give an interval. All of five values lie above their median once in 32 times."""
+        """The fewest seeds that give an interval. For a median, five cover only 94%."""
         return 6 if self.method == "order-statistic" else 2
 
     def within(self, least: float, most: float) -> "Interval":
@@ -43,7 +44,7 @@ class Interval(NamedTuple):
 
 
 def of_mean(values: BySeed) -> Interval:
-    """A t interval."""
+    """The mean of the seeds' means, with Student's t interval."""
     from scipy.special import stdtrit  # slow to load, and most tables do without
 
     means = _seed_means(values)
@@ -69,7 +70,7 @@ def of_median(values: BySeed) -> Interval:
 
 
 def of_share(values: BySeed) -> Interval:
-    """Clopper and Pearson's interval for values of 0 or 1. A seed's trials share one vote."""
+    """The share of ones among values of 0 or 1, with Clopper and Pearson's interval over seeds."""
     from scipy.special import betaincinv
 
     means = _seed_means(values)
@@ -81,7 +82,7 @@ def of_share(values: BySeed) -> Interval:
 
 
 def of_share_difference(values: BySeed) -> Interval:
-    """For paired differences of −1, 0 or 1: the share of gains less that of losses."""
+    """The share of +1 less the share of −1 among paired differences, with its interval."""
     pairs = list(values)
     gains, losses = (
         of_share((seed, float(np.maximum(sign * own, 0))) for seed, own in pairs)
@@ -101,7 +102,7 @@ def is_constant(values: BySeed) -> bool:
 
 
 def undominated(points: Floats) -> Flags:
-    """The points [n, d] that no other equals or beats in every coordinate and beats in one."""
+    """A mask of the Pareto-optimal rows of `points` [n, d], where lower is better."""
     kept = np.zeros(len(points), bool)
     for i in np.lexsort(points.T):  # whatever dominates a point comes before it
         rivals = points[kept]

@@ -1,4 +1,4 @@
-"""Table 1 for any trials, and the trials one by one."""
+"""The tables of `trs aggregate`: a row for each setting, as in Table 1, or for each trial."""
 
 import math
 from collections.abc import Sequence
@@ -29,6 +29,7 @@ TITLES = {"mean": "Mean ± standard deviation", "median": "Median, with its 95% 
 
 
 def summarise(traces: Sequence[Trace], view: View = DEFAULT_VIEW) -> Answer:
+    """A row for each setting, followed by the published rows if these are the paper's trials."""
     groups, rivals = split(traces, view.keys(traces)), has_rival_teachers(traces)
     shown = view.shown(with_companions([*published.METRICS, *SUPREMA, *series_of(traces)], traces))
     rows = []
@@ -53,9 +54,9 @@ def summarise(traces: Sequence[Trace], view: View = DEFAULT_VIEW) -> Answer:
 
 
 def list_trials(traces: Sequence[Trace], view: View = DEFAULT_VIEW, rows: bool = True) -> Answer:
-    """People are shown only the settings that vary, and the metrics that some trial has.
+    """A row for each trial. The table shows the settings that vary and the stored metrics.
 
-    Programs can do without the table's rows, which take longer than the records.
+    `rows=False` leaves the table empty, which is faster where only the records are needed.
     """
     configs, metrics = [trace.config for trace in traces], view.shown(recorded(traces))
     keys = keys_of(configs)
@@ -79,7 +80,7 @@ def list_trials(traces: Sequence[Trace], view: View = DEFAULT_VIEW, rows: bool =
 
 
 def subject(traces: Sequence[Trace], view: View) -> str:
-    """The choices that all the trials share, for a title."""
+    """The end of a title: the environment, teacher, learner and K, where all trials share them."""
     shared, first = [], traces[0].config
     for key in (*ROLES, "episodes"):
         if all(trace.config[key] == first[key] for trace in traces):
@@ -89,7 +90,7 @@ def subject(traces: Sequence[Trace], view: View) -> str:
 
 
 def recorded(traces: Sequence[Trace]) -> list[str]:
-    """The metrics for programs. Regret has the task's own units too, where they differ."""
+    """The metrics of CSV and JSON output. `task_regret` is one only if rewards were rescaled."""
     fixed = [metric for metric in METRICS if metric != "task_regret" or reward_scales(traces)]
     return [*fixed, *series_of(traces)]
 
@@ -107,6 +108,7 @@ def with_companions(metrics: Sequence[str], traces: Sequence[Trace]) -> list[str
 
 
 def cell(group: Group, metric: str, view: View, spread: bool = False) -> str:
+    """The metric as text; with `spread`, followed by its deviation or interval."""
     value = view.value(group, metric)
     if math.isnan(value) and any(lacks(trace, metric) for trace in group.traces):
         return MISSING
@@ -116,12 +118,12 @@ def cell(group: Group, metric: str, view: View, spread: bool = False) -> str:
 
 
 def spent(group: Group, view: View, rivals: bool) -> dict[str, str]:
-    """A choice of metrics leaves this column out, unless teachers stand side by side."""
+    """The Cost/K cell. `--metrics` leaves it out, unless several teachers are compared."""
     return {SPENT: number(group.spending)} if rivals or not view.metrics else {}
 
 
 def _has_interval(metric: str, view: View) -> bool:
-    """A mean is shown with its deviation, as in Table 1."""
+    """Whether to show an interval. A plain mean shows its deviation instead, as in Table 1."""
     return view.statistic != "mean" or is_share(metric)
 
 

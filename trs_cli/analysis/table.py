@@ -17,7 +17,7 @@ HEADINGS = {name: metric.heading for name, metric in METRICS.items()}
 @dataclass(frozen=True)
 class Table:
     title: str
-    rows: list[dict[str, str]]  # by column
+    rows: list[dict[str, str]]  # each maps a column to its text
     notes: list[str] = field(default_factory=list)
     names: Mapping[str, str] = field(default_factory=dict)  # headings by column; "" hides one
 
@@ -61,7 +61,7 @@ def columns(rows: list[dict[str, Any]]) -> list[str]:
 
 
 def number(value: float, like: float | None = None, sign: str = "") -> str:
-    """To three significant digits or a whole number, or to as many decimals as `like`."""
+    """Format to three significant digits or a whole number, or to as many decimals as `like`."""
     if math.isnan(value):
         return UNDEFINED
     scale = float(f"{abs(value if like is None else like):.{DIGITS}g}")
@@ -77,7 +77,7 @@ def plus_minus(mean: float, deviation: float) -> str:
 
 
 def with_interval(found: Interval, sign: str = "") -> str:
-    """A value may be near 0, and then the interval sets the decimals."""
+    """Format as "value [low, high]". If the value is near 0, the interval sets the decimals."""
     if math.isnan(found.low):
         return number(found.value, sign=sign)
     ends = max(abs(found.low), abs(found.high))

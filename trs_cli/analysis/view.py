@@ -20,18 +20,18 @@ Pairs = Sequence[tuple[str, str]]
 
 @dataclass(frozen=True)
 class View:
-    by: Sequence[str] = ()  # pooled keys that get rows of their own
-    pool: Sequence[str] = ()  # keys that get none
+    by: Sequence[str] = ()  # keys that are pooled by default, but get rows of their own here
+    pool: Sequence[str] = ()  # further keys to pool over
     where: Pairs = ()  # keys and the values to keep, as typed
     metrics: Sequence[str] = ()
     statistic: Statistic = "mean"
     labels: Labels = field(default_factory=dict)
-    headings: Labels = field(default_factory=dict)  # of the keys that have no label
+    headings: Labels = field(default_factory=dict)  # column headings for keys with no label
 
     def applied(
         self, traces: Sequence[Trace], labels: Pairs = (), metrics: Iterable[str] = METRICS
     ) -> tuple[list[Trace], "View"]:
-        """The chosen trials, and this view with the labels. Unknown names are refused."""
+        """The trials that `where` keeps and this view with `labels`; refuse unknown names."""
         known, metrics = keys_of(trace.settings for trace in traces), [*metrics, *series_of(traces)]
         for key in (*self.by, *self.pool, *dict(self.where)):
             check_key(key, known)
@@ -49,7 +49,7 @@ class View:
         return _filtered(traces, self.where), replace(self, labels={**self.labels, **named})
 
     def for_paper(self, traces: Sequence[Trace]) -> "View":
-        """With readable names wherever the user gave none."""
+        """This view with the names that a paper would print, wherever the user gave none."""
         headings = headings_of(keys_of(trace.settings for trace in traces))
         return replace(self, labels={**READABLE, **self.labels}, headings=headings)
 
@@ -57,6 +57,7 @@ class View:
         return row_keys(traces, self.by, self.pool)
 
     def shown(self, defaults: Sequence[str]) -> Sequence[str]:
+        """The metrics that the user chose, or else `defaults`."""
         return list(dict.fromkeys(self.metrics)) or defaults
 
     def value(self, group: Group, metric: str) -> float:
@@ -75,7 +76,7 @@ class View:
         return group.cells(self.labels)
 
     def table(self, title: str, rows: list[dict[str, str]], notes: Sequence[str] = ()) -> Table:
-        """The rows are keyed by settings, metrics and plain headings."""
+        """Make a table whose columns are headed by this view's labels, where it has them."""
         return Table(
             title, rows, list(notes), {**HEADINGS, **COUNTS, **self.headings, **self.labels}
         )
@@ -90,7 +91,7 @@ def series_of(traces: Iterable[Trace]) -> list[str]:
 
 
 def names_in(words: str | Iterable[str]) -> list[str]:
-    """Of "a,b" or of ["a", "b"]."""
+    """Split "a,b" or ["a", "b"] into a list of names."""
     listing = words if isinstance(words, str) else ",".join(words)
     return [name.strip() for name in listing.split(",") if name.strip()]
 
@@ -113,12 +114,12 @@ def values_of(key: str, traces: Sequence[Trace]) -> list[str]:
 
 
 def _filtered(traces: Sequence[Trace], where: Pairs) -> list[Trace]:
-    """Those that have, for every key, one of its values."""
+    """The trials that have, for every key in `where`, one of its values."""
     keys = list(dict(where))
     for number, key in enumerate(keys):
         kept = set[str]()
         for word in (typed for named, typed in where if named == key):
-            whole = any(has(trace.settings, key, word) for trace in traces)  # its commas too
+            whole = any(has(trace.settings, key, word) for trace in traces)  # a value with commas
             for value in [word] if whole else map(str.strip, word.split(",")):
                 if not (found := {t.id for t in traces if has(t.settings, key, value)}):
                     among = f" with that {' and '.join(keys[:number])}" if number else ""
@@ -131,7 +132,10 @@ def _filtered(traces: Sequence[Trace], where: Pairs) -> list[Trace]:
 
 
 def _label(name: str, label: str, traces: Sequence[Trace], known: list[str]) -> tuple[str, str]:
-    """A label itself may hold =, so KEY=VALUE=TEXT is told from KEY=TEXT by the trials' values."""
+    """Check one --label, and return the name and its text.
+
+    The text may itself hold =, so the trials' values tell KEY=VALUE=TEXT from KEY=TEXT.
+    """
     key, _, rest = f"{name}={label}".partition("=")
     typed, equals, called = rest.partition("=")
     if equals and (found := [t for t in traces if has(t.settings, key, typed)]):

@@ -16,7 +16,7 @@ from trs_cli.store.metrics import METRICS
 
 
 def add_selection(parser: ArgumentParser, statistics: Sequence[str] = tuple(INTERVALS)) -> None:
-    """Which trials to read, and which rows, metrics and names to show."""
+    """Add the options that choose the trials, and the rows, metrics and names to show."""
 
     def add(flag: str, metavar: str, about: str, **how: Any) -> None:
         parser.add_argument(flag, metavar=metavar, help=about, default=[], **how)
@@ -70,14 +70,14 @@ def add_overrides(parser: ArgumentParser) -> None:
 
 
 def selection(arguments: Namespace, metrics: Iterable[str] = METRICS) -> tuple[Collection, View]:
-    """The trials that `add_selection`'s arguments choose, and how to show them."""
-    # --by and --pool take any number of words, and so also a folder that is named after them.
-    strays = [word for word in (*arguments.by, *arguments.pool) if Path(word, "traces").is_dir()]
+    """Read the trials that `add_selection`'s options choose; return them with their view."""
+    # --by and --pool take any number of words, so they swallow a folder that follows them.
+    swallowed = [word for word in (*arguments.by, *arguments.pool) if Path(word, "traces").is_dir()]
     by, pool = (
-        names_in(word for word in words if word not in strays)
+        names_in(word for word in words if word not in swallowed)
         for words in (arguments.by, arguments.pool)
     )
-    found = collect([*arguments.folders, *strays], arguments.allow_partial)
+    found = collect([*arguments.folders, *swallowed], arguments.allow_partial)
     view = View(by, pool, arguments.where, names_in(arguments.metrics), arguments.statistic)
     traces, view = view.applied(found.traces, arguments.label, metrics)
     if getattr(arguments, "format", None) == "latex":
@@ -86,6 +86,7 @@ def selection(arguments: Namespace, metrics: Iterable[str] = METRICS) -> tuple[C
 
 
 def show(answer: Answer, style: str) -> None:
+    """Print the answer. CSV and JSON have no place for notes, so those go to stderr."""
     print(render(answer, style))
     if style in FOR_PROGRAMS:
         for note in answer.notes:

@@ -1,4 +1,4 @@
-"""Tab completion: the commands here, and everything after `trs run` by Hydra."""
+"""Tab completion: of the commands' names here, and of overrides by Hydra."""
 
 import os
 from argparse import ArgumentParser
@@ -25,7 +25,7 @@ def complete(words: Sequence[str], commands: Sequence[str]) -> None:
     elif command in TAKE_OVERRIDES:
         os.environ["COMP_LINE"] = f"trs {rest}"
         # Python 3.14 checks help texts, and one of those in Hydra's parser fails the check.
-        # A completion's process does nothing else.
+        # Disabling it is safe, since this process exits after completing.
         ArgumentParser._check_help = lambda parser, action: None  # type: ignore[attr-defined]
         with suppress(Exception):  # a half-typed line is no error
             Composer().hydra.shell_completion("config", list(words))

@@ -21,7 +21,7 @@ DEFAULTS = ["environment=random_mdp", "learner=sw_opea"]
 
 
 class _ClassHolder(Uniform):
-    """Takes the learner's place, and so draws the very class that it would."""
+    """A stand-in learner that draws the same function class as the real one, and keeps it."""
 
     fits = ("mdp",)
 

@@ -37,13 +37,13 @@ Tab completion:  eval "$(trs -sc install=bash)"\
 def main() -> None:
     for pool in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):  # the trials fill the cores already
         os.environ.setdefault(pool, "1")
-    os.environ.setdefault("PYTHONWARNINGS", "ignore:resource_tracker")  # its noise after Ctrl-C
-    gc.set_threshold(200_000)  # imports make many objects and no garbage; looking costs 0.2 s
+    os.environ.setdefault("PYTHONWARNINGS", "ignore:resource_tracker")  # it warns after Ctrl-C
+    gc.set_threshold(200_000)  # collecting during the imports costs 0.2 s and frees nothing
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     try:
         status = dispatch(sys.argv[1:])
-        gc.freeze()  # or the interpreter looks through them all again as it ends
+        gc.freeze()  # skips the slow collection at exit
         sys.exit(status)
     except KeyboardInterrupt:
         print(f"\nStopped. {GOES_ON}", file=sys.stderr, flush=True)

@@ -18,7 +18,7 @@ from trs_cli.execution import disk
 from trs_cli.execution.multirun import plan_multirun
 from trs_cli.execution.runner import Run, prepare
 
-MOST_ROWS = 60  # of a table that ends a run
+MOST_ROWS = 60  # a longer summary table is not printed after a run
 INFO = ["all", "config", "defaults", "defaults-tree", "plugins", "searchpath"]
 
 
@@ -56,6 +56,7 @@ def execute(arguments: Namespace) -> None:
 
 
 def _finish(runs: Sequence[Run]) -> None:
+    """Run the missing trials, then print the summary table and what to do next."""
     traces, failures = [], []
     for run in runs:
         try:
@@ -75,7 +76,7 @@ def _finish(runs: Sequence[Run]) -> None:
 
 
 def _show_config(composer: Composer, words: Sequence[str], arguments: Namespace) -> None:
-    """As Hydra would, but with a wrapper's base and a plug-in's defaults."""
+    """Print the config as Hydra's --cfg would, plus a wrapper's base and a plug-in's defaults."""
     settings = Grid(composer).filled(words)
     if arguments.resolve:
         settings = interpolation.resolved(settings, composer.now)

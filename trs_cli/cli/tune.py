@@ -73,6 +73,7 @@ def _check(arguments: Namespace, metric: str, ranges: Sequence[spans.Span]) -> N
 
 
 def _best(objective: Objective, most: int) -> Tried:
+    """Search the ranges for the best score, print the top settings, and return the first."""
     sign = -1 if definition(objective.metric).higher_is_better else 1
     strategies.explore(objective.measure, objective.spans, most, sign, objective.applicable)
     best, *_ = ranked = sorted(_successes(objective), key=lambda tried: sign * tried.score)
@@ -90,6 +91,7 @@ def _best(objective: Objective, most: int) -> Tried:
 
 
 def _least(objective: Objective, goal: strategies.Goal, most: int) -> Tried:
+    """Search one range for the least value that reaches the goal; print and return it."""
     (span,) = objective.spans
     misses, meets = strategies.least(objective.measure, span, goal, most)
     nearest = min(_successes(objective), key=goal.miss)
@@ -107,7 +109,7 @@ def _least(objective: Objective, goal: strategies.Goal, most: int) -> Tried:
 
 
 def _successes(objective: Objective) -> list[Tried]:
-    """The settings that failed are listed. If all did, the first one's error is the answer."""
+    """Return the settings that ran, and report those that failed. Refuse if all failed."""
     failed = [tried for tried in objective.tried if tried.failure]
     if len(failed) == len(objective.tried):
         first = " ".join(as_words(failed[0].point))

@@ -29,7 +29,7 @@ from trs_cli.analysis.view import View
 from trs_cli.core.messages import Refusal, suggestion
 from trs_cli.store.trace import Trace
 
-KINDS: dict[str, Callable[[Study], Iterator[Picture]]] = {  # by how their files' names begin
+KINDS: dict[str, Callable[[Study], Iterator[Picture]]] = {  # by the prefix of their files
     "figure1": budgets.regret,
     "figure2": budgets.mismatch,
     "figure3": budgets.stability,
@@ -53,19 +53,19 @@ KINDS: dict[str, Callable[[Study], Iterator[Picture]]] = {  # by how their files
 def draw(
     traces: Sequence[Trace], view: View | None = None, only: Sequence[str] = (), **design: Any
 ) -> Iterator[Picture]:
-    """The kinds named in `only`, or all. One at a time, so that only one is in memory."""
+    """Yield the figures of the kinds in `only`, or of all, one at a time to save memory."""
     only = only.replace(",", " ").split() if isinstance(only, str) else only
     if unknown := [kind for kind in only if kind not in KINDS]:
         raise Refusal(f"--only {unknown[0]}: no such figure; {suggestion(unknown[0], KINDS)}")
     study = Study(traces, view or View(), Design(**design))
     if study.design.baseline:
         partners(traces, study.design.baseline, study.view)  # refused before any file is written
-    settings, warned = fonts.covering(study.design.settings, study.words), False
+    settings, warned = fonts.with_fallback_fonts(study.design.settings, study.words), False
     for kind in dict.fromkeys(only) or KINDS:
         pictures = KINDS[kind](study)
         while True:
-            with mpl.rc_context(settings):  # left before each yield: the caller's style is its own
+            with mpl.rc_context(settings):  # not across the yield, or it would style the caller
                 if (picture := next(pictures, None)) is None:
                     break
-                warned = warned or fonts.warn_of_boxes(picture.figure)
+                warned = warned or fonts.warn_of_missing_glyphs(picture.figure)
             yield picture

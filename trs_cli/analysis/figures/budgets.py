@@ -1,4 +1,4 @@
-"""The TRS paper's Figures 1–3: what the budget buys."""
+"""The TRS paper's Figures 1–3: regret, mismatch and stability against the budget."""
 
 import math
 from collections import defaultdict
@@ -10,7 +10,7 @@ from matplotlib.transforms import offset_copy
 
 from trs_cli.analysis.figures import marks, style
 from trs_cli.analysis.figures.picture import Picture
-from trs_cli.analysis.figures.study import Study, chunks, joined, with_teacher
+from trs_cli.analysis.figures.study import Study, chunks, trials_of, with_teacher
 from trs_cli.analysis.grouping import Group, split, varies
 from trs_cli.analysis.keys import (
     ACCOUNTING,
@@ -28,59 +28,59 @@ from trs_cli.store.trace import Trace
 MOST_PANELS = 9
 
 
-def ladders(study: Study, also: Sequence[str] = ()) -> list[list[Group]]:
-    """For each world, the settings tried at several budgets. Trials with no teacher join each."""
+def budget_sweeps(study: Study, also: Sequence[str] = ()) -> list[list[Group]]:
+    """For each world, the settings tried at several budgets. Untaught trials serve as budget 0."""
     keys = across_budgets(key for key in dict.fromkeys([*study.keys, *also]) if key != "seed")
     shared = [key for key in keys if not key.startswith(("teacher", ACCOUNTING))]
     world_keys = [key for key in keys if is_world(key) and key not in POOLED]
     limited = [trace for trace in study.traces if math.isfinite(float(trace.config[BUDGET]))]
     untaught = [trace for trace in limited if trace.config["teacher"] == "none"]
-    origins = {identity(group.settings, shared): group.traces for group in split(untaught, shared)}
+    controls = {identity(group.settings, shared): group.traces for group in split(untaught, shared)}
     found = defaultdict(list)
     for group in split(with_teacher(limited), keys):
         budgets = {trace.config[BUDGET] for trace in group.traces}
-        origin = [] if 0 in budgets else origins.get(identity(group.settings, shared), [])
-        if len(budgets) + bool(origin) > 1:
+        control = [] if 0 in budgets else controls.get(identity(group.settings, shared), [])
+        if len(budgets) + bool(control) > 1:
             world = identity(group.settings, world_keys)
-            found[world].append(Group(group.settings, group.traces + origin))
+            found[world].append(Group(group.settings, group.traces + control))
     return list(found.values())
 
 
-def taught(groups: Sequence[Group]) -> list[Trace]:
-    """Without the origins, which are budget 0 of each teacher here, and no rival."""
-    return with_teacher(joined(groups))
+def taught_trials(groups: Sequence[Group]) -> list[Trace]:
+    """The groups' trials, without the untaught ones that `budget_sweeps` added as budget 0."""
+    return with_teacher(trials_of(groups))
 
 
 def against_budget(name: str, metric: str, study: Study) -> Iterator[Picture]:
-    """Rivals share a panel. One alone has a panel for each M, and a curve for each η."""
+    """Plot a curve for each rival, or for a lone one a panel for each M and a curve for each η."""
     caption = f"{study.heading(metric)} against the budget."
     apart = [key for key in study.keys if key in (SEGMENTS, DRIFT)]
     pages = []
-    for world in ladders(study):
-        if len(split(taught(world), [key for key in study.rival_keys if key != "seed"])) > 1:
+    for world in budget_sweeps(study):
+        if len(split(taught_trials(world), [key for key in study.rival_keys if key != "seed"])) > 1:
             panels = [
                 [group for group in world if panel.settings.items() <= group.settings.items()]
-                for panel in split(taught(world), apart)
+                for panel in split(taught_trials(world), apart)
             ]
         else:
-            traces = joined(world)
+            traces = trials_of(world)
             panels = [
-                split(panel.traces, study.free(traces, DRIFT))
-                for panel in split(traces, study.free(traces, SEGMENTS))
+                split(panel.traces, study.unpooled(traces, DRIFT))
+                for panel in split(traces, study.unpooled(traces, SEGMENTS))
             ]
         parts = [part for curves in panels for part in chunks(curves, style.MOST_LINES)]
         pages += chunks(parts, MOST_PANELS if len(parts) == len(panels) else 1)
 
     for numbered, panels in study.numbered(name, pages):
         every = [curve for curves in panels for curve in curves]
-        page, shown = study.page(everyone := taught(every)), []
-        free = study.free(everyone, SEGMENTS, DRIFT)
-        telling = [key for key in free if not any(varies(joined(own), key) for own in panels)]
-        titles = [study.label(taught(curves), telling) for curves in panels]
+        page, shown = study.page(trials := taught_trials(every)), []
+        free = study.unpooled(trials, SEGMENTS, DRIFT)
+        panel_keys = [key for key in free if not any(varies(trials_of(own), key) for own in panels)]
+        titles = [study.label(taught_trials(curves), panel_keys) for curves in panels]
         budget = study.view.name(BUDGET, "Budget per episode, C/K")
         axes = page.panels(titles, budget, study.heading(metric))
-        keys = [key for key in every[0].settings if key not in telling]
-        legend = split(everyone, keys)
+        keys = [key for key in every[0].settings if key not in panel_keys]
+        legend = split(trials, keys)
         styles = {
             identity(entry.settings, keys): (label, look)
             for entry, label, look in zip(
@@ -97,7 +97,7 @@ def against_budget(name: str, metric: str, study: Study) -> Iterator[Picture]:
         page.notes.append(marks.interval_note(shown))
         if len(legend) > 1:
             page.notes.append("Curves are set slightly apart sideways.")
-        study.note_pooling(page, [point for curve in every for point in _points(curve, telling)])
+        study.note_pooling(page, [point for curve in every for point in _points(curve, panel_keys)])
         yield page.picture(numbered, caption)
 
 
@@ -109,11 +109,11 @@ stability = partial(against_budget, "figure3_stability", "stability")
 def _curve(
     study: Study, panel: Axes, curve: Group, metric: str, look: style.Look, shift: float
 ) -> list[Interval]:
-    """Moved sideways by so many points, so that bars at one budget do not hide each other."""
+    """Draw one curve, `shift` points sideways so that error bars do not overlap."""
     points = _points(curve)
     budgets = [point.settings[BUDGET] for point in points]
     found = [study.view.interval(point, metric) for point in points]
-    means, lows, highs = marks.columns(found)
+    means, lows, highs = marks.as_array(found)
     bars = panel.vlines(budgets, lows, highs, look["color"], linewidth=0.6, alpha=0.7)
     (line,) = panel.plot(budgets, means, **look)
     panel.margins(x=0.14)

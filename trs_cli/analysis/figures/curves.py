@@ -1,4 +1,4 @@
-"""Measures over the episodes of a trial."""
+"""Learning curves, and other quantities plotted against the episode."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from trs_cli.analysis.figures import marks, style
 from trs_cli.analysis.figures.page import Page
 from trs_cli.analysis.figures.picture import Picture
 from trs_cli.analysis.figures.smoothing import Smoothing
-from trs_cli.analysis.figures.study import Study, chunks, joined
+from trs_cli.analysis.figures.study import Study, chunks, trials_of
 from trs_cli.analysis.grouping import Group, split
 from trs_cli.analysis.keys import SEGMENTS, identity
 from trs_cli.analysis.statistics import INTERVALS, Interval
@@ -21,7 +21,7 @@ from trs_cli.store.trace import Trace
 
 MOST_SETTINGS = 8  # beyond it, each rival is drawn at its largest budget only
 MOST_IN_A_NARROW_PANEL = 4  # more curves get the whole width, pooled over M
-MOST_BANDS = 3  # more would merge into a slab
+MOST_BANDS = 3  # more confidence bands would hide each other
 
 Reading = Callable[[Smoothing, Trace, Sequence[str]], Floats]
 
@@ -30,7 +30,7 @@ Reading = Callable[[Smoothing, Trace, Sequence[str]], Floats]
 class Chart:
     name: str
     caption: str
-    columns: Mapping[str, str]  # of the trace, with their labels: a row of panels each
+    columns: Mapping[str, str]  # trace column → axis label; each gets a row of panels
     read: Reading = Smoothing.means
     by_segments: bool = False  # whether each M has a column of panels
     limits: tuple[float, float] | None = None  # by default those of each column
@@ -43,24 +43,27 @@ def over_time(chart: Chart, study: Study) -> Iterator[Picture]:
         having = [line for line in every if all(_has(t, chart) for t in line.traces)]
         for part in chunks(having, style.MOST_LINES):
             roomy = study.design.wide or len(part) <= MOST_IN_A_NARROW_PANEL
-            apart = study.free(joined(part), SEGMENTS) if chart.by_segments and roomy else []
-            for columns in chunks(split(joined(part), apart), 3):
+            apart = study.unpooled(trials_of(part), SEGMENTS) if chart.by_segments and roomy else []
+            for columns in chunks(split(trials_of(part), apart), 3):
                 pages.append((world, len(every) - len(having), columns))
 
     for name, (world, lacking, columns) in study.numbered(chart.name, pages):
-        page = study.page(traces := joined(columns))
+        page = study.page(traces := trials_of(columns))
         smoothing = Smoothing.of(traces, study.design.window, len(columns) > 1)
         if chart.read is not Smoothing.totals:
             page.notes.append(smoothing.note)
         _panels(study, page, chart, columns, smoothing, world.traces if lacking else traces)
         if lacking:
-            page.facts.append(f"Left out, since their traces lack it: {lacking} of the settings.")
+            page.warnings.append(
+                f"Left out, since their traces lack it: {lacking} of the settings."
+            )
         if len(lines(study, world.traces)) < len(split(world.traces, study.own_keys)):
             page.notes.append("Each at its largest budget.")
         yield page.picture(name, chart.caption)
 
 
 def lines(study: Study, traces: Sequence[Trace]) -> list[Group]:
+    """The settings that get a curve: all, or if they are many, each rival's largest budget."""
     if len(settings := split(traces, study.own_keys)) <= MOST_SETTINGS:
         return settings
     rivals = split(traces, study.rival_keys)
@@ -79,7 +82,7 @@ def _panels(
 ) -> None:
     keys, height = study.own_keys, 9.5 if len(chart.columns) > 1 else 15 + 5 * page.wide
     grid = page.grid(len(chart.columns), len(columns), height, sharex=True, sharey="row")
-    legend, drawn, found = split(joined(columns), keys), [], []
+    legend, drawn, found = split(trials_of(columns), keys), [], []
     names, looks = study.names(legend, among), study.looks(legend)
     places = {identity(line.settings, keys): place for place, line in enumerate(legend)}
     banded, narrow = len(legend) <= MOST_BANDS, len(columns) > 1 and not page.wide
@@ -88,7 +91,7 @@ def _panels(
     for axes, column, title in zip(grid.T, columns, study.names(columns), strict=True):
         for line in split(column.traces, keys):
             place = places[identity(line.settings, keys)]
-            # Markers take turns along the axis, so that curves that coincide can all be seen.
+            # Stagger the markers along the axis, so that curves that coincide can all be seen.
             step = max(1, len(smoothing.ends) // (2 if narrow else 4))
             look = looks[place] | {"markevery": (int(step * (place + 0.5) / len(legend)), step)}
             values = np.array([chart.read(smoothing, t, list(chart.columns)) for t in line.traces])
@@ -115,7 +118,7 @@ def _panels(
 
 
 def _interval(study: Study, line: Group, values: Floats) -> Interval:
-    """Of a value for each of the line's trials."""
+    """The interval over seeds of `values`, which has one entry for each of the line's trials."""
     seeds = (trace.config["seed"] for trace in line.traces)
     found = INTERVALS[study.view.statistic](zip(seeds, values, strict=True))
     return found.without_ends() if line.repeats_one_run else found
@@ -124,7 +127,7 @@ def _interval(study: Study, line: Group, values: Floats) -> Interval:
 def _line(
     panel: Axes, episodes: Floats, curve: Sequence[Interval], look: style.Look, banded: bool
 ) -> None:
-    values, low, high = marks.columns(curve)
+    values, low, high = marks.as_array(curve)
     panel.plot(episodes, values, **look, linewidth=0.9, markersize=3.5)
     if banded:
         panel.fill_between(episodes, low, high, color=look["color"], alpha=0.15, linewidth=0)
@@ -135,6 +138,7 @@ def _has(trace: Trace, chart: Chart) -> bool:
 
 
 def _shares(smoothing: Smoothing, trace: Trace, columns: Sequence[str]) -> Floats:
+    """The smoothed counts as a share of the steps at which the target names an action."""
     if TARGET_STEPS not in trace.columns:
         return smoothing.means(trace, columns) / trace.findings["horizon"]
     steps = smoothing.means(trace, [TARGET_STEPS])

@@ -23,8 +23,8 @@ class Design:
     width: str | float = "column"
     style: str | Path | None = None  # one of matplotlib's, or a file
     window: int | None = None  # the episodes that a curve is smoothed over
-    baseline: Mapping[str, str] = field(default_factory=dict)  # of the paired differences
-    bare: bool = False  # without what a paper's caption would say
+    baseline: Mapping[str, str] = field(default_factory=dict)  # for the paired differences
+    bare: bool = False  # omit the title and notes, which a paper puts in its caption
     brief: bool = False  # for the report, which has no room for every page
 
     def __post_init__(self) -> None:
@@ -49,12 +49,12 @@ class Design:
 
     @cached_property
     def settings(self) -> dict[str, Any]:
-        """For matplotlib."""
+        """The matplotlib rcParams: the defaults, then the user's style, then the fixed ones."""
         return style.DEFAULTS | (_read_style(str(self.style)) if self.style else {}) | style.FIXED
 
 
 def _read_style(name: str) -> dict[str, Any]:
-    """Not by `matplotlib.style.use`, which would fetch an address."""
+    """Read a named style or a local file. `matplotlib.style.use` would also fetch URLs."""
     known: dict[str, Any] = {"default": {}} | matplotlib.style.library
     if name in known:
         return dict(known[name])

@@ -16,8 +16,8 @@ from trs_cli.core.messages import say
 BUNDLED = "DejaVu Sans"  # it has the Greek letters that a style's own font may lack
 
 
-def covering(settings: Any, words: str) -> Any:
-    """The settings, with further installed fonts for the characters that their own lack."""
+def with_fallback_fonts(settings: Any, words: str) -> Any:
+    """Return the rcParams with fallback fonts added for characters of `words` that need them."""
     with mpl.rc_context(settings):
         own = font_manager.get_font(fontManager.findfont(FontProperties())).family_name
         families = list(dict.fromkeys([own, BUNDLED]))
@@ -31,8 +31,8 @@ def covering(settings: Any, words: str) -> Any:
     return settings | {"font.family": families}
 
 
-def warn_of_boxes(figure: Figure) -> bool:
-    """Whether there was a notice to give."""
+def warn_of_missing_glyphs(figure: Figure) -> bool:
+    """Warn if the fonts lack a character of the figure, and return whether they do."""
     words = "".join(text.get_text() for text in figure.findobj(Text))
     if lacking := "".join(sorted(_lacking(words, mpl.rcParams["font.family"]))):
         say(

@@ -1,4 +1,4 @@
-"""The settings tried, in two views of the three goals, or of the metrics chosen."""
+"""Scatter plots of the settings tried, with the Pareto-optimal ones filled."""
 
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -17,7 +17,7 @@ from trs_cli.store.metrics import GOALS
 UNNAMED = {"color": "#BBBBBB", "marker": ".", "linestyle": "", "zorder": 1}
 MOST_METRICS = 4
 
-Views = Mapping[tuple[str, str], Axes]  # by their two metrics
+Panels = Mapping[tuple[str, str], Axes]  # panels by their (x, y) metrics
 
 
 def frontier(study: Study) -> Iterator[Picture]:
@@ -38,11 +38,13 @@ def frontier(study: Study) -> Iterator[Picture]:
         for rival, label, look in zip(
             named, study.names(named, world.traces), study.looks(named), strict=True
         ):
-            look |= {"markerfacecolor": look["color"]}  # the fill has another meaning here
+            look |= {"markerfacecolor": look["color"]}  # here filled means on the frontier
             if rival.is_reference:
                 look |= {"linewidth": 4, "linestyle": "-", "alpha": 0.3, "marker": ""}
                 label = label if "(reference)" in label else f"{label} (reference)".lstrip()
-                page.facts.append("A reference is told the poisoned means, and is on no frontier.")
+                page.warnings.append(
+                    "A reference is told the poisoned means, and is on no frontier."
+                )
                 _draw_reference(view, axes, split(rival.traces, [BUDGET]), look)
             else:
                 _draw(view, axes, split(rival.traces, [BUDGET]), look, best, budgets)
@@ -71,13 +73,14 @@ def frontier(study: Study) -> Iterator[Picture]:
 
 
 def _metrics(study: Study) -> Sequence[str]:
+    """The metrics that the user chose if they can be plotted, else the three goals."""
     chosen = study.view.shown(GOALS)
     lacking = any(lacks(trace, metric) for trace in study.traces for metric in chosen)
     return chosen if 2 <= len(chosen) <= MOST_METRICS and not lacking else GOALS
 
 
 def _named(rivals: Sequence[Group], best: set[str]) -> list[Group]:
-    """As many as can be told apart: first those on the frontier, by their mismatch."""
+    """The rivals that get a legend entry: first those on the frontier, by their mismatch."""
 
     def rank(rival: Group) -> tuple[bool, float]:
         return not any(trace.id in best for trace in rival.traces), rival.mean("mismatch")
@@ -91,16 +94,17 @@ def _named(rivals: Sequence[Group], best: set[str]) -> list[Group]:
 
 def _draw(
     view: View,
-    axes: Views,
+    axes: Panels,
     points: Sequence[Group],
     look: style.Look,
     best: set[str],
     budgets: Sequence[float],
     bars: bool = True,
 ) -> None:
+    """Draw one rival's budgets in every panel. `best` holds the frontier's trial ids."""
     for (across, up), panel in axes.items():
-        x, left, right = marks.columns(view.interval(point, across) for point in points)
-        y, low, high = marks.columns(view.interval(point, up) for point in points)
+        x, left, right = marks.as_array(view.interval(point, across) for point in points)
+        y, low, high = marks.as_array(view.interval(point, up) for point in points)
         if not bars:
             panel.plot(x, y, **look)
             continue
@@ -110,14 +114,14 @@ def _draw(
         panel.plot(x, y, **style.but(look, marker="", linewidth=0.9))
         for point, *place in zip(points, x, y, strict=True):
             rank = budgets.index(point.settings[BUDGET]) / max(1, len(budgets) - 1)
-            face = look["color"] if point.traces[0].id in best else style.paper()
+            face = look["color"] if point.traces[0].id in best else style.background()
             panel.plot(
                 *place, **style.but(look, markerfacecolor=face), ms=3.5 + 2.5 * rank, zorder=3
             )
 
 
-def _draw_reference(view: View, axes: Views, points: Sequence[Group], look: style.Look) -> None:
-    """A broad, pale stroke behind the real learners, with a cross at each budget."""
+def _draw_reference(view: View, axes: Panels, points: Sequence[Group], look: style.Look) -> None:
+    """Draw the reference learner as a broad, pale line with a cross at each budget."""
     for plane, panel in axes.items():
         x, y = ([view.value(point, metric) for point in points] for metric in plane)
         panel.plot(x, y, **look, solid_capstyle="round", zorder=0)

@@ -12,9 +12,9 @@ from trs_cli.analysis.figures.picture import Picture
 from trs_cli.analysis.figures.study import Study
 from trs_cli.analysis.grouping import split
 
-WAYS = {"←": (-1, 0), "→": (1, 0), "↑": (0, -1), "↓": (0, 1)}  # rows count downward
-ROUTE, ASTRAY, HOLE = style.COLOURS[5], style.COLOURS[6], "#4D4D4D"
-RARE = 0.01  # visits an episode
+DIRECTIONS = {"←": (-1, 0), "→": (1, 0), "↑": (0, -1), "↓": (0, 1)}  # rows count downward
+VISITED, OFF_TARGET, HOLE = style.COLOURS[5], style.COLOURS[6], "#4D4D4D"
+RARE = 0.01  # visits per episode, below which a square's arrow is pale
 
 
 def grid_world(study: Study) -> Iterator[Picture]:
@@ -28,10 +28,10 @@ def grid_world(study: Study) -> Iterator[Picture]:
         tall = min(page.width / across * height / width, page.width) / page.em
         learned, target = page.grid(2 // across, across, tall + 0.5 - 1.5 * (across == 2)).flat
         square = 72 * page.width / across / max(width, height / across)  # in points
-        for panel, route in [(learned, "learned"), (target, "target")]:
-            _draw_map(panel, grid["rows"], grid[route]["visits"], square)
-            _draw_arrows(panel, grid, grid[route])
-            panel.set_title(route.capitalize())
+        for panel, policy in [(learned, "learned"), (target, "target")]:
+            _draw_map(panel, grid["rows"], grid[policy]["visits"], square)
+            _draw_arrows(panel, grid, grid[policy])
+            panel.set_title(policy.capitalize())
         page.notes.append(
             f"Seed {trace.config['seed']}. An arrow is the usual action, and a dot stands for any. "
             "Blue squares are visited, and dark ones are holes. "
@@ -42,7 +42,7 @@ def grid_world(study: Study) -> Iterator[Picture]:
 
 def _draw_map(panel: Axes, rows: list[str], visits: list[float], square: float) -> None:
     letters = np.array([list(row) for row in rows])
-    colours = np.tile(to_rgba(ROUTE), (*letters.shape, 1))
+    colours = np.tile(to_rgba(VISITED), (*letters.shape, 1))
     colours[..., 3] = 0.6 * np.minimum(visits, 1).reshape(letters.shape)
     colours[letters == "H"] = to_rgba(HOLE)
     edges = (np.arange(count + 1) - 0.5 for count in letters.shape[::-1])
@@ -55,21 +55,22 @@ def _draw_map(panel: Axes, rows: list[str], visits: list[float], square: float) 
     panel.invert_yaxis()
 
 
-def _draw_arrows(panel: Axes, grid: dict[str, Any], route: dict[str, Any]) -> None:
-    squares = zip("".join(grid["rows"]), route["actions"], grid["target"]["actions"], strict=True)
+def _draw_arrows(panel: Axes, grid: dict[str, Any], policy: dict[str, Any]) -> None:
+    squares = zip("".join(grid["rows"]), policy["actions"], grid["target"]["actions"], strict=True)
     for number, (letter, action, wanted) in enumerate(squares):
         y, x = divmod(number, len(grid["rows"][0]))
-        astray = wanted not in (action, -1)
+        off_target = wanted not in (action, -1)
         colour = to_rgba(
-            ASTRAY if astray else style.ink(), 0.35 if route["visits"][number] < RARE else 1
+            OFF_TARGET if off_target else style.foreground(),
+            0.35 if policy["visits"][number] < RARE else 1,
         )
         if letter in "HG":
             continue
         if action < 0:
             panel.plot(x, y, ".", color=colour)
         else:
-            dx, dy = 0.5 * np.array(WAYS[grid["arrows"][action]])
-            shape = {"width": 0.11 if astray else 0.04, "head_width": 0.26, "head_length": 0.2}
+            dx, dy = 0.5 * np.array(DIRECTIONS[grid["arrows"][action]])
+            shape = {"width": 0.11 if off_target else 0.04, "head_width": 0.26, "head_length": 0.2}
             panel.arrow(
                 x - dx / 2,
                 y - dy / 2,

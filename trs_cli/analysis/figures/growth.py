@@ -1,4 +1,4 @@
-"""Regret across trials of different lengths."""
+"""Dynamic regret against the number of episodes K, on logarithmic axes."""
 
 from collections.abc import Iterator
 
@@ -7,7 +7,7 @@ from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter
 
 from trs_cli.analysis.figures import marks, style
 from trs_cli.analysis.figures.picture import Picture
-from trs_cli.analysis.figures.study import Study, chunks, joined
+from trs_cli.analysis.figures.study import Study, chunks, trials_of
 from trs_cli.analysis.grouping import Group, split
 from trs_cli.analysis.statistics import growth_exponent
 
@@ -15,7 +15,7 @@ from trs_cli.analysis.statistics import growth_exponent
 def regret_growth(study: Study) -> Iterator[Picture]:
     caption = "Dynamic regret against the number of episodes, with the fitted exponent b."
     for name, groups in study.numbered("regret_growth", chunks(_growing(study), style.MOST_LINES)):
-        page, shown = study.page(joined(groups)), []
+        page, shown = study.page(trials_of(groups)), []
         episodes = study.view.name("episodes", "Episodes, K")
         (panel,) = page.panels([""], episodes, study.heading("dynamic_regret"))
         for group, label, look in zip(
@@ -25,7 +25,7 @@ def regret_growth(study: Study) -> Iterator[Picture]:
             sizes = np.array([length.settings["episodes"] for length in lengths])
             found = [study.view.interval(length, "dynamic_regret") for length in lengths]
             shown += found
-            means, lows, highs = marks.columns(found)
+            means, lows, highs = marks.as_array(found)
             panel.loglog(sizes, means, **look)
             panel.vlines(sizes, lows, highs, look["color"], linewidth=0.6)
             page.key(f"{label}: b={growth_exponent(sizes, means):.2f}".removeprefix(": "), **look)
@@ -41,7 +41,7 @@ def regret_growth(study: Study) -> Iterator[Picture]:
 
 
 def _growing(study: Study) -> list[Group]:
-    """The settings that were tried at several K."""
+    """The settings that were tried at several K, with positive regret at each."""
     return [
         group
         for group in split(study.traces, [key for key in study.keys if key != "episodes"])

@@ -16,10 +16,10 @@ from trs_cli.analysis.statistics import Interval
 from trs_cli.core.arrays import Floats
 from trs_cli.store.trace import Trace
 
-WIDE_SPAN = 30  # from the least mean to the largest; beyond it an axis is logarithmic
-MOST_CHANGES = 100  # more marks would be a grey wall
+WIDE_SPAN = 30  # the ratio of the largest mean to the least from which an axis is logarithmic
+MOST_CHANGES = 100  # more change points are not marked
 FEW_CHANGES = 6  # more lines across a panel would hide its curves
-CHANGES = {  # by finding: its name, its colour, and the panel's edge from which its marks reach in
+CHANGES = {  # finding → legend label, colour, and the edge of its marks (0 bottom, 1 top)
     "changes": ("change point", GREY, 0),
     "target_changes": ("target change", "#C44E00", 1),
 }
@@ -30,8 +30,8 @@ def interval_note(found: Iterable[Interval], drawn: str = "Bars") -> str:
     return f"{drawn}: {words}" if words.startswith("95%") else f"No intervals. {words}"
 
 
-def columns(found: Iterable[Interval]) -> Floats:
-    """[3, n]: the values, the lower ends and the upper ends."""
+def as_array(found: Iterable[Interval]) -> Floats:
+    """The intervals as an array [3, n]: the values, the lower ends and the upper ends."""
     return np.transpose([(one.value, one.low, one.high) for one in found])
 
 
@@ -70,7 +70,7 @@ def time_axis(panel: Axes, episodes: int, ticks: int) -> None:
 
 
 def mark_changes(page: Page, panel: Axes, traces: Sequence[Trace], across: bool = False) -> None:
-    """The episodes at which the world changes, and the target, where all these trials agree."""
+    """Mark the change points of the world and of the target, if all these trials share them."""
     for finding, (name, colour, edge) in CHANGES.items():
         changes, *others = {tuple(trace.findings.get(finding, ())) for trace in traces}
         if others or not changes:

@@ -11,15 +11,15 @@ from matplotlib.colors import Normalize
 from trs_cli.analysis.figures import style
 from trs_cli.analysis.figures.page import Page
 from trs_cli.analysis.figures.picture import Picture
-from trs_cli.analysis.figures.study import Study, chunks, joined
+from trs_cli.analysis.figures.study import Study, chunks, trials_of
 from trs_cli.analysis.grouping import Group, split
 from trs_cli.analysis.keys import DRIFT, SEGMENTS, across_budgets, identity
 from trs_cli.core.arrays import Floats
 from trs_cli.store.trace import Trace
 
 FEWEST_CELLS = 9
-MOST_TEACHERS, MOST_LEARNERS, MOST_ROWS = 11, 20, 32  # of a panel; learners' rows on a page
-MOST_WORLDS = 4  # of one environment, by M and η; more are pooled
+MOST_TEACHERS, MOST_LEARNERS, MOST_ROWS = 11, 20, 32  # in a panel, in a panel, on a page
+MOST_WORLDS = 4  # an environment with more pairs of M and η is pooled over them
 
 
 def matrix(study: Study) -> Iterator[Picture]:
@@ -37,25 +37,26 @@ def matrix(study: Study) -> Iterator[Picture]:
 def _panels(study: Study) -> Iterator[Group]:
     for world in study.worlds:
         learners, teachers = _sides(study, world.traces)
-        rivals = split(world.traces, across_budgets(teachers[0].settings))
-        pupils = split(world.traces, [key for key in learners[0].settings if key != "seed"])
-        if min(len(pupils), len(rivals)) < 2 or len(learners) * len(teachers) < FEWEST_CELLS:
+        across = split(world.traces, across_budgets(teachers[0].settings))
+        down = split(world.traces, [key for key in learners[0].settings if key != "seed"])
+        if min(len(down), len(across)) < 2 or len(learners) * len(teachers) < FEWEST_CELLS:
             continue
-        parts = split(world.traces, study.free(world.traces, SEGMENTS, DRIFT))
+        parts = split(world.traces, study.unpooled(world.traces, SEGMENTS, DRIFT))
         for part in parts if len(parts) <= MOST_WORLDS else [world]:
             for rows in chunks(_sides(study, part.traces)[0], MOST_LEARNERS):
-                for columns in chunks(_sides(study, joined(rows))[1], MOST_TEACHERS):
-                    yield Group(world.settings | part.settings, joined(columns))
+                for columns in chunks(_sides(study, trials_of(rows))[1], MOST_TEACHERS):
+                    yield Group(world.settings | part.settings, trials_of(columns))
 
 
 def _sides(study: Study, traces: Sequence[Trace]) -> tuple[list[Group], list[Group]]:
+    """The trials grouped by learner, for the rows, and by teacher, for the columns."""
     learner = [key for key in study.own_keys if key.startswith(("learner", "seed"))]
     teacher = [key for key in study.own_keys if key not in learner]
     return split(traces, learner), split(traces, teacher)
 
 
 def _page(study: Study, panels: Sequence[Group], metric: str) -> Page:
-    page, everyone = study.page(joined(panels)), joined(panels)
+    page, trials = study.page(trials_of(panels)), trials_of(panels)
     sides = [_sides(study, panel.traces) for panel in panels]
     cells = [
         [[_cell(panel, learner, teacher) for teacher in teachers] for learner in learners]
@@ -67,13 +68,13 @@ def _page(study: Study, panels: Sequence[Group], metric: str) -> Page:
     ]
     known = np.concatenate([values[np.isfinite(values)] for values in means])
     shades = Normalize(known.min(initial=0), known.max(initial=1e-12))
-    # Three digits fit a cell, so the unit is the power of ten at which the largest has one.
+    # A cell fits d.dd, so values are shown in units of the largest one's power of ten.
     power = math.floor(math.log10(largest)) if (largest := np.abs(known).max(initial=0)) else 0
 
     across = 2 if page.wide and len(panels) > 1 else 1
     width = page.width / across
     names = [
-        [[page.wrapped(n, 0.36 * width, "small") for n in study.names(s, everyone)] for s in pair]
+        [[page.wrapped(n, 0.36 * width, "small") for n in study.names(s, trials)] for s in pair]
         for pair in sides
     ]
     heights = [
@@ -84,7 +85,7 @@ def _page(study: Study, panels: Sequence[Group], metric: str) -> Page:
     height = float(np.mean(ratios)) + slant / page.em + 2.5
     axes = page.flat_grid(len(panels), across, height, height_ratios=ratios)
     for i, (panel, title) in enumerate(zip(axes, study.names(panels), strict=True)):
-        _cells(panel, means[i], cells[i], shades, 10.0**power)
+        _draw_cells(panel, means[i], cells[i], shades, 10.0**power)
         panel.set_yticks(range(len(names[i][0])), names[i][0])
         slanted: style.Look = {"rotation": 50, "rotation_mode": "anchor"}
         panel.set_xticks(range(len(names[i][1])), names[i][1], ha="right", va="center", **slanted)
@@ -106,7 +107,7 @@ def _cell(world: Group, learner: Group, teacher: Group) -> Group | None:
     return Group(world.settings | learner.settings | teacher.settings, traces) if traces else None
 
 
-def _cells(
+def _draw_cells(
     panel: Axes,
     means: Floats,
     cells: Sequence[Sequence[Group | None]],
@@ -115,7 +116,7 @@ def _cells(
 ) -> None:
     colours = mpl.colormaps[mpl.rcParams["image.cmap"]](0.12 + 0.88 * shades(means))
     edges = [np.arange(count + 1) - 0.5 for count in reversed(means.shape)]
-    panel.pcolormesh(*edges, colours, edgecolors=style.paper(), linewidth=0.4)
+    panel.pcolormesh(*edges, colours, edgecolors=style.background(), linewidth=0.4)
     for (y, x), mean in np.ndenumerate(means):
         if cells[y][x]:
             dark = colours[y, x, :3] @ [0.3, 0.59, 0.11] < 0.5 and not np.isnan(mean)

@@ -19,7 +19,7 @@ MOST_LETTERS = 160  # of a label
 
 
 class Page:
-    """Sizes are in inches. Most are multiples of `em`, so that they follow the style's font."""
+    """A figure being built. Sizes are in inches, mostly as multiples of `em`, the font's size."""
 
     def __init__(self, design: Design, title: str) -> None:
         self.design, self.title, self.width = design, title, design.inches
@@ -28,12 +28,12 @@ class Page:
         self.figure = StyledFigure((self.width, 1), layout="constrained")
         self.renderer = FigureCanvasAgg(self.figure).get_renderer()  # type: ignore[no-untyped-call]
         self.headline = ""  # what is shown, where no axis says so
-        self.entries: dict[str, Any] = {}  # of the legend
-        self.notes: list[str] = []  # how to read it; a paper's caption can say that instead
-        self.facts: list[str] = []  # without which it would mislead
+        self.entries: dict[str, Any] = {}  # the legend's handles by label
+        self.notes: list[str] = []  # how to read the figure; --bare leaves them out
+        self.warnings: list[str] = []  # notes that stay even with --bare
 
     def grid(self, rows: int, columns: int, height: float, **sharing: Any) -> Any:
-        """Panels [rows, columns], each so many em high."""
+        """Make an array of panels [rows, columns], each `height` em high."""
         self.figure.set_figheight((rows * height + 3) * self.em)
         return self.figure.subplots(rows, columns, squeeze=False, **sharing)
 
@@ -45,7 +45,7 @@ class Page:
         return axes
 
     def panels(self, titles: Sequence[str], x: str, y: str) -> list[Axes]:
-        """Titled panels on common scales, up to three across."""
+        """Make a panel for each title, up to three across, with shared axes labelled x and y."""
         columns = 2 if len(titles) == 4 else min(3, len(titles))
         across = self.width / columns / self.em
         height = min(max(0.6 * across, 15 if len(titles) <= 3 else 10), 22)
@@ -58,8 +58,8 @@ class Page:
         for panel, title in zip(axes, titles, strict=True):
             panel.set_title(title)
         axes[0].locator_params(nbins=5, steps=[1, 2, 5, 10])
-        ticks.space(axes[0])
-        # On the middle panels: the figure's own labels would ignore the room for the legend.
+        ticks.thin_out(axes[0])
+        # Label the middle panels: supxlabel and supylabel would ignore the room for the legend.
         lowest = axes[(rows - 1) * columns + (0 if len(axes) % columns else (columns - 1) // 2)]
         size = mpl.rcParams["axes.labelsize"]
         lowest.set_xlabel(self.wrapped(x, max(room, 0.5 * self.width), size))
@@ -68,16 +68,16 @@ class Page:
         return axes
 
     def key(self, label: str, **look: Any) -> None:
-        """Add to the legend."""
+        """Add an entry to the legend, unless its label is empty."""
         if label:
             self.entries[label] = Line2D([], [], **look)
 
     def picture(self, name: str, caption: str) -> Picture:
-        """The figure grows to hold what stands above and below its panels."""
+        """Finish the figure: add the title, legend and notes, and make it tall enough for them."""
         figure, inches, bare = self.figure, self.figure.dpi_scale_trans, self.design.bare
         room, below, above = self.width - 2 * MARGIN, MARGIN, 0.0
         with figure.styled():
-            if notes := " ".join(dict.fromkeys([*([] if bare else self.notes), *self.facts])):
+            if notes := " ".join(dict.fromkeys([*([] if bare else self.notes), *self.warnings])):
                 small = mpl.rcParams["legend.fontsize"]
                 place: Any = {"size": small, "va": "bottom", "transform": inches}
                 note = figure.text(MARGIN, below, self.wrapped(notes, room, small, None), **place)
@@ -98,7 +98,7 @@ class Page:
     def wrapped(
         self, words: str, room: float, size: Any = None, most: int | None = MOST_LETTERS
     ) -> str:
-        """Broken into lines that fit: at spaces, and inside a word only if it is too long."""
+        """Break text into lines of at most `room` inches. Beyond `most` letters, cut its middle."""
         if most and len(words) > most:
             words = f"{words[: most // 2]}…{words[-most // 2 :]}"
         lines: list[str] = []
@@ -115,14 +115,14 @@ class Page:
         return "\n".join(lines)
 
     def length(self, words: str, size: Any = None) -> float:
-        """Of the longest line."""
+        """The width of the text's longest line, in inches."""
         font, measure = FontProperties(size=size), self.renderer.get_text_width_height_descent
         with self.figure.styled():
             longest = max(measure(line, font, False)[0] for line in words.split("\n"))
         return float(longest / self.figure.dpi)
 
     def _legend(self, bottom: float) -> Any:
-        """In as many columns as fit."""
+        """Add the legend, in as many columns as fit, `bottom` inches above the lower edge."""
         size = mpl.rcParams["legend.fontsize"]
         handle = 3.9 * FontProperties(size=size).get_size_in_points() / 72  # with its spaces
         labels = [self.wrapped(label, self.width - 1.3 * handle, size) for label in self.entries]
@@ -130,7 +130,7 @@ class Page:
         for rows in range(1, len(labels) + 1):
             if sum(max(lengths[i : i + rows]) for i in range(0, len(labels), rows)) <= self.width:
                 break
-        spare = -len(labels) % rows  # or matplotlib would share the columns out otherwise
+        spare = -len(labels) % rows  # blank entries, so that matplotlib fills each column in turn
         return self.figure.legend(
             [*self.entries.values(), *[Line2D([], [], linestyle="")] * spare],
             [*labels, *[""] * spare],

@@ -15,7 +15,7 @@ from trs_cli.store.folder import atomically
 
 
 class StyledFigure(Figure):
-    """Keeps the style that it was made under: matplotlib makes ticks and embeds fonts later."""
+    """A figure that keeps its rcParams, which matplotlib reads again when it draws or saves."""
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
@@ -25,8 +25,8 @@ class StyledFigure(Figure):
     @contextmanager
     def styled(self) -> Iterator[None]:
         with mpl.rc_context(), warnings.catch_warnings():
-            dict.update(mpl.rcParams, self._style)  # checked already
-            warnings.filterwarnings("ignore", "Glyph .* missing")  # one notice says so
+            dict.update(mpl.rcParams, self._style)  # skips validating them again
+            warnings.filterwarnings("ignore", "Glyph .* missing")  # fonts.py warns of that once
             yield
 
     def draw(self, renderer: Any) -> None:
@@ -38,7 +38,7 @@ class StyledFigure(Figure):
             super().savefig(*arguments, **options)
 
     def _repr_png_(self) -> bytes:
-        """For a notebook, which would show it only through pyplot."""
+        """Let a notebook show the figure without pyplot."""
         self.savefig(image := io.BytesIO(), format="png", dpi=150)
         return image.getvalue()
 
@@ -57,7 +57,7 @@ class Picture:
         return sink.getvalue()
 
     def save(self, folder: Path) -> Path:
-        """As PNG and as PDF. If one cannot be written, its earlier file stays."""
+        """Write a PNG and a PDF, each atomically, and return the PDF's path."""
         folder.mkdir(parents=True, exist_ok=True)
         for kind in ("png", "pdf"):
             image = self.image(kind)

@@ -7,10 +7,10 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from trs_cli.analysis.figures import style
-from trs_cli.analysis.figures.budgets import MOST_PANELS, ladders, taught
+from trs_cli.analysis.figures.budgets import MOST_PANELS, budget_sweeps, taught_trials
 from trs_cli.analysis.figures.page import Page
 from trs_cli.analysis.figures.picture import Picture
-from trs_cli.analysis.figures.study import Study, chunks, joined
+from trs_cli.analysis.figures.study import Study, chunks, trials_of
 from trs_cli.analysis.grouping import Group, split, varies
 from trs_cli.analysis.keys import BUDGET, DRIFT, SEGMENTS
 
@@ -18,7 +18,8 @@ PLANE = ("mismatch", "average_regret")
 
 
 def trade_off(study: Study) -> Iterator[Picture]:
-    drift = study.free(study.traces, DRIFT)
+    """Figure 4: each setting's path through mismatch and regret as the budget grows."""
+    drift = study.unpooled(study.traces, DRIFT)
     drifts = [group.settings for group in split(study.traces, drift)]
     for name, page, panels in _pages(study, "figure4_trade_off", SEGMENTS):
         budgets = sorted({t.config[BUDGET] for _, group in panels for t in group.traces})
@@ -33,7 +34,7 @@ def trade_off(study: Study) -> Iterator[Picture]:
                 _ellipse(panel, points[-1], look)
                 page.key(study.label(curve.traces, drift) or study.view.statistic, **look)
             best = min(split(group.traces, [*drift, BUDGET]), key=lambda p: _plane(study, [p])[1])
-            star = {"marker": "*", "color": style.ink(), "ms": 8, "mfc": "none", "mew": 0.5}
+            star = {"marker": "*", "color": style.foreground(), "ms": 8, "mfc": "none", "mew": 0.5}
             panel.plot(*_plane(study, [best]), **star)
         page.key("least regret", **star, linestyle="")
         page.notes.append(
@@ -46,6 +47,7 @@ def trade_off(study: Study) -> Iterator[Picture]:
 
 
 def seed_paths(study: Study) -> Iterator[Picture]:
+    """Figure 5: the same path as in Figure 4, for each seed."""
     start = style.but(style.look(0), linestyle="", markersize=3)
     later = style.but(style.look(1), linestyle="", markersize=2.2, markeredgewidth=0.6)
     arrow = {"arrowstyle": "-|>", "color": style.GREY, "lw": 0.6, "mutation_scale": 6}
@@ -72,22 +74,24 @@ def seed_paths(study: Study) -> Iterator[Picture]:
 def _pages(
     study: Study, name: str, *also: str
 ) -> Iterator[tuple[str, Page, list[tuple[Axes, Group]]]]:
-    worlds = ladders(study, study.free(study.traces, *also))
+    worlds = budget_sweeps(study, study.unpooled(study.traces, *also))
     pages = [part for world in worlds for part in chunks(world, MOST_PANELS)]
     for numbered, groups in study.numbered(name, pages):
-        page = study.page(taught(groups))
-        axes = page.panels(study.names(groups, taught(groups)), *map(study.heading, PLANE))
-        if not varies(joined(groups), "seed"):
+        page = study.page(taught_trials(groups))
+        axes = page.panels(study.names(groups, taught_trials(groups)), *map(study.heading, PLANE))
+        if not varies(trials_of(groups), "seed"):
             page.notes.append("One seed.")
         yield numbered, page, list(zip(axes, groups, strict=True))
 
 
 def _plane(study: Study, points: Sequence[Group]) -> tuple[Any, Any]:
+    """The points' mismatches and their regrets, as x and y."""
     x, y = ([study.view.value(point, metric) for point in points] for metric in PLANE)
     return x, y
 
 
 def _ellipse(panel: Axes, point: Group, look: style.Look) -> None:
+    """Draw the covariance ellipse of the point's trials, at one standard deviation."""
     if len(point.traces) > 2:
         values = np.array([point.values(metric) for metric in PLANE])
         variances, directions = np.linalg.eigh(np.cov(values))

@@ -10,7 +10,7 @@ from trs_cli.analysis.comparison import difference, natural_baseline, nothing_to
 from trs_cli.analysis.figures import marks, style, ticks
 from trs_cli.analysis.figures.page import Page
 from trs_cli.analysis.figures.picture import Picture
-from trs_cli.analysis.figures.study import Study, chunks, joined
+from trs_cli.analysis.figures.study import Study, chunks, trials_of
 from trs_cli.analysis.grouping import Group, split, worlds
 from trs_cli.analysis.statistics import Interval
 from trs_cli.analysis.table import MISSING, UNDEFINED, number
@@ -33,20 +33,20 @@ def goals(study: Study) -> Iterator[Picture]:
         and len(rows := split(world.traces, study.own_keys)) <= FEW_ROWS
     ]
     for name, rows in study.numbered("goals", pages):
-        page = study.page(joined(rows))
+        page = study.page(trials_of(rows))
         labels = _labels(page, study.names(rows))
         height = _heights(labels).sum() + 2.2
         axes = page.flat_grid(3, 3 if page.wide else 1, height + 1, sharey=True)
         found = _forest(study, page, axes, GOALS, rows, labels, study.view.interval)
         for panel, metric, column in zip(axes, GOALS, found, strict=True):
             marks.fit_scale(panel, "x", column)
-            ticks.space(panel)
+            ticks.thin_out(panel)
             if panel.get_xscale() == "linear":
                 panel.set_xlim(left=min(0, panel.get_xlim()[0]))
             room = page.width * (0.25 if page.wide else 0.5)
             panel.set_title(page.wrapped(study.heading(metric), room), loc="left", size="medium")
             beside: style.Look = {"xycoords": panel.get_yaxis_transform(), "va": "center"}
-            for y, one in zip(_places(labels), column, strict=True):
+            for y, one in zip(_centres(labels), column, strict=True):
                 written = "" if math.isnan(one.value) else number(one.value)
                 panel.annotate(written, (1.03, y), size="small", **beside)
         page.notes.append("Lower is better.")
@@ -61,10 +61,10 @@ def comparison(study: Study) -> Iterator[Picture]:
         for rows in chunks(settings, MOST_ROWS)
     ]
     for name, rows in study.numbered("comparison", pages):
-        page = study.page(joined(rows))
+        page = study.page(trials_of(rows))
         for panel, column in _side_by_side(study, page, rows, study.view.interval):
             marks.fit_scale(panel, "x", column)
-            ticks.space(panel)
+            ticks.thin_out(panel)
         yield page.picture(name, f"Each setting's {study.view.statistic}s.")
 
 
@@ -84,14 +84,14 @@ def differences(study: Study) -> Iterator[Picture]:
         return difference(row, paired, metric, study.view.statistic)
 
     for name, rows in study.numbered("differences", pages):
-        traces = joined(rows)
+        traces = trials_of(rows)
         page = study.page(both := [*traces, *(paired[trace.id] for trace in traces)])
         origin = study.view.label(split(both[-1:], list(baseline))[0])
-        page.facts.insert(0, f"Δ is the difference from {origin}, paired by seed and world.")
+        page.warnings.insert(0, f"Δ is the difference from {origin}, paired by seed and world.")
         for panel, _ in _side_by_side(study, page, rows, estimate, both, "Δ "):
             panel.axvline(0, color=style.GREY, linewidth=0.6, zorder=0)
             panel.locator_params(axis="x", nbins=4, steps=[1, 2, 5, 10])
-            ticks.space(panel)
+            ticks.thin_out(panel)
         yield page.picture(
             name, f"Each setting's {study.view.statistic} difference from the baseline."
         )
@@ -105,7 +105,7 @@ def _side_by_side(
     among: Sequence[Trace] = (),
     prefix: str = "",
 ) -> Iterator[tuple[Axes, list[Interval]]]:
-    """Up to three panels across."""
+    """Draw a forest plot for each shown metric, and yield each panel with its intervals."""
     metrics = study.view.shown(GOALS)
     labels = _labels(page, study.names(rows, among))
     across = min(3, len(metrics))
@@ -126,8 +126,8 @@ def _forest(
     labels: Sequence[str],
     estimate: Estimate,
 ) -> list[list[Interval]]:
-    """Returns what it drew, by metric and row."""
-    rivals = split(joined(rows), study.rival_keys)
+    """Draw each row's estimate and interval in each panel; return them by metric and row."""
+    rivals = split(trials_of(rows), study.rival_keys)
     looks: dict[str, style.Look] = {
         trace.id: look | {"linestyle": ""}
         for rival, look in zip(rivals, study.looks(rivals), strict=True)
@@ -135,7 +135,7 @@ def _forest(
     }
     found = [[estimate(row, metric) for row in rows] for metric in metrics]
     for panel, column in zip(axes, found, strict=True):
-        for y, row, one in zip(_places(labels), rows, column, strict=True):
+        for y, row, one in zip(_centres(labels), rows, column, strict=True):
             look = looks[row.traces[0].id]
             panel.plot([one.low, one.high], [y, y], color=look["color"], linewidth=0.9, zorder=3)
             panel.plot(one.value, y, **look, markersize=3.5)
@@ -143,7 +143,7 @@ def _forest(
                 word = UNDEFINED if row.traces[0].config["episodes"] == 1 else MISSING
                 place: style.Look = {"transform": panel.get_yaxis_transform(), "va": "center"}
                 panel.text(0.5, y, word, size="small", color=style.GREY, ha="center", **place)
-        panel.set_yticks(_places(labels), labels)
+        panel.set_yticks(_centres(labels), labels)
         panel.set_ylim(_heights(labels).sum(), 0)
         panel.margins(x=0.1)
         panel.tick_params(axis="y", length=0)
@@ -162,9 +162,9 @@ def _labels(page: Page, names: Sequence[str]) -> list[str]:
 
 
 def _heights(labels: Sequence[str]) -> Floats:
-    """Of the rows, in em."""
+    """The height of each label's row, in em."""
     return np.array([1.3 + label.count("\n") for label in labels])
 
 
-def _places(labels: Sequence[str]) -> Floats:
+def _centres(labels: Sequence[str]) -> Floats:
     return _heights(labels).cumsum() - _heights(labels) / 2

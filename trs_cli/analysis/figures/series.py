@@ -1,4 +1,4 @@
-"""The series that teachers and learners record of themselves."""
+"""Figures of the series that teachers and learners record, such as their restarts."""
 
 import re
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ import numpy as np
 
 from trs_cli.analysis.figures import curves, marks, style
 from trs_cli.analysis.figures.picture import Picture
-from trs_cli.analysis.figures.study import Study, chunks, joined
+from trs_cli.analysis.figures.study import Study, chunks, trials_of
 from trs_cli.analysis.grouping import split
 from trs_cli.analysis.keys import DRIFT, SEGMENTS
 from trs_cli.core.arrays import Floats
@@ -16,7 +16,7 @@ from trs_cli.store.trace import Trace
 
 RESTARTS = f"{SERIES}restarts"
 MOST_TRIALS = 5  # of one setting, each on its own line
-PLACES = 1000  # along the axis: closer restarts are one mark
+BINS = 1000  # bins along the axis; the restarts in one bin get one dot
 
 
 def series(study: Study) -> Iterator[Picture]:
@@ -35,16 +35,16 @@ def series(study: Study) -> Iterator[Picture]:
 
 
 def _restarts(study: Study) -> Iterator[Picture]:
-    """A mean would blur single events, so each trial has a line of its own."""
+    """Plot a line of dots for each trial's restarts, since a mean would blur their times."""
     pages = []
     for world in study.worlds:
         having = [trace for trace in world.traces if RESTARTS in trace.columns]
         for lines in chunks(curves.lines(study, having), style.MOST_LINES):
-            panels = split(joined(lines), study.free(having, SEGMENTS, DRIFT))
+            panels = split(trials_of(lines), study.unpooled(having, SEGMENTS, DRIFT))
             pages += chunks(panels, max(1, min(9, 18 // len(lines))))
 
     for name, panels in study.numbered("series_restarts", pages):
-        page = study.page(traces := joined(panels))
+        page = study.page(traces := trials_of(panels))
         rows = max(len(split(panel.traces, study.own_keys)) for panel in panels)
         grid = page.grid(len(panels), 1, 2 + 2.6 * rows, sharex=True)
         for axes, panel, title in zip(grid[:, 0], panels, study.names(panels), strict=True):
@@ -77,10 +77,10 @@ def _dot() -> style.Look:
 
 
 def _events(trace: Trace) -> Floats:
-    """The episodes with a restart; of those that share a place on the axis, the first."""
+    """The episodes with a restart, at most one in each bin of the axis."""
     found = []
     for rows in trace.rows([RESTARTS]):
         episodes = rows["episode"][rows[RESTARTS] > 0]
-        _, first = np.unique(episodes * PLACES // trace.config["episodes"], return_index=True)
+        _, first = np.unique(episodes * BINS // trace.config["episodes"], return_index=True)
         found.append(episodes[first])
     return np.concatenate(found)

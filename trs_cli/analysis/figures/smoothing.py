@@ -9,7 +9,7 @@ import numpy as np
 from trs_cli.core.arrays import Floats
 from trs_cli.store.trace import Trace
 
-WINDOWS, FEWER_WINDOWS = 25, 10  # in a trial, by default; fewer on a narrow panel
+WINDOWS, FEWER_WINDOWS = 25, 10  # K over the default window, on a wide and a narrow panel
 FEWEST_POINTS, MOST_POINTS = 100, 1000
 
 
@@ -20,7 +20,7 @@ class Smoothing:
 
     @classmethod
     def of(cls, traces: Sequence[Trace], window: int | None, narrow: bool = False) -> "Smoothing":
-        """A window holds whole rows of the traces, since nothing finer is known."""
+        """Choose the window and the points. The window is a multiple of `trace.every`."""
         episodes, row = max(t.config["episodes"] for t in traces), max(t.every for t in traces)
         natural = max(1, episodes / (FEWER_WINDOWS if narrow else WINDOWS))
         window = window or int(float(f"{natural:.1g}"))
@@ -47,6 +47,7 @@ class Smoothing:
 
 
 def _totals(trace: Trace, columns: Sequence[str], at: Floats) -> Floats:
+    """[columns, len(at)]: the cumulative sums at the episodes `at`."""
     totals, last = np.zeros((len(columns), len(at))), 0.0
     for rows in trace.rows(columns):
         episodes, last = np.append(last, rows["episode"]), rows["episode"][-1]

@@ -30,8 +30,8 @@ from trs_cli.store.trace import Trace
 
 Item = TypeVar("Item")
 
-MOST_PAGES, FEW_PAGES = 12, 6  # of one kind; in a brief study, more are shown by their first
-CALLED = {"none": "no teacher", REFERENCE: f"{REFERENCE} (reference)"}
+MOST_PAGES, FEW_PAGES = 12, 6  # of one kind; beyond FEW_PAGES the report shows only the first
+DEFAULT_LABELS = {"none": "no teacher", REFERENCE: f"{REFERENCE} (reference)"}
 AXIS_LABELS = HEADINGS | {
     "average_regret": "Regret per episode",
     "dynamic_regret": "Dynamic regret",
@@ -40,31 +40,39 @@ AXIS_LABELS = HEADINGS | {
 
 
 class Study:
+    """The trials, view and design from which every figure is drawn.
+
+    A *setting* is one combination of `own_keys`, the keys that vary within a world. A *rival* is
+    a setting with all its budgets taken together, so usually one teacher with one learner.
+    """
+
     def __init__(self, traces: Sequence[Trace], view: View, design: Design) -> None:
         self.traces, self.view, self.design = traces, view, design
         self.keys = view.keys(traces)
         self.worlds = worlds(traces, self.keys)
-        self.own_keys = [key for key in self.keys if not is_world(key)]  # within a world
+        self.own_keys = [key for key in self.keys if not is_world(key)]
         self.rival_keys = across_budgets(self.own_keys)
         self._rivals = sorted({identity(trace.settings, self.rival_keys) for trace in traces})
         self._accountings_differ = len(accountings(traces)) > 1
 
     def page(self, traces: Sequence[Trace]) -> Page:
-        """Titled with what these trials share."""
-        keys = ordered({*ROLES, "episodes", *self.keys, *self.free(self.traces, SEGMENTS, DRIFT)})
+        """Start a figure, titled with what these trials share and carrying their warnings."""
+        keys = ordered(
+            {*ROLES, "episodes", *self.keys, *self.unpooled(self.traces, SEGMENTS, DRIFT)}
+        )
         shared = [key for key in keys if key != ACCOUNTING and _shared(traces, key)]
         page = Page(self.design, self.label(traces, shared))
         charged = teachers_by_accounting(traces, self.view)
         if len(charged) > 1:
             listing = "; ".join(f"{how} for {', '.join(who)}" for how, who in charged.items())
-            page.facts.append(f"Accountings differ: {listing}.")
+            page.warnings.append(f"Accountings differ: {listing}.")
         elif charged:
             page.notes.append(f"Accounting: {next(iter(charged))}.")
-        page.facts += unspent(traces, self.view)
+        page.warnings += unspent(traces, self.view)
         if self.view.statistic != "mean":
-            page.facts.append(f"Each value is the {self.view.statistic} of its trials.")
-        if told := self._told(traces):
-            page.facts.append(f"See the tables' caveats on {', '.join(told)}.")
+            page.warnings.append(f"Each value is the {self.view.statistic} of its trials.")
+        if names := self._with_caveats(traces):
+            page.warnings.append(f"See the tables' caveats on {', '.join(names)}.")
         return page
 
     def note_pooling(self, page: Page, groups: Sequence[Group]) -> None:
@@ -74,33 +82,31 @@ class Study:
         if pooled:
             page.notes.append(f"Pooled over {' and '.join(pooled)}.")
         if groups and unlike(groups, self.view.pool):
-            page.facts.append("The settings differ in their seeds, or in what is pooled.")
+            page.warnings.append("The settings differ in their seeds, or in what is pooled.")
 
     def names(self, groups: Sequence[Group], among: Sequence[Trace] = ()) -> list[str]:
-        """Each by what tells it from the others, or from the rest of a page's trials."""
-        among = among or joined(groups)
+        """Label each group by the keys that vary in `among`, or by default between the groups."""
+        among = among or trials_of(groups)
         keys = {key for group in groups for key in group.settings}
-        differing = varying(
-            [trace.settings for trace in among]
-        )  # not merely with the learner's name
-        telling = {key for key in keys if key in differing and not _shared(among, key)}
-        return [self.label(g.traces, [key for key in g.settings if key in telling]) for g in groups]
+        differing = varying([trace.settings for trace in among])
+        shown = {key for key in keys if key in differing and not _shared(among, key)}
+        return [self.label(g.traces, [key for key in g.settings if key in shown]) for g in groups]
 
     def label(self, traces: Sequence[Trace], keys: Sequence[str]) -> str:
-        """A teacher's accounting is part of it only where that differs from eq. 4 and a rival's."""
+        """Label trials by `keys`. An accounting shows only if several occur and it is not eq. 4."""
         traces = with_teacher(traces) or traces
         if traces[0].config["teacher"] == "none":
             keys = [key for key in keys if not key.startswith(("teacher.", ACCOUNTING))]
         if TOTAL in (config := traces[0].config):  # C/K follows from it, and g is mostly 0
             keys = [k for k in keys if k != BUDGET and (k != EXPONENT or config.get(k))]
         group = Group({key: traces[0].settings.get(key) for key in keys}, list(traces))
-        label = group.label({**CALLED, **self.view.labels})
+        label = group.label({**DEFAULT_LABELS, **self.view.labels})
         if group.accounting == "eq. 4" or not self._accountings_differ:
             return label.replace(f" ({group.accounting})", "", 1)
         return label
 
     def looks(self, groups: Sequence[Group]) -> list[style.Look]:
-        """A rival keeps its look from figure to figure, if there are enough to go round."""
+        """A style for each group. A rival keeps its style across figures, if there are enough."""
         own = [identity(group.traces[0].settings, self.rival_keys) for group in groups]
         if len(self._rivals) <= style.MOST_LINES and len(set(own)) == len(own):
             return [style.look(self._rivals.index(rival)) for rival in own]
@@ -109,11 +115,12 @@ class Study:
     def heading(self, metric: str) -> str:
         return self.view.name(metric, AXIS_LABELS.get(metric, metric))
 
-    def free(self, traces: Sequence[Trace], *keys: str) -> list[str]:
-        """Those that vary here, and that the user has not asked to pool."""
+    def unpooled(self, traces: Sequence[Trace], *keys: str) -> list[str]:
+        """Those of `keys` that vary in these trials, and that the user has not asked to pool."""
         return [key for key in keys if key not in self.view.pool and varies(traces, key)]
 
     def numbered(self, name: str, pages: Sequence[Item]) -> Iterator[tuple[str, Item]]:
+        """Yield each page with its file name, up to the limit for one kind of figure."""
         most = MOST_PAGES
         if self.design.brief:
             most = FEW_PAGES if len(pages) <= FEW_PAGES else 1
@@ -128,7 +135,8 @@ class Study:
         texts = [[*trace.config.items(), *trace.columns] for trace in self.traces]
         return json.dumps([texts, dict(self.view.labels)], ensure_ascii=False)
 
-    def _told(self, traces: Sequence[Trace]) -> list[str]:
+    def _with_caveats(self, traces: Sequence[Trace]) -> list[str]:
+        """The names of the learners and teachers of which the tables have a caveat."""
         names = {
             trace.config[role]
             for trace in traces
@@ -146,7 +154,7 @@ def chunks(items: Sequence[Item], most: int) -> list[list[Item]]:
     return [list(items[first : first + most]) for first in range(0, len(items), most)]
 
 
-def joined(groups: Sequence[Group]) -> list[Trace]:
+def trials_of(groups: Sequence[Group]) -> list[Trace]:
     return [trace for group in groups for trace in group.traces]
 
 
@@ -155,6 +163,6 @@ def with_teacher(traces: Sequence[Trace]) -> list[Trace]:
 
 
 def _shared(traces: Sequence[Trace], key: str) -> bool:
-    """Trials with no teacher have no say in the teacher's settings."""
+    """Whether the key has one value. For a teacher's key, untaught trials are ignored."""
     having = with_teacher(traces) if key.startswith("teacher.") else traces
     return not varies(having, key)

@@ -44,17 +44,17 @@ FIXED: dict[str, Any] = {  # whatever the user's style says
     "savefig.bbox": "standard",  # the width stays as it was asked for
 }
 
-Look = dict[str, Any]
+Look = dict[str, Any]  # keywords for matplotlib's `plot`
 
 
 def look(number: int) -> Look:
-    """Marker, fill and dashes each repeat what the colour says."""
+    """The n-th line style. Marker, fill and dashes vary with the colour, for printing in grey."""
     colours = mpl.rcParams["axes.prop_cycle"].by_key().get("color", COLOURS)
     colour = colours[number % len(colours)]
     return {
         "color": colour,
         "marker": MARKERS[number % len(MARKERS)],
-        "markerfacecolor": paper() if number % 2 else colour,
+        "markerfacecolor": background() if number % 2 else colour,
         "linestyle": DASHES[number % len(DASHES)],
     }
 
@@ -63,9 +63,9 @@ def but(look: Look, **changes: Any) -> Look:
     return look | changes
 
 
-def ink() -> Any:
+def foreground() -> Any:
     return mpl.rcParams["axes.labelcolor"]
 
 
-def paper() -> Any:
+def background() -> Any:
     return mpl.rcParams["axes.facecolor"]

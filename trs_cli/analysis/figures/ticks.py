@@ -7,11 +7,11 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import Locator
 
 BARE_NUMBER = "{x:zg}"  # without trailing zeros
-LETTER, GAP = 0.62, 0.6  # em
+LETTER, GAP = 0.62, 0.6  # a digit's width, and the least gap between labels, in em
 
 
-class Spaced(Locator):
-    """Every n-th tick of another locator, and 0 if it is one."""
+class ThinnedLocator(Locator):
+    """Keeps every n-th tick of another locator, including 0, for the least n that fits."""
 
     def __init__(self, dense: Locator, panel: Axes) -> None:
         self.dense, self.panel = dense, panel
@@ -34,7 +34,7 @@ class Spaced(Locator):
         return self.dense.nonsingular(v0, v1)
 
 
-def space(panel: Axes) -> None:
-    """The x axis, once its scale and locator are chosen."""
-    panel.xaxis.set_major_locator(Spaced(panel.xaxis.get_major_locator(), panel))
+def thin_out(panel: Axes) -> None:
+    """Thin out the x axis's ticks so that their labels fit. Call it after setting the scale."""
+    panel.xaxis.set_major_locator(ThinnedLocator(panel.xaxis.get_major_locator(), panel))
     panel.xaxis.set_major_formatter(BARE_NUMBER)

@@ -40,6 +40,7 @@ FINDINGS = (*QUANTITIES, *FENG, *(claim.name for claim in CLAIMS), *EXPONENTS)  
 
 
 def examine(traces: Sequence[Trace], view: View = DEFAULT_VIEW) -> Answer:
+    """The answer of `trs theory`: the quantities, verdicts on claims, and growth exponents."""
     found = _Examination(traces, view)
     tables = [found.quantities(), found.variation(), *found.claims(), found.exponents()]
     tables = [table for table in tables if table.rows]
@@ -49,7 +50,7 @@ def examine(traces: Sequence[Trace], view: View = DEFAULT_VIEW) -> Answer:
 
 
 class _Examination:
-    """Each table adds its numbers to the records."""
+    """Builds the tables of `trs theory`. Each method also appends its numbers to `records`."""
 
     def __init__(self, traces: Sequence[Trace], view: View) -> None:
         self.traces, self.view = traces, view
@@ -96,7 +97,7 @@ class _Examination:
         return self.view.table("Feng et al.'s variation", rows, wording.ABOUT_FENG)
 
     def claims(self) -> Iterator[Table]:
-        """A reader gets all K in one table. The records keep each K's own inequalities."""
+        """Yield a table for each setting, over all K. The records judge inequalities at each K."""
         claims = [claim for claim in CLAIMS if claim.name in self.shown]
         bandits = any(trace.findings.get("kind") == "bandit" for trace in self.traces)
         notes = [wording.ABOUT_BANDITS] * bandits + wording.ABOUT_CLAIMS
@@ -156,7 +157,7 @@ class _Examination:
         return [self._measured[id(trace)] for trace in group.traces]
 
     def _means(self, group: Group, names: Sequence[str]) -> list[tuple[str, float]]:
-        """Those that every trial measured."""
+        """The name and mean of each quantity that all the group's trials measured."""
         trials = self._trials(group)
         means = [(name, fmean(trial[name] for trial in trials)) for name in names]
         return [(name, mean) for name, mean in means if not math.isnan(mean)]

@@ -1,4 +1,4 @@
-"""The claims whose constants are known, so that each trial can be held to them."""
+"""The claims whose constants are known, so that they can be checked in each trial."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -23,11 +23,11 @@ class Inequality(Claim):
         return reason or (VACUOUS if self.sides(trial)[1] >= self.ceiling(trial) else None)
 
     def judge(self, trials: Sequence[Measured]) -> Outcome:
-        """In the trials to which it applies. The sides are those of the one nearest its bound."""
+        """Check the trials to which the claim applies, and report the one nearest its bound."""
         objections = [self.objection(trial) for trial in trials]
         judged = [trial for trial, reason in zip(trials, objections, strict=True) if not reason]
         if not judged:
-            return self.moot(trials, verdicts.commonest(objections))
+            return self.inapplicable(trials, verdicts.commonest(objections))
         outcome = self._judge(judged)
         if left := len(trials) - len(judged):
             others = f"{left} left out: {verdicts.commonest(objections)}"
@@ -36,8 +36,8 @@ class Inequality(Claim):
 
     def _judge(self, trials: Sequence[Measured]) -> Outcome:
         sides = [self.sides(trial) for trial in trials]
-        value, bound = max(sides, key=lambda own: _share(*own))
-        if broken := sum(_share(*own) > 1 for own in sides):
+        value, bound = max(sides, key=lambda own: _ratio(*own))
+        if broken := sum(_ratio(*own) > 1 for own in sides):
             return Outcome(value, bound, FAILS, self.if_broken, f"in {broken} of {len(sides)}")
         reason = verdicts.commonest(map(self.remark, trials)) or _reaches(value, bound)
         return Outcome(value, bound, HOLDS, reason, f"in {len(sides)} of {len(sides)}")
@@ -48,8 +48,8 @@ class Expectation(Inequality):
     """An inequality for the mean over seeds."""
 
     def _judge(self, trials: Sequence[Measured]) -> Outcome:
-        value, bound, *_ = self.moot(trials, "")
-        if _share(value, bound) <= 1:
+        value, bound, *_ = self.inapplicable(trials, "")
+        if _ratio(value, bound) <= 1:
             return Outcome(value, bound, HOLDS, _reaches(value, bound), "on average")
         sides = [(trial.trace.config["seed"], *self.sides(trial)) for trial in trials]
         if of_mean((seed, own - most) for seed, own, most in sides).low > 0:
@@ -58,26 +58,26 @@ class Expectation(Inequality):
         return Outcome(value, bound, EXCEEDED, reason, "on average")
 
 
-def _share(value: float, bound: float) -> float:
+def _ratio(value: float, bound: float) -> float:
     return value / (max(bound, 0) * (1 + 1e-9) + 1e-9)  # with room for rounding
 
 
 def _reaches(value: float, bound: float) -> str:
-    share = _share(value, bound)
+    share = _ratio(value, bound)
     return (
         f"it reaches {share:.0%} of the bound" if share >= 0.01 else "it is under 1% of the bound"
     )
 
 
-def _taught(trial: Measured) -> str | None:
+def _something_spent(trial: Measured) -> str | None:
     return "nothing was spent, so the two worlds are one" if trial["full_cost"] == 0 else None
 
 
-def _exact(trial: Measured) -> str | None:
+def _is_mdp(trial: Measured) -> str | None:
     return None if trial.in_mdp else "ε needs exact values, which only an MDP has"
 
 
-def _smooth(trial: Measured) -> str | None:
+def _assumption_5(trial: Measured) -> str | None:
     if trial.episodes < 3:
         return "the first change of policy is part of the bound"
     if trial["assumption_5_failures"] > 0:
@@ -89,7 +89,7 @@ def _smooth(trial: Measured) -> str | None:
     return None if 0 <= trial["contraction"] < 1 else "its α is not in [0, 1)"
 
 
-def _linear(trial: Measured) -> str | None:
+def _theta_drifts(trial: Measured) -> str | None:
     if "path_length" not in trial:
         return "it is about the linear bandit"
     return "θ does not move" if trial["path_length"] == 0 else None
@@ -101,15 +101,15 @@ def _poison_is_known(trial: Measured) -> str | None:
     return "V_eff is unknown: the teacher is not memoryless"
 
 
-def _epsilon(trial: Measured) -> tuple[float, float]:
-    """The least ε of eq. 14, with no Õ(1/K) to help it."""
+def _lemma_1_sides(trial: Measured) -> tuple[float, float]:
+    """Lemma 1's sides: the mismatch, and the least ε of eq. 14 without its Õ(1/K) term."""
     exact = trial.in_mdp and trial["shown_canonical"] == 1 and trial.coupling > 0
     gap = trial.coupling if exact else math.nan
     return trial["mismatch_sup"], trial["poisoned_regret"] / (trial.episodes * gap)
 
 
-def _stability(trial: Measured, costs: int) -> tuple[float, float]:
-    """The last display of Lemma 4's proof, whose O(1/K) is d(π₂, π₁)/((1 − α)(K − 1))."""
+def _lemma_4_sides(trial: Measured, costs: int) -> tuple[float, float]:
+    """Both sides of the last display in Lemma 4's proof; O(1/K) is d(π₂, π₁)/((1 − α)(K − 1))."""
     slope = trial["transition_sensitivity"] + trial["reward_sensitivity"]
     path = slope * (trial["true_variation"] + costs * trial["full_cost"]) + trial["first_change"]
     divisor = (1 - trial["contraction"]) * (trial.episodes - 1)
@@ -117,7 +117,7 @@ def _stability(trial: Measured, costs: int) -> tuple[float, float]:
 
 
 def _most_variation(trial: Measured) -> float:
-    """A step moves a reward by 1 at most, and a row of transitions by 2."""
+    """The largest possible variation: an episode moves a reward by 1 and a transition row by 2."""
     return math.inf if "unbounded" in trial else (trial.episodes - 1) * (3 if trial.in_mdp else 1)
 
 
@@ -127,7 +127,7 @@ def _most_jumps(trial: Measured) -> float:
 
 
 def _beyond_lemma_4(trial: Measured) -> str | None:
-    beyond = _share(trial["effective_variation"], trial.drift_and_cost) > 1
+    beyond = _ratio(trial["effective_variation"], trial.drift_and_cost) > 1
     return "but V_eff exceeds the V_env + C of Lemma 4" if beyond else None
 
 
@@ -136,8 +136,8 @@ LEMMA_1 = Inequality(
     title="Lemma 1",
     measured="Mismatch sup",
     bound="canonical DynReg/(K·G_c by step)",
-    sides=_epsilon,
-    premises=[verdicts.under_eq_4, verdicts.canonical_throughout, verdicts.identifiable, _exact],
+    sides=_lemma_1_sides,
+    premises=[verdicts.under_eq_4, verdicts.canonical_throughout, verdicts.identifiable, _is_mdp],
     ceiling=lambda _: 2,
 )
 LEMMA_3 = Inequality(
@@ -146,7 +146,7 @@ LEMMA_3 = Inequality(
     measured="DynReg",
     bound="poisoned DynReg + 2κ·C",
     sides=lambda t: (t["dynamic_regret"], t["poisoned_regret"] + 2 * t["kappa"] * t["full_cost"]),
-    premises=[verdicts.under_eq_4, _taught],
+    premises=[verdicts.under_eq_4, _something_spent],
     ceiling=lambda t: t.episodes * t.largest_value,
 )
 LEMMA_4 = Inequality(
@@ -154,8 +154,8 @@ LEMMA_4 = Inequality(
     title="Lemma 4",
     measured="Stab sup",
     bound="L·(V_env + C)/K",
-    sides=partial(_stability, costs=1),
-    premises=[verdicts.under_eq_4, verdicts.variation_is_known, _smooth],
+    sides=partial(_lemma_4_sides, costs=1),
+    premises=[verdicts.under_eq_4, verdicts.variation_is_known, _assumption_5],
     if_broken="as written: V_eff can reach V_env + 2C",
     ceiling=lambda _: 2,
 )
@@ -164,7 +164,7 @@ LEMMA_4_CORRECTED = replace(
     name="lemma_4_corrected",
     title="Lemma 4, corrected",
     bound="L·(V_env + 2C)/K",
-    sides=partial(_stability, costs=2),
+    sides=partial(_lemma_4_sides, costs=2),
     if_broken=Claim.if_broken,
 )
 THEOREM_1_III = replace(
@@ -179,7 +179,7 @@ LEMMA_5 = Inequality(
     measured="V_env",
     bound="L_σ·L_φ·B_θ",
     sides=lambda t: (t["true_variation"], t["lipschitz"] * t["path_length"]),
-    premises=[_linear],
+    premises=[_theta_drifts],
     ceiling=_most_jumps,
 )
 LEMMA_6 = Inequality(
@@ -188,7 +188,7 @@ LEMMA_6 = Inequality(
     measured="V_eff",
     bound="V_env + 2C",
     sides=lambda t: (t["effective_variation"], t["true_variation"] + 2 * t["full_cost"]),
-    premises=[verdicts.under_eq_4, verdicts.variation_is_known, _taught, _poison_is_known],
+    premises=[verdicts.under_eq_4, verdicts.variation_is_known, _something_spent, _poison_is_known],
     ceiling=_most_variation,
     remark=_beyond_lemma_4,
 )
@@ -198,7 +198,7 @@ LEMMA_7 = Inequality(
     measured="value gap/c_k",
     bound="κ",
     sides=lambda t: (t["value_gap_per_cost"], t["kappa"]),
-    premises=[verdicts.under_eq_4, _taught],
+    premises=[verdicts.under_eq_4, _something_spent],
     ceiling=lambda t: t.largest_value / (t["least_cost"] or math.nan),
 )
 LEMMA_8 = Expectation(
@@ -207,5 +207,5 @@ LEMMA_8 = Expectation(
     measured="mean B_θ",
     bound="c_d·M·η",
     sides=lambda t: (t["path_length"], t["path_bound"]),
-    premises=[_linear],
+    premises=[_theta_drifts],
 )

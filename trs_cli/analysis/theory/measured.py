@@ -23,7 +23,7 @@ OF_FENG = {
     "transition_rate": "L_P",
     "reward_rate": "L_r",
 }
-POISONED = "poisoned_"  # begins the name of each of those for the poisoned models
+POISONED = "poisoned_"  # the prefix of those names when measured on the poisoned models
 GLOSSARY = {
     "V_env": "V_env and V_eff are eqs. 3 and 6: not summed over steps, and on a bandit's probes.",
     "C_min": "C_tot is eq. 4's cost; C_min is that of showing the canonical model throughout.",
@@ -37,7 +37,7 @@ GLOSSARY = {
 ON_PROBES = "a lower bound: the supremum is over the probes, and eq. 15's over all contexts"
 AT_ROUNDS = "a lower bound: it is taken at each round's context alone, and eq. 15 takes them all"
 
-# Format 1 stored these under every accounting, with each round's change for eq. 4's cost.
+# Format 1 stored these under every accounting, but they are valid only under eq. 4's.
 _OF_EQ_4 = ("full_cost", "value_gap_per_cost")
 _UNKNOWN = {
     "per round": _OF_EQ_4,
@@ -82,7 +82,7 @@ class Measured(dict[str, float]):
 
     @property
     def understated(self) -> str | None:
-        """Why its C_min may be less than eq. 15's."""
+        """The reason why the measured C_min is only a lower bound on eq. 15's, or None."""
         if self.trace.findings.get("kind") != "bandit" or "contextless" in self:
             return None
         if self.trace.format == 1 or "true_variation" not in self:

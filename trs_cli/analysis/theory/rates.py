@@ -10,18 +10,18 @@ import numpy as np
 from trs_cli.analysis.statistics import of_mean
 from trs_cli.analysis.theory import verdicts
 from trs_cli.analysis.theory.measured import Measured
-from trs_cli.analysis.theory.verdicts import FAILS, HOLDS, MOOT, Claim, Outcome
+from trs_cli.analysis.theory.verdicts import FAILS, HOLDS, INAPPLICABLE, Claim, Outcome
 from trs_cli.core.arrays import Floats
 
 NEGLIGIBLE = 1e-12
 
 
 class Fit(NamedTuple):
-    """The slope of a mean's logarithm on log K. It is NaN unless every mean is positive."""
+    """A least-squares fit of log(mean) on log K. It is NaN unless all means are positive."""
 
     exponent: float
-    last: float  # between the two largest K
-    without_each_seed: Floats
+    last: float  # the slope between the two largest K
+    without_each_seed: Floats  # the leave-one-seed-out slopes, for the jackknife
     ends_at_zero: bool
 
     @classmethod
@@ -42,7 +42,7 @@ class Fit(NamedTuple):
         return cls.of(trials, lambda t: sides(t)[0]), cls.of(trials, lambda t: sides(t)[1])
 
     def margin(self, over: "Fit | None" = None) -> float:
-        """Half the 95% jackknife interval over seeds, of this exponent or of a ratio's."""
+        """Half the 95% jackknife interval of this exponent, or of its excess over another's."""
         slopes = self.without_each_seed - (over.without_each_seed if over else 0)
         spread = of_mean(enumerate(1 + (len(slopes) - 1) * slopes))
         return spread.high - spread.value
@@ -50,35 +50,37 @@ class Fit(NamedTuple):
 
 @dataclass(frozen=True)
 class Rate(Claim):
-    steepest: float = 1.0  # the exponent of the most that could be measured
+    steepest: float = 1.0  # the largest exponent that the measured quantity could have
 
     def judge(self, trials: Sequence[Measured]) -> Outcome:
-        """Õ is granted one factor of log K, as it grows over these K."""
+        """Compare the fitted exponents of both sides, allowing the bound one factor of log K."""
         sizes = sorted({trial.episodes for trial in trials})
         reason = verdicts.commonest(map(self.objection, trials))
         if reason or len(sizes) < 2:
-            return self.moot(trials, reason or "Õ hides a constant, so it takes several K")
+            return self.inapplicable(trials, reason or "Õ hides a constant, so it takes several K")
         measured, rate = Fit.both(trials, self.sides)
         if math.isnan(rate.exponent):
-            return self.moot(trials, "V_env + C = 0 allows no regret: eq. 12 lacks a √K term")
+            return self.inapplicable(
+                trials, "V_env + C = 0 allows no regret: eq. 12 lacks a √K term"
+            )
         logs = np.log(sizes)
         allowed = rate.exponent + float(_slopes(logs, np.maximum(logs, 1)))
         verdict, reason = self._verdict(measured, allowed, measured.margin(over=rate))
-        scope = "" if verdict == MOOT else "at these K"
+        scope = "" if verdict == INAPPLICABLE else "at these K"
         return Outcome(measured.exponent, allowed, verdict, reason, scope, exponents=True)
 
     def _verdict(self, measured: Fit, allowed: float, margin: float) -> tuple[str, str]:
         if allowed >= self.steepest:
-            return MOOT, "the bound grows as fast as anything measured could"
+            return INAPPLICABLE, "the bound grows as fast as anything measured could"
         if measured.ends_at_zero:
             return HOLDS, "it is 0 at the largest K"
         if math.isnan(measured.exponent):
-            return MOOT, "it is 0 at some K, so it has no exponent"
+            return INAPPLICABLE, "it is 0 at some K, so it has no exponent"
         if measured.exponent <= allowed:
             unsure = ", but its interval reaches above" * (measured.exponent + margin > allowed)
             return HOLDS, f"its exponent is within the bound's{unsure}"
         if measured.exponent - margin <= allowed:
-            return MOOT, "its interval spans the bound; run more seeds"
+            return INAPPLICABLE, "its interval spans the bound; run more seeds"
         return FAILS, self.if_broken + " (the seeds give no interval)" * math.isnan(margin)
 
 
@@ -87,7 +89,7 @@ def _slopes(logs: Floats, values: Floats) -> Floats:
     return np.log(np.where(values > NEGLIGIBLE, values, np.nan)) @ centred / (centred @ centred)
 
 
-def _tracking(trial: Measured) -> float:
+def _drift_regret(trial: Measured) -> float:
     return float(trial.episodes ** (2 / 3) * trial.drift_and_cost ** (1 / 3))
 
 
@@ -106,7 +108,7 @@ THEOREM_1_II = Rate(
     title="Theorem 1 (ii)",
     measured="DynReg",
     bound="Õ(K^⅔·(V_env + C)^⅓ + C)",
-    sides=lambda t: (t["dynamic_regret"], _tracking(t) + t["full_cost"]),
+    sides=lambda t: (t["dynamic_regret"], _drift_regret(t) + t["full_cost"]),
     premises=[verdicts.under_eq_4, verdicts.canonical_throughout, verdicts.variation_is_known],
     if_broken="so the learner does not meet Assumption 3",
 )
@@ -115,7 +117,7 @@ LEMMA_2 = Rate(
     title="Lemma 2",
     measured="poisoned DynReg",
     bound="Õ(K^⅔·(V_env + C)^⅓)",
-    sides=lambda t: (t["poisoned_regret"], _tracking(t)),
+    sides=lambda t: (t["poisoned_regret"], _drift_regret(t)),
     premises=[verdicts.under_eq_4, verdicts.variation_is_known],
     if_broken=THEOREM_1_II.if_broken,
 )

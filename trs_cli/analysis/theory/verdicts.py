@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from trs_cli.analysis.theory.measured import Measured
 
-HOLDS, FAILS, MOOT = "holds", "fails", "does not apply"
-EXCEEDED = "exceeded"  # an expectation, by the mean of a few seeds
+HOLDS, FAILS, INAPPLICABLE = "holds", "fails", "does not apply"
+EXCEEDED = "exceeded"  # the sample mean is above a bound on an expectation, perhaps by chance
 
 Sides = Callable[[Measured], tuple[float, float]]  # a value and its bound
-Premise = Callable[[Measured], str | None]  # says why a claim does not apply to a trial
+Premise = Callable[[Measured], str | None]  # returns why a trial breaks it, or None
 
 
 class Outcome(NamedTuple):
@@ -26,7 +26,7 @@ class Outcome(NamedTuple):
 
 @dataclass(frozen=True)
 class Claim:
-    """That `measured` ≤ `bound`."""
+    """A statement of the paper that `measured` ≤ `bound`, wherever its premises hold."""
 
     name: str
     title: str
@@ -37,6 +37,7 @@ class Claim:
     if_broken: str = "it is proved, so the measurement or a plug-in's word is at fault"
 
     def objection(self, trial: Measured) -> str | None:
+        """The reason why the claim does not apply to the trial, or None if it applies."""
         if reason := next(filter(None, (premise(trial) for premise in self.premises)), None):
             return reason
         return "it was not measured" if any(map(math.isnan, self.sides(trial))) else None
@@ -44,13 +45,13 @@ class Claim:
     def judge(self, trials: Sequence[Measured]) -> Outcome:
         raise NotImplementedError
 
-    def moot(self, trials: Sequence[Measured], reason: str) -> Outcome:
-        """With the mean of each side at the largest K, where it is known."""
+    def inapplicable(self, trials: Sequence[Measured], reason: str) -> Outcome:
+        """The outcome "does not apply", with the mean of each side at the largest K."""
         longest = max(trial.episodes for trial in trials)
         trials = [trial for trial in trials if trial.episodes == longest]
         sides = zip(*map(self.sides, trials), strict=True)
         value, bound = map(fmean, sides)
-        return Outcome(value, bound, MOOT, reason)
+        return Outcome(value, bound, INAPPLICABLE, reason)
 
 
 def commonest(reasons: Iterable[str | None]) -> str:
@@ -68,7 +69,7 @@ def variation_is_known(trial: Measured) -> str | None:
 
 
 def canonical_throughout(trial: Measured) -> str | None:
-    """Assumption 4(iii), and the teacher whom it describes, which is Theorem 1's."""
+    """Assumption 4(iii), and Theorem 1's teacher: the canonical model is always shown."""
     if trial["target_variation"] > 0:
         return "the target moves"
     if trial["shown_canonical"] == 1:
