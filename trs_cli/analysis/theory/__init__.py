@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from statistics import fmean
 from typing import Any
 
 from trs_cli.analysis.caveats import ENOUGH_SEEDS, about_metrics, caveats, pooling, unlike
@@ -10,7 +11,7 @@ from trs_cli.analysis.keys import BUDGET, TOTAL
 from trs_cli.analysis.summary import subject
 from trs_cli.analysis.table import Answer, Table, number
 from trs_cli.analysis.theory import inequalities, rates, wording
-from trs_cli.analysis.theory.measured import GLOSSARY, OF_FENG, POISONED, QUANTITIES, Measured, mean
+from trs_cli.analysis.theory.measured import GLOSSARY, OF_FENG, POISONED, QUANTITIES, Measured
 from trs_cli.analysis.theory.rates import GROWTHS, Fit, Rate
 from trs_cli.analysis.theory.verdicts import Claim, Outcome, commonest
 from trs_cli.analysis.theory.wording import power
@@ -39,6 +40,7 @@ FINDINGS = (*QUANTITIES, *FENG, *(claim.name for claim in CLAIMS), *EXPONENTS)  
 
 
 def examine(traces: Sequence[Trace], view: View = DEFAULT_VIEW) -> Answer:
+    """The answer of `trs theory`: the quantities, verdicts on claims, and growth exponents."""
     found = _Examination(traces, view)
     tables = [found.quantities(), found.variation(), *found.claims(), found.exponents()]
     tables = [table for table in tables if table.rows]
@@ -48,7 +50,7 @@ def examine(traces: Sequence[Trace], view: View = DEFAULT_VIEW) -> Answer:
 
 
 class _Examination:
-    """Each table adds its numbers to the records."""
+    """Builds the tables of `trs theory`. Each method also appends its numbers to `records`."""
 
     def __init__(self, traces: Sequence[Trace], view: View) -> None:
         self.traces, self.view = traces, view
@@ -95,7 +97,7 @@ class _Examination:
         return self.view.table("Feng et al.'s variation", rows, wording.ABOUT_FENG)
 
     def claims(self) -> Iterator[Table]:
-        """A reader gets all K in one table. The records keep each K's own inequalities."""
+        """Yield a table for each setting, over all K. The records judge inequalities at each K."""
         claims = [claim for claim in CLAIMS if claim.name in self.shown]
         bandits = any(trace.findings.get("kind") == "bandit" for trace in self.traces)
         notes = [wording.ABOUT_BANDITS] * bandits + wording.ABOUT_CLAIMS
@@ -155,9 +157,10 @@ class _Examination:
         return [self._measured[id(trace)] for trace in group.traces]
 
     def _means(self, group: Group, names: Sequence[str]) -> list[tuple[str, float]]:
-        """Those that every trial measured."""
+        """The name and mean of each quantity that all the group's trials measured."""
         trials = self._trials(group)
-        return [(name, own) for name in names if not math.isnan(own := mean(trials, name))]
+        means = [(name, fmean(trial[name] for trial in trials)) for name in names]
+        return [(name, mean) for name, mean in means if not math.isnan(mean)]
 
     def _record(self, group: Group, quantity: str, value: float, **more: Any) -> None:
         settings = dict.fromkeys(self.keys) | group.settings
