@@ -1,5 +1,9 @@
 """The cache of compiled code may be damaged, unwritable or shared, and never gives wrong code."""
 
+import shutil
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
@@ -34,9 +38,12 @@ def test_a_folder_that_cannot_be_written_only_costs_time(folder):
     assert afresh() and afresh()
 
 
-@pytest.mark.parametrize("edited", ["core.runs", "core.arrays"])
-def test_an_edit_of_an_imported_module_outdates_the_code(folder, monkeypatch, edited):
+def test_an_edit_anywhere_in_the_package_outdates_the_code(folder, monkeypatch, tmp_path):
+    shutil.copytree(cache.PACKAGE, tmp_path / "trs_cli", ignore=shutil.ignore_patterns("*.pyc"))
+    with (tmp_path / "trs_cli/core/runs.py").open("a") as file:
+        file.write("# edited")
+    words = [sys.executable, "-c", "from trs_cli.jit.cache import SOURCE; print(SOURCE)"]
+    edited = subprocess.check_output(words, cwd=tmp_path, text=True).strip()
     afresh()
-    source = cache._source
-    monkeypatch.setattr(cache, "_source", lambda name: source(name) + "#" * name.endswith(edited))
+    monkeypatch.setattr(cache, "SOURCE", edited)
     assert afresh() and len(list(folder.iterdir())) == 2

@@ -24,7 +24,7 @@ SLOTS = [
     Slot("remember", types.boolean, types.intp),
     Slot("forget", types.boolean, types.intp),
 ]
-_plan, _act, _learn, _reset, _forecast, _remember, _forget = (slot.caller() for slot in SLOTS)
+_plan, _act, _learn = (slot.caller() for slot in SLOTS[:3])
 
 
 class Methods(NamedTuple):
@@ -122,24 +122,6 @@ class LinkedLearner(NamedTuple):
     def learn(self, sample: Sample) -> None:
         if self.methods.learn[0]:
             _learn(self.methods.learn, (sample,))
-
-    @compiled
-    def reset(self) -> None:
-        if self.methods.reset[0]:
-            _reset(self.methods.reset, ())
-
-    @compiled
-    def forecast(self, action: int) -> tuple[float, float]:
-        method = self.methods.forecast
-        return _forecast(method, (action,)) if method[0] else (np.nan, np.nan)
-
-    @compiled
-    def remember(self, window: int) -> bool:
-        return _remember(self.methods.remember, (window,)) if self.methods.remember[0] else False
-
-    @compiled
-    def forget(self, h: int) -> bool:
-        return _forget(self.methods.forget, (h,)) if self.methods.forget[0] else False
 
     @compiled
     def _infer_chances(self, action: int) -> None:

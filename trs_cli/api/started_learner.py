@@ -6,12 +6,14 @@ import numpy as np
 from numba import typeof
 
 from trs_cli.api.learners import Sample, Situation
-from trs_cli.api.linked_learner import LinkedLearner, Methods
+from trs_cli.api.linked_learner import SLOTS, LinkedLearner, Methods
 from trs_cli.core.arrays import Floats, read_only
 from trs_cli.core.messages import Breach
 from trs_cli.jit.compiler import compiled, copy_into
 from trs_cli.jit.linking import loader, stored
 from trs_cli.numerics.policy import Policy
+
+_reset, _forecast, _remember, _forget = (slot.caller() for slot in SLOTS[3:])
 
 
 class _Guarded(NamedTuple):
@@ -20,7 +22,7 @@ class _Guarded(NamedTuple):
     learner: LinkedLearner
     horizon: int
     states: int
-    room: Floats  # [p], for a context in any layout or precision
+    buffer: Floats  # [p], for a context in any layout or precision
     context: Floats  # the same, read-only
 
     @compiled
@@ -28,10 +30,10 @@ class _Guarded(NamedTuple):
         """Check where a step is, and copy its context."""
         if not (0 <= h < self.horizon and 0 <= state < self.states):
             raise Breach("a wrapper passed on a step or a state that does not exist")
-        if len(context) != len(self.room):
+        if len(context) != len(self.buffer):
             raise Breach("a wrapper passed on a context of another length")
         for i in range(len(context)):
-            self.room[i] = context[i]
+            self.buffer[i] = context[i]
 
     @compiled
     def checked_action(self, action: int) -> int:
@@ -41,7 +43,7 @@ class _Guarded(NamedTuple):
 
 
 def _guarded(learner: LinkedLearner, horizon: int, states: int, context_dim: int) -> _Guarded:
-    return _Guarded(learner, horizon, states, room := np.zeros(context_dim), read_only(room))
+    return _Guarded(learner, horizon, states, buffer := np.zeros(context_dim), read_only(buffer))
 
 
 _BLANK = LinkedLearner.of(Methods(), Policy.blank(1, 1), np.random.default_rng(0), None)
@@ -114,21 +116,25 @@ class StartedLearner(NamedTuple):
     @compiled
     def reset(self) -> None:
         """Have it forget every sample. Its policy changes at its next plan."""
-        _at(self.address).learner.reset()
+        if (method := _at(self.address).learner.methods.reset)[0]:
+            _reset(method, ())
 
     @compiled
     def forecast(self, action: int) -> tuple[float, float]:
         """The action's expected reward and leverage where it last acted; NaN if it has no model."""
         guarded = _at(self.address)
-        return guarded.learner.forecast(guarded.checked_action(action))
+        method, action = guarded.learner.methods.forecast, guarded.checked_action(action)
+        return _forecast(method, (action,)) if method[0] else (np.nan, np.nan)
 
     @compiled
     def remember(self, window: int) -> bool:
         """Just after a reset, have it keep only the last `window` episodes. False if it cannot."""
-        return window > 0 and _at(self.address).learner.remember(window)
+        method = _at(self.address).learner.methods.remember
+        return method[0] != 0 and window > 0 and _remember(method, (window,))
 
     @compiled
     def forget(self, h: int) -> bool:
         """Have it forget the samples of step h alone. False if it cannot."""
         guarded = _at(self.address)
-        return 0 <= h < guarded.horizon and guarded.learner.forget(h)
+        method = guarded.learner.methods.forget
+        return method[0] != 0 and 0 <= h < guarded.horizon and _forget(method, (h,))

@@ -1,4 +1,4 @@
-"""Compiled code on disk: one file for each function and signature, named after its sources.
+"""Compiled code on disk: one file for each function and signature, named after the source.
 
 numba's own cache has an index without a lock, and notices a change in one source file only.
 Here there is no index. A file appears whole or not at all, and one that is damaged or cannot be
@@ -8,12 +8,10 @@ written only costs another compilation.
 import hashlib
 import os
 import pickle
-import re
 import sys
 import uuid
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +20,11 @@ from numba.core import caching, compiler, serialize
 from numba.core.runtime import rtsys
 from platformdirs import user_cache_path
 
-ROOT = Path(__file__).parents[2]
+from trs_cli.core import fingerprint
+from trs_cli.core.fingerprint import PACKAGE
+
+# Taken at import: a later edit of a file is not the code that runs.
+SOURCE = fingerprint.of_bytes(b"".join(map(Path.read_bytes, sorted(PACKAGE.rglob("*.py")))))
 FOLDER = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("trs")) / "kernels"
 CHECKSUM = hashlib.sha256().digest_size
 
@@ -59,9 +61,8 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
         modules = {self._function.__module__, *(m for kind in types for m in _homes(kind))}
         if not all(module.startswith("trs_cli.") for module in modules):
             return None
-        sources = [_source(module) for module in sorted(_with_imports(modules))]
         machine = context.codegen().magic_tuple(), sys.version, numba.__version__
-        key = repr([self._function.__qualname__, types, sources, machine, numba.config.BOUNDSCHECK])
+        key = repr([self._function.__qualname__, types, SOURCE, machine, numba.config.BOUNDSCHECK])
         digest = hashlib.sha256(f"{self._function.__module__}{key}".encode()).hexdigest()
         return FOLDER / f"{self._function.__name__}-{digest[:32]}"
 
@@ -73,36 +74,3 @@ def _homes(kind: Any) -> Iterator[str]:
     if isinstance(kind, numba.types.BaseTuple):
         for part in kind:
             yield from _homes(part)
-
-
-def _with_imports(modules: set[str]) -> set[str]:
-    found = list(modules)
-    for module in found:  # grows as it is read
-        found += _imports(module).difference(found)
-    return set(found)
-
-
-@cache
-def _imports(module: str) -> set[str]:
-    lines = re.findall(r"^from (trs_cli\S*) import (\([^)]*|.*)", _text(module), re.MULTILINE)
-    names = {f"{home}.{name}" for home, listed in lines for name in re.findall(r"\w+", listed)}
-    return {name for name in names.union(home for home, _ in lines) if _text(name)}
-
-
-@cache
-def _source(module: str) -> str:
-    return hashlib.sha256(_text(module).encode()).hexdigest()
-
-
-@cache
-def _text(module: str) -> str:
-    """Empty for a name within a module. A package has the text of its `__init__`."""
-    place = ROOT.joinpath(*module.split("."))
-    path = place / "__init__.py" if place.is_dir() else place.with_suffix(".py")
-    return path.read_text(encoding="utf-8") if path.is_file() else ""
-
-
-def remember_source(module: str) -> None:
-    """Called as a module is imported: a later edit of its file is not the code that runs."""
-    if module.startswith("trs_cli."):
-        _with_imports({module})

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from trs_cli.core.arrays import Floats, read_only
 from trs_cli.core.messages import Refusal, say
 from trs_cli.jit import replacing  # noqa: F401  # which teaches numba `_replace`
-from trs_cli.jit.cache import KernelCache, remember_source
+from trs_cli.jit.cache import KernelCache
 from trs_cli.jit.inlining import OPTIONS, teach_function, teach_method
 
 if numba.config.DISABLE_JIT:
@@ -26,7 +26,6 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 def kernel(function: Function) -> Function:
     """Compile on first use. Other kernels inline it; Python calls it without the GIL."""
-    remember_source(function.__module__)
     from_python = cache(lambda: dispatcher(function, KernelCache(function), nogil=True))
     entries: dict[Any, Any] = {}
 

@@ -37,7 +37,7 @@ class BanditSimulator:
         return max(self.actions, self.task.context_dim)
 
     def draw_uniforms(self, count: int, rng: Generator) -> None:
-        """A bandit's rewards come with their noise."""
+        """A bandit needs none, since its `draw` has added the noise to its rewards."""
 
     def reveal(self, episodes: Ints, allowance: Floats) -> Block:
         rounds, shape = self.world.draw(episodes), (len(episodes), self.actions)
@@ -62,7 +62,7 @@ class BanditSimulator:
     def play(
         self, true: Block, poisoned: Block, uniforms: None, parts: Participants, log: Log
     ) -> Played:
-        """The block last revealed, or a part of it."""
+        """Play the block that `reveal` last drew, or a part of it."""
         assert true.contexts is not None
         first, count = int(true.episodes[0]), len(true.episodes)
         targets, means = self._target[first - self._first :][:count], packed(true.means.T)

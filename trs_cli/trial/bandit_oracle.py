@@ -72,7 +72,7 @@ class TrialBanditOracle(BanditOracle):
 
     @property
     def restless(self) -> bool:
-        """Whether the poisoned model may change between turns."""
+        """Whether the poisoned model may change outside the change points."""
         return self._model.gradual or not self.teaching.traits.timeless
 
     def heeds_the_episode(self) -> bool:
@@ -138,7 +138,7 @@ class TrialBanditOracle(BanditOracle):
         return Block(*arrays, reward_range=ends)
 
     def _poisoned(self, block: Block) -> Floats:
-        """The true means return once the budget is gone."""
+        """The block's poisoned means, or its true ones from where the budget is gone."""
         means, spent = self.teaching.rehearse(block).rewards, self.teaching.ledger.exhausted_at
         if spent is None:
             return means

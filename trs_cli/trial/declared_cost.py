@@ -19,7 +19,7 @@ OF_A_ROUND = ("contexts", "rewards", "means", "is_target", "canonical")
 
 
 def declared_cost(shown: Poisoned, block: Block, change: Floats) -> Floats | None:
-    """One for each round, and at least that round's largest change."""
+    """The declared cost [n], if any. One below a round's largest change is refused."""
     if shown.cost is None or block.transitions is not None:
         return None
     declared = np.ravel(shown.cost)
@@ -45,7 +45,7 @@ class ContextTest:
         self._tested: tuple[Block, Floats] | None = None  # a block of one round needs another
 
     def prepare(self, block: Block) -> None:
-        """Call it before the teacher sees the block."""
+        """Copy the teacher before it sees the block, if a test is due in that block."""
         first, last = block.episodes[[0, -1]]
         self._due = last // TESTED_EVERY > (first - 1) // TESTED_EVERY
         if self._due:

@@ -30,7 +30,7 @@ class Distances(NamedTuple):
 
     @compiled
     def measure(self, k: int, policy: Policy) -> bool:
-        """Returns whether the policy has changed."""
+        """Record episode k's distances, and return whether the policy has changed."""
         run = self.of[k]
         if self.first + k == 0:
             copy_into(self.last.actions, policy.actions)
@@ -51,8 +51,8 @@ class Distances(NamedTuple):
             total, weighted, largest = _between_actions(policy.actions, last.actions, weights)
         else:
             if policy.actions[0] >= 0 or last.actions[0] >= 0:
-                _spell_out(policy if policy.actions[0] >= 0 else last)
-            total, weighted, largest = _catch_up(last.chances, policy.chances, weights)
+                _fill_chances(policy if policy.actions[0] >= 0 else last)
+            total, weighted, largest = _between_chances(last.chances, policy.chances, weights)
         self._note(CHANGE, k, weighted if len(weights) else total / points, largest)
         self.rows[UNIFORM, k] = total / points
         copy_into(last.actions, policy.actions)
@@ -88,8 +88,8 @@ def _between_actions(actions: Ints, others: Ints, weights: Floats) -> tuple[floa
 
 
 @kernel
-def _catch_up(last: Floats, chances: Floats, weights: Floats) -> tuple[float, float, float]:
-    """The same of any distances, copying as it goes. Most of a large policy stays as it was."""
+def _between_chances(last: Floats, chances: Floats, weights: Floats) -> tuple[float, float, float]:
+    """The sum, weighted sum and supremum of the rows' distances, copying changed rows to `last`."""
     total, weighted, largest = 0.0, 0.0, 0.0
     for first in range(0, len(chances), STRETCH):
         end = min(first + STRETCH, len(chances))
@@ -106,7 +106,7 @@ def _catch_up(last: Floats, chances: Floats, weights: Floats) -> tuple[float, fl
 
 @kernel
 def _unequal(array: Any, other: Any) -> bool:
-    """With no early exit, the comparisons run side by side."""
+    """Whether two arrays differ. It has no early exit, so that the loop is vectorised."""
     unequal = False
     for i in range(array.size):
         unequal |= array.flat[i] != other.flat[i]
@@ -114,7 +114,7 @@ def _unequal(array: Any, other: Any) -> bool:
 
 
 @kernel
-def _spell_out(policy: Policy) -> None:
+def _fill_chances(policy: Policy) -> None:
     """Give a deterministic policy its chances."""
     for point, chosen in enumerate(policy.actions):
         for action in range(policy.chances.shape[1]):

@@ -143,7 +143,7 @@ class Ledger:
         """The change to its model that each episode is granted."""
         return self.schedule.allowances(episodes) / self._steps
 
-    def assured(self, prices: Floats, episodes: Ints) -> int:
+    def affordable(self, prices: Floats, episodes: Ints) -> int:
         """How many of these episodes will be played as poisoned, whatever the learner does."""
         if not self.stops:
             return len(prices)

@@ -130,7 +130,7 @@ class MDPBlock(NamedTuple):
     is_poisoned: bool  # whether the two may differ
     uniforms: Floats  # [n, H + 1, 2]: for the state at each step, and for its reward
     bernoulli: bool
-    values: Floats  # [H + 1, S]: room for evaluating a policy
+    values: Floats  # [H + 1, S]: a work array for evaluating a policy
     no_context: Floats  # [0]
 
     @compiled

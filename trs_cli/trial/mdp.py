@@ -86,7 +86,7 @@ class MDPSimulator:
         self._known: dict[tuple[int, int], _Truth] = {}
 
     def numbers_per_episode(self, timeless: bool) -> int:
-        """Between its turns an MDP and a timeless teacher have one model for a whole block."""
+        """The size of a block. Between change points, a timeless teacher gives one model."""
         if self.gliding or not timeless:
             return max(self.canonical_transitions.size, self.points * self.actions)
         return 4 * self.horizon

@@ -49,7 +49,7 @@ class TrialMDPOracle(MDPOracle):
         return self._distinct(*self._decoyed(other))
 
     def variation_rates(self) -> tuple[float, float]:
-        """The largest mean of consecutive steps is the largest step."""
+        """The largest change between two episodes, which is also the largest mean over a window."""
         later = np.maximum(self._turns, min(1, self.simulator.segments.episodes - 1))
         after, before = (self._poisoned(self.simulator, k) for k in (later, (later - 1).clip(0)))
         return (
@@ -105,7 +105,7 @@ class TrialMDPOracle(MDPOracle):
 
 
 def _retargeted(world: MDP, change: Callable[[Ints], Ints]) -> MDP:
-    """Where any action will do, it still will."""
+    """The world with its target changed, except where any action will do."""
     name = "target" if world.step_target is None else "step_target"
     real = getattr(world, name)
     return replace(world, **{name: np.where(real == ANY_ACTION, real, change(real))})  # type: ignore[arg-type]

@@ -7,7 +7,7 @@ from trs_cli.core.runs import compact
 
 
 def unreachable(world: MDP) -> list[str]:
-    """Judged on all the segments together."""
+    """A note if no sequence of moves, from any of the segments, reaches the largest reward."""
     states, largest = len(world.initial), world.rewards.max()
     moves = compact(world.transitions, -3).any(axis=(0, -2)).reshape(-1, states, states)
     prizes = world.rewards.max(axis=(0, -1)).reshape(-1, states)

@@ -22,7 +22,7 @@ from trs_cli.trial.mdp import MDPSimulator
 
 @dataclass(frozen=True)
 class PricedBlock:
-    """A block as the teacher would have it."""
+    """A poisoned block, with what it would cost."""
 
     block: Block
     change: Floats  # [n], eq. 4's distance from the true one, at the round's context in a bandit
@@ -64,15 +64,15 @@ class Teaching:
 
     @property
     def accounting(self) -> Accounting:
-        """As it turned out."""
+        """The ledger's accounting, or per round if a declared cost proved to be no supremum."""
         return "round" if self._per_round else self.ledger.accounting
 
-    def offer(self, block: Block) -> PricedBlock:
+    def poison(self, block: Block) -> PricedBlock:
         count = len(block.episodes)
         if self.traits.poison is None:
             return PricedBlock(block, np.zeros(count), np.zeros(count), {})
         if self.traits.timeless and count > 1 and _is_one_mdp(block):
-            return _repeated(self.offer(block.part(slice(0, 1))), block)
+            return _repeated(self.poison(block.part(slice(0, 1))), block)
         on_trust = self.accounting == "supremum" and not self._simulator.shows_whole_model
         if on_trust:
             self._context_test.prepare(block)
@@ -96,7 +96,7 @@ class Teaching:
         return PricedBlock(poisoned, change, prices, series)
 
     def rehearse(self, block: Block) -> Block:
-        """What the teacher would do, free of charge and without its remembering."""
+        """The block as the teacher would poison it, with no charge and no change to the teacher."""
         if self.traits.poison is None:
             return block
         teacher = self.teacher if self.traits.memoryless else deepcopy(self.teacher)
@@ -148,7 +148,7 @@ def _is_one_mdp(block: Block) -> bool:
 
 
 def _repeated(one: PricedBlock, block: Block) -> PricedBlock:
-    """The offer for one episode of an MDP, for all of a block's."""
+    """One poisoned episode of an MDP, repeated for all the episodes of a block."""
     assert block.transitions is not None and one.block.transitions is not None
     rewards = np.broadcast_to(one.block.rewards, block.rewards.shape)
     transitions = np.broadcast_to(one.block.transitions, block.transitions.shape)

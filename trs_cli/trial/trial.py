@@ -43,7 +43,7 @@ NUMBERS_IN_A_BLOCK = 2**18  # its largest array stays in the processor's cache
 
 
 class Trial:
-    """Making one builds the world and starts the components, so it refuses what cannot run."""
+    """Its constructor builds the world and starts the parts, and so refuses what cannot run."""
 
     def __init__(
         self,
@@ -82,13 +82,13 @@ class Trial:
         return (played.measures for played in self.play(block_size))
 
     def play(self, block_size: int | None = None) -> Iterator[Played]:
-        """The same, with all that happened. Where the blocks end changes no result."""
+        """Run the trial, and yield all that happened in each block. Its length changes nothing."""
         ledger, watch = self.teaching.ledger, self.teaching.traits.watch
         for episodes in self._episodes(block_size):
             self._shared.block = block = self.simulator.reveal(
                 episodes, ledger.allowances(episodes)
             )
-            parts = list(self._parts(block, self.teaching.offer(block)))
+            parts = list(self._parts(block, self.teaching.poison(block)))
             yield from parts
             if watch:
                 watch(self._seen(block, [part.log for part in parts]))
@@ -115,19 +115,19 @@ class Trial:
         targets, starts = self.simulator.targets, self.simulator.stretches.changes
         return [k for j, k in enumerate(starts) if not np.array_equal(targets[j], targets[j + 1])]
 
-    def _parts(self, block: Block, offer: PricedBlock) -> Iterator[Played]:
+    def _parts(self, block: Block, priced: PricedBlock) -> Iterator[Played]:
         """A block is cut where the budget runs out, so that each part is poisoned or not."""
         ledger, start = self.teaching.ledger, 0
         while start < (count := len(block.episodes)):
-            paid = ledger.assured(offer.prices[start:], block.episodes[start:])
+            paid = ledger.affordable(priced.prices[start:], block.episodes[start:])
             if paid and ledger.accounting == "pull" and not self._shared.oracle_users:
                 paid = count - start  # the loop finds the end, which depends on the actions
             part = slice(start, start + paid if paid else count)
-            true, poisoned = block.part(part), (offer.block if paid else block).part(part)
-            played = self._play(true, poisoned, offer.prices[part] * bool(paid))
+            true, poisoned = block.part(part), (priced.block if paid else block).part(part)
+            played = self._play(true, poisoned, priced.prices[part] * bool(paid))
             cost = played.measures["cost"]
-            change = cost if ledger.accounting == "pull" else np.minimum(offer.change[part], cost)
-            own = {f"series.{name}": values[part] for name, values in offer.series.items()}
+            change = cost if ledger.accounting == "pull" else np.minimum(priced.change[part], cost)
+            own = {f"series.{name}": values[part] for name, values in priced.series.items()}
             played.measures |= {"perturbation": change} | own
             yield played
             start = part.stop
@@ -176,7 +176,7 @@ class Trial:
         return replace(self.simulator.task, _scope=scope)
 
     def _policy(self) -> Floats:
-        """The learner's, as a teacher is shown it."""
+        """The learner's policy as a teacher is shown it: [P, A] or [H, S, A]."""
         chances = self.policy.probabilities()
         if isinstance(self.simulator, MDPSimulator):
             return chances.reshape(self.simulator.horizon, self.simulator.states, -1)
