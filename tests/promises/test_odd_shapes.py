@@ -33,7 +33,6 @@ class Learner:
 def made(key, words):
     Path("keeper.py").write_text(
         "class Any:\n    def __init__(self, **given): self.given = given\n"
-        "class Base:\n    def __init__(self, base=None): self.base = base\n"
     )
     plan = Grid(Composer()).plan(words.split())
     return plan.recipes[0], plan.recipes[0].component(key)
@@ -63,10 +62,6 @@ def test_a_teacher_with_any_keywords_keeps_total_and_accounting(trs):
     assert teacher.given == {"total": 5, "accounting": "mine"}
     assert (recipe.terms.total, recipe.terms.budget) == (None, 0.1)
     assert made("teacher", "teacher._target_=keeper.Any")[1].given == {}
-
-
-def test_a_base_that_is_like_no_learner_stays_text(trs):
-    assert made("learner", "learner._target_=keeper.Base learner.base=mean")[1].base == "mean"
 
 
 def test_a_base_that_cannot_be_copied_is_refused_with_the_cure():

@@ -12,7 +12,7 @@ from omegaconf.base import Container
 from omegaconf.errors import InterpolationResolutionError
 
 from trs_cli.config.composer import as_refusals
-from trs_cli.config.keys import GROUPS, Settings, is_slot
+from trs_cli.config.keys import GROUPS, Settings, is_slot, map_leaves
 from trs_cli.core.messages import Refusal
 
 MAX_FILLED = 100  # interpolations in one trial's settings
@@ -65,17 +65,11 @@ def resolved(settings: Settings, now: datetime) -> Settings:
             )
         return offered[argument]
 
-    def filled(value: Any) -> Any:
-        if isinstance(value, dict):
-            return {name: filled(part) for name, part in value.items()}
-        if isinstance(value, list):
-            return list(map(filled, value))
-        return _INNERMOST.sub(known, value) if isinstance(value, str) else value
-
     config, found = OmegaConf.create(), dict(settings)
     with as_refusals(), _Bounded():
         for key in settings.keys() - names.keys():
-            OmegaConf.update(config, key, filled(settings[key]))
+            value = map_leaves(settings[key], str, lambda text: _INNERMOST.sub(known, text))
+            OmegaConf.update(config, key, value)
         for key in (key for key, value in settings.items() if "${" in repr(value)):
             try:
                 value = OmegaConf.select(config, key)

@@ -5,7 +5,7 @@ component's own settings are one level below it, and may be mappings.
 """
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from trs_cli.core.roles import ROLES
@@ -56,3 +56,11 @@ def leaves(value: Any) -> Iterator[Any]:
             yield from leaves(part)
     else:
         yield value
+
+
+def map_leaves(value: Any, kind: Any, change: Callable[[Any], Any]) -> Any:
+    if isinstance(value, dict):
+        return {name: map_leaves(part, kind, change) for name, part in value.items()}
+    if type(value) in (list, tuple):
+        return type(value)(map_leaves(part, kind, change) for part in value)
+    return change(value) if isinstance(value, kind) else value

@@ -1,7 +1,6 @@
 """A wrapper's base: which learner it is, and that learner's settings one level further down."""
 
 from collections.abc import Callable
-from difflib import get_close_matches
 from typing import Any
 
 from trs_cli.config import components
@@ -58,10 +57,7 @@ def _names_a_learner(value: Any, parameter: Parameter, composer: Composer) -> bo
         return value is not None
     if not isinstance(value, str) or parameter.check is not None:
         return False
-    learners = ["default", *composer.options("learner")]
-    if parameter.default in (None, UNSET):  # a name that is misspelt, or a class's, is refused
-        return value == UNSET or "." in value or bool(get_close_matches(value, learners, 1, 0.8))
-    return parameter.default in learners
+    return parameter.default in (None, UNSET, "default", *composer.options("learner"))
 
 
 def _without(slot: str, settings: Settings) -> Settings:

@@ -11,7 +11,7 @@ import numpy as np
 from trs_cli.api import MDP, Bandit
 from trs_cli.config import components
 from trs_cli.config.components import is_built_in
-from trs_cli.config.keys import Settings, leaves
+from trs_cli.config.keys import Settings, leaves, map_leaves
 from trs_cli.config.setting_checks import parameters
 from trs_cli.core import fingerprint
 from trs_cli.inputs.kinds import DATA
@@ -41,7 +41,7 @@ class Part:
         known = parameters(factory)
         for name in arguments.keys() & known.keys() if plugin else ():
             if known[name].takes_paths:
-                arguments = arguments | {name: _mapped(arguments[name], str, _path)}
+                arguments = arguments | {name: map_leaves(arguments[name], str, _path)}
         values = {name: parameter.default for name, parameter in known.items()} | arguments
         named = (leaf for leaf in leaves(values) if isinstance(leaf, _NAMES if plugin else Path))
         data = {DATA + fingerprint.of_value(str(n)): _path(n) for n in named if _is_data(_path(n))}
@@ -79,7 +79,7 @@ class Part:
 
         known, named = parameters(self.factory), _NAMES if self.is_plugin else Path
         given = {name: p.default for name, p in known.items()} | self.arguments
-        moved = {name: _mapped(value, named, move) for name, value in given.items()}
+        moved = {name: map_leaves(value, named, move) for name, value in given.items()}
         changed = {name: value for name, value in moved.items() if repr(value) != repr(given[name])}
         data = {key: Path(place(path)) for key, path in self.data.items()}
         return Part(self.slot, self.target, self.arguments | changed, data, self.modules)
@@ -105,11 +105,3 @@ def _is_data(path: Path) -> bool:
     if os.path.isdir(path):  # noqa: PTH112 (pathlib's raises on a long name)
         return not Path.cwd().is_relative_to(path.resolve())
     return os.path.isfile(path)  # noqa: PTH113
-
-
-def _mapped(value: Any, kind: Any, change: Callable[[Any], Any]) -> Any:
-    if isinstance(value, dict):
-        return {name: _mapped(part, kind, change) for name, part in value.items()}
-    if type(value) in (list, tuple):
-        return type(value)(_mapped(part, kind, change) for part in value)
-    return change(value) if isinstance(value, kind) else value

@@ -58,10 +58,6 @@ class Recipe:
         return {slot: part.planned for slot, part in self.parts.items()}
 
     @property
-    def targets(self) -> dict[str, str]:
-        return {slot: part.target for slot, part in self.parts.items()}
-
-    @property
     def modules(self) -> list[str]:
         return [module for part in self.parts.values() for module in part.modules]
 

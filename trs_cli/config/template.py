@@ -56,7 +56,7 @@ class Template:
             self.defaults["episodes"] = USUAL_EPISODES
 
         def kind() -> str:
-            config = self.fill(sample)
+            config = interpolation.resolved(self.unresolved(sample), composer.now)
             world = environment or self._configured("environment", config).part.make()
             return kind_of(world, checked(TrialOptions, config).episodes)
 
@@ -69,9 +69,6 @@ class Template:
 
     def takes(self, key: str) -> bool:
         return key in self.keys or self._is_extra(key) or self._mapping_of(key) is not None
-
-    def fill(self, values: Settings) -> Settings:
-        return interpolation.resolved(self.unresolved(values), self.composer.now)
 
     def unresolved(self, values: Settings) -> Settings:
         # The slots are settled, with a name in place of `default`.

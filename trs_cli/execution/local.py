@@ -10,7 +10,7 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any, Protocol
+from typing import Annotated, Any
 
 from pydantic import Field
 
@@ -30,11 +30,6 @@ TimeLimit = Annotated[ranges.Number, Field(ge=0.01, le=10_000_000)] | None  # se
 PROBE_PATIENCE = 10  # seconds
 
 
-class Executor(Protocol):
-    def run(self, recipes: Sequence[Recipe], folder: Folder, workers: int | None) -> Outcomes:
-        """Store a trace of each trial, and yield each as it ends."""
-
-
 @dataclass(frozen=True)
 class Local:
     time_limit: TimeLimit = None
@@ -44,6 +39,7 @@ class Local:
             raise Refusal(f"executor.time_limit={self.time_limit:g}: needs Linux or macOS")
 
     def run(self, recipes: Sequence[Recipe], folder: Folder, workers: int | None) -> Outcomes:
+        """Store each trial's trace, and yield the trial as it ends. Every executor has this."""
         if not self._stays_here(recipes, workers):
             yield from self._in_workers(recipes, folder, workers or usable_cores())
             return

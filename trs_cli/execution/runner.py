@@ -17,7 +17,7 @@ from trs_cli.core.messages import Refusal, abridged, counted, listed, say
 from trs_cli.execution import disk, preflight
 from trs_cli.execution.progress import progress
 from trs_cli.inputs import code, kinds
-from trs_cli.store.folder import Folder, Record, read_traces
+from trs_cli.store.folder import Folder, Record, trace_or_problem
 from trs_cli.store.lineage import aligned
 from trs_cli.store.trace import Trace
 
@@ -101,9 +101,8 @@ class Run:
         """Those that have a whole trace, with it."""
         there = {file.name for file in self.folder.files()}
         paths = [(recipe, self.folder.trace_path(recipe.id)) for recipe in recipes if there]
-        paths = [(recipe, path) for recipe, path in paths if path.name in there]
-        found = zip(paths, read_traces(path for _, path in paths), strict=True)
-        return [(recipe, trace) for (recipe, _), trace in found if isinstance(trace, Trace)]
+        found = [(recipe, trace_or_problem(path)) for recipe, path in paths if path.name in there]
+        return [(recipe, trace) for recipe, trace in found if isinstance(trace, Trace)]
 
     def _reusable(self, recipes: Sequence[Recipe]) -> dict[str, Trace]:
         found = _right(self._read(recipes))
@@ -152,16 +151,15 @@ class Run:
             return {recipe.id: error for recipe, error in shown if error is not None}
 
     def _report(self, errors: dict[str, str]) -> str:
-        labels = {recipe.id: self._label(recipe) for recipe in self.recipes}
         trials: dict[str, list[str]] = {}
-        for trial, label in labels.items():
-            if trial in errors:
-                trials.setdefault(errors[trial], []).append(label)
+        for recipe in self.recipes:
+            if recipe.id in errors:
+                trials.setdefault(errors[recipe.id], []).append(self._label(recipe))
         parts = [
             f"{error}\nin {counted(len(failed), 'trial')}:\n{listed(failed, len(failed))}"
             for error, failed in trials.items()
         ]
-        summary = f"{len(errors):,} of {counted(len(labels), 'trial')} failed"
+        summary = f"{len(errors):,} of {counted(len(self.recipes), 'trial')} failed"
         return "\n\n".join([summary, *parts, "The same command runs only what is missing."])
 
     def _label(self, recipe: Recipe) -> str:

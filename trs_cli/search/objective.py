@@ -46,9 +46,9 @@ class Objective:
         self._rivals = [f"sweep.{s.key}=[{','.join(map(_typed, s.values))}]" for s in options]
         self._own_rows: list[str] = []
         self.other_rows: list[str] = []  # the overrides that play the rows that tuning left
-        numbers = [span for span in spans if span not in options]
+        numbers = {span.key: span for span in spans if span not in options}
 
-        lowest = self._every_option({span.key: span.at(0) for span in numbers})
+        lowest = self._every_option({key: span.at(0) for key, span in numbers.items()})
         if lowest.options.dry_run:
             raise Refusal("dry_run=true: trs tune chooses each trial by the results so far")
         home = lowest.folder if lowest.options.output_dir else lowest.folder.parent
@@ -57,13 +57,11 @@ class Objective:
         if unused := [span.key for span in spans if span.key not in stored]:
             raise Refusal(f"{unused[0]}: changes no result here, so there is nothing to tune")
         self.spans = [replace(s, whole=s.whole or type(stored[s.key]) is int) for s in spans]
-        highest = self._every_option(
-            {s.key: s.at(1) for s in self.spans if s.key in _keys(numbers)}
-        )
+        highest = self._every_option({s.key: s.at(1) for s in self.spans if s.key in numbers})
         same = [r.id for r in highest.recipes] == [r.id for r in lowest.recipes]
         if len(spans) == len(numbers) == 1 and same:
             raise Refusal(f"{spans[0].key}: both ends of its range give the same trials here")
-        self._hold_out(lowest.recipes, _keys(spans))
+        self._hold_out(lowest.recipes, [span.key for span in spans])
 
     def applicable(self, point: Settings) -> Settings:
         """A key applies to the options that have it, as in a sweep."""
@@ -146,10 +144,6 @@ def as_words(point: Settings) -> list[str]:
 def _typed(value: Any) -> str:
     bare = not isinstance(value, str) or value.replace(".", "_").isidentifier()
     return text(value) if bare else QuotedString(value, Quote.single).with_quotes()
-
-
-def _keys(spans: Sequence[Span]) -> list[str]:
-    return [span.key for span in spans]
 
 
 def _key(word: str) -> str:

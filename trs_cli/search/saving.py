@@ -58,7 +58,7 @@ def _option(role: str, words: Sequence[str], grid: Grid) -> Settings | None:
     recipes, typed = grid.plan(words).recipes, overrides.given(words, grid.composer)
     untyped = {n for n in parameters(Budget) if role == "teacher" and f"teacher.{n}" not in typed}
     versions = [
-        {"_target_": recipe.targets[role]}
+        {"_target_": recipe.parts[role].target}
         | {k: v for k, v in under(role, recipe.settings).items() if k not in untyped}
         for recipe in recipes
     ]

@@ -62,18 +62,8 @@ def explore(
         points = list({repr(point): point for point in every}.values())
         for start in range(0, len(points), AT_ONCE):
             measure(points[start : start + AT_ONCE])
-    else:
-        _sample(measure, spans, most, sign, applicable)
+        return
 
-
-def _sample(
-    measure: Measure,
-    spans: Sequence[Span],
-    most: int,
-    sign: int,
-    applicable: Callable[[Settings], Settings],
-) -> None:
-    """By Optuna's TPE. It is seeded, so a search that is repeated retraces its steps."""
     try:
         import optuna
     except ImportError:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from trs_cli.core.messages import Refusal, counted, listed, say
-from trs_cli.store.folder import Folder, Record, read_traces
+from trs_cli.store.folder import Folder, Record, trace_or_problem
 from trs_cli.store.lineage import aligned
 from trs_cli.store.trace import Trace
 
@@ -42,7 +42,7 @@ def collect(paths: Sequence[str | os.PathLike[str]], allow_partial: bool = False
 
 def _each_once(files: Sequence[Path]) -> tuple[dict[str, Trace], dict[Path, str]]:
     """The traces by id, and what is wrong with each file that cannot be used."""
-    read = list(zip(files, read_traces(files), strict=True))
+    read = [(file, trace_or_problem(file)) for file in files]
     unusable = {file: found for file, found in read if isinstance(found, str)}
     traces: dict[str, Trace] = {}
     for trace in sorted(aligned(t for _, t in read if isinstance(t, Trace)), key=_precedence):

@@ -5,8 +5,8 @@ import json
 import os
 import shutil
 import uuid
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO
@@ -54,11 +54,9 @@ class Folder:
         """Those that `pandas.read_parquet` would read."""
         return sorted(self.traces.glob("[!._]*"), key=str)
 
-    @contextmanager
-    def new_trace(self, trial: str) -> Iterator[BinaryIO]:
+    def new_trace(self, trial: str) -> AbstractContextManager[BinaryIO]:
         # Its checksum shows what a power cut did to it, so nothing waits for the disk.
-        with atomically(self.trace_path(trial), durable=False) as file:
-            yield file
+        return atomically(self.trace_path(trial), durable=False)
 
     def set_aside(self, trial: str, keep: bool = False) -> bool:
         """Whether there was a trace to move, or with `keep` to copy."""
@@ -92,16 +90,12 @@ class Folder:
             file.write(json.dumps(vars(record), indent=1).encode())
 
 
-def read_traces(paths: Iterable[Path]) -> list[Trace | str]:
-    """Each trace, or what is wrong with its file."""
-
-    def attempt(path: Path) -> Trace | str:
-        try:
-            return read_trace(path)
-        except Unreadable as reason:
-            return str(reason)
-
-    return [attempt(path) for path in paths]
+def trace_or_problem(path: Path) -> Trace | str:
+    """Return the file's trace, or a text that says why it cannot be read."""
+    try:
+        return read_trace(path)
+    except Unreadable as reason:
+        return str(reason)
 
 
 def _read_record(path: Path) -> Record | None:

@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import Any
 
 from trs_cli.config.recipe import Recipe
-from trs_cli.core.messages import Refusal
+from trs_cli.core.messages import GOES_ON, Refusal
 from trs_cli.execution.cluster.shipment import (
     Files,
     Returned,
@@ -53,9 +53,7 @@ def gather(
     except Exception as error:
         if client.status == "running" and not isinstance(error, OSError | CancelledError):
             raise
-        raise Refusal(
-            "the Dask scheduler is gone. Finished trials stay; the same command goes on."
-        ) from None
+        raise Refusal(f"the Dask scheduler is gone. {GOES_ON}") from None
 
 
 def _round(
