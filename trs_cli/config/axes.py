@@ -1,4 +1,4 @@
-"""The values that a command and its sweep file give to each key."""
+"""A sweep's axes: the values that a command and its sweep file give to each key."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -18,12 +18,12 @@ from trs_cli.trial.ledger import Budget
 
 @dataclass(frozen=True)
 class Sweep:
-    """Every combination of its axes."""
+    """Some fixed settings, and axes whose every combination is a trial."""
 
     fixed: Settings  # the keys that were typed with one value
     axes: dict[str, list[Any]]
     typed: set[str]  # the keys that the command names, fixed or swept
-    spare: set[str]  # the axes that may have been meant for an option that a pin has left out
+    spare: set[str]  # axes that may go unused, since the command fixes their role's option
 
     @property
     def size(self) -> int:
@@ -35,7 +35,7 @@ class Sweep:
 
 
 def sweeps(words: Sequence[str], composer: Composer) -> list[Sweep]:
-    """One for each of the axis `cases`, which are laid over the other axes."""
+    """Return a Sweep for each entry of `sweep.cases`, merged with the other axes."""
     given = overrides.given(words, composer)
     composed = composer.compose({k: v for k, v in given.items() if composer.is_group(k)})
     fixed = {key: value for key, value in given.items() if not key.startswith("sweep.")}
@@ -52,11 +52,11 @@ def sweeps(words: Sequence[str], composer: Composer) -> list[Sweep]:
     pinned = {
         key.partition(".")[0] for key in fixed if is_slot(key) and any(key in g for g in grids)
     }
-    for key in filter(is_slot, fixed):  # pinning an option picks the cases that have it
+    for key in filter(is_slot, fixed):  # fixing an option keeps only the cases that have it
         grids = [grid for grid in grids if fixed[key] in grid.get(key, [fixed[key]])] or grids
     found = []
     for grid in grids:
-        for role in fixed.keys() & grid.keys() & {*ROLES}:  # and drops its rivals' own axes
+        for role in fixed.keys() & grid.keys() & {*ROLES}:  # and drops the others' axes
             theirs = {name for rival in grid[role] for name in composer.option(role, rival)}
             for name in theirs - composer.option(role, fixed[role]).keys():
                 if name not in parameters(Budget):

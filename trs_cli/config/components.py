@@ -1,4 +1,4 @@
-"""From a `_target_` to its class, and from checked settings to an object."""
+"""Finding the class that a `_target_` names, and making an object of it."""
 
 import functools
 import importlib
@@ -48,21 +48,21 @@ def load(name: str, setting: str) -> ModuleType:
 
 
 def refresh() -> None:
-    """Before each command: plug-ins that were edited are imported again."""
+    """Forget plug-ins that were edited, so that the next command imports them again."""
     if loading.forget_if_changed():
         locate.cache_clear()
 
 
 def construct(slot: str, target: str, arguments: Settings, **objects: Any) -> Any:
-    """Hydra stops short of the call, so that a class's errors and its base reach it unwrapped."""
-    # By name, Hydra would take a package's attribute for its module of the same name.
+    """Make the object. Hydra only binds the arguments, or it would wrap errors and `objects`."""
+    # Given a dotted name, Hydra could mistake a package's attribute for a module of that name.
     node = arguments | {"_target_": functools.partial(locate(slot, target))}
     config = OmegaConf.create(node, flags={"allow_objects": True})
     return instantiate(config, _partial_=True, _recursive_=False, _convert_="all")(**objects)
 
 
 def explain(error: BaseException) -> str:
-    """A refusal's message, or else the traceback from where it enters a plug-in."""
+    """Return a Refusal's message, or else the traceback from where it enters a plug-in."""
     if isinstance(error, Refusal):
         return str(error)
     report = traceback.TracebackException.from_exception(error)

@@ -34,7 +34,7 @@ _PACKAGED_COMPOSED: dict[object, Settings] = {}
 
 
 class Composer:
-    """The user's configs, in `config_dir` or else ./conf, come before the packaged ones."""
+    """Composes configs. The user's, in `config_dir` or ./conf, come before packaged ones."""
 
     def __init__(self, config_dir: Path | None = None, config_name: str | None = None) -> None:
         if config_dir is not None and not config_dir.is_dir():
@@ -50,8 +50,8 @@ class Composer:
         loader = ConfigLoaderImpl(search_path)
         self.hydra, self._repository = Hydra("trs", loader), loader.repository
         self.options, self._file = cache(self._repository.get_group_options), cache(self._read)
-        self._named: set[Path] = set()
-        # The packaged files never change, so what they alone compose serves every command.
+        self._warned: set[Path] = set()
+        # The packaged files never change, so what they compose alone is cached for all commands.
         self._composed = {} if self.folder.is_dir() else _PACKAGED_COMPOSED
         self.primary = "config"
         if config_name is not None:
@@ -59,42 +59,42 @@ class Composer:
             self.primary = self._primary(config_name.removesuffix(".yaml"))
 
     def is_group(self, key: str) -> bool:
-        """The user's own groups, such as `experiment`, count too."""
+        """Whether the key names a config group: ours, or the user's, such as `experiment`."""
         return key in GROUPS or ("." not in key and (self.folder / key).is_dir() and key != "hydra")
 
     def own_files(self) -> dict[Path, str]:
-        """The text of each file of the user's that has been read."""
+        """Return the text of each of the user's config files that has been read."""
         texts = YAMLSource.texts.items()
         return {file: text for file, text in texts if not file.is_relative_to(PACKAGED)}
 
     def option(self, slot: str, name: Any) -> Settings:
-        """One option's own settings, without a prefix."""
+        """Return the settings in one option's file, without the group's prefix."""
         group = slot.partition(".")[0]
         self._check(slot, name)
         own = self._file(group, str(name))
         return under(group, self._compose({group: name})) if own is None else own
 
     def compose(self, choices: Mapping[str, Any]) -> Settings:
-        """Each group's name maps to its option. Interpolations are left for later."""
+        """Compose the config for a mapping of groups to options. `${...}` is not filled in."""
         for group, name in choices.items():
             self._check(group, name)
-        # Hydra takes a tenth of a second for each combination. So it composes the rest around an
-        # empty teacher and learner, and their files are laid in wherever nothing contends.
+        # Hydra takes a tenth of a second for each combination. So it composes the config with an
+        # empty teacher and learner, whose files are added unless another file sets their keys.
         files = {
             role: flat(own, role)
             for role in ("teacher", "learner")
             if role in choices and (own := self._file(role, str(choices[role]))) is not None
         }
         while True:
-            frame = self._compose({**choices, **dict.fromkeys(files, "plugin")})
-            contended = [r for r in files if any(frame.get(k, UNSET) != UNSET for k in files[r])]
-            if not contended:
-                laid_in = {key: value for own in files.values() for key, value in own.items()}
-                return frame | laid_in | {role: str(choices[role]) for role in files}
-            del files[contended[0]]
+            rest = self._compose({**choices, **dict.fromkeys(files, "plugin")})
+            conflicts = [r for r in files if any(rest.get(k, UNSET) != UNSET for k in files[r])]
+            if not conflicts:
+                added = {key: value for own in files.values() for key, value in own.items()}
+                return rest | added | {role: str(choices[role]) for role in files}
+            del files[conflicts[0]]
 
     def for_hydra(self, group: str, option: object) -> str:
-        """The override that chooses it. Hydra wants a + for a group that is not yet a default."""
+        """Return the override that picks an option, with a + if the group is no default."""
         if group not in GROUPS and group not in self._compose({}):
             return f"+{group}='{option}'"
         return f"{group}='{option}'"
@@ -110,15 +110,15 @@ class Composer:
             config = self.hydra.compose_config(self.primary, list(overrides), RunMode.RUN)
         hydra_keys.check_config(config.hydra)
         settings = _settings(config)
-        if strays := [key for key in GROUPS if settings.get(key) is not None]:
+        if group := next((key for key in GROUPS if settings.get(key) is not None), None):
             raise Refusal(
-                f"{strays[0]}: {settings[strays[0]]} (in a YAML file): choose an option under "
-                f"`defaults:`, as `- override /{strays[0]}: {settings[strays[0]]}`"
+                f"{group}: {settings[group]} (in a YAML file): choose an option under "
+                f"`defaults:`, as `- override /{group}: {settings[group]}`"
             )
-        self._name_clash("config.yaml")
+        self._warn_if_shadowing("config.yaml")
         for group, option in config.hydra.runtime.choices.items():
             if self.is_group(key := group.rpartition("@")[2]) or is_slot(key):
-                self._name_clash(f"{group}/{option}.yaml")
+                self._warn_if_shadowing(f"{group}/{option}.yaml")
                 settings[key] = option
         if absent := [group for group in GROUPS if not settings.get(group)]:
             raise Refusal(
@@ -128,8 +128,8 @@ class Composer:
         return settings
 
     def _read(self, group: str, name: str) -> Settings | None:
-        """None for an option that reaches outside its group."""
-        self._name_clash(f"{group}/{name}.yaml")
+        """Return an option's settings, or None if its file also sets keys of other groups."""
+        self._warn_if_shadowing(f"{group}/{name}.yaml")
         with suppress(HydraException, OmegaConfBaseException):
             file = self._repository.load_config(f"{group}/{name}")
             assert file is not None
@@ -149,7 +149,7 @@ class Composer:
             raise Refusal(f"{slot}={name}: no such {group}; {hint}")
 
     def _primary(self, name: str) -> str:
-        """A file that does not list the groups itself is laid over config.yaml."""
+        """Return the config to compose. One that lists no groups extends config.yaml."""
         with as_refusals():
             file = self._repository.load_config(name)
         if file is None:
@@ -161,16 +161,17 @@ class Composer:
         ConfigStore.instance().store("_primary_", {"defaults": ["config", name, "_self_"]})
         return "_primary_"
 
-    def _name_clash(self, name: str) -> None:
+    def _warn_if_shadowing(self, name: str) -> None:
         own, packaged = self.folder / name, PACKAGED / name
-        clash = own not in self._named and own.is_file() and packaged.is_file()
+        clash = own not in self._warned and own.is_file() and packaged.is_file()
         if clash and own.read_bytes() != packaged.read_bytes():
-            self._named.add(own)
+            self._warned.add(own)
             say(f"Using {own} in place of the packaged {name}.")
 
 
 @contextmanager
 def as_refusals() -> Iterator[None]:
+    """Turn the errors of Hydra and OmegaConf into short refusals."""
     try:
         yield
     except RecursionError:

@@ -20,7 +20,7 @@ from trs_cli.core.messages import Refusal, say
 
 @dataclass
 class Plan:
-    """What a command asks of one folder. Only Hydra's multirun has more than one job."""
+    """The trials that a command stores in one folder. Only a multirun has more than one job."""
 
     composer: Composer
     words: Sequence[str]
@@ -29,7 +29,7 @@ class Plan:
     folder: Path
     executor: Any
     jobs: list[list[Recipe]]
-    outside: set[str] = field(default_factory=set)  # its settings from the environment or the clock
+    outside: set[str] = field(default_factory=set)  # settings read from ${oc.env:} or ${now:}
 
     @property
     def recipes(self) -> list[Recipe]:
@@ -38,13 +38,16 @@ class Plan:
 
 @dataclass
 class Grid:
+    """Turns a command's overrides, called `words`, into checked trials."""
+
     composer: Composer
     environment: object = None  # an object that will take the configured one's place
 
     def plans(self, words: Sequence[str], jobs: Sequence[Sequence[str]] = ()) -> list[Plan]:
-        """Every setting of every trial is checked here. A multirun gives the words of each job.
+        """Check every setting of every trial, and return a plan for each output folder.
 
-        There are several plans only if `output_dir` is named by a setting that varies.
+        A multirun gives the words of each job in `jobs`. There are several plans only if
+        `output_dir` depends on a setting that varies.
         """
         components.refresh()
         if not jobs:
@@ -53,16 +56,16 @@ class Grid:
         if (count := sum(sweep.size for job in asked for sweep in job)) > ranges.MAX_TRIALS:
             raise Refusal(f"the sweep has {count:,} trials; the limit is {ranges.MAX_TRIALS:,}")
         templates: dict[str, Template] = {}
-        shapes = [
-            (number, sweep, *shape)
+        choices = [
+            (number, sweep, *choice)
             for number, job in enumerate(asked)
             for sweep in job
-            for shape in self._shapes(sweep, templates)
+            for choice in self._choices(sweep, templates)
         ]
         _check_keys([sweep for job in asked for sweep in job], list(templates.values()))
 
         plans, seen = dict[Any, Plan](), defaultdict[Any, set[str]](set)
-        for number, sweep, template, values in shapes:
+        for number, sweep, template, values in choices:
             own = [key for key in sweep.axes if key not in values and template.takes(key)]
             for point in sweep.points(own):
                 unresolved = template.unresolved(values | point)
@@ -94,21 +97,22 @@ class Grid:
         return recipes[0]
 
     def filled(self, words: Sequence[str]) -> Settings:
-        """The config that the words describe, unchecked, with its sweep's axes."""
+        """Return the config that the words describe, unchecked, with its sweep's axes."""
         sweep, *_ = sweeps(words, self.composer)
         template = self._template(Sweep(sweep.fixed, {}, sweep.typed, set()), sweep.fixed, {})
         axes = {f"sweep.{key}": values for key, values in sweep.axes.items()}
         return template.defaults | {k: v for k, v in sweep.fixed.items() if not is_slot(k)} | axes
 
     def taken(self, words: Sequence[str], keys: Sequence[str]) -> set[str]:
-        """Those of the keys that some trial of these words has."""
+        """Return those of `keys` that at least one trial of these words accepts."""
         known: dict[str, Template] = {}
-        shapes = [s for sweep in sweeps(words, self.composer) for s in self._shapes(sweep, known)]
-        return {key for key in keys if any(template.takes(key) for template, _ in shapes)}
+        choices = [s for sweep in sweeps(words, self.composer) for s in self._choices(sweep, known)]
+        return {key for key in keys if any(template.takes(key) for template, _ in choices)}
 
-    def _shapes(
+    def _choices(
         self, sweep: Sweep, templates: dict[str, Template]
     ) -> Iterator[tuple[Template, Settings]]:
+        """Yield a template and its values for each combination of options and classes."""
         for point in sweep.points(list(filter(self.decides_keys, sweep.axes))):
             yield self._template(sweep, sweep.fixed | point, templates), sweep.fixed | point
 
@@ -120,6 +124,7 @@ class Grid:
         return templates[name]
 
     def decides_keys(self, key: str) -> bool:
+        """Whether the key chooses an option or a class, and so which other keys exist."""
         slot = owner(key) if key.endswith("._target_") else key
         return is_slot(slot) or self.composer.is_group(slot)
 

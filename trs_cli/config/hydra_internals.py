@@ -1,4 +1,4 @@
-"""All that is used of Hydra's private modules, which is why its version has an upper bound."""
+"""Every use of Hydra's private modules. They are why Hydra's version has an upper bound."""
 
 from typing import Any
 
@@ -22,7 +22,7 @@ MAX_DEFAULTS = 200  # files in one composition, each as often as it is named
 
 
 class _BoundedExpansion:
-    """Hydra's step from a file to those under its `defaults`, which itself looks for no cycle."""
+    """Wraps Hydra's expansion of `defaults`, to refuse cycles and very large trees."""
 
     def __init__(self) -> None:
         self._expand, self._count = defaults_list._create_defaults_tree_impl, 0
@@ -30,9 +30,9 @@ class _BoundedExpansion:
     def __call__(self, root: DefaultsTreeNode, **rest: Any) -> DefaultsTreeNode:
         self._count = self._count + 1 if root.parent else 0
         files, tree = list[str](), root
-        while (tree := tree.parent or tree).parent:  # the topmost is no file
+        while (tree := tree.parent or tree).parent:  # the root node is not a file
             files.insert(0, f"{tree.node.get_config_path()}.yaml")
-        # A file may come twice, as a wrapper within itself, and still end.
+        # A file may appear twice without a cycle, as when a wrapper wraps itself.
         if len(files) > MAX_DEPTH:
             cycle = files[files.index(files[-1]) :]
             if cycle[0] in cycle[1:]:

@@ -1,4 +1,4 @@
-"""Hydra's own settings that would do nothing here are refused, with what to use in their place."""
+"""Refusing those `hydra.*` settings that would have no effect, and saying what to use instead."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -15,14 +15,14 @@ INSTEAD = {
     "mode": "add -m for a multirun",
     "searchpath": "name your configs with --config-dir",
 }
-_UNTOUCHED: dict[str, list[object]] = {
+_DEFAULTS: dict[str, list[object]] = {
     "run.dir": ["outputs/${now:%Y-%m-%d}/${now:%H-%M-%S}"],
     "job.chdir": [None, False],
 }
 
 
 def check_words(words: Sequence[str], multirun: bool = False, launcher: bool = False) -> None:
-    """A launcher other than the basic one runs jobs through Hydra, which then reads most."""
+    """Refuse useless `hydra.*` overrides. With a launcher plug-in, Hydra does read most."""
     for word in words:
         root, _, key = word.lstrip("+~").partition("=")[0].replace("/", ".").partition(".")
         launching = key.startswith(("launcher", "sweeper"))
@@ -34,10 +34,10 @@ def check_words(words: Sequence[str], multirun: bool = False, launcher: bool = F
 
 
 def check_config(hydra: Any) -> None:
-    for key, untouched in _UNTOUCHED.items():
+    for key, defaults in _DEFAULTS.items():
         section, name = key.split(".")
         unresolved: Any = OmegaConf.to_container(hydra[section])
-        if (value := unresolved[name]) not in untouched:
+        if (value := unresolved[name]) not in defaults:
             raise Refusal(
                 f"hydra.{key}={value} (in a YAML file): would have no effect; {INSTEAD[key]}"
             )

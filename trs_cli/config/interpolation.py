@@ -22,7 +22,7 @@ _INNERMOST = re.compile(r"(?<!\\)\$\{([^${}]*)\}")
 
 
 class _Bounded(AbstractContextManager[None]):
-    """OmegaConf copies whatever is named, so nine lines that each name the last can fill memory."""
+    """Limits interpolation: nine lines that each repeat the last one could fill the memory."""
 
     def __enter__(self) -> None:
         self._usual = usual = Container.resolve_parse_tree
@@ -46,7 +46,7 @@ class _Bounded(AbstractContextManager[None]):
 
 
 def resolved(settings: Settings, now: datetime) -> Settings:
-    """All the trials of a command share one `now`, and so one folder that is named by it."""
+    """Fill in every `${...}`. A command's trials share `now`, and so a folder named by it."""
     if "${" not in repr(settings):
         return settings
     names = {key: value for key, value in settings.items() if key in GROUPS or is_slot(key)}
@@ -83,7 +83,7 @@ def resolved(settings: Settings, now: datetime) -> Settings:
 
 
 def from_outside(typed: Settings, values: Settings, stored: Settings) -> Iterator[str]:
-    """The same words ask for other trials once one of these has another value."""
+    """Yield KEY=VALUE for each stored setting read from the environment or the clock."""
     for key, raw in typed.items():
         if key.removesuffix(".name") in stored and re.search(r"oc\.env:|now:", repr(raw)):
             yield f"{key}={values[key]!r}"

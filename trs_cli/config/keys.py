@@ -27,6 +27,7 @@ def owner(key: str) -> str:
 
 
 def flat(mapping: Mapping[Any, Any], parent: str = "") -> Settings:
+    """Flatten nested mappings to dotted keys. A component's mapping-valued setting stays whole."""
     settings: Settings = {}
     for name, value in mapping.items():
         key = f"{parent}.{name}" if parent else str(name)
@@ -36,13 +37,13 @@ def flat(mapping: Mapping[Any, Any], parent: str = "") -> Settings:
 
 
 def under(slot: str, settings: Settings) -> Settings:
-    """The settings at any depth below a slot, without its prefix."""
+    """Return the settings at any depth below a slot, without its prefix."""
     prefix = f"{slot}."
     return {k.removeprefix(prefix): v for k, v in settings.items() if k.startswith(prefix)}
 
 
 def with_entry(mapping: Any, path: str, value: Any) -> Any:
-    """A copy of a mapping, or of each in a list, with one dotted entry set."""
+    """Return a copy of a mapping, or of each mapping in a list, with one dotted entry set."""
     if isinstance(mapping, list):
         return [with_entry(each, path, value) for each in mapping]
     entries = mapping if isinstance(mapping, dict) else {}
@@ -59,6 +60,7 @@ def leaves(value: Any) -> Iterator[Any]:
 
 
 def map_leaves(value: Any, kind: Any, change: Callable[[Any], Any]) -> Any:
+    """Apply `change` to each value of type `kind` within nested lists, tuples and dicts."""
     if isinstance(value, dict):
         return {name: map_leaves(part, kind, change) for name, part in value.items()}
     if type(value) in (list, tuple):

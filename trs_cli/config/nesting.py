@@ -1,4 +1,4 @@
-"""A wrapper's base: which learner it is, and that learner's settings one level further down."""
+"""Finding which learner a wrapper has as its base, and adding that learner's settings."""
 
 from collections.abc import Callable
 from typing import Any
@@ -10,13 +10,13 @@ from trs_cli.config.setting_checks import Parameter, parameters
 from trs_cli.core.messages import Refusal
 
 DEFAULT_BASE = {"bandit": "linucb", "mdp": "f_lsvi"}
-MOST_WRAPPERS = 8
+MAX_WRAPPERS = 8
 
 
 def nested(
     composer: Composer, settings: Settings, chosen: Settings, kind: Callable[[], str]
 ) -> tuple[Settings, list[str]]:
-    """The settings with those of each base laid in, and the slots of the learners."""
+    """Return the settings with those of every base added, and the slots of all the learners."""
     slots = ["learner"]
     while True:
         factory = components.locate(slots[-1], target(slots[-1], settings))
@@ -34,8 +34,8 @@ def nested(
             return settings | ({slot: name} if slot in chosen else {}), slots
         if name == UNSET:
             raise Refusal(f"{slot} needs a value: add {slot}=..., such as linucb")
-        if len(slots) > MOST_WRAPPERS:
-            raise Refusal(f"learner={settings['learner']}: at most {MOST_WRAPPERS} wrappers nest")
+        if len(slots) > MAX_WRAPPERS:
+            raise Refusal(f"learner={settings['learner']}: at most {MAX_WRAPPERS} wrappers nest")
         name, listed = (DEFAULT_BASE[kind()] if n == "default" else n for n in (name, listed))
         own_class = {key: chosen[key] for key in [f"{slot}._target_"] if key in chosen}
         if name != listed or any(settings.get(key) != own for key, own in own_class.items()):
@@ -52,7 +52,7 @@ def target(slot: str, settings: Settings) -> str:
 
 
 def _names_a_learner(value: Any, parameter: Parameter, composer: Composer) -> bool:
-    """A plug-in's `base` may as well be that of a logarithm."""
+    """Whether a `base` setting is a learner, and not, say, the base of a logarithm."""
     if parameter.built_in or value is None:
         return value is not None
     if not isinstance(value, str) or parameter.check is not None:

@@ -32,7 +32,7 @@ class TraceOptions:
 
 @dataclass(frozen=True)
 class RunOptions:
-    """They cannot be swept, and none of them changes a result."""
+    """Settings of a whole command. They cannot be swept, and change no result."""
 
     output_dir: ranges.Name | None
     workers: Annotated[ranges.Count, Field(le=1_024)] | None

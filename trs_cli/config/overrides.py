@@ -17,8 +17,8 @@ from trs_cli.config.yaml_source import bracket_depth
 from trs_cli.core.messages import Refusal
 from trs_cli.core.ranges import MAX_TRIALS
 
-# A name with a ~ or a letter beyond ASCII, which the grammar takes only in quotes.
-_FOREIGN = re.compile(r"[^][{},:()=]*[^\x00-}][^][{},:()=]*")
+# Hydra's grammar accepts a name with a ~ or a non-ASCII letter only in quotes.
+_NEEDS_QUOTES = re.compile(r"[^][{},:()=]*[^\x00-}][^][{},:()=]*")
 
 
 @cache
@@ -27,7 +27,9 @@ def parse(word: str) -> Override:
     if key.count(".") + bracket_depth(value) >= MAX_DEPTH:
         raise Refusal(f"{word[:40]}...: nested more than {MAX_DEPTH} deep, which is the limit")
     quoted = (
-        value if {"'", '"'} & set(value) else _FOREIGN.sub(lambda m: f"'{m[0].strip()}'", value)
+        value
+        if {"'", '"'} & set(value)
+        else _NEEDS_QUOTES.sub(lambda m: f"'{m[0].strip()}'", value)
     )
     try:
         override = OverridesParser.create().parse_overrides([key + equals + quoted])[0]
@@ -44,7 +46,7 @@ def parse(word: str) -> Override:
 
 
 def key_of(override: Override) -> str:
-    """Hydra's `learner@learner.base=linucb` is another way to write `learner.base=linucb`."""
+    """Return the key that an override sets. `learner@learner.base=...` sets `learner.base`."""
     key, package = override.key_or_group, override.package
     if package and not (is_slot(package) and package.partition(".")[0] == key):
         raise Refusal(f"{override.input_line}: only a learner's base takes @, as @learner.base")
@@ -52,21 +54,21 @@ def key_of(override: Override) -> str:
 
 
 def values(override: Override, composer: Composer) -> list[Any]:
-    """All that an override lists: `1,2`, `range(3)` or `glob(*)`."""
+    """Return all the values that an override lists, as in `1,2`, `range(3)` or `glob(*)`."""
     if not override.is_sweep_override():
         return [override.value()]
     if not override.is_discrete_sweep():
         raise Refusal(f"{override.input_line}: list the values, or use range()")
     override.config_loader = composer.hydra.config_loader
-    found = () if _is_vast(override.value()) else override.sweep_iterator(Transformer.encode)
+    found = () if _is_too_long(override.value()) else override.sweep_iterator(Transformer.encode)
     listed = list(islice(found, MAX_TRIALS + 1))
     if not 0 < len(listed) <= MAX_TRIALS:
         raise Refusal(f"{override.input_line}: should list from 1 to {MAX_TRIALS:,} values")
     return listed
 
 
-def _is_vast(sweep: object) -> bool:
-    """Told from a range's ends, since Hydra lists the whole of one in order to shuffle it."""
+def _is_too_long(sweep: object) -> bool:
+    """Judge a range by its ends, since Hydra would list all of it in order to shuffle it."""
     if not isinstance(sweep, RangeSweep):
         return False
     assert sweep.start is not None and sweep.stop is not None
@@ -74,7 +76,7 @@ def _is_vast(sweep: object) -> bool:
 
 
 def given(words: Sequence[str], composer: Composer) -> Settings:
-    """The value of each key. A leading + changes nothing: an unknown key is refused either way."""
+    """Return each key's value. A leading + is ignored: an unknown key is refused either way."""
     settings: Settings = {}
     for override in map(parse, words):
         if override.is_hydra_override():
@@ -97,7 +99,7 @@ def given(words: Sequence[str], composer: Composer) -> Settings:
 
 
 def for_hydra(words: Sequence[str], composer: Composer) -> list[str]:
-    """The same words, such that Hydra takes those keys that only some options have."""
+    """Rewrite the words so that Hydra accepts keys that only some options have."""
     typed = [parse(word) for word in words]
     keys = [own.key_or_group if own.is_hydra_override() else key_of(own) for own in typed]
     slots = [owner(key) for key in keys if key.endswith("._target_")]

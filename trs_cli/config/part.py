@@ -24,8 +24,8 @@ class Part:
     slot: str
     target: str
     arguments: Settings  # checked; all but a wrapper's base
-    data: dict[str, Path]  # the files and folders that its settings name, by a hash of that name
-    modules: list[str]  # those from outside this package that it runs
+    data: dict[str, Path]  # the files and folders that its settings name, by a hash of the name
+    modules: list[str]  # the modules from outside this package that it runs
     planned: str = field(init=False)  # its fingerprint when the command began
 
     def __post_init__(self) -> None:
@@ -36,7 +36,7 @@ class Part:
 
     @classmethod
     def of(cls, slot: str, target: str, arguments: Settings) -> "Part":
-        """Any text in a plug-in's settings may name its data, and so may their defaults."""
+        """Make a part. Any text in a plug-in's settings or defaults may name a data file."""
         factory, plugin = components.locate(slot, target), not is_built_in(target)
         known = parameters(factory)
         for name in arguments.keys() & known.keys() if plugin else ():
@@ -64,7 +64,7 @@ class Part:
         return components.construct(self.slot, self.target, self.arguments, **base)
 
     def fingerprint(self) -> str:
-        """Of a built-in class and its data. What a plug-in reads is recorded as its trial runs."""
+        """Hash the class's name and a built-in's data. For plug-ins, see inputs/."""
         if self.is_plugin:
             return fingerprint.of_value(self.target)
         data = [fingerprint.of_data(path) for path in self.data.values()]
@@ -72,7 +72,7 @@ class Part:
         return fingerprint.of_built_in(self.factory.__name__, data)
 
     def moved(self, place: Callable[[Path], str]) -> "Part":
-        """The same, for a machine that has the data in other places."""
+        """Return a copy for a machine that holds each data file at `place(path)`."""
 
         def move(name: str | PurePath) -> object:
             return type(name)(place(_path(name))) if _path(name) in self.data.values() else name
@@ -86,7 +86,7 @@ class Part:
 
 
 def kind_of(environment: Any, episodes: int) -> str:
-    """Whether it builds a "bandit" or an "mdp": by its annotation if it has one, else by trying."""
+    """Return "bandit" or "mdp", from the annotation of `build` or else by calling it."""
     try:
         world = get_type_hints(environment.build).get("return")
     except (AttributeError, NameError, TypeError):
@@ -101,7 +101,7 @@ def _path(name: str | PurePath) -> Path:
 
 
 def _is_data(path: Path) -> bool:
-    """A setting such as "." or "/" names a folder by chance, and one that holds the results."""
+    """Whether a path names data. The working folder and its parents, as in ".", do not."""
     if os.path.isdir(path):  # noqa: PTH112 (pathlib's raises on a long name)
         return not Path.cwd().is_relative_to(path.resolve())
     return os.path.isfile(path)  # noqa: PTH113

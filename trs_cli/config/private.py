@@ -1,4 +1,4 @@
-"""Text from the environment, which results show by its variable's name and never hold."""
+"""Keeping the values of environment variables out of results, which show their names instead."""
 
 import os
 import re
@@ -8,23 +8,25 @@ from pathlib import PurePath
 from trs_cli.config.keys import Settings, leaves
 
 _VARIABLE = re.compile(r"\$\{\s*oc\.env:\s*['\"]?(\w*)")
-SHORT = 8  # letters; shorter text is hidden only where it stands as a word
+SHORT = 8  # characters; a shorter value is hidden only where it is a whole word
 
 
 def variables(value: object) -> list[str]:
-    """Those that an unresolved setting reads."""
+    """Return the environment variables that a setting reads through `${oc.env:...}`."""
     return [name for leaf in leaves(value) for name in _VARIABLE.findall(str(leaf))]
 
 
 @dataclass(frozen=True)
 class Private:
+    """The text that one trial took from environment variables, and what to show in its place."""
+
     values: Settings = field(default_factory=dict)  # the real value of each setting that is hidden
-    shown: Settings = field(default_factory=dict)  # what stands in its place
-    names: dict[str, str] = field(default_factory=dict)  # the same for any text, longest first
+    shown: Settings = field(default_factory=dict)  # each such setting as it was typed
+    names: dict[str, str] = field(default_factory=dict)  # ${oc.env:...} by its text, longest first
 
     @classmethod
     def of(cls, settings: Settings, typed: Settings) -> "Private":
-        """`typed` has the settings that hold an interpolation. Numbers are not hidden."""
+        """Find what to hide. `typed` has the settings with a `${...}`. Numbers stay visible."""
         names = {
             text: f"${{oc.env:{name}}}"
             for name in variables(typed)

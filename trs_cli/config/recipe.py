@@ -1,4 +1,4 @@
-"""A trial as plain data: all that a worker anywhere needs in order to run it."""
+"""A trial as plain data: everything that a worker on any machine needs in order to run it."""
 
 import platform
 from collections.abc import Callable, Iterable, Iterator
@@ -23,7 +23,7 @@ from trs_cli.teachers.none import NoTeacher
 from trs_cli.trial.ledger import Budget
 from trs_cli.trial.trial import Trial
 
-LIBRARIES = (  # whose versions every trace holds, where they are installed
+LIBRARIES = (  # every trace records the versions of those that are installed
     *("trs-cli", "numpy", "numba", "scipy", "pandas", "pyarrow", "hydra-core"),
     *("daqp", "piqp", "gymnasium", "scikit-learn"),
 )
@@ -34,7 +34,7 @@ CAVEATS = ("caveat", "teacher_caveat")
 class Recipe:
     settings: Settings  # those that decide the result, as they may be shown
     private: Private
-    defaults: Settings  # of the settings that count toward its name only where they differ
+    defaults: Settings  # a setting that has its value here is left out of the id
     parts: dict[str, Part]  # by slot
     terms: Budget
     every: int
@@ -43,7 +43,7 @@ class Recipe:
 
     @cached_property
     def id(self) -> str:
-        """A setting that was added later is left out at its default, so that ids never move."""
+        """The trial's name: a hash of its settings, which newer settings at default leave alone."""
         return fingerprint.of_value(
             {
                 key: int(value) if type(value) is float and value.is_integer() else value
@@ -54,7 +54,7 @@ class Recipe:
 
     @property
     def sources(self) -> dict[str, str]:
-        """By slot, the fingerprint of its class and data when the command began."""
+        """For each slot, the fingerprint of its class and data when the command began."""
         return {slot: part.planned for slot, part in self.parts.items()}
 
     @property
@@ -66,14 +66,14 @@ class Recipe:
         return {key: path for part in self.parts.values() for key, path in part.data.items()}
 
     def is_answered_by(self, trace: Trace, current: Callable[[str], str] = kinds.current) -> bool:
-        """Whether running it would give the stored results again."""
+        """Whether a stored trace is what running this trial now would give."""
         if (trace.id, trace.sources) != (self.id, self.sources) or corrections.lacking(trace):
             return False
         recorded = "inputs" in trace.findings or not (self.modules or "edited" in trace.findings)
         return recorded and not any(self.changed(trace.inputs, current))
 
     def changed(self, inputs: kinds.Inputs, current: Callable[[str], str]) -> Iterator[str]:
-        """Those of a trial's inputs that differ now. A library that only a worker has does not."""
+        """Yield the inputs that have changed. A library that only workers have is skipped."""
         for key, then in inputs.items():
             if key.startswith(kinds.DATA):
                 now = fingerprint.of_data(self.data[key]) if key in self.data else ""
@@ -83,18 +83,18 @@ class Recipe:
                 yield key
 
     def moved(self, place: Callable[[Path], str]) -> "Recipe":
-        """The same trial, for a machine that has the data in other places."""
+        """Return a copy for a machine that holds each data file at `place(path)`."""
         return replace(self, parts={slot: part.moved(place) for slot, part in self.parts.items()})
 
     def component(self, slot: str) -> Any:
-        """A new object. Hydra takes longer than a short trial, so a built-in one is copied."""
+        """Make a slot's object. Built-in ones are copied: Hydra is slower than a trial."""
         nest = tuple(part for key, part in self.parts.items() if key.startswith(slot))
         if any(part.modules or part.data for part in nest):
             return _made(*nest)
         return deepcopy(_prototype(*nest))
 
     def build(self, **objects: Any) -> Trial:
-        """Any object given by role takes the place of the configured one."""
+        """Make the trial. An object given by role replaces the configured one."""
         environment, teacher, learner = (
             objects[role] if role in objects else self.component(role) for role in ROLES
         )
@@ -102,7 +102,7 @@ class Recipe:
         return Trial(environment, teacher, learner, self.terms, episodes, seed)
 
     def run(self, sink: BinaryIO, **objects: Any) -> None:
-        """The trace records what the trial read, whatever was there when it was planned."""
+        """Run the trial and write its trace, which records the inputs that it really read."""
         untaught = self._untaught if self.terms.budget > 0 and not objects else None
         with watched(self.modules, self.data) as inputs:
             description = self._description()
@@ -136,7 +136,7 @@ class Recipe:
 
 
 def distinct_parts(recipes: Iterable[Recipe]) -> list[Part]:
-    """The trials of a sweep share most of theirs."""
+    """Return each part once. The trials of a sweep share most of their parts."""
     return list({id(part): part for recipe in recipes for part in recipe.parts.values()}.values())
 
 

@@ -24,13 +24,15 @@ _ADAPTERS: dict[str, TypeAdapter[Any]] = {}
 
 @dataclass(frozen=True)
 class Parameter:
+    """One parameter of a component's constructor."""
+
     annotation: Any
     default: Any
-    built_in: bool  # a plug-in's mappings pass as they are
+    built_in: bool  # of a built-in class; a plug-in's mappings are not checked
 
     @cached_property
     def check(self) -> TypeAdapter[Any] | None:
-        """None for a type that no config could hold, whose values pass as they are."""
+        """The validator, or None if the type is one that is not checked."""
         if self.annotation is int:
             return _adapter(ranges.Whole)
         return _adapter(self.annotation) if _is_checkable(self.annotation, self.built_in) else None
@@ -48,7 +50,7 @@ class Parameter:
 
 @cache
 def parameters(factory: Callable[..., Any]) -> dict[str, Parameter]:
-    """What a class or function takes. The name ** stands for any other keyword."""
+    """Return the parameters of a class or function. The name ** stands for **keywords."""
     try:
         signature = inspect.signature(factory, eval_str=True)
     except NameError:  # annotations that are imported for type checkers only
@@ -64,7 +66,7 @@ def parameters(factory: Callable[..., Any]) -> dict[str, Parameter]:
 
 
 def arguments(known: Mapping[str, Parameter], prefix: str, settings: Settings) -> Settings:
-    """The checked values of those settings under the prefix that are parameters."""
+    """Check and return the settings under `prefix` that are among the `known` parameters."""
     return {
         name: validated(prefix + name, parameter, settings.get(prefix + name, UNSET))
         for name, parameter in known.items()
@@ -95,7 +97,7 @@ def validated(key: str, parameter: Parameter, value: Any) -> Any:
 
 
 def _unquoted(value: Any) -> Any:
-    """YAML takes "0.2" and inf for text."""
+    """Turn text such as "0.2", "inf" or "true" into the value that it spells."""
     if isinstance(value, list):
         return list(map(_unquoted, value))
     if not isinstance(value, str):

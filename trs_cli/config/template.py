@@ -1,4 +1,4 @@
-"""Which keys a choice of options has, and the trial that values for them describe."""
+"""The keys that one choice of options accepts, and how values for them become a Recipe."""
 
 from collections.abc import Collection
 from pathlib import Path
@@ -18,7 +18,7 @@ from trs_cli.core.messages import Refusal
 from trs_cli.core.roles import ROLES
 from trs_cli.trial.ledger import Budget
 
-USUAL_EPISODES = 50_000
+DEFAULT_EPISODES = 50_000
 _SCALARS = (bool, int, float, str, type(None))
 
 
@@ -39,21 +39,21 @@ class Template:
         typed: Collection[str] = (),
         environment: object = None,
     ) -> None:
-        """`chosen` holds options and classes, and `sample` the other values of any one trial."""
+        """`chosen` has the options and classes, `sample` the other values of one trial."""
         self.composer, self.typed, self.notices = composer, typed, dict[str, None]()
         self.keys = {*ROOT_KEYS, *(f"teacher.{name}" for name in parameters(Budget))}
         self.targets, self._known = dict[str, str](), dict[str, dict[str, Parameter]]()
-        self._memory: dict[tuple[str, str], Configured] = {}
+        self._cache: dict[tuple[str, str], Configured] = {}
         self.defaults = _composed(composer, chosen)
         self.keys |= {key for key in self.defaults if composer.is_group(key)}
         for slot in ("environment", "teacher", "executor"):
             self._add(slot)
         self._teacher = components.locate("teacher", self.targets["teacher"])
-        self._yield_terms()
+        self._leave_keys_to_teacher()
         world = components.locate("environment", self.targets["environment"])
         self._sets_its_length = environment is None and hasattr(world, "default_episodes")
         if self.defaults.get("episodes") is None and not self._sets_its_length:
-            self.defaults["episodes"] = USUAL_EPISODES
+            self.defaults["episodes"] = DEFAULT_EPISODES
 
         def kind() -> str:
             config = interpolation.resolved(self.unresolved(sample), composer.now)
@@ -71,7 +71,7 @@ class Template:
         return key in self.keys or self._is_extra(key) or self._mapping_of(key) is not None
 
     def unresolved(self, values: Settings) -> Settings:
-        # The slots are settled, with a name in place of `default`.
+        # Keep the slots as they are: a base of `default` has already been given its name.
         own = {k: v for k, v in values.items() if k not in self.targets and self.takes(k)}
         config = self._merged(self.defaults | own)
         if config.get("episodes") is None:
@@ -79,13 +79,13 @@ class Template:
         return config
 
     def recipe(self, config: Settings, typed: Settings) -> Recipe:
-        """The trial of a filled config. `typed` has its interpolations as they were written."""
+        """Make the Recipe of a resolved config. `typed` has each `${...}` as it was typed."""
         options, trace = checked(TrialOptions, config), checked(TraceOptions, config, "trace.")
         episodes = options.episodes
         budget = terms.budget(config, self._teacher, episodes, self.typed)
         if budget.total is not None and "teacher.budget" in self.typed:
             self.notices["teacher.total takes the place of teacher.budget."] = None
-        for key in (f"teacher.{name}" for name in terms.yielded(self._teacher)):
+        for key in (f"teacher.{name}" for name in terms.taken_by_class(self._teacher)):
             if key in config and self._is_extra(key):
                 notice = f"{key} goes to the teacher's **keywords, and has no say in the budget."
                 self.notices[notice] = None
@@ -111,15 +111,15 @@ class Template:
             known.pop("base", None)
         taken = {f"{slot}.{name}" for name in known}
         if components.is_built_in(target):
-            # An option offers the keys of its file, and no others that its class always had.
+            # A parameter listed in trial_names.py is accepted only if the option's file has it.
             taken -= {f"{slot}.{n}" for n in known if always_counts(factory, n)} - {*self.defaults}
-        else:  # a plug-in's defaults are settings too: a trial is the same if they are typed
+        else:  # a plug-in's defaults are settings too: typing one gives the same trial
             self.defaults = flat(_scalar_defaults(known), slot) | self.defaults
         self.keys |= taken | {slot, f"{slot}._target_", f"{slot}.name"}
 
-    def _yield_terms(self) -> None:
-        """Where the teacher's class takes a key of the budget's, config.yaml has no say."""
-        for name in terms.yielded(self._teacher):
+    def _leave_keys_to_teacher(self) -> None:
+        """Drop config.yaml's default for a budget key that the teacher's class takes."""
+        for name in terms.taken_by_class(self._teacher):
             key, known = f"teacher.{name}", self._known["teacher"].get(name)
             listed = name in self.composer.option("teacher", self.defaults["teacher"])
             if not listed and self.defaults.get(key) == parameters(Budget)[name].default:
@@ -131,9 +131,9 @@ class Template:
 
     def _configured(self, slot: str, config: Settings) -> Configured:
         own = {name: value for name, value in under(slot, config).items() if "." not in name}
-        if (name := (slot, repr(own))) not in self._memory:
-            self._memory[name] = self._configure(slot, config, own)
-        return self._memory[name]
+        if (name := (slot, repr(own))) not in self._cache:
+            self._cache[name] = self._configure(slot, config, own)
+        return self._cache[name]
 
     def _configure(self, slot: str, config: Settings, own: Settings) -> Configured:
         target, known = self.targets[slot], self._known[slot]
@@ -156,16 +156,18 @@ class Template:
 
     def _default_episodes(self, config: Settings) -> int:
         if not self._sets_its_length:  # as after a typed episodes=null
-            return USUAL_EPISODES
-        config = interpolation.resolved(config | {"episodes": USUAL_EPISODES}, self.composer.now)
-        return self._configured("environment", config).part.make().default_episodes(USUAL_EPISODES)
+            return DEFAULT_EPISODES
+        config = interpolation.resolved(config | {"episodes": DEFAULT_EPISODES}, self.composer.now)
+        return (
+            self._configured("environment", config).part.make().default_episodes(DEFAULT_EPISODES)
+        )
 
     def _is_extra(self, key: str) -> bool:
-        """Whether it goes to a class that takes any keyword."""
+        """Whether the key is passed to a class's **keywords."""
         return "**" in self._known.get(owner(key), ()) and key not in self.keys
 
     def _mapping_of(self, key: str) -> str | None:
-        """The setting that `key` is an entry of."""
+        """Return the mapping-valued setting that `key` is an entry of, if any."""
         while key := owner(key):
             known = self._known.get(owner(key), {}).get(key.rpartition(".")[2])
             if self._is_extra(key) or (known and key in self.keys and known.takes_mappings):
@@ -173,7 +175,7 @@ class Template:
         return None
 
     def _merged(self, settings: Settings) -> Settings:
-        """With each entry of a mapping moved into it."""
+        """Move each key such as `teacher.weights.a` into the mapping that it belongs to."""
         for key in [key for key in settings if key not in self.keys]:
             if whole := self._mapping_of(key):
                 known = self._known[owner(whole)].get(whole.rpartition(".")[2])

@@ -1,11 +1,11 @@
-"""What to say of a key that no chosen option takes."""
+"""The error message for a key that none of the chosen options accepts."""
 
 from trs_cli.config.options import ROOT_KEYS
 from trs_cli.core.messages import Refusal, suggestion
 
 
 def unknown_key(key: str, known: set[str], origin: str = "") -> Refusal:
-    """Suggests a key of that name in another group, or the nearest in its own."""
+    """Return a refusal that suggests the same name in another group, or a similar key."""
     group, dot, name = key.rpartition(".")
     if not dot and name == "experiment":
         return Refusal(f"{key}{origin}: there is no folder conf/experiment with your files")

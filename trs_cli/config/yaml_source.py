@@ -17,7 +17,7 @@ from trs_cli.config.hydra_internals import MAX_DEPTH, FileConfigSource
 from trs_cli.core.messages import Refusal
 
 MAX_BYTES = 10_000_000
-MAX_VALUES = 100_000  # keys among them; a text counts once more for every 100 characters
+MAX_VALUES = 100_000  # including keys; a text counts once more for every 100 characters
 
 _TOO_DEEP = f"nested more than {MAX_DEPTH} deep, which is the limit"
 _TOO_MANY = f"more than {MAX_VALUES:,} values, which is the limit"
@@ -25,7 +25,7 @@ _STEPS = dict.fromkeys("[{(", 1) | dict.fromkeys("]})", -1)
 
 
 class YAMLSource(FileConfigSource):
-    """Hydra's own source loses the `@package` line after a byte-order mark or a comment."""
+    """Replaces Hydra's reader, which misses `@package` after a byte-order mark or comment."""
 
     texts: ClassVar[dict[Path, str]] = {}  # of the files read so far
 
@@ -69,10 +69,10 @@ def bracket_depth(text: str) -> int:
 
 
 def _check_extent(text: str) -> None:
-    """Before OmegaConf copies out every alias."""
+    """Refuse a file that is too deep or too large, before OmegaConf expands its aliases."""
     try:
         root = _graph(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
-    except (ScannerError, ParserError):  # OmegaConf uses the slower one, which has the last word
+    except (ScannerError, ParserError):  # OmegaConf uses the Python parser, so let that decide
         root = _graph(text, yaml.SafeLoader)
     count, waiting = 0, [(root, 0)]
     while waiting:
@@ -93,7 +93,7 @@ def _check_extent(text: str) -> None:
 
 
 def _graph(text: str, loader: Any) -> Any:
-    """The nodes, which aliases share. Only the parser's events can be had without recursion."""
+    """Parse YAML to nodes. Composing recurses, so the depth is first checked on the events."""
     count = depth = 0
     for event in yaml.parse(text, loader):
         count += isinstance(event, yaml.NodeEvent)
@@ -105,7 +105,7 @@ def _graph(text: str, loader: Any) -> Any:
 
 
 def _levels(key: yaml.Node, value: yaml.Node) -> int:
-    """How far below its mapping an entry lies. Merged entries join the mapping's own."""
+    """Return how many levels below its mapping an entry lies, allowing for `<<` merges."""
     if key.tag == "tag:yaml.org,2002:merge":
         return -1 if isinstance(value, yaml.SequenceNode) else 0
     return 1 + key.value.count(".")

@@ -1,1 +1,1 @@
-"""What the parts hand each other, and what all of them need."""
+"""Small types and helpers that every other package may use."""

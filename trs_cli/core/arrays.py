@@ -1,4 +1,4 @@
-"""Arrays, as the types name them and as plug-ins are given them."""
+"""Type aliases for arrays, and read-only views of arrays for plug-ins."""
 
 from typing import Any
 
@@ -11,7 +11,7 @@ Flags = NDArray[np.bool_]
 
 
 def read_only(value: Any) -> Any:
-    """A view through which a plug-in cannot alter what it is scored on."""
+    """Return a view that a plug-in cannot write to. Anything but an array is returned as it is."""
     if not isinstance(value, np.ndarray):
         return value
     view = value.view()

@@ -1,4 +1,4 @@
-"""Keeping a plug-in's code from ending the process that it runs in as if all were well."""
+"""Stopping a plug-in from ending its process with a status that looks like success."""
 
 import ctypes
 import os

@@ -20,19 +20,19 @@ def of_value(value: object) -> str:
 
 
 def of_built_in(name: str, data: Sequence[str] = ()) -> str:
-    """Of a built-in class and its data's fingerprints. Stored trials hold it, so its form stays."""
+    """Hash a built-in class's name with its data's hashes. Traces store it: never change it."""
     return of_value([[0, 0], name, False, list(data)])
 
 
 def of_data(path: Path) -> str:
-    """Of a file's content, or of the names and contents of a folder's files."""
+    """Hash a file's content, or the names and contents of a folder's files."""
     if not path.is_dir():
         return sha256(path)[:LENGTH]
     return of_value({file.relative_to(path).as_posix(): sha256(file) for file in files(path)})
 
 
 def files(path: Path) -> list[Path]:
-    """The file itself, or a folder's at any depth, but for hidden ones and Python's caches."""
+    """List the file itself, or a folder's files at any depth, without hidden ones and caches."""
     if not path.is_dir():
         return [path]
     found = []
@@ -45,7 +45,7 @@ def files(path: Path) -> list[Path]:
 
 
 def stamp(path: Path) -> object:
-    """It changes with every write, even one that restores the content and the date."""
+    """Return a value that changes at every write, even one that restores content and date."""
     try:
         status = path.stat()
     except OSError:
@@ -54,7 +54,7 @@ def stamp(path: Path) -> object:
 
 
 def sha256(path: Path) -> str:
-    """Empty for a file that is gone."""
+    """Return a file's SHA-256, or "" if the file does not exist."""
     return _sha256(path.absolute(), now) if (now := stamp(path)) else ""
 
 

@@ -1,4 +1,4 @@
-"""How `trs` talks to its user about anything other than results."""
+"""The errors and notices that `trs` shows to its user, and helpers to word them."""
 
 import sys
 from collections.abc import Iterable, Sequence
@@ -8,11 +8,19 @@ GOES_ON = "Finished trials stay; the same command goes on."
 
 
 class Refusal(ValueError):
-    """Input that cannot be used. The command prints the message alone, with no traceback."""
+    """A setting, file or plug-in cannot be used. The one argument is a message that says why.
+
+    The command prints that message with no traceback. In Python it is a `ValueError`:
+
+        try:
+            trs_cli.simulate("episodes=0")
+        except trs_cli.Refusal as refusal:
+            print(refusal)  # episodes=0: should be greater than or equal to 1
+    """
 
 
 class Breach(Refusal):
-    """Data or a plug-in broke the named part of its contract."""
+    """Data or a plug-in broke the interface's rules. `part` names the rule for `trs check`."""
 
     def __init__(self, message: str, part: str = "shapes") -> None:
         super().__init__(message)
@@ -21,17 +29,17 @@ class Breach(Refusal):
 
 def say(message: str) -> None:
     """Write a line to stderr without breaking the progress bar."""
-    from tqdm import tqdm  # which `trs --help` does without
+    from tqdm import tqdm  # imported late, so that `trs --help` starts quickly
 
     tqdm.write(message, file=sys.stderr)
 
 
 def suggestion(typed: str, known: Iterable[str]) -> str:
-    """The known name that was probably meant, or else all of them."""
+    """Return a hint with the known name that was probably meant, or else with all of them."""
     names = list(known)
     if namesakes := [name for name in names if name.endswith(f".{typed}")]:
         return f"did you mean {' or '.join(namesakes)}?"
-    prefix = typed[: typed.rfind(".") + 1]  # a shared group name is no sign of likeness
+    prefix = typed[: typed.rfind(".") + 1]  # a shared prefix would make all names look alike
     endings = {name.removeprefix(prefix): name for name in names}
     if close := get_close_matches(typed.removeprefix(prefix), endings, n=1, cutoff=0.7):
         return f"did you mean {endings[close[0]]}?"

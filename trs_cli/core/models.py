@@ -1,4 +1,4 @@
-"""An MDP's models as arrays."""
+"""An MDP's transitions and mean rewards as arrays."""
 
 from typing import Any, NamedTuple
 

@@ -16,12 +16,12 @@ MAX_HORIZON = 1_000
 
 
 def _whole(value: object) -> object:
-    """5e4 is a fine way to write a whole number."""
+    """Accept a float such as 5e4 as an integer."""
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
 def _name(value: object) -> object:
-    """A column or class called 2024 reaches us as a number."""
+    """Turn a name such as 2024, which Hydra reads as a number, back into text."""
     return str(value) if isinstance(value, int | float) else value
 
 
@@ -58,7 +58,7 @@ Theory = Literal["theory"]
 
 
 class Sizes(NamedTuple):
-    """Those of an MDP that is not yet drawn."""
+    """The sizes of an MDP, which are known before it is generated."""
 
     states: int
     actions: int

@@ -1,4 +1,4 @@
-"""Runs of equal episodes, so that what depends on a model alone is worked out once."""
+"""Runs of consecutive episodes with the same model, so that work on it is done once a run."""
 
 from typing import Any, NamedTuple
 
@@ -14,7 +14,7 @@ class Runs(NamedTuple):
 
 
 def runs(*arrays: NDArray[Any]) -> Runs:
-    """A new run begins wherever one of these arrays [n, ...] changes."""
+    """Split n episodes into runs. A new one begins wherever one of the arrays [n, ...] changes."""
     is_new = np.zeros(len(arrays[0]), bool)
     is_new[0] = True
     for array in map(compact, arrays):
@@ -24,5 +24,5 @@ def runs(*arrays: NDArray[Any]) -> Runs:
 
 
 def compact(array: NDArray[Any], axes: int | None = None) -> NDArray[Any]:
-    """With a length of 1 on those of the leading axes along which it is only broadcast."""
+    """Shrink each broadcast axis to length 1: all of them, or those among the first `axes`."""
     return array[tuple(slice(None if stride else 1) for stride in array.strides[:axes])]

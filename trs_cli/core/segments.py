@@ -1,4 +1,4 @@
-"""When the world changes."""
+"""The episodes at which a drifting world changes."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -14,8 +14,8 @@ from trs_cli.core.messages import Refusal
 class Segments:
     """K episodes in M equal segments; the last one takes any remainder.
 
-    Gradual drift visits the same M values in a straight line each, from the first episode to
-    the last, so that its path is as long as the abrupt one.
+    Gradual drift interpolates linearly between the same M values, from the first episode to the
+    last, so its total variation equals that of abrupt drift.
     """
 
     episodes: int
@@ -46,7 +46,7 @@ class Segments:
         return np.minimum(episodes // max(1, self.episodes // self.segments), self.segments - 1)
 
     def at(self, values: NDArray[Any], episodes: Ints) -> NDArray[Any]:
-        """The value of each of some ascending episodes, from the M values: [M, ...] -> [n, ...]."""
+        """Map the M values [M, ...] to those of n episodes [n, ...], given in ascending order."""
         if self.gradual and self.segments > 1:
             position = episodes * (self.segments - 1) / max(1, self.episodes - 1)
             left = np.minimum(position.astype(int), self.segments - 2)

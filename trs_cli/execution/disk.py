@@ -13,7 +13,7 @@ BYTES_A_STEP = 16
 
 
 def space(recipes: Sequence[Recipe], folder: Folder) -> tuple[int, int]:
-    """The bytes needed, roughly, and those free."""
+    """Return roughly how many bytes the traces need, and how many are free."""
     rows = sum(math.ceil(recipe.settings["episodes"] / recipe.every) for recipe in recipes)
     steps = sum(
         recipe.settings["episodes"] * recipe.settings.get("environment.horizon", 1)

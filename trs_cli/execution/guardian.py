@@ -1,6 +1,6 @@
-"""Watching from outside over a main process that runs plug-ins itself.
+"""A second process that watches the main one while that runs plug-ins itself.
 
-Python cannot report its own crash, nor heed Ctrl-C inside a C call. This file is also the
+Python cannot report its own crash, nor react to Ctrl-C inside a C call. This file is also the
 watching program, and so imports only the standard library.
 """
 
@@ -13,13 +13,13 @@ import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
-PATIENCE = 2  # seconds between Ctrl-C and the end of a process that does not answer
-ANSWER, FAREWELL = b"a", b"z"  # neither is the number of a signal
+TIMEOUT = 2  # seconds between Ctrl-C and the end of a process that does not answer
+ANSWER, FINISHED = b"a", b"z"  # neither is the number of a signal
 
 
 @contextmanager
 def guarded() -> Iterator[None]:
-    """An interactive session is left alone: it holds more than a sweep."""
+    """Watch this process during the block, unless it is interactive and so must not be killed."""
     if os.name != "posix" or hasattr(sys, "ps1") or threading.current_thread().name != "MainThread":
         yield
         return
@@ -28,28 +28,28 @@ def guarded() -> Iterator[None]:
         guardian = subprocess.Popen(command, stdin=subprocess.PIPE, process_group=0)
         undo.enter_context(guardian)
         assert guardian.stdin is not None
-        line = guardian.stdin.fileno()
-        os.set_blocking(line, False)
-        undo.callback(os.write, line, FAREWELL)
-        undo.callback(signal.set_wakeup_fd, signal.set_wakeup_fd(line))  # it hears of each signal
-        usual = signal.signal(signal.SIGURG, lambda *_: os.write(line, ANSWER))
+        pipe = guardian.stdin.fileno()
+        os.set_blocking(pipe, False)
+        undo.callback(os.write, pipe, FINISHED)
+        undo.callback(signal.set_wakeup_fd, signal.set_wakeup_fd(pipe))  # passes on each signal
+        usual = signal.signal(signal.SIGURG, lambda *_: os.write(pipe, ANSWER))
         undo.callback(signal.signal, signal.SIGURG, usual)
         yield
 
 
 def _watch(process: int) -> None:
     asked = False
-    while not asked or select.select([0], [], [], PATIENCE)[0]:
-        if (news := os.read(0, 1)) == FAREWELL:
+    while not asked or select.select([0], [], [], TIMEOUT)[0]:
+        if (byte := os.read(0, 1)) == FINISHED:
             return
-        if not news:
+        if not byte:
             sys.exit(
                 "\ntrs: the process died in a plug-in's trial. The same command goes on; "
                 "without workers=1, such a trial fails alone."
             )
-        if news[0] == signal.SIGINT and not asked:
+        if byte[0] == signal.SIGINT and not asked:
             os.kill(process, signal.SIGURG)
-        asked = news[0] == signal.SIGINT or (asked and news != ANSWER)
+        asked = byte[0] == signal.SIGINT or (asked and byte != ANSWER)
     print("\nStopped. Finished trials stay; the same command goes on.", file=sys.stderr)
     os.kill(process, signal.SIGKILL)
 

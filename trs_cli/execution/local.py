@@ -19,15 +19,15 @@ from trs_cli.config.recipe import Recipe
 from trs_cli.core import exits, ranges
 from trs_cli.core.messages import Refusal
 from trs_cli.execution.guardian import guarded
-from trs_cli.execution.pool import spread
+from trs_cli.execution.pool import map_in_workers
 from trs_cli.execution.worker import Lost, Worker
 from trs_cli.store.folder import Folder
 
-Outcome = tuple[Recipe, str | None]  # with what went wrong, if anything did
+Outcome = tuple[Recipe, str | None]  # a trial and its error message, if it failed
 Outcomes = Generator[Outcome, None, None]
 TimeLimit = Annotated[ranges.Number, Field(ge=0.01, le=10_000_000)] | None  # seconds
 
-PROBE_PATIENCE = 10  # seconds
+PROBE_TIMEOUT = 10  # seconds
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Local:
 
     def run(self, recipes: Sequence[Recipe], folder: Folder, workers: int | None) -> Outcomes:
         """Store each trial's trace, and yield the trial as it ends. Every executor has this."""
-        if not self._stays_here(recipes, workers):
+        if not self._uses_main_process(recipes, workers):
             yield from self._in_workers(recipes, folder, workers or usable_cores())
             return
         with guarded():
@@ -57,36 +57,36 @@ class Local:
     def probe(
         self, check: Callable[[Recipe], Any], recipes: Sequence[Recipe], workers: int | None
     ) -> Iterator[Any]:
-        """What a check returns for each trial. A plug-in that dies or hangs in it gives nothing."""
+        """Yield `check(recipe)` for each trial, except where a plug-in dies or hangs in it."""
         plugins = [recipe for recipe in recipes if recipe.modules]
-        if self._stays_here(plugins, workers):
+        if self._uses_main_process(plugins, workers):
             with guarded(), exits.caught():
                 found = list(map(check, recipes))
             yield from found
             return
         yield from (check(recipe) for recipe in recipes if not recipe.modules)
-        patience = min(self.time_limit or PROBE_PATIENCE, PROBE_PATIENCE)
-        hire = partial(Worker, _has_openmp() and not _held_here(plugins), patience)
-        with closing(spread(check, plugins, 1, hire)) as results:
+        timeout = min(self.time_limit or PROBE_TIMEOUT, PROBE_TIMEOUT)
+        spawn = partial(Worker, _has_openmp() and not _defined_in_main(plugins), timeout)
+        with closing(map_in_workers(check, plugins, 1, spawn)) as results:
             for _, result in results:
                 if not isinstance(result, Lost):
                     yield result
                 elif result.overdue:
                     return
 
-    def _stays_here(self, recipes: Sequence[Recipe], workers: int | None) -> bool:
-        """A debugger works in the main process alone, and so does what no worker could run."""
-        only_here = workers == 1 or (_held_here(recipes) and _has_openmp())
+    def _uses_main_process(self, recipes: Sequence[Recipe], workers: int | None) -> bool:
+        """Whether to use no workers: for a debugger, or if none could run the trials."""
+        main_only = workers == 1 or (_defined_in_main(recipes) and _has_openmp())
         plugins = any(recipe.modules for recipe in recipes)
-        return os.name != "posix" or (only_here and plugins and not self.time_limit)
+        return os.name != "posix" or (main_only and plugins and not self.time_limit)
 
     def _in_workers(self, recipes: Sequence[Recipe], folder: Folder, count: int) -> Outcomes:
         plugins = any(recipe.modules for recipe in recipes)
-        fresh = (plugins or sys.platform != "linux") and not _held_here(recipes)
+        fresh = (plugins or sys.platform != "linux") and not _defined_in_main(recipes)
         if not (fresh or plugins or self.time_limit):
             _warm_up(recipes)
-        hire = partial(Worker, fresh, self.time_limit)
-        with closing(spread(partial(attempt, folder), recipes, count, hire)) as results:
+        spawn = partial(Worker, fresh, self.time_limit)
+        with closing(map_in_workers(partial(attempt, folder), recipes, count, spawn)) as results:
             for recipe, error in results:
                 if isinstance(error, Lost):
                     folder.discard(recipe.id, error.process)
@@ -94,7 +94,7 @@ class Local:
 
 
 def attempt(folder: Folder, recipe: Recipe, trace: bytes | None = None) -> str | None:
-    """Run a trial, or store its ready trace, and say what went wrong."""
+    """Run and store a trial, or store the given trace. Return an error message if that fails."""
     try:
         with folder.new_trace(recipe.id) as file:
             if trace is None:
@@ -113,7 +113,7 @@ def attempt(folder: Folder, recipe: Recipe, trace: bytes | None = None) -> str |
 
 
 def failure(error: BaseException) -> str:
-    """What to tell of a trial that raised this. It is never blank."""
+    """Return the message for a trial that raised this error. It is never blank."""
     if isinstance(error, BdbQuit):
         return "the debugger was left, or had no terminal; breakpoint() needs workers=1"
     return explain(error).strip() or f"it raised {type(error).__name__} with no message"
@@ -123,13 +123,13 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _held_here(recipes: Sequence[Recipe]) -> bool:
-    """Whether a script or notebook defined a part, so that only a fork of this process has it."""
+def _defined_in_main(recipes: Sequence[Recipe]) -> bool:
+    """Whether a script or notebook defines a component, so that only a fork has it."""
     return any("__main__" in recipe.modules for recipe in recipes)
 
 
 def _has_openmp() -> bool:
-    """Once its threads have run, OpenMP hangs in a fork."""
+    """Whether OpenMP may be loaded. It hangs in a fork once its threads have run."""
     if sys.platform != "linux":
         return True
     return bool(re.search(rb"/lib[gi]?omp", Path("/proc/self/maps").read_bytes()))
@@ -142,5 +142,5 @@ def _warm_up(recipes: Sequence[Recipe]) -> None:
         options = {(key, value) for key, value in recipe.settings.items() if isinstance(value, str)}
         if not options <= seen:
             seen |= options
-            with suppress(Exception):  # the trial itself will tell
+            with suppress(Exception):  # the trial itself will report it
                 next(recipe.build().blocks(1))

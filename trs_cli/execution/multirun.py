@@ -41,7 +41,7 @@ _CAUSE = re.compile(r"^has not produced any output.*|^.*[Ee]rror: .+", re.MULTIL
 
 
 def plan_multirun(words: Sequence[str], composer: Composer) -> list[Plan]:
-    """Hydra's basic launcher would run one job at a time; the executor runs them all at once."""
+    """Plan a `-m` command. Without a launcher plug-in, the executor runs all the jobs."""
     parsed, count = [overrides.parse(word) for word in words], 1
     for override in parsed:
         if override.is_sweep_override():
@@ -65,6 +65,8 @@ def plan_multirun(words: Sequence[str], composer: Composer) -> list[Plan]:
 
 @dataclass(frozen=True)
 class Launcher:
+    """An executor that hands the jobs to a Hydra launcher plug-in, such as submitit."""
+
     composer: Composer
     words: list[str]
     jobs: list[list[Recipe]]
@@ -98,8 +100,10 @@ class Launcher:
 
 @dataclass(frozen=True)
 class _Job:
-    """A launcher may store it anywhere, so it holds no settings. A trial's failure is returned,
-    since Hydra would raise the first one only.
+    """The function that a launcher calls for each job.
+
+    The launcher may store it anywhere, so it holds no settings. It returns the trials' errors,
+    since Hydra would raise only the first.
     """
 
     scratch: Path
@@ -114,9 +118,9 @@ class _Job:
 
 @contextmanager
 def _scratch(parent: Path) -> Iterator[Path]:
-    """A folder that only its user can read, since settings and logs may hold secrets.
+    """Make a temporary folder that only its user can read, as settings may hold secrets.
 
-    Another process removes it, so that it goes even if this one is killed.
+    Another process removes it, so it is removed even if this one is killed.
     """
     parent.mkdir(parents=True, exist_ok=True)
     folder = tempfile.mkdtemp(dir=parent)

@@ -16,10 +16,10 @@ EXAMPLES = {"bandit": "linear_bandit", "mdp": "random_mdp"}
 
 
 class Unfit(NamedTuple):
-    """A `Misfit`, in a form that passes between processes."""
+    """The content of a `Misfit` error, in a form that can be sent between processes."""
 
     reason: str
-    role: str | None = None  # the one that does not fit the world, if that is the trouble
+    role: str | None = None  # set if the teacher or learner does not fit the kind of world
     kind: str = ""
 
     @classmethod
@@ -47,9 +47,9 @@ class Unfit(NamedTuple):
 
 
 def misfits(recipes: Sequence[Recipe], plan: Plan) -> dict[str, Unfit]:
-    """By id, the trials whose parts do not fit. Any other that cannot start is refused.
+    """Return, by id, the trials whose parts do not fit. Refuse any other that cannot start.
 
-    The world is built and the components are started once for all the seeds of a setting.
+    Only one seed of each setting is tried.
     """
     settings = [repr(recipe.settings | {"seed": 0}) for recipe in recipes]
     samples, found = dict(zip(settings, recipes, strict=True)), {}
@@ -79,7 +79,7 @@ def _problem(recipe: Recipe) -> tuple[str, Unfit | str | None]:
 
 
 def _fits(role: str, option: str, kind: str, composer: Composer) -> bool:
-    """Only an object can tell, since a wrapper fits where its base does."""
+    """Whether an option fits a kind of world. It is built, as a wrapper's fit is its base's."""
     with suppress(Refusal):
         if components.is_built_in(str(composer.option(role, option).get("_target_"))):
             recipe = Grid(composer).single([f"environment={EXAMPLES[kind]}", f"{role}={option}"])

@@ -11,7 +11,7 @@ from tqdm import tqdm
 from trs_cli.core.messages import counted, say
 
 Item = TypeVar("Item")
-MOST_LINES, FEWEST_SECONDS = 10, 5
+MAX_LINES, MIN_SECONDS = 10, 5
 
 
 def progress(items: Iterable[Item], total: int, done: int = 0) -> Iterator[Item]:
@@ -23,7 +23,7 @@ def progress(items: Iterable[Item], total: int, done: int = 0) -> Iterator[Item]
     say(f"Running {counted(left, 'trial')}.")
     for count, item in enumerate(items, 1):
         now = time.monotonic()
-        if count - said >= left / MOST_LINES and now - said_at >= FEWEST_SECONDS and count < left:
+        if count - said >= left / MAX_LINES and now - said_at >= MIN_SECONDS and count < left:
             said, said_at = count, now
             rest = timedelta(seconds=round((now - start) / count * (left - count)))
             say(f"{done + count:,} of {total:,} done; about {rest} to go.")

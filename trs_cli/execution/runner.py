@@ -27,7 +27,7 @@ NOT_KEPT = "its error is not kept, since it may quote text from the environment"
 
 
 def prepare(plans: Sequence[Plan], words: Sequence[str]) -> list["Run"]:
-    """A run for each plan. Trials whose parts do not fit are left out, unless all are such."""
+    """Make a Run of each plan. Trials whose parts do not fit are left out, or refused if all."""
     runs = [Run(plan, words) for plan in plans]
     if left_out := [pair for run in runs for pair in run.left_out]:
         (recipe, unfit), *_ = left_out
@@ -42,7 +42,7 @@ def prepare(plans: Sequence[Plan], words: Sequence[str]) -> list["Run"]:
 
 @dataclass
 class Run:
-    """Making one changes nothing on disk."""
+    """A plan's trials, sorted into stored and missing. Making a Run changes nothing on disk."""
 
     plan: Plan
     words: Sequence[str]  # as typed after `trs run`
@@ -72,19 +72,19 @@ class Run:
         )
 
     def finish(self) -> list[Trace]:
-        """All the plan's traces. Failed trials are refused together, once the rest have run."""
+        """Run what is missing and return all traces. Failures are raised together at the end."""
         traces, errors = self.attempt()
         if errors:
             raise Refusal(self._report(errors))
         return traces
 
     def attempt(self, quietly: bool = False) -> tuple[list[Trace], dict[str, str]]:
-        """The traces that there are in the end, and by id the errors of the other trials."""
+        """Run what is missing. Return the traces, and the failed trials' errors by id."""
         disk.check(self.missing, self.folder)
         labels = {recipe.id: self._label(recipe) for recipe in self.recipes}
         record = Record(shlex.join(["trs", "run", *self.words]), labels, {}, *self._inputs())
         self._set_aside(record)
-        self.folder.write_record(self._name, record)
+        self.folder.write_record(self._record_name, record)
         errors = self._execute(quietly) if self.missing else {}
         self.folder.tidy()
         if errors:
@@ -93,25 +93,25 @@ class Run:
                 t: NOT_KEPT if t in private else e.splitlines()[-1] for t, e in errors.items()
             }
             with suppress(OSError):  # the disk may be what failed
-                self.folder.write_record(self._name, replace(record, failures=failures))
+                self.folder.write_record(self._record_name, replace(record, failures=failures))
         fresh = self._fresh([recipe for recipe in self.missing if recipe.id not in errors])
         return aligned([*self.stored.values(), *fresh]), errors
 
     def _read(self, recipes: Sequence[Recipe]) -> list[tuple[Recipe, Trace]]:
-        """Those that have a whole trace, with it."""
+        """Return each recipe that has a readable trace, paired with that trace."""
         there = {file.name for file in self.folder.files()}
         paths = [(recipe, self.folder.trace_path(recipe.id)) for recipe in recipes if there]
         found = [(recipe, trace_or_problem(path)) for recipe, path in paths if path.name in there]
         return [(recipe, trace) for recipe, trace in found if isinstance(trace, Trace)]
 
     def _reusable(self, recipes: Sequence[Recipe]) -> dict[str, Trace]:
-        found = _right(self._read(recipes))
+        found = _up_to_date(self._read(recipes))
         return {recipe.id: trace for recipe, trace in found if _as_detailed(trace, recipe)}
 
     def _fresh(self, recipes: Sequence[Recipe]) -> list[Trace]:
-        """Another run may have stored them at its own `trace.every`; the metrics are the same."""
+        """Read the new traces. Another run may have stored them with its own `trace.every`."""
         found = self._read(recipes)
-        if edited := len(found) - len(_right(found)):
+        if edited := len(found) - len(_up_to_date(found)):
             say(
                 f"Code or data changed during the run, or differ on a worker: "
                 f"{counted(edited, 'trial')} may have read another version, and will run again."
@@ -121,18 +121,18 @@ class Run:
         return [trace for _, trace in found]
 
     def _set_aside(self, record: Record) -> None:
-        """Outdated traces, and those that only an earlier form of this command asked for."""
+        """Move to aside/ the outdated traces, and those that this command no longer wants."""
         records = {path.stem: other for path, other in self.folder.records().items() if other}
-        dropped = set(records.pop(self._name, record).trials)
+        dropped = set(records.pop(self._record_name, record).trials)
         dropped = dropped.difference(record.trials, *(other.trials for other in records.values()))
-        # One that is right stays until it is replaced, since another run may be counting on it.
-        right = {r.id: _as_detailed(t, r) for r, t in _right(self._read(self.missing))}
-        outdated = [*dropped, *(recipe.id for recipe in self.missing if not right.get(recipe.id))]
-        if moved := sum(self.folder.set_aside(trial, keep=trial in right) for trial in outdated):
+        # A valid trace with other detail is only copied, since another run may still need it.
+        valid = {r.id: _as_detailed(t, r) for r, t in _up_to_date(self._read(self.missing))}
+        outdated = [*dropped, *(recipe.id for recipe in self.missing if not valid.get(recipe.id))]
+        if moved := sum(self.folder.set_aside(trial, keep=trial in valid) for trial in outdated):
             say(f"Moved {counted(moved, 'outdated or damaged trace')} to {self.folder.aside}.")
 
     def _inputs(self) -> tuple[dict[str, str], dict[str, str]]:
-        """By path: the text of the user's configs and plug-ins, and the hashes of the data."""
+        """Return the text of the user's configs and plug-ins, and the data's hashes, by path."""
         texts, data = self.plan.composer.own_files(), dict[str, str]()
         for part in distinct_parts(self.recipes):
             file = code.module_file(part.modules[0]) if part.is_plugin else None
@@ -141,8 +141,8 @@ class Run:
         # The name of a file may hold private text.
         shown = (recipe for recipe in self.recipes if not recipe.private.values)
         for path in {path for recipe in shown for path in recipe.data.values()}:
-            data |= {_name(file): fingerprint.sha256(file) for file in fingerprint.files(path)}
-        return {_name(file): texts[file] for file in sorted(texts)}, dict(sorted(data.items()))
+            data |= {_relative(file): fingerprint.sha256(file) for file in fingerprint.files(path)}
+        return {_relative(file): texts[file] for file in sorted(texts)}, dict(sorted(data.items()))
 
     def _execute(self, quietly: bool) -> dict[str, str]:
         run = self.plan.executor.run(self.missing, self.folder, self.plan.options.workers)
@@ -163,7 +163,7 @@ class Run:
         return "\n\n".join([summary, *parts, "The same command runs only what is missing."])
 
     def _label(self, recipe: Recipe) -> str:
-        """The overrides that single the trial out: the sweep's axes, and what was typed."""
+        """Return the overrides that identify a trial: the sweep's axes and the typed keys."""
         keys = dict.fromkeys([*self.plan.given, *self.keys, "seed"])
         if recipe.terms.total is not None:
             keys.pop("teacher.budget", None)
@@ -172,7 +172,7 @@ class Run:
         )
 
     @property
-    def _name(self) -> str:
+    def _record_name(self) -> str:
         def matters(word: str) -> bool:
             key = overrides.parse(word).key_or_group
             return key.replace("/", ".").partition(".")[0] not in INCIDENTAL
@@ -185,10 +185,10 @@ def _as_detailed(trace: Trace, recipe: Recipe) -> bool:
     return trace.every == recipe.every and trace.steps >= recipe.steps
 
 
-def _right(found: Sequence[tuple[Recipe, Trace]]) -> list[tuple[Recipe, Trace]]:
+def _up_to_date(found: Sequence[tuple[Recipe, Trace]]) -> list[tuple[Recipe, Trace]]:
     current = cache(kinds.current)  # most trials of a sweep share their inputs
     return [(recipe, trace) for recipe, trace in found if recipe.is_answered_by(trace, current)]
 
 
-def _name(file: Path) -> str:
+def _relative(file: Path) -> str:
     return (file.relative_to(Path.cwd()) if file.is_relative_to(Path.cwd()) else file).as_posix()

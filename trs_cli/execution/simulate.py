@@ -1,4 +1,4 @@
-"""Trials from Python, on the same code as `trs run`."""
+"""Running trials from Python, with the same code as `trs run`."""
 
 import io
 
@@ -16,7 +16,17 @@ from trs_cli.execution.runner import prepare
 
 
 def run(*overrides: str) -> Results:
-    """Run a trial or a sweep as `trs run` does, and return its trials as `load` does."""
+    """Run and store a trial or a sweep as `trs run` does, and return its trials as `load` does.
+
+    Stored trials are not run again. Bad settings and failed trials raise `Refusal`.
+
+    Args:
+        overrides: The KEY=VALUE words of `trs run`, one a string, and "-m" for a multirun.
+
+    Example:
+        results = trs_cli.run("episodes=2000", "sweep.teacher.budget=[0,0.1]")
+        results.aggregate(by="teacher.budget")
+    """
     if not all(isinstance(word, str) for word in overrides):
         raise Refusal("give each override as text, as in run('sweep=table1', 'seed=0')")
     words = [word for word in overrides if word not in ("-m", "--multirun")]
@@ -33,10 +43,15 @@ def simulate(
     teacher: Teacher | str | None = None,
     learner: Learner | str | None = None,
 ) -> pd.DataFrame:
-    """Run one trial and return its trace. Nothing is stored.
+    """Run one trial in this process, and return a row for each episode. Nothing is stored.
 
-    The overrides are those of `trs run`. A component is an option's name, or an object that takes
-    the place of the configured one.
+    Args:
+        overrides: The KEY=VALUE words of `trs run`, one a string. They must describe one trial.
+        environment, teacher, learner: An option's name, or an object to use in that role.
+
+    Example:
+        trace = trs_cli.simulate("episodes=2000", "teacher.budget=0.2", learner="linucb")
+        trace["mismatch"].mean()
     """
     if not all(isinstance(word, str) for word in overrides):
         raise Refusal("give objects by name, as in simulate('seed=1', learner=MyLearner())")

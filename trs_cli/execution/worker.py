@@ -1,6 +1,6 @@
 """A process that runs one call at a time, and can die or be stopped without harm to any other.
 
-The operating system enforces its time limit and its end, so both hold inside a C call too.
+The operating system enforces its time limit and kills it with its parent, even inside a C call.
 """
 
 import gc
@@ -17,7 +17,7 @@ from typing import Any
 
 from numba.core import event
 
-GRACE = 5  # seconds for a plug-in's exit handlers
+EXIT_TIMEOUT = 5  # seconds for a plug-in's exit handlers
 THREAD_POOLS = ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OMP_NUM_THREADS")  # one core a worker
 _START = (
     f"import sys; sys.path[:] = sys.argv[2:]; import {__name__} as w; w.serve(int(sys.argv[1]))"
@@ -26,7 +26,7 @@ _START = (
 
 @dataclass(frozen=True)
 class Lost:
-    """In place of the result of a call that ended with its process."""
+    """What a call returns in place of its result if its process died."""
 
     process: int
     status: int
@@ -45,24 +45,26 @@ class Lost:
 
 
 class Worker:
-    """A fork has all that this process has loaded. A fresh interpreter starts a second later, but
-    is safe for libraries with threads or devices of their own. Neither runs `__main__` again.
+    """A worker process: a new interpreter if `fresh`, or else a fork.
+
+    A fork has all that this process has loaded. A new interpreter starts a second later, but is
+    safe for libraries with threads or devices of their own. Neither runs `__main__` again.
     """
 
     def __init__(self, fresh: bool, time_limit: float | None) -> None:
         self.time_limit = time_limit
         self.channel, theirs = Pipe()
-        watched, self._lifeline = Pipe(duplex=False)
+        watched, self._parent_pipe = Pipe(duplex=False)
         with theirs, watched:
-            self._process = _interpreter(theirs, watched) if fresh else _Fork(theirs, self._hang_up)
-            _kill_at_hang_up(watched, self._process.pid)
+            self._process = _interpreter(theirs, watched) if fresh else _Fork(theirs, self._close)
+            _kill_when_closed(watched, self._process.pid)
 
     @property
     def alive(self) -> bool:
         return not self.channel.closed
 
     def begin(self, function: Callable[..., Any], *arguments: Any) -> None:
-        with suppress(ConnectionError):  # `result` tells of its death
+        with suppress(ConnectionError):  # `result` reports a dead worker
             self.channel.send((function, arguments, self.time_limit))
 
     def result(self) -> Any:
@@ -73,28 +75,28 @@ class Worker:
             self.kill()
             return Lost(self._process.pid, status, self.time_limit)
 
-    def dismiss(self) -> None:
-        """Let it end by itself. `result` waits for that."""
+    def ask_to_exit(self) -> None:
+        """Tell the worker to exit normally. `result` then waits until it has."""
         with suppress(ConnectionError):
             self.channel.send(None)
 
     def kill(self) -> None:
-        """With all the processes that it started."""
+        """Kill the worker and all the processes that it started."""
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(self._process.pid, signal.SIGKILL)
         self._process.wait()
-        self._hang_up()
+        self._close()
 
-    def _hang_up(self) -> None:
+    def _close(self) -> None:
         self.channel.close()
-        self._lifeline.close()
+        self._parent_pipe.close()
 
 
 def serve(descriptor: int) -> None:
-    """The worker's side."""
+    """The worker's main loop: receive a call, run it, and send back its result."""
     channel = Connection(os.dup(descriptor))
     os.close(descriptor)
-    os.register_at_fork(after_in_child=channel.close)  # its closing must tell of our death
+    os.register_at_fork(after_in_child=channel.close)  # so that it closes when we die
     signal.signal(signal.SIGALRM, signal.SIG_DFL)
     signal.signal(signal.SIGIO, lambda *_: os.killpg(0, signal.SIGKILL))
     event.register("numba:compiler_lock", _Pause())
@@ -106,11 +108,11 @@ def serve(descriptor: int) -> None:
             signal.setitimer(signal.ITIMER_REAL, 0)
             _flush()
             channel.send(result)
-    signal.alarm(GRACE)
+    signal.alarm(EXIT_TIMEOUT)
 
 
 class _Pause(event.Listener):  # type: ignore[misc]
-    """Stops the clock while numba compiles: under a short limit that would never be done."""
+    """Pauses the time limit while numba compiles, which could take longer than the limit."""
 
     def __init__(self) -> None:
         self._left: list[float] = []
@@ -122,18 +124,18 @@ class _Pause(event.Listener):  # type: ignore[misc]
         signal.setitimer(signal.ITIMER_REAL, self._left.pop())
 
 
-def _interpreter(channel: Connection, lifeline: Connection) -> "subprocess.Popen[bytes]":
+def _interpreter(channel: Connection, parent_pipe: Connection) -> "subprocess.Popen[bytes]":
     return subprocess.Popen(
         [sys.executable, "-c", _START, str(channel.fileno()), *map(str, sys.path)],
         stdin=subprocess.DEVNULL,
-        pass_fds=(channel.fileno(), lifeline.fileno()),
+        pass_fds=(channel.fileno(), parent_pipe.fileno()),
         env=dict.fromkeys(THREAD_POOLS, "1") | dict(os.environ),
         process_group=0,
     )
 
 
 class _Fork:
-    """As much of a `subprocess.Popen` as a worker needs."""
+    """A forked worker, with the `pid` and `wait` of a `subprocess.Popen`."""
 
     def __init__(self, channel: Connection, close_our_ends: Callable[[], None]) -> None:
         _flush()
@@ -143,7 +145,7 @@ class _Fork:
         try:
             if (pid := os.fork()) == 0:
                 try:
-                    gc.freeze()  # the parent's garbage is the parent's to finalise
+                    gc.freeze()  # do not finalise the parent's garbage here
                     close_our_ends()
                     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
                     serve(channel.fileno())
@@ -162,14 +164,14 @@ class _Fork:
         return self._status
 
 
-def _kill_at_hang_up(lifeline: Connection, group: int) -> None:
-    """However this process ends, its end of the pipe closes, and the group gets a signal."""
+def _kill_when_closed(parent_pipe: Connection, group: int) -> None:
+    """Have the system kill a process group when our end of the pipe closes, as at exit."""
     import fcntl  # which Windows lacks
 
-    fcntl.fcntl(lifeline, fcntl.F_SETOWN, -group)
+    fcntl.fcntl(parent_pipe, fcntl.F_SETOWN, -group)
     if sys.platform == "linux":
-        fcntl.fcntl(lifeline, fcntl.F_SETSIG, signal.SIGKILL)  # in place of SIGIO
-    fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
+        fcntl.fcntl(parent_pipe, fcntl.F_SETSIG, signal.SIGKILL)  # in place of SIGIO
+    fcntl.fcntl(parent_pipe, fcntl.F_SETFL, os.O_ASYNC)
 
 
 def _flush() -> None:

@@ -1,4 +1,4 @@
-"""Finding a module's source, and a hash of what it does."""
+"""Finding a module's source file, and hashing its code."""
 
 import ast
 import importlib.util
@@ -23,7 +23,7 @@ def is_installed(path: str | Path) -> bool:
 
 
 def module_file(name: str) -> Path | None:
-    """The file that an import of this name would run. Nothing is imported."""
+    """Return the file that an import of this name would run, without importing it."""
     if name in sys.modules:
         origin = getattr(sys.modules[name], "__dict__", {}).get("__file__")
         return Path(origin) if origin else None
@@ -38,7 +38,7 @@ def module_file(name: str) -> Path | None:
 
 
 def code_hash(path: Path) -> str:
-    """Comments, docstrings, layout and Python's version leave it alone. Empty for no file."""
+    """Hash a file's code, ignoring comments, docstrings and layout. "" if there is no file."""
     return _code_hash(path, now) if (now := fingerprint.stamp(path)) else ""
 
 
@@ -51,7 +51,7 @@ def _code_hash(path: Path, stamp: object) -> str:
 
 
 def _outline(node: object) -> object:
-    """The syntax tree without its empty fields, of which each version of Python adds some."""
+    """Return a syntax tree as plain data, without empty fields, which vary by Python version."""
     if isinstance(node, list):
         return list(map(_outline, node))
     if isinstance(node, ast.Constant):

@@ -20,7 +20,7 @@ UNKNOWN = "unknown"  # equals no hash: it changed while it was read, or has no f
 
 
 def current(key: str) -> str:
-    """What a trial would find now."""
+    """Return an input's present hash or version."""
     name = key.partition(":")[2]
     if key.startswith(LIBRARY):
         return version(name)
@@ -34,7 +34,7 @@ def current(key: str) -> str:
 
 
 def file_name(path: Path) -> str:
-    """From the working folder or the home folder, if it lies there, so that a project can move."""
+    """Name a file relative to the working or home folder if possible, so projects can move."""
     for folder, start in [(Path.cwd(), ""), (Path.home(), "~")]:
         if path.is_relative_to(folder):
             return Path(start, path.relative_to(folder)).as_posix()
@@ -50,9 +50,9 @@ def version(library: str) -> str:
 
 @cache
 def libraries(package: str) -> Inputs:
-    """Those that provide a top-level package, and those that they require, as first imported.
+    """Return the versions of the libraries that provide a package, and of all they require.
 
-    What `trs` itself requires counts only where it is imported by name.
+    The requirements of `trs` itself count only where they are imported by name.
     """
     found, ours = list(_providers().get(package, ())), {*_required("trs-cli"), "trs-cli"}
     for library in found:  # grows as it is read

@@ -13,7 +13,7 @@ _folders: list[str] = []  # the working folder, once it is on the path
 
 
 def load(name: str) -> ModuleType:
-    """A module is looked for among the installed ones, then in the working folder."""
+    """Import a module, installed or else in the working folder, and record what it reads."""
     if name in recorder.roots and name in sys.modules:
         return sys.modules[name]
     if (folder := str(Path.cwd())) not in sys.path:
@@ -25,17 +25,17 @@ def load(name: str) -> ModuleType:
     default, sys.dont_write_bytecode = sys.dont_write_bytecode, True
     try:
         with exits.caught(), recorder.recording(), recorder.importing(name, by=name):
-            unseen = name in sys.modules and name not in recorder.read
+            unrecorded = name in sys.modules and name not in recorder.read
             module = importlib.import_module(name)
     finally:
         sys.dont_write_bytecode = default
-    if unseen:
+    if unrecorded:
         _assume_imports(name)
     return module
 
 
 def forget_if_changed() -> bool:
-    """A process that outlives a command must not run the next one on old code or data."""
+    """Unload the user's modules if an input or the working folder changed; say if so."""
     moved = bool(_folders) and _folders != [str(Path.cwd())]
     inputs = recorder.inputs_of(recorder.read).items()
     if not moved and all(kinds.current(k) == v for k, v in inputs if not k.startswith(LIBRARY)):
@@ -52,7 +52,7 @@ def forget_if_changed() -> bool:
 
 
 def _assume_imports(name: str) -> None:
-    """It ran before anything was recorded, so it may use any module that is loaded."""
+    """For a module imported before recording began, assume that it uses all loaded ones."""
     if (own := code.module_file(name)) is None:  # a notebook
         recorder.read[name][MODULE + name] = UNKNOWN
     elif not code.is_installed(own):

@@ -1,7 +1,7 @@
-"""Watching what a user's code imports and opens.
+"""Recording what a user's code imports and opens.
 
-A process imports a module once, and a module may keep what it has read for later trials. So each
-input is noted under the module that read it, and a trial has those of all the modules that it uses.
+A process imports a module once, and the module may keep what it read for later trials. So each
+input is noted under the module that read it, and a trial's inputs are those of all its modules.
 """
 
 import builtins
@@ -22,8 +22,10 @@ from typing import Any, NamedTuple
 from trs_cli.inputs import code, kinds
 from trs_cli.inputs.kinds import FILE, FOLDER, MODULE, UNKNOWN, Inputs
 
-# What these open is their own business, whoever calls them.
-MACHINERY = re.compile(r"(trs_cli|linecache|numba|pdb|importlib\.metadata)\b|importlib\._boot")
+# Files that these modules open are not a trial's inputs, whoever calls them.
+IGNORED_CALLERS = re.compile(
+    r"(trs_cli|linecache|numba|pdb|importlib\.metadata)\b|importlib\._boot"
+)
 NO_DATA = ("/dev/", "/proc/", "/sys/")
 
 read: dict[str, Inputs] = defaultdict(dict)  # by module, as it last read them
@@ -34,13 +36,13 @@ _listeners: list[Inputs] = []
 
 class Caller(NamedTuple):
     module: str
-    direct: bool  # whether no library stands between it and Python's own
+    direct: bool  # whether it opened the file through the standard library alone
 
 
 @contextmanager
 def recording() -> Iterator[Inputs]:
-    """Yields the files that are opened meanwhile."""
-    # Python's audit events miss an import of what is loaded already, and a look for a file.
+    """Record imports and file accesses during the block. Yields the files that are opened."""
+    # Python's audit events miss imports of loaded modules, and checks of whether a file exists.
     wrapped = [(builtins, "__import__", _import), (importlib, "import_module", _import_module)]
     wrapped = [] if _listeners else [*wrapped, (os, "stat", _stat)]
     usual = [getattr(owner, name) for owner, name, _ in wrapped]
@@ -57,7 +59,7 @@ def recording() -> Iterator[Inputs]:
 
 
 def inputs_of(modules: Iterable[str]) -> Inputs:
-    """All that these modules have read, and all that the modules which they import have."""
+    """Return all that these modules have read, and all that their imports have read."""
     found, waiting = Inputs(), list(modules)
     for module in waiting:  # grows as it is read
         for key, value in read.get(module, {}).items():
@@ -73,7 +75,7 @@ def importing(name: str, by: str, members: Iterable[str] = ()) -> Iterator[None]
     parts, start = name.split("."), time.time_ns()
     names = [".".join(parts[:count]) for count in range(1, len(parts) + 1)]
     for own in (*names, *(f"{name}.{member}" for member in members)):
-        _unload_if_unseen(own)
+        _unload_if_unrecorded(own)
     try:
         yield
     finally:
@@ -94,8 +96,8 @@ def _note_module(name: str, by: str, start: int) -> None:
     read[by][key] = read[name].get(key) or kinds.current(key)
 
 
-def _unload_if_unseen(name: str) -> None:
-    """A notebook may have imported it from the working folder, and edited it since."""
+def _unload_if_unrecorded(name: str) -> None:
+    """Unload a user's module that was imported unrecorded: it may be edited since."""
     module = sys.modules.get(name)
     if module is None or name in read or name == "__main__":
         return
@@ -106,7 +108,7 @@ def _unload_if_unseen(name: str) -> None:
 
 
 def unload(name: str) -> None:
-    """`from package import name` would still find it in its package."""
+    """Remove a module from `sys.modules` and from its package, so that it is imported again."""
     package, _, member = name.rpartition(".")
     if getattr(sys.modules.get(package), member, None) is sys.modules.pop(name, False):
         delattr(sys.modules[package], member)
@@ -171,7 +173,7 @@ def _install_audit_hook() -> None:
 
 
 def _note_path(kind: str | None, name: Any, frame: FrameType) -> None:
-    """With no kind, it is being written."""
+    """Record that the user's code reads a FILE or FOLDER, or with no `kind` writes to it."""
     if not _listeners or isinstance(name, int) or not (caller := _caller(frame)):
         return
     path = Path(os.path.abspath(os.fsdecode(name)))  # noqa: PTH100 (pathlib's keeps the ..)
@@ -182,19 +184,19 @@ def _note_path(kind: str | None, name: Any, frame: FrameType) -> None:
         return
     with suppress(OSError, ValueError):  # the caller will meet the same error
         value = kinds.current(key := kind + kinds.file_name(path))
-        if caller.direct or (kind == FILE and path.is_file()):  # libraries look for much
+        if caller.direct or (kind == FILE and path.is_file()):  # libraries try many paths
             read[caller.module][key] = value
             for opened in _listeners:
                 opened[key] = value if opened.get(key, value) in (value, "") else UNKNOWN
 
 
 def _caller(frame: FrameType | None) -> Caller | None:
-    """The user's nearest module on the stack, or else a library that a setting names."""
+    """Return the user's nearest module on the stack, or else a library that a setting names."""
     direct, named = True, None
     while frame:
         name, file = frame.f_globals.get("__name__", ""), frame.f_globals.get("__file__")
         package = name.partition(".")[0]
-        if MACHINERY.match(name):
+        if IGNORED_CALLERS.match(name):
             return named if package == "trs_cli" else None
         if name == "__main__" or (file and not code.is_installed(file)):
             return Caller(name, direct)

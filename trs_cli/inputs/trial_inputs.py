@@ -13,7 +13,10 @@ _named: set[Path] = set()  # by the settings of any trial in this process
 
 @contextmanager
 def watched(modules: Sequence[str], data: Mapping[str, Path]) -> Iterator[Callable[[], Inputs]]:
-    """Yields a function for the inputs so far. The data count even if code in C reads them."""
+    """Record a trial's inputs, and yield a function that returns those so far.
+
+    Data that its settings name always count, since code in C may read them unseen.
+    """
     if not (modules or data):
         yield dict
         return
@@ -38,7 +41,7 @@ def watched(modules: Sequence[str], data: Mapping[str, Path]) -> Iterator[Callab
 
 
 def _counts(key: str, value: str, by_this_trial: bool, data: Mapping[str, Path]) -> bool:
-    """Not if the data cover it, nor if it is the trial's own log or scratch file."""
+    """Whether a path is an input of its own: not named data, nor the trial's log or scratch."""
     path = Path(key.partition(":")[2]).expanduser().absolute()
     if any(map(path.is_relative_to, data.values() if by_this_trial else _named)):
         return False

@@ -21,10 +21,12 @@ from trs_cli.store.collection import TUNING
 from trs_cli.store.metrics import METRICS
 from trs_cli.store.trace import Trace
 
-FIRST_SEED = 1_000_000  # a sweep's range(N) stops short of it
+FIRST_SEED = 1_000_000  # above any seed of a sweep's range(N)
 
 
 class Tried(NamedTuple):
+    """A point of the search, which has a value for each tuned key, with its score."""
+
     point: Settings
     score: float  # the metric's mean over its trials; NaN if it failed
     traces: list[Trace]
@@ -32,7 +34,7 @@ class Tried(NamedTuple):
 
 
 class Objective:
-    """Its trials are stored like any others, so a search that is repeated runs only what is new."""
+    """Scores settings. Trials are stored as usual, so a repeated search runs only new ones."""
 
     def __init__(
         self, grid: Grid, spans: Sequence[Span], words: Sequence[str], metric: str, seeds: int
@@ -43,9 +45,9 @@ class Objective:
         if len(self.words) < len(words):
             say("Tuning has seeds of its own, and leaves yours for the results that you report.")
         options = [span for span in spans if grid.decides_keys(span.key)]
-        self._rivals = [f"sweep.{s.key}=[{','.join(map(_typed, s.values))}]" for s in options]
+        self._option_axes = [f"sweep.{s.key}=[{','.join(map(_typed, s.values))}]" for s in options]
         self._own_rows: list[str] = []
-        self.other_rows: list[str] = []  # the overrides that play the rows that tuning left
+        self.other_rows: list[str] = []  # overrides that select the table rows not used in tuning
         numbers = {span.key: span for span in spans if span not in options}
 
         lowest = self._every_option({key: span.at(0) for key, span in numbers.items()})
@@ -64,15 +66,15 @@ class Objective:
         self._hold_out(lowest.recipes, [span.key for span in spans])
 
     def applicable(self, point: Settings) -> Settings:
-        """A key applies to the options that have it, as in a sweep."""
-        if not self._rivals:
+        """Drop from a point the keys that its chosen options do not have."""
+        if not self._option_axes:
             return point
         options = {key: value for key, value in point.items() if self.grid.decides_keys(key)}
         taken = self.grid.taken(self._words(options), list(point))
         return {key: value for key, value in point.items() if key in taken}
 
     def measure(self, points: Sequence[Settings]) -> list[Tried]:
-        """All their trials run together. A point that fails leaves the others their scores."""
+        """Score the points, running their trials together. One may fail alone."""
         try:
             found = self._run(points)
         except Refusal as refusal:  # some point cannot even start
@@ -110,7 +112,7 @@ class Objective:
         return found
 
     def _hold_out(self, recipes: Sequence[Recipe], tuned: Sequence[str]) -> None:
-        """Other seeds would play the same rows of a table again, so tuning keeps to a third."""
+        """Tune on the first third of a table, since new seeds would replay its rows."""
         worlds = {recipe.parts["environment"]: recipe.settings["episodes"] for recipe in recipes}
         tables = [part for part in worlds if hasattr(part.factory, "rows_in_order")]
         ranges = [part.make().rows_in_order(worlds[part]) for part in tables]
@@ -134,7 +136,7 @@ class Objective:
         return [*self.words, *self._own_rows, *as_words(point), seeds]
 
     def _every_option(self, point: Settings) -> Plan:
-        return self.grid.plan([*self._words(point), *self._rivals])
+        return self.grid.plan([*self._words(point), *self._option_axes])
 
 
 def as_words(point: Settings) -> list[str]:

@@ -23,7 +23,7 @@ MARK = "# Found by: trs tune"
 
 @dataclass(frozen=True)
 class Saved:
-    """An option of the role whose settings were tuned, or else an experiment."""
+    """The file to write: a new option if one role's settings were tuned, or else an experiment."""
 
     choice: str  # the override that chooses it
     path: Path
@@ -31,7 +31,7 @@ class Saved:
 
     @classmethod
     def of(cls, name: str, words: Sequence[str], tuned: Sequence[str], grid: Grid) -> "Saved":
-        """The words hold one value for each tuned key."""
+        """Prepare the file called `name`. `words` must give one value for each tuned key."""
         if not re.fullmatch(r"[A-Za-z_][\w-]*", name, re.ASCII):
             raise Refusal(f"--save {name}: should be a letter, then letters, digits, _ and -")
         role, *others = {key.partition(".")[0] for key in tuned}
@@ -54,7 +54,7 @@ class Saved:
 
 
 def _option(role: str, words: Sequence[str], grid: Grid) -> Settings | None:
-    """All the role's settings, so that the file stands alone. None if a sweep varies them."""
+    """Return all of a role's settings, or None if they differ among the sweep's trials."""
     recipes, typed = grid.plan(words).recipes, overrides.given(words, grid.composer)
     untyped = {n for n in parameters(Budget) if role == "teacher" and f"teacher.{n}" not in typed}
     versions = [

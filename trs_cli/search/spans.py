@@ -17,7 +17,7 @@ DIGITS = 3  # so that an answer is short enough to type
 
 @dataclass(frozen=True)
 class Span:
-    """An interval or a list, laid out along the positions from 0 to 1."""
+    """The values of one tuned key, an interval or a list, indexed by a position from 0 to 1."""
 
     key: str
     values: Sequence[Any]  # an interval's two ends, or all of them
@@ -31,19 +31,19 @@ class Span:
 
     @property
     def near_one(self) -> bool:
-        """A discount's effect goes with 1/(1 − γ), so 0.99 is midway from 0.9 to 0.999."""
+        """Whether to scale it like a discount, by 1/(1 − γ): 0.99 halves 0.9 to 0.999."""
         low, high = self.values
         return low >= 0.5 and 0 < 1 - high <= (1 - low) / 10
 
     @property
     def every_value(self) -> Sequence[Any]:
-        """Empty for an interval of real numbers."""
+        """All its values, or nothing if it is an interval of real numbers."""
         if self.listed or not self.whole:
             return self.values if self.listed else ()
         return range(self.at(0), self.at(1) + 1)
 
     def has_values_between(self, low: float, high: float) -> bool:
-        """Between two positions."""
+        """Whether a value lies strictly between those at two positions."""
         values = {self.at(low + share * (high - low)) for share in (0, 0.25, 0.5, 0.75, 1)}
         return len(values) > 2 and high - low > 1e-6
 
@@ -76,7 +76,7 @@ class Span:
 
 
 def split(words: Sequence[str], composer: Composer) -> tuple[list[Span], list[str]]:
-    """The words that give a key several values, and the others."""
+    """Return a Span for each word that gives a key several values, and the remaining words."""
     spans, others = {}, []
     for word in words:
         override = overrides.parse(word)

@@ -16,8 +16,8 @@ from trs_cli.search.spans import Span
 
 Measure = Callable[[Sequence[Settings]], list[Tried]]
 
-AT_ONCE = 4  # not the number of workers, on which the answer must not depend
-MOST_REPEATS = 200  # in a row, after which the ranges are taken to hold nothing new
+BATCH = 4  # points tried at once; fixed, so that the answer does not depend on the workers
+MAX_REPEATS = 200  # the search stops after this many already tried points in a row
 EDGE, CLEARLY = 0.05, 0.05  # shares of a range, and of the best score
 PRECISION = 0.01  # of a bisection, as a share of its answer
 _RELATIONS = {"<=": operator.le, ">=": operator.ge, "<": operator.lt, ">": operator.gt}
@@ -55,13 +55,17 @@ def explore(
     sign: int,
     applicable: Callable[[Settings], Settings] = dict,
 ) -> None:
-    """Minimise sign·score over `most` distinct points: all, if there are no more than that."""
+    """Minimise sign·score over at most `most` distinct points.
+
+    If there are no more than that, all are tried. Otherwise Optuna's TPE chooses them. It is
+    seeded, so a repeated search tries the same points.
+    """
     keys, values = [span.key for span in spans], [span.every_value for span in spans]
     if all(values) and math.prod(map(len, values)) <= most:
         every = (applicable(dict(zip(keys, own, strict=True))) for own in product(*values))
         points = list({repr(point): point for point in every}.values())
-        for start in range(0, len(points), AT_ONCE):
-            measure(points[start : start + AT_ONCE])
+        for start in range(0, len(points), BATCH):
+            measure(points[start : start + BATCH])
         return
 
     try:
@@ -69,7 +73,7 @@ def explore(
     except ImportError:
         raise Refusal("trs tune needs Optuna: pip install '.[tune]'") from None
     optuna.logging.set_verbosity(optuna.logging.WARNING)
-    # Optuna's defaults for the last two differ by version. The liar spreads points asked at once.
+    # The last two defaults differ by version. `constant_liar` keeps a batch's points apart.
     with warnings.catch_warnings(action="ignore", category=optuna.exceptions.ExperimentalWarning):
         sampler = optuna.samplers.TPESampler(
             seed=0, n_startup_trials=8, multivariate=False, constant_liar=True
@@ -88,9 +92,9 @@ def explore(
         return rng.random() if span.ordered else rng.randrange(len(span.values))
 
     repeats = 0  # in a row
-    while len(losses) < most and repeats < MOST_REPEATS:
+    while len(losses) < most and repeats < MAX_REPEATS:
         asked: dict[str, tuple[optuna.Trial, Settings]] = {}
-        while len(asked) < min(AT_ONCE, most - len(losses)) and repeats < MOST_REPEATS:
+        while len(asked) < min(BATCH, most - len(losses)) and repeats < MAX_REPEATS:
             trial = study.ask()
             point = applicable({span.key: suggested(trial, span) for span in spans})
             if repr(point) in losses or repr(point) in asked:
@@ -106,28 +110,29 @@ def explore(
 
 
 def edges(tried: Sequence[Tried], best: Tried, spans: Sequence[Span]) -> Iterator[tuple[Span, int]]:
-    """The ends (0 or 1) near the best point, unless one still nearer did clearly worse."""
+    """Yield the range ends (0 or 1) near the best point, unless a nearer one was clearly worse."""
     ranges = [span for span in spans if span.ordered and len(span.values) > 1]
     for span, end in product([span for span in ranges if span.key in best.point], (0, 1)):
-        rivals = [own for own in tried if span.key in own.point]
-        distances = [abs(span.position(own.point[span.key]) - end) for own in [best, *rivals]]
-        nearer = [own for own, d in zip(rivals, distances[1:], strict=True) if d < distances[0]]
+        others = [own for own in tried if span.key in own.point]
+        distances = [abs(span.position(own.point[span.key]) - end) for own in [best, *others]]
+        nearer = [own for own, d in zip(others, distances[1:], strict=True) if d < distances[0]]
         worse = any(abs(own.score - best.score) > CLEARLY * abs(best.score) for own in nearer)
         if distances[0] <= EDGE and not (worse and len(spans) == 1):
             yield span, end
 
 
 def least(measure: Measure, span: Span, goal: Goal, most: int) -> tuple[Tried | None, Tried | None]:
-    """The greatest value known to miss the goal below the least known to meet it, and that one.
+    """Bisect for the least value that meets the goal.
 
-    A coarse scan comes first, since too much of a setting can miss a goal as well as too little.
-    If it finds nothing, the search closes in on the value that came nearest.
+    Returns the last try below it that misses the goal, and the try that meets it; either is None if
+    there is none. A coarse scan comes first, since too large a value can miss a goal too. If that
+    finds nothing, the search closes in on the value that came nearest.
     """
     known: dict[float, Tried] = {}  # by position
     by_value: dict[object, Tried] = {}
 
     def look(*positions: float) -> None:
-        """Two positions may round to one value, which is tried once."""
+        """Try the values at these positions. Two that round alike are tried once."""
         new = [value for value in dict.fromkeys(map(span.at, positions)) if value not in by_value]
         found = measure([{span.key: value} for value in new]) if new else []
         by_value.update(zip(new, found, strict=True))

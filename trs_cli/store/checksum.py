@@ -8,13 +8,13 @@ from typing import BinaryIO
 from zlib import crc32
 
 _MARK = b"crc32\t"  # JSON, which fills the rest of the metadata, has no bare tab
-_ZEROS = b"00000000"  # stand for the checksum while it is computed
+_ZEROS = b"00000000"  # in place of the checksum while it is computed
 BLANK = _MARK + _ZEROS
 _CHUNK = 2**16
 
 
-class Sealer:
-    """A file that fills in the checksum when a footer that holds BLANK is written to it."""
+class ChecksumWriter:
+    """Wraps a file, and replaces BLANK in the Parquet footer with the file's checksum."""
 
     closed = False
 
@@ -32,14 +32,14 @@ class Sealer:
     def expect_footer(self) -> None:
         self._end = bytearray()
 
-    def seal(self) -> None:
+    def finish(self) -> None:
         assert self._end is not None
         before, _, after = bytes(self._end).rpartition(BLANK)
         self._sink.write(b"%b%b%08x%b" % (before, _MARK, self._crc, after))
 
 
-def is_sealed(file: BinaryIO) -> bool:
-    """Whether the file has a checksum. One that is wrong raises a ValueError."""
+def verify(file: BinaryIO) -> bool:
+    """Return whether the file has a checksum, and raise ValueError if that is wrong."""
     if len(small := file.read(_CHUNK)) < _CHUNK:
         file = io.BytesIO(small)  # which saves system calls
     size = file.seek(-8, io.SEEK_END)

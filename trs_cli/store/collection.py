@@ -1,4 +1,4 @@
-"""The trials of one or more folders, each once, and an account of any that are not there."""
+"""Reading the trials of one or more folders, each once, and reporting any that are missing."""
 
 import os
 from collections.abc import Sequence
@@ -41,7 +41,7 @@ def collect(paths: Sequence[str | os.PathLike[str]], allow_partial: bool = False
 
 
 def _each_once(files: Sequence[Path]) -> tuple[dict[str, Trace], dict[Path, str]]:
-    """The traces by id, and what is wrong with each file that cannot be used."""
+    """Return the traces by id, and what is wrong with each file that cannot be used."""
     read = [(file, trace_or_problem(file)) for file in files]
     unusable = {file: found for file, found in read if isinstance(found, str)}
     traces: dict[str, Trace] = {}

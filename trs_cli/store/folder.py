@@ -18,6 +18,8 @@ _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 @dataclass(frozen=True)
 class Record:
+    """What one command asked for, as stored in runs/."""
+
     command: str
     trials: dict[str, str]  # by id, the settings that tell each from the others
     failures: dict[str, str] = field(default_factory=dict)  # by id, the error's last line
@@ -27,7 +29,7 @@ class Record:
 
 @dataclass(frozen=True)
 class Folder:
-    """Every change is one rename, so any number of runs may share a folder, and die at any time."""
+    """An output folder. Each change is one rename, so runs may share it and die at any time."""
 
     path: Path
 
@@ -51,15 +53,15 @@ class Folder:
         return self.traces / f"{trial}.parquet"
 
     def files(self) -> list[Path]:
-        """Those that `pandas.read_parquet` would read."""
+        """List the files in traces/ that `pandas.read_parquet` would read."""
         return sorted(self.traces.glob("[!._]*"), key=str)
 
     def new_trace(self, trial: str) -> AbstractContextManager[BinaryIO]:
-        # Its checksum shows what a power cut did to it, so nothing waits for the disk.
+        # No fsync is needed: the checksum reveals a trace that a power cut has damaged.
         return atomically(self.trace_path(trial), durable=False)
 
     def set_aside(self, trial: str, keep: bool = False) -> bool:
-        """Whether there was a trace to move, or with `keep` to copy."""
+        """Move a trace to aside/, or with `keep` copy it. Return whether it existed."""
         if not self.trace_path(trial).exists():
             return False
         self.aside.mkdir(exist_ok=True)
@@ -80,7 +82,7 @@ class Folder:
                 partial.unlink(missing_ok=True)
 
     def records(self) -> dict[Path, Record | None]:
-        """None for a damaged one."""
+        """Return each command's record by path, with None for one that is damaged."""
         return {path: _read_record(path) for path in sorted(self.runs.glob("[!.]*.json"))}
 
     def write_record(self, name: str, record: Record) -> None:
@@ -109,7 +111,7 @@ def _read_record(path: Path) -> Record | None:
 
 @contextmanager
 def atomically(path: Path, durable: bool = True) -> Iterator[BinaryIO]:
-    """A file that takes the place of `path` once it is whole."""
+    """Open a temporary file that replaces `path` once it is completely written."""
     partial = path.with_name(f".{path.stem}.{os.getpid()}.{uuid.uuid4().hex}.partial")
     try:
         with partial.open("wb") as file:

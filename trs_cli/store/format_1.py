@@ -1,4 +1,4 @@
-"""Traces of format 1, which hold no totals and no checksum, and name two accountings alike."""
+"""Reading format 1, which has no totals or checksum, and labels per-round costs as eq. 4."""
 
 import math
 from base64 import b64decode
@@ -13,13 +13,13 @@ from trs_cli.store.metrics import MEASURES, last_tenth
 _DECLARE_A_COST = ("mixture", "push", "random")
 
 
-def survey(
+def totals_and_findings(
     metadata: Mapping[bytes, bytes],
     description: Mapping[str, Any],
     findings: dict[str, Any],
     groups: Iterable[Mapping[str, Floats]],
 ) -> tuple[dict[str, float], dict[str, Any]]:
-    """The totals and the true findings. It reads every row, and damage is a ValueError."""
+    """Sum the rows and correct the accounting's label. Damage raises ValueError."""
     if metadata[b"trs"] not in b64decode(metadata[b"ARROW:schema"]):
         raise ValueError("the two copies of the description differ")
     config, every = description["config"], description["every"]
@@ -40,7 +40,7 @@ def survey(
 
 
 def _charged_by_round(config: Mapping[str, Any], cost: float) -> dict[str, Any]:
-    """A teacher that declared no cost paid for its change at the round's context, as this did."""
+    """Return the corrected findings of a teacher that paid exactly each round's change."""
     built_in = None if "teacher._target_" in config else config["teacher"]
     if built_in == "canonical":
         return {"accounting": "per round"}

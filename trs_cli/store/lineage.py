@@ -1,4 +1,4 @@
-"""Putting traces on the same terms, so that they pair and pool only where that is right."""
+"""Making older and newer traces comparable, so that tables pool only what belongs together."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -11,13 +11,15 @@ from trs_cli.store.trace import Trace
 
 
 def aligned(traces: Iterable[Trace]) -> list[Trace]:
-    return _apart(_with_defaults(list(traces)))
+    """Return the traces with missing defaults filled in, and different code or data marked."""
+    return _with_distinct_sources(_with_defaults(list(traces)))
 
 
 def _with_defaults(traces: list[Trace]) -> list[Trace]:
-    """A newer trace holds the defaults of the settings that its classes have gained.
+    """Give older traces the settings that their classes have gained since, at default.
 
-    It also holds a short hash of each text from the environment, shown where the texts differ.
+    Newer traces store those defaults. Where traces differ in text from an environment variable, a
+    short hash of it is added to the setting.
     """
     defaults: dict[tuple[str, Any], dict[str, Any]] = defaultdict(dict)
     private: dict[str, set[str]] = defaultdict(set)
@@ -40,8 +42,8 @@ def _with_defaults(traces: list[Trace]) -> list[Trace]:
     return list(map(completed, traces))
 
 
-def _apart(traces: list[Trace]) -> list[Trace]:
-    """A trace that lacks a correction, or read another version of an input, gets its own source."""
+def _with_distinct_sources(traces: list[Trace]) -> list[Trace]:
+    """Change the `sources` of traces that lack a correction or differ in an input."""
     newest, versions = max((t.revision for t in traces), default=0), defaultdict(set)
     for trace in traces:
         for key, value in trace.inputs.items():
@@ -50,8 +52,8 @@ def _apart(traces: list[Trace]) -> list[Trace]:
     def marked(trace: Trace) -> Trace:
         old = [c.role for c in corrections.lacking(trace)] if trace.revision < newest else []
         marks: dict[str, Any] = dict.fromkeys([*old, *trace.findings.get("edited", [])], "old")
-        if contested := {k: own for k, own in trace.inputs.items() if len(versions[k]) > 1}:
-            marks |= dict.fromkeys(_lineage(trace, "readers"), contested)
+        if differing := {k: own for k, own in trace.inputs.items() if len(versions[k]) > 1}:
+            marks |= dict.fromkeys(_lineage(trace, "readers"), differing)
         sources = {s: fingerprint.of_value([trace.sources[s], mark]) for s, mark in marks.items()}
         return replace(trace, sources=trace.sources | sources) if marks else trace
 

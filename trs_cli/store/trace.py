@@ -21,7 +21,7 @@ _DESCRIBED = ("format", "id", "config", "sources", "versions", "every")  # the r
 
 
 class Unreadable(Exception):
-    """Says why a file is no whole trace."""
+    """A file is not a complete trace. The message says why."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Trace:
     every: int
     findings: dict[str, Any]
     metrics: dict[str, float]
-    columns: Sequence[str] = MEASURES  # those with a number for each row
+    columns: Sequence[str] = MEASURES  # the columns that hold one number a row
     steps: bool = False  # whether it also has each step's action, state and reward
     format: int = FORMAT
     details: dict[str, Any] = field(default_factory=dict)  # the rest of its description
@@ -48,7 +48,7 @@ class Trace:
         return {**self.config, **sources, "accounting": self.findings["accounting"]}
 
     def metric(self, name: str) -> float:
-        """NaN for a series that this trial does not have."""
+        """Return a metric, or NaN if this trial does not have it."""
         return self.metrics.get(name, math.nan)
 
     @property
@@ -58,11 +58,11 @@ class Trace:
 
     @property
     def revision(self) -> int:
-        """See corrections.py."""
+        """The number of the last correction that it includes; see corrections.py."""
         return int(self.details.get("revision", 0))
 
     def rows(self, names: Sequence[str] | None = None) -> Iterator[dict[str, Floats]]:
-        """`episode` and the named columns, or all, in stretches. One that it lacks is NaN."""
+        """Yield `episode` and the named columns, or all, in batches. A missing column is NaN."""
         names = self.columns if names is None else names
         with _open(self.path) as file:
             for group in _groups(file, [name for name in names if name in self.columns]):
@@ -70,17 +70,17 @@ class Trace:
 
 
 def read_trace(path: Path) -> Trace:
-    """Damage anywhere in the file is found."""
+    """Read a trace's description and metrics. Damage anywhere in it raises Unreadable."""
     try:
         with path.open("rb", buffering=0) as file:
-            is_sealed = checksum.is_sealed(file)
+            has_checksum = checksum.verify(file)
         with _open(path) as file:
-            return _trace(path, file, is_sealed)
+            return _trace(path, file, has_checksum)
     except (OSError, ValueError, KeyError, TypeError, pa.ArrowException):
         raise Unreadable("damaged, or not a Parquet file") from None
 
 
-def _trace(path: Path, file: Any, is_sealed: bool) -> Trace:
+def _trace(path: Path, file: Any, has_checksum: bool) -> Trace:
     metadata = file.metadata.metadata or {}
     if not any(key.startswith(b"trs") for key in metadata):
         raise Unreadable("not written by trs")
@@ -88,7 +88,7 @@ def _trace(path: Path, file: Any, is_sealed: bool) -> Trace:
     if description["format"] > FORMAT:
         raise Unreadable(f"in format {description['format']}, which needs a newer trs")
     findings = json.loads(metadata[b"trs.findings"])
-    if is_sealed:
+    if has_checksum:
         contents = json.loads(metadata[b"trs.contents"])
         columns, totals = contents["columns"], contents["totals"]
         # Release 1.1.0 stored no totals of the series.
@@ -97,7 +97,7 @@ def _trace(path: Path, file: Any, is_sealed: bool) -> Trace:
             totals |= {name: totals.get(name, 0.0) + float(group[name].sum()) for name in unsummed}
     elif description["format"] == 1:
         columns, groups = MEASURES, _groups(file, MEASURES)
-        totals, findings = format_1.survey(metadata, description, findings, groups)
+        totals, findings = format_1.totals_and_findings(metadata, description, findings, groups)
     else:
         raise ValueError("its checksum is lost")
 

@@ -21,8 +21,8 @@ FORMAT = 2
 ROWS_IN_A_GROUP = 2**16
 STEPS_IN_A_GROUP = 2**21
 
-_NOISY = ("perturbation", "reward", "cost_pull")  # which do not shrink
-# Zstandard and dictionaries take longer, and save little beside those three.
+_NOISY = ("perturbation", "reward", "cost_pull")  # columns that do not compress
+# Zstandard and dictionaries take longer and save little, as those three fill most of a file.
 _ENCODING = {
     "use_dictionary": ["trial"],
     "column_encoding": {"episode": "DELTA_BINARY_PACKED"},
@@ -40,9 +40,10 @@ def write_trace(
     blocks: Iterable[Columns],
     findings: Callable[[], Mapping[str, Any]],
 ) -> None:
-    """The description holds a Trace's `id`, `config`, `sources`, `versions`, `every` and details.
+    """Write a trial's blocks of episodes as one file, the same wherever the blocks end.
 
-    Where the blocks end leaves no mark on the file.
+    `description` holds a Trace's `id`, `config`, `sources`, `versions`, `every` and details.
+    `findings` is called after the last block.
     """
     episodes, every = description["config"]["episodes"], description["every"]
     first = next(blocks := iter(blocks))
@@ -61,11 +62,11 @@ def write_trace(
     if every > 1:
         groups = _regrouped(_thinned(groups, every), numbers, math.ceil(episodes / every), size)
 
-    sealer, described = checksum.Sealer(sink), json.dumps({"format": FORMAT, **description})
+    summed, described = checksum.ChecksumWriter(sink), json.dumps({"format": FORMAT, **description})
     schema = _schema(*numbers, *steps).with_metadata({"trs": described})
     packed = {name: "snappy" for name in numbers if name not in _NOISY}
     packed |= {f"{name}.list.element": "snappy" for name in steps}
-    with pq.ParquetWriter(sealer, schema, compression=packed, **_ENCODING) as writer:
+    with pq.ParquetWriter(summed, schema, compression=packed, **_ENCODING) as writer:
         for number, group in enumerate(groups):
             rows = number * size + np.arange(1, len(group["regret"]) + 1, dtype=np.int64)
             ends = _column(np.minimum(rows * every, episodes))
@@ -79,14 +80,14 @@ def write_trace(
             {key: json.dumps(value) for key, value in metadata.items()}
             | {"trs.checksum": checksum.BLANK.decode()}
         )
-        sealer.expect_footer()
-    sealer.seal()
+        summed.expect_footer()
+    summed.finish()
 
 
 def _regrouped(
     parts: Iterable[Columns], names: list[str], rows: int, size: int
 ) -> Iterator[Columns]:
-    """The named columns, `size` rows at a time."""
+    """Yield the named columns in groups of `size` rows."""
     done = 0
     for part in parts:
         first, end = done, done + len(part["regret"])
@@ -108,7 +109,7 @@ def _regrouped(
 def _tallied(
     groups: Iterable[Columns], episodes: int, totals: dict[str, float]
 ) -> Iterator[Columns]:
-    """Adds each measure and series to its total on the way, before any thinning."""
+    """Pass the groups on, and add each measure and series to `totals`."""
     early = episodes - last_tenth(episodes)
     for group in groups:
         for name, values in group.items():
@@ -120,7 +121,7 @@ def _tallied(
 
 
 def _thinned(groups: Iterable[Columns], every: int) -> Iterator[Columns]:
-    """Sums over `every` episodes. A group's last sum waits for what the next may add to it."""
+    """Yield sums over `every` episodes. A sum may span several groups."""
     done, waiting = 0, dict[str, NDArray[Any]]()
     for group in groups:
         length = len(group["regret"])
@@ -148,7 +149,7 @@ def _schema(*names: str) -> Any:
 
 
 def _column(values: NDArray[Any]) -> Any:
-    """`pyarrow.array` would import pandas, which takes longer than a trial."""
+    """Convert an array to Arrow. `pyarrow.array` would import pandas, which is slow."""
     kind = pa.from_numpy_dtype(values.dtype)
     flat = pa.Array.from_buffers(kind, values.size, [None, pa.py_buffer(values)])
     if values.ndim == 1:

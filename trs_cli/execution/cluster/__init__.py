@@ -38,12 +38,12 @@ class Dask:
             raise Refusal(
                 f"executor.address={self.address}: no Dask scheduler answers there"
             ) from None
-        staffed = True
+        has_workers = True
 
         def watch(finished: int) -> None:
-            nonlocal staffed
-            before, staffed = staffed, bool(client.nthreads())
-            if before and not staffed:
+            nonlocal has_workers
+            before, has_workers = has_workers, bool(client.nthreads())
+            if before and not has_workers:
                 say("Waiting for Dask workers to join.")
 
         with client:
@@ -98,7 +98,7 @@ class Slurm:
 
 
 def _megabytes(memory: object) -> int:
-    """As Slurm reads a size: megabytes unless it has a unit, and each unit 1,024 of the last."""
+    """Parse a size as Slurm does: megabytes if it has no unit, and units of 1,024."""
     if not (size := _SIZE.fullmatch(str(memory).lower())):
         raise Refusal(f"executor.memory={memory}: should be a size such as 8GB or 500MB")
     unit = (size[2] or "m")[0]
@@ -106,12 +106,13 @@ def _megabytes(memory: object) -> int:
 
 
 def _optional(module: str) -> Any:
+    """Import a module of the `cluster` extra, quieten its logs, and keep Ctrl-C's handler."""
     usual = signal.getsignal(signal.SIGINT)
     try:
         found = import_module(module)
     except ImportError:
         raise Refusal("this executor needs the `cluster` extra: pip install '.[cluster]'") from None
-    if signal.getsignal(signal.SIGINT) is not usual:  # dask_jobqueue's would exit with status 0
+    if signal.getsignal(signal.SIGINT) is not usual:  # dask_jobqueue's handler exits with 0
         signal.signal(signal.SIGINT, usual)
     for name in ("distributed", "distributed.client"):  # each has a level of its own
         logging.getLogger(name).setLevel(logging.CRITICAL)  # they log tracebacks as errors

@@ -29,10 +29,11 @@ def gather(
     time_limit: float | None,
     watch: Callable[[int], None],
 ) -> Outcomes:
-    """Dask gives a dead worker's trials to another. A trial that looked in vain for a file of the
-    working folder is sent again, with that file.
+    """Run trials on a Dask cluster, store their traces, and yield each trial as it ends.
 
-    `watch` hears every second how many trials have ended, and may refuse to go on.
+    Dask gives a dead worker's trials to another. A trial that missed a file of the working folder
+    is sent again with that file. `watch` is called every second with the number of ended trials,
+    and may raise to stop the sweep.
     """
     files, ended = known_files(recipes), 0
 
@@ -42,7 +43,7 @@ def gather(
     try:
         while recipes:
             lacking, again = Files(), []
-            for recipe, returned in _round(client, recipes, files, time_limit, tick):
+            for recipe, returned in _submit_all(client, recipes, files, time_limit, tick):
                 if wanted := unsent(returned.inputs, files):
                     lacking |= wanted
                     again.append(recipe)
@@ -56,14 +57,14 @@ def gather(
         raise Refusal(f"the Dask scheduler is gone. {GOES_ON}") from None
 
 
-def _round(
+def _submit_all(
     client: Any,
     recipes: Sequence[Recipe],
     files: Files,
     time_limit: float | None,
     watch: Callable[[], None],
 ) -> Iterator[tuple[Recipe, Returned]]:
-    # As a task's result it is sent to each worker once, and outlives any of them.
+    # As a task's result, the shipment goes to each worker once, and survives a worker's death.
     shipment = client.submit(Shipment, *Shipment.contents(files), pure=False)
     futures = client.map(
         run_shipment, recipes, shipment=shipment, time_limit=time_limit, pure=False
@@ -84,7 +85,7 @@ def _round(
 
 
 def _fetched(futures: Sequence[Any]) -> "queue.SimpleQueue[tuple[str, Any]]":
-    """In a thread: a result that is lost with the last worker is awaited until another joins."""
+    """Fetch results in a thread, since fetching one blocks while the cluster has no worker."""
     ended, arrivals = queue.SimpleQueue[Any](), queue.SimpleQueue[tuple[str, Any]]()
 
     def fetch() -> None:

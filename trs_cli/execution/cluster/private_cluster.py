@@ -1,4 +1,4 @@
-"""A Dask scheduler that admits its own workers alone, and the job script that starts them."""
+"""A Dask scheduler that admits only its own workers, and the job script that starts them."""
 
 import shlex
 import socket
@@ -16,7 +16,7 @@ from distributed.utils import get_ip_interface
 
 from trs_cli.core.messages import Refusal
 
-NOWHERE = "127.0.0.1:0"  # Dask serves HTTP even without a dashboard
+LOOPBACK = "127.0.0.1:0"  # Dask serves HTTP even without a dashboard
 SETTINGS = {
     "distributed.scheduler.http.routes": [],
     "distributed.scheduler.allowed-failures": 10,  # a job's end counts against all that it held
@@ -27,7 +27,7 @@ SETTINGS = {
 def private_cluster(
     options: dict[str, Any], interface: str | None, logs: Path
 ) -> Iterator[tuple[Any, str]]:
-    """A client, and the script. The key is made for this sweep, and only its user can read it."""
+    """Yield a client and a job script. The TLS key is new, and only its user can read it."""
     security = Security.temporary()
     scheduler = {
         "host": _host(interface),
@@ -35,7 +35,7 @@ def private_cluster(
         "protocol": "tls",
         "security": security,
         "dashboard": False,
-        "dashboard_address": NOWHERE,
+        "dashboard_address": LOOPBACK,
     }
     logs.mkdir(parents=True, exist_ok=True)
     with (
@@ -44,8 +44,8 @@ def private_cluster(
         SpecCluster(scheduler={"cls": Scheduler, "options": scheduler}, security=security) as own,
         Client(own.scheduler_address, security=security, set_as_default=False) as client,
     ):
-        words = ["--protocol", "tls", "--no-dashboard", "--dashboard-address", NOWHERE]
-        words += ["--memory-limit", "0"]  # Slurm has a limit; at Dask's, a worker pauses for good
+        words = ["--protocol", "tls", "--no-dashboard", "--dashboard-address", LOOPBACK]
+        words += ["--memory-limit", "0"]  # Slurm has a limit; Dask's would pause a worker for ever
         words += ["--interface", interface] if interface else []
         for name in ("ca_file", "cert", "key"):
             (file := Path(keys, name)).touch(0o600)
@@ -55,7 +55,7 @@ def private_cluster(
 
 
 def _host(interface: str | None) -> str:
-    """Given none, Dask would listen on every interface, and seek a route to a public address."""
+    """Return the address to listen on. By itself, Dask would listen on every interface."""
     try:
         return (
             get_ip_interface(interface) if interface else socket.gethostbyname(socket.gethostname())
@@ -69,7 +69,7 @@ def _host(interface: str | None) -> str:
 
 
 def _script(address: str, options: dict[str, Any], words: list[str]) -> str:
-    """The library adds the user's own `jobqueue.yaml`, and quotes nothing."""
+    """Return the job script. dask-jobqueue adds the user's `jobqueue.yaml`, but no quoting."""
     own = {
         name: dask.config.get(f"jobqueue.slurm.{name}") for name in ("python", "worker-extra-args")
     }

@@ -1,4 +1,4 @@
-"""Carrying plug-ins and data files to a worker on another machine."""
+"""Sending plug-ins and data files to a worker on another machine."""
 
 import io
 import os
@@ -20,15 +20,17 @@ from trs_cli.inputs import code, recorder
 from trs_cli.inputs.kinds import FILE, FOLDER, MODULE, Inputs
 from trs_cli.store.corrections import REVISION
 
-Files = dict[str, Path]  # by their place in a stand-in for the working folder
+Files = dict[str, Path]  # by their path within the worker's temporary working folder
 
 OTHER_VERSION = "the worker has another version of trs or of the data than this machine"
 
-_own = threading.local()
+_local = threading.local()  # each Dask thread's worker process and working folder
 
 
 @dataclass(frozen=True)
 class Shipment:
+    """The content of the files that a worker needs, and the sender's revision of trs."""
+
     id: str
     files: dict[str, bytes]
     revision: int
@@ -46,7 +48,7 @@ class Returned(NamedTuple):
 
 
 def known_files(recipes: Sequence[Recipe]) -> Files:
-    """The data that settings name, and what the plug-ins read as this process imported them."""
+    """Return the data that settings name, and the files that plug-ins read on import."""
     parts = distinct_parts(recipes)
     files = unsent(recorder.inputs_of(module for part in parts for module in part.modules), {})
     for path in {path for part in parts for path in part.data.values()}:
@@ -56,7 +58,7 @@ def known_files(recipes: Sequence[Recipe]) -> Files:
 
 
 def unsent(inputs: Iterable[str], sent: Files) -> Files:
-    """Those behind these inputs that can be sent, and have not been. No library can."""
+    """Return the files of these inputs that are yet to be sent. Libraries are never sent."""
     places = {place: file for key in inputs for place, file in _places(key) if place not in sent}
     return {place: file for place, file in places.items() if file.is_file()}
 
@@ -72,35 +74,37 @@ def _places(key: str) -> Iterator[tuple[str, Path]]:
 
 
 def run_shipment(recipe: Recipe, shipment: Shipment, time_limit: float | None) -> Returned:
-    """A Dask worker outlives sweeps and would keep an old plug-in loaded, so the trials of a
-    shipment get a process and a working folder of their own.
+    """Run one trial on a Dask worker.
+
+    The worker outlives sweeps and would keep an old plug-in loaded, so each shipment gets a process
+    and a working folder of its own.
     """
     if shipment.revision != REVISION:
         return Returned(OTHER_VERSION, {})
     if not (shipment.files or recipe.modules or time_limit):
         return _run(recipe)
     host = import_module("distributed").get_worker()
-    if getattr(_own, "terms", None) != (shipment.id, time_limit) or not _own.worker.alive:
+    if getattr(_local, "setup", None) != (shipment.id, time_limit) or not _local.worker.alive:
         _unpack(shipment, time_limit, host.local_directory)
-    _own.worker.begin(_run_in, _own.folder.name, recipe)
-    while not _own.worker.channel.poll(1):
+    _local.worker.begin(_run_in, _local.folder.name, recipe)
+    while not _local.worker.channel.poll(1):
         if host.state.tasks[host.get_current_task()].state == "cancelled":  # Dask stops nothing
-            _own.worker.kill()
+            _local.worker.kill()
             return Returned("it was cancelled", {})
-    result = _own.worker.result()
+    result = _local.worker.result()
     return result if isinstance(result, Returned) else Returned(str(result), {})
 
 
 def _unpack(shipment: Shipment, time_limit: float | None, scratch: str) -> None:
-    _own.terms = None
-    if hasattr(_own, "worker") and _own.worker.alive:
-        _own.worker.kill()
-    _own.folder = tempfile.TemporaryDirectory(prefix="trs-", dir=scratch)
+    _local.setup = None
+    if hasattr(_local, "worker") and _local.worker.alive:
+        _local.worker.kill()
+    _local.folder = tempfile.TemporaryDirectory(prefix="trs-", dir=scratch)
     for place, content in shipment.files.items():
-        file = Path(_own.folder.name, place)
+        file = Path(_local.folder.name, place)
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_bytes(content)
-    _own.worker, _own.terms = Worker(True, time_limit), (shipment.id, time_limit)
+    _local.worker, _local.setup = Worker(True, time_limit), (shipment.id, time_limit)
 
 
 def _run_in(folder: str, recipe: Recipe) -> Returned:
