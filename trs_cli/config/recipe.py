@@ -1,7 +1,7 @@
 """A trial as plain data: everything that a worker on any machine needs in order to run it."""
 
 import platform
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, lru_cache
@@ -70,17 +70,14 @@ class Recipe:
         if (trace.id, trace.sources) != (self.id, self.sources) or corrections.lacking(trace):
             return False
         recorded = "inputs" in trace.findings or not (self.modules or "edited" in trace.findings)
-        return recorded and not any(self.changed(trace.inputs, current))
+        return recorded and all(self._is_unchanged(*pair, current) for pair in trace.inputs.items())
 
-    def changed(self, inputs: kinds.Inputs, current: Callable[[str], str]) -> Iterator[str]:
-        """Yield the inputs that have changed. A library that only workers have is skipped."""
-        for key, then in inputs.items():
-            if key.startswith(kinds.DATA):
-                now = fingerprint.of_data(self.data[key]) if key in self.data else ""
-            else:
-                now = current(key := self.private.revealed(key))
-            if now != then and (now or not key.startswith(kinds.LIBRARY)):
-                yield key
+    def _is_unchanged(self, key: str, then: str, current: Callable[[str], str]) -> bool:
+        """Whether an input is as recorded. A library that only workers have counts as unchanged."""
+        if key.startswith(kinds.DATA):
+            return then == (fingerprint.of_data(self.data[key]) if key in self.data else "")
+        now = current(self.private.revealed(key))
+        return now == then or (not now and key.startswith(kinds.LIBRARY))
 
     def moved(self, place: Callable[[Path], str]) -> "Recipe":
         """Return a copy for a machine that holds each data file at `place(path)`."""

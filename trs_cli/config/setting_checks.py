@@ -19,7 +19,6 @@ from trs_cli.core.messages import Refusal
 
 _NUMBER = re.compile(r"[-+]?(((0|[1-9][\d_]*)(\.\d*)?|\.\d+)(e[-+]?\d+)?|\.?inf)", re.IGNORECASE)
 _UNIONS = (typing.Union, type(int | None))
-_ADAPTERS: dict[str, TypeAdapter[Any]] = {}
 
 
 @dataclass(frozen=True)
@@ -33,9 +32,8 @@ class Parameter:
     @cached_property
     def check(self) -> TypeAdapter[Any] | None:
         """The validator, or None if the type is one that is not checked."""
-        if self.annotation is int:
-            return _adapter(ranges.Whole)
-        return _adapter(self.annotation) if _is_checkable(self.annotation, self.built_in) else None
+        annotation: Any = ranges.Whole if self.annotation is int else self.annotation
+        return TypeAdapter(annotation) if _is_checkable(annotation, self.built_in) else None
 
     @property
     def takes_mappings(self) -> bool:
@@ -107,12 +105,6 @@ def _unquoted(value: Any) -> Any:
             with suppress(ValueError):
                 return number(text.replace(".inf", "inf"))
     return {"true": True, "false": False, "null": None}.get(text, value)
-
-
-def _adapter(annotation: Any) -> TypeAdapter[Any]:
-    if (name := repr(annotation)) not in _ADAPTERS:  # most ranges serve many settings
-        _ADAPTERS[name] = TypeAdapter(annotation)
-    return _ADAPTERS[name]
 
 
 def _is_checkable(annotation: Any, mappings: bool) -> bool:

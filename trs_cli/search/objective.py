@@ -123,10 +123,8 @@ class Objective:
                 "a table is tuned on the first third of its rows, so it needs 3 or more, "
                 "and episodes cannot be tuned"
             )
-        self._own_rows, self.other_rows = (
-            [f"episodes={third}"],
-            [f"environment.skip={played[third]}"],
-        )
+        self._own_rows = [f"episodes={third}"]
+        self.other_rows = [f"environment.skip={played[third]}"]
         if any(_key(word) == "episodes" for word in self.words):
             self.other_rows.append(f"episodes={min(worlds.values()) - third}")
         say(f"Tuning plays the first {third:,} rows, and leaves the rest for your results.")
