@@ -12,7 +12,7 @@ from omegaconf.base import Container
 from omegaconf.errors import InterpolationResolutionError
 
 from trs_cli.config.composer import as_refusals
-from trs_cli.config.keys import GROUPS, Settings, is_slot
+from trs_cli.config.keys import GROUPS, Settings, is_slot, map_leaves
 from trs_cli.core.messages import Refusal
 
 MAX_FILLED = 100  # interpolations in one trial's settings
@@ -22,7 +22,7 @@ _INNERMOST = re.compile(r"(?<!\\)\$\{([^${}]*)\}")
 
 
 class _Bounded(AbstractContextManager[None]):
-    """OmegaConf copies whatever is named, so nine lines that each name the last can fill memory."""
+    """Limits interpolation: nine lines that each repeat the last one could fill the memory."""
 
     def __enter__(self) -> None:
         self._usual = usual = Container.resolve_parse_tree
@@ -46,7 +46,7 @@ class _Bounded(AbstractContextManager[None]):
 
 
 def resolved(settings: Settings, now: datetime) -> Settings:
-    """All the trials of a command share one `now`, and so one folder that is named by it."""
+    """Fill in every `${...}`. A command's trials share `now`, and so a folder named by it."""
     if "${" not in repr(settings):
         return settings
     names = {key: value for key, value in settings.items() if key in GROUPS or is_slot(key)}
@@ -65,17 +65,11 @@ def resolved(settings: Settings, now: datetime) -> Settings:
             )
         return offered[argument]
 
-    def filled(value: Any) -> Any:
-        if isinstance(value, dict):
-            return {name: filled(part) for name, part in value.items()}
-        if isinstance(value, list):
-            return list(map(filled, value))
-        return _INNERMOST.sub(known, value) if isinstance(value, str) else value
-
     config, found = OmegaConf.create(), dict(settings)
     with as_refusals(), _Bounded():
         for key in settings.keys() - names.keys():
-            OmegaConf.update(config, key, filled(settings[key]))
+            value = map_leaves(settings[key], str, lambda text: _INNERMOST.sub(known, text))
+            OmegaConf.update(config, key, value)
         for key in (key for key, value in settings.items() if "${" in repr(value)):
             try:
                 value = OmegaConf.select(config, key)
@@ -89,7 +83,7 @@ def resolved(settings: Settings, now: datetime) -> Settings:
 
 
 def from_outside(typed: Settings, values: Settings, stored: Settings) -> Iterator[str]:
-    """The same words ask for other trials once one of these has another value."""
+    """Yield KEY=VALUE for each stored setting read from the environment or the clock."""
     for key, raw in typed.items():
         if key.removesuffix(".name") in stored and re.search(r"oc\.env:|now:", repr(raw)):
             yield f"{key}={values[key]!r}"

@@ -11,7 +11,7 @@ import numpy as np
 from trs_cli.api import MDP, Bandit
 from trs_cli.config import components
 from trs_cli.config.components import is_built_in
-from trs_cli.config.keys import Settings, leaves
+from trs_cli.config.keys import Settings, leaves, map_leaves
 from trs_cli.config.setting_checks import parameters
 from trs_cli.core import fingerprint
 from trs_cli.inputs.kinds import DATA
@@ -24,8 +24,8 @@ class Part:
     slot: str
     target: str
     arguments: Settings  # checked; all but a wrapper's base
-    data: dict[str, Path]  # the files and folders that its settings name, by a hash of that name
-    modules: list[str]  # those from outside this package that it runs
+    data: dict[str, Path]  # the files and folders that its settings name, by a hash of the name
+    modules: list[str]  # the modules from outside this package that it runs
     planned: str = field(init=False)  # its fingerprint when the command began
 
     def __post_init__(self) -> None:
@@ -36,12 +36,12 @@ class Part:
 
     @classmethod
     def of(cls, slot: str, target: str, arguments: Settings) -> "Part":
-        """Any text in a plug-in's settings may name its data, and so may their defaults."""
+        """Make a part. Any text in a plug-in's settings or defaults may name a data file."""
         factory, plugin = components.locate(slot, target), not is_built_in(target)
         known = parameters(factory)
         for name in arguments.keys() & known.keys() if plugin else ():
             if known[name].takes_paths:
-                arguments = arguments | {name: _mapped(arguments[name], str, _path)}
+                arguments = arguments | {name: map_leaves(arguments[name], str, _path)}
         values = {name: parameter.default for name, parameter in known.items()} | arguments
         named = (leaf for leaf in leaves(values) if isinstance(leaf, _NAMES if plugin else Path))
         data = {DATA + fingerprint.of_value(str(n)): _path(n) for n in named if _is_data(_path(n))}
@@ -64,7 +64,7 @@ class Part:
         return components.construct(self.slot, self.target, self.arguments, **base)
 
     def fingerprint(self) -> str:
-        """Of a built-in class and its data. What a plug-in reads is recorded as its trial runs."""
+        """Hash the class's name and a built-in's data. For plug-ins, see inputs/."""
         if self.is_plugin:
             return fingerprint.of_value(self.target)
         data = [fingerprint.of_data(path) for path in self.data.values()]
@@ -72,21 +72,21 @@ class Part:
         return fingerprint.of_built_in(self.factory.__name__, data)
 
     def moved(self, place: Callable[[Path], str]) -> "Part":
-        """The same, for a machine that has the data in other places."""
+        """Return a copy for a machine that holds each data file at `place(path)`."""
 
         def move(name: str | PurePath) -> object:
             return type(name)(place(_path(name))) if _path(name) in self.data.values() else name
 
         known, named = parameters(self.factory), _NAMES if self.is_plugin else Path
         given = {name: p.default for name, p in known.items()} | self.arguments
-        moved = {name: _mapped(value, named, move) for name, value in given.items()}
+        moved = {name: map_leaves(value, named, move) for name, value in given.items()}
         changed = {name: value for name, value in moved.items() if repr(value) != repr(given[name])}
         data = {key: Path(place(path)) for key, path in self.data.items()}
         return Part(self.slot, self.target, self.arguments | changed, data, self.modules)
 
 
 def kind_of(environment: Any, episodes: int) -> str:
-    """Whether it builds a "bandit" or an "mdp": by its annotation if it has one, else by trying."""
+    """Return "bandit" or "mdp", from the annotation of `build` or else by calling it."""
     try:
         world = get_type_hints(environment.build).get("return")
     except (AttributeError, NameError, TypeError):
@@ -101,15 +101,7 @@ def _path(name: str | PurePath) -> Path:
 
 
 def _is_data(path: Path) -> bool:
-    """A setting such as "." or "/" names a folder by chance, and one that holds the results."""
+    """Whether a path names data. The working folder and its parents, as in ".", do not."""
     if os.path.isdir(path):  # noqa: PTH112 (pathlib's raises on a long name)
         return not Path.cwd().is_relative_to(path.resolve())
     return os.path.isfile(path)  # noqa: PTH113
-
-
-def _mapped(value: Any, kind: Any, change: Callable[[Any], Any]) -> Any:
-    if isinstance(value, dict):
-        return {name: _mapped(part, kind, change) for name, part in value.items()}
-    if type(value) in (list, tuple):
-        return type(value)(_mapped(part, kind, change) for part in value)
-    return change(value) if isinstance(value, kind) else value

@@ -19,21 +19,21 @@ from trs_cli.core.messages import Refusal
 
 _NUMBER = re.compile(r"[-+]?(((0|[1-9][\d_]*)(\.\d*)?|\.\d+)(e[-+]?\d+)?|\.?inf)", re.IGNORECASE)
 _UNIONS = (typing.Union, type(int | None))
-_ADAPTERS: dict[str, TypeAdapter[Any]] = {}
 
 
 @dataclass(frozen=True)
 class Parameter:
+    """One parameter of a component's constructor."""
+
     annotation: Any
     default: Any
-    built_in: bool  # a plug-in's mappings pass as they are
+    built_in: bool  # of a built-in class; a plug-in's mappings are not checked
 
     @cached_property
     def check(self) -> TypeAdapter[Any] | None:
-        """None for a type that no config could hold, whose values pass as they are."""
-        if self.annotation is int:
-            return _adapter(ranges.Whole)
-        return _adapter(self.annotation) if _is_checkable(self.annotation, self.built_in) else None
+        """The validator, or None if the type is one that is not checked."""
+        annotation: Any = ranges.Whole if self.annotation is int else self.annotation
+        return TypeAdapter(annotation) if _is_checkable(annotation, self.built_in) else None
 
     @property
     def takes_mappings(self) -> bool:
@@ -48,7 +48,7 @@ class Parameter:
 
 @cache
 def parameters(factory: Callable[..., Any]) -> dict[str, Parameter]:
-    """What a class or function takes. The name ** stands for any other keyword."""
+    """Return the parameters of a class or function. The name ** stands for **keywords."""
     try:
         signature = inspect.signature(factory, eval_str=True)
     except NameError:  # annotations that are imported for type checkers only
@@ -64,7 +64,7 @@ def parameters(factory: Callable[..., Any]) -> dict[str, Parameter]:
 
 
 def arguments(known: Mapping[str, Parameter], prefix: str, settings: Settings) -> Settings:
-    """The checked values of those settings under the prefix that are parameters."""
+    """Check and return the settings under `prefix` that are among the `known` parameters."""
     return {
         name: validated(prefix + name, parameter, settings.get(prefix + name, UNSET))
         for name, parameter in known.items()
@@ -95,7 +95,7 @@ def validated(key: str, parameter: Parameter, value: Any) -> Any:
 
 
 def _unquoted(value: Any) -> Any:
-    """YAML takes "0.2" and inf for text."""
+    """Turn text such as "0.2", "inf" or "true" into the value that it spells."""
     if isinstance(value, list):
         return list(map(_unquoted, value))
     if not isinstance(value, str):
@@ -105,12 +105,6 @@ def _unquoted(value: Any) -> Any:
             with suppress(ValueError):
                 return number(text.replace(".inf", "inf"))
     return {"true": True, "false": False, "null": None}.get(text, value)
-
-
-def _adapter(annotation: Any) -> TypeAdapter[Any]:
-    if (name := repr(annotation)) not in _ADAPTERS:  # most ranges serve many settings
-        _ADAPTERS[name] = TypeAdapter(annotation)
-    return _ADAPTERS[name]
 
 
 def _is_checkable(annotation: Any, mappings: bool) -> bool:

@@ -1,4 +1,4 @@
-"""The trials of one or more folders, each once, and an account of any that are not there."""
+"""Reading the trials of one or more folders, each once, and reporting any that are missing."""
 
 import os
 from collections.abc import Sequence
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from trs_cli.core.messages import Refusal, counted, listed, say
-from trs_cli.store.folder import Folder, Record, read_traces
+from trs_cli.store.folder import Folder, Record, trace_or_problem
 from trs_cli.store.lineage import aligned
 from trs_cli.store.trace import Trace
 
@@ -41,8 +41,8 @@ def collect(paths: Sequence[str | os.PathLike[str]], allow_partial: bool = False
 
 
 def _each_once(files: Sequence[Path]) -> tuple[dict[str, Trace], dict[Path, str]]:
-    """The traces by id, and what is wrong with each file that cannot be used."""
-    read = list(zip(files, read_traces(files), strict=True))
+    """Return the traces by id, and what is wrong with each file that cannot be used."""
+    read = [(file, trace_or_problem(file)) for file in files]
     unusable = {file: found for file, found in read if isinstance(found, str)}
     traces: dict[str, Trace] = {}
     for trace in sorted(aligned(t for _, t in read if isinstance(t, Trace)), key=_precedence):

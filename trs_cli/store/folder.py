@@ -5,8 +5,8 @@ import json
 import os
 import shutil
 import uuid
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO
@@ -18,6 +18,8 @@ _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 @dataclass(frozen=True)
 class Record:
+    """What one command asked for, as stored in runs/."""
+
     command: str
     trials: dict[str, str]  # by id, the settings that tell each from the others
     failures: dict[str, str] = field(default_factory=dict)  # by id, the error's last line
@@ -27,7 +29,7 @@ class Record:
 
 @dataclass(frozen=True)
 class Folder:
-    """Every change is one rename, so any number of runs may share a folder, and die at any time."""
+    """An output folder. Each change is one rename, so runs may share it and die at any time."""
 
     path: Path
 
@@ -51,17 +53,15 @@ class Folder:
         return self.traces / f"{trial}.parquet"
 
     def files(self) -> list[Path]:
-        """Those that `pandas.read_parquet` would read."""
+        """List the files in traces/ that `pandas.read_parquet` would read."""
         return sorted(self.traces.glob("[!._]*"), key=str)
 
-    @contextmanager
-    def new_trace(self, trial: str) -> Iterator[BinaryIO]:
-        # Its checksum shows what a power cut did to it, so nothing waits for the disk.
-        with atomically(self.trace_path(trial), durable=False) as file:
-            yield file
+    def new_trace(self, trial: str) -> AbstractContextManager[BinaryIO]:
+        # No fsync is needed: the checksum reveals a trace that a power cut has damaged.
+        return atomically(self.trace_path(trial), durable=False)
 
     def set_aside(self, trial: str, keep: bool = False) -> bool:
-        """Whether there was a trace to move, or with `keep` to copy."""
+        """Move a trace to aside/, or with `keep` copy it. Return whether it existed."""
         if not self.trace_path(trial).exists():
             return False
         self.aside.mkdir(exist_ok=True)
@@ -82,7 +82,7 @@ class Folder:
                 partial.unlink(missing_ok=True)
 
     def records(self) -> dict[Path, Record | None]:
-        """None for a damaged one."""
+        """Return each command's record by path, with None for one that is damaged."""
         return {path: _read_record(path) for path in sorted(self.runs.glob("[!.]*.json"))}
 
     def write_record(self, name: str, record: Record) -> None:
@@ -92,16 +92,12 @@ class Folder:
             file.write(json.dumps(vars(record), indent=1).encode())
 
 
-def read_traces(paths: Iterable[Path]) -> list[Trace | str]:
-    """Each trace, or what is wrong with its file."""
-
-    def attempt(path: Path) -> Trace | str:
-        try:
-            return read_trace(path)
-        except Unreadable as reason:
-            return str(reason)
-
-    return [attempt(path) for path in paths]
+def trace_or_problem(path: Path) -> Trace | str:
+    """Return the file's trace, or a text that says why it cannot be read."""
+    try:
+        return read_trace(path)
+    except Unreadable as reason:
+        return str(reason)
 
 
 def _read_record(path: Path) -> Record | None:
@@ -115,7 +111,7 @@ def _read_record(path: Path) -> Record | None:
 
 @contextmanager
 def atomically(path: Path, durable: bool = True) -> Iterator[BinaryIO]:
-    """A file that takes the place of `path` once it is whole."""
+    """Open a temporary file that replaces `path` once it is completely written."""
     partial = path.with_name(f".{path.stem}.{os.getpid()}.{uuid.uuid4().hex}.partial")
     try:
         with partial.open("wb") as file:
