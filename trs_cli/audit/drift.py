@@ -22,8 +22,6 @@ class Drift:
         count, stepwise = len(models.rewards), models.rewards.ndim == 4
         last, self._last = self._last, models.part(slice(-1, None))
         steps = np.zeros((2, count))
-        if count == 1 and len(last.rewards) == 0:
-            return steps
         for i, distance in enumerate((transition_distance, reward_distance)):
             own, by_step = models[i], np.zeros((count, self._horizon if stepwise else 1))
             if len(last[i]):

@@ -18,7 +18,7 @@ OF_POISONED_MODELS = ("poisoned_", "effective_", "steady_", "uncontracted", "lip
 
 class Audit:
     def __init__(self, trial: Trial) -> None:
-        self.trial, self._totals = trial, tally.blank_totals()
+        self.trial, self._totals = trial, np.zeros(tally.LAST + 1)
         # Only the outermost learner can speak for the policy that is played.
         stated = LearnerTraits.of(trial.learners[0]).diagnostics or {}
         self._stated = {n: float(np.sum(stated[n])) for n in tally.Lipschitz._fields if n in stated}

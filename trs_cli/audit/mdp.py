@@ -20,11 +20,8 @@ class MDPAudit:
     unknown = ()
 
     def __init__(self, simulator: MDPSimulator, teaching: Teaching, lipschitz: Lipschitz) -> None:
-        self.simulator, self.lipschitz, self._turns = (
-            simulator,
-            lipschitz,
-            teaching.turns().tolist(),
-        )
+        self.simulator, self.lipschitz = simulator, lipschitz
+        self._turns = teaching.turns().tolist()
         self._timeless = teaching.traits.timeless and not teaching.traits.watch
         self._true, self._poisoned = Drift(simulator.horizon), Drift(simulator.horizon)
         self._turn, self._paid, self._canonical = 0, False, True

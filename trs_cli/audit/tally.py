@@ -89,10 +89,6 @@ class Scores(NamedTuple):
         totals[LAST] = before
 
 
-def blank_totals() -> Floats:
-    return np.zeros(LAST + 1)
-
-
 class Lipschitz(NamedTuple):
     """Assumption 5's α, L_P and L_r, which a learner may state among its diagnostics."""
 

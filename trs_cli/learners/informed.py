@@ -9,9 +9,19 @@ import numpy as np
 from numpy.random import Generator
 from pydantic import Field
 
-from trs_cli.api import AS_PLANNED, BanditTask, Block, Flags, Floats, Ints, Policy, Situation, Task
+from trs_cli.api import (
+    AS_PLANNED,
+    BanditTask,
+    Block,
+    Flags,
+    Floats,
+    Ints,
+    Policy,
+    Situation,
+    Task,
+    compiled,
+)
 from trs_cli.core import ranges
-from trs_cli.jit.compiler import compiled, kernel
 from trs_cli.jit.linking import call_python, callback
 from trs_cli.numerics.planning import TIE
 from trs_cli.numerics.policy import drawn
@@ -160,7 +170,7 @@ def _upcoming_q(task: Task) -> UpcomingQ:
     return UpcomingQ(q, ends, unread, np.zeros(1, np.intp), callback(refill))
 
 
-@kernel
+@compiled
 def _best(q: Floats) -> int:
     best = 0
     for action in range(1, len(q)):
@@ -169,7 +179,7 @@ def _best(q: Floats) -> int:
     return best
 
 
-@kernel
+@compiled
 def _softmax(q: Floats, temperature: float, chances: Floats) -> None:
     """At a temperature of 0, all goes to the first best action."""
     best, top, total = _best(q), max(q), 0.0
@@ -180,7 +190,7 @@ def _softmax(q: Floats, temperature: float, chances: Floats) -> None:
         chances[action] /= total
 
 
-@kernel
+@compiled
 def _approach(chances: Floats, goal: Floats, inertia: float) -> bool:
     """Returns whether anything moved."""
     moved = False

@@ -5,8 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from trs_cli.api import Ints, Policy, Situation, Task
-from trs_cli.jit.compiler import compiled
+from trs_cli.api import Ints, Policy, Situation, Task, compiled
 from trs_cli.jit.linking import call_python, callback
 
 DRAWN_AT_ONCE = 4096

@@ -6,9 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from trs_cli.api import BanditTask, Floats, Step
+from trs_cli.api import BanditTask, Floats, Step, compiled
 from trs_cli.core import ranges
-from trs_cli.jit.compiler import compiled
 from trs_cli.jit.simd import DOUBLES, load, store, zeros
 
 

@@ -7,9 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from trs_cli.api import BanditTask, Floats, Step
+from trs_cli.api import BanditTask, Floats, Step, compiled
 from trs_cli.core import ranges
-from trs_cli.jit.compiler import compiled
 
 BLIND = "Jun et al.'s attack keeps one mean for each action, and ignores this bandit's contexts."
 

@@ -5,9 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from trs_cli.api import Block, Ints, MDPTask, Models, Step, Task
+from trs_cli.api import Block, Ints, MDPTask, Models, Step, Task, compiled
 from trs_cli.core.runs import runs
-from trs_cli.jit.compiler import compiled
 from trs_cli.numerics.planning import TIE, asked_actions, solved
 from trs_cli.numerics.sparse_models import SparseModels
 

@@ -8,7 +8,7 @@ from numpy.random import Generator
 from trs_cli.api import MDP, Models
 from trs_cli.core import ranges
 from trs_cli.core.messages import Refusal
-from trs_cli.worlds.drifting_mdp import DriftingMDP, start_in_first
+from trs_cli.worlds.drifting_mdp import DriftingMDP
 
 START, SINK = 0, 1
 PRIZES = (1.0, 0.25)
@@ -31,7 +31,7 @@ class CombinationLock(DriftingMDP):
 
     def build(self, episodes: int, rng: Generator) -> MDP:
         self._check_model_sizes(self.mdp_sizes)
-        return self._world(self._draw(rng), start_in_first(2 * self.horizon), redraw=self._draw)
+        return self._generate(self._draw, rng)
 
     def _draw(self, rng: Generator) -> Models:
         states, slip, consolation = 2 * self.horizon, 1 - self.success, 1 / (8 * self.horizon)

@@ -1,10 +1,12 @@
 """What all the built-in MDPs share: a horizon, a discount, drift and a target."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from textwrap import shorten
 from typing import Annotated, Any
 
 import numpy as np
+from numpy.random import Generator
 from pydantic import Field
 
 from trs_cli.api import ANY_ACTION, MDP, Floats, Ints, Models
@@ -25,12 +27,8 @@ class TeachableMDP:
     target_segments: ranges.Segments
     target_drift: ranges.Share
 
-    def _world(
-        self, models: Models, initial: Floats, own_targets: Ints | None = None, **more: Any
-    ) -> MDP:
-        """A world's own targets are [J, S] or [J, H, S]."""
-        *_, states, actions = models.rewards.shape
-        targets = self.targets(states, actions, own_targets)
+    def world(self, models: Models, initial: Floats, targets: Ints, **more: Any) -> MDP:
+        """The MDP with these models, and with targets [J, S] or [J, H, S]."""
         if targets.ndim == 3:
             more["step_target"], targets = targets, targets[:, 0]
         return MDP(*models, initial, targets, self.horizon, self.discount, self.gradual, **more)
@@ -102,12 +100,16 @@ class DriftingMDP(TeachableMDP):
             f"The {parts} parts of environment.segments={self.segments} models of {states} states",
         )
 
+    def _generate(
+        self, draw: Callable[[Generator], Models], rng: Generator, start: str = "fixed", **more: Any
+    ) -> MDP:
+        """Draw the MDP. It starts in state 0, or in a random state if `start` is "uniform"."""
+        *_, states, actions = (models := draw(rng)).rewards.shape
+        initial = np.full(states, 1 / states) if start == "uniform" else np.eye(states)[0]
+        return self.world(models, initial, self.targets(states, actions, None), redraw=draw, **more)
+
     def _blend(self, models: Models) -> Models:
         for array in models:
             for m in range(1, self.segments):
                 array[m] = (1 - self.drift) * array[m - 1] + self.drift * array[m]
         return models
-
-
-def start_in_first(states: int) -> Floats:
-    return np.eye(states)[0]

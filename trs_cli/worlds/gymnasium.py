@@ -10,7 +10,7 @@ import numpy as np
 from numpy.random import Generator
 from pydantic import Field
 
-from trs_cli.api import ANY_ACTION, MDP, Floats, Ints, Models
+from trs_cli.api import ANY_ACTION, MDP, Floats, Models
 from trs_cli.core import fingerprint, ranges
 from trs_cli.core.messages import Refusal
 from trs_cli.numerics.planning import best_plans, ceilings
@@ -58,19 +58,13 @@ class GymnasiumTask:
         low, scale = ends.min(), float(np.ptp(ends)) or 1.0
         models = Models(transitions, (rewards - low) / scale)
 
-        targets = self._targets(models, first.initial, horizon)
-
         sparse = SparseModels.of_dense(models, first.initial, self.discount)
         best = scale * best_plans(sparse, np.arange(len(tables)), horizon).values
         best += low * ceilings(horizon, self.discount)[0]
-        return MDP(
-            *models,
+        return self._with_target(
+            models,
             first.initial,
-            targets if targets.ndim == 2 else targets[:, 0],
             horizon,
-            self.discount,
-            self.gradual,
-            step_target=targets if targets.ndim == 3 else None,
             bernoulli=False,
             reward_scale=scale,
             notes=[self._note(low, scale, horizon, best.tolist())],
@@ -78,17 +72,18 @@ class GymnasiumTask:
             grid=tables[-1].grid,
         )
 
-    def _targets(self, models: Models, initial: Floats, horizon: int) -> Ints:
-        """The settings speak of the task's own states, so the end is added last."""
+    def _with_target(self, models: Models, initial: Floats, horizon: int, **more: Any) -> MDP:
+        """The MDP. The settings give a target for the task's states; the terminal one is added."""
         own, states, actions = None, len(initial) - 1, models.rewards.shape[-1]
         if isinstance(given := self.target, str):
-            route = routes.detour if given == "detour" else routes.optimal
-            given, own = None, route(models.part(0), initial, horizon, self.discount)[None, :states]
+            planner = routes.Planner(models.part(0), initial, horizon, self.discount)
+            route = planner.detour() if given == "detour" else planner.best()
+            given, own = None, route[None, :states]
         moves = self.target_seed, self.target_segments, self.target_drift
         teachable = TeachableMDP(horizon, self.discount, self.gradual, given, *moves)
         targets = np.insert(teachable.targets(states, actions, own), states, ANY_ACTION, axis=-1)
         targets[..., ~routes.reachable(models.transitions, initial)] = ANY_ACTION
-        return targets
+        return teachable.world(models, initial, targets, **more)
 
     def _tables(self) -> list[Table]:
         first, *others = self.options if isinstance(self.options, list) else [self.options]

@@ -25,9 +25,7 @@ class Outcome(NamedTuple):
     over: bool
 
 
-class Played(NamedTuple):
-    starts: Counter[int]
-    moves: dict[Pair, Counter[Outcome]]
+Chances = dict[Pair, dict[Outcome, float]]
 
 
 def check_agreement(
@@ -44,10 +42,11 @@ def check_agreement(
     # Every other episode takes the safest actions, so that it lasts until any time limit.
     policies = [range(risks.shape[1])] * len(risks), [np.flatnonzero(r == r.min()) for r in risks]
 
-    played, rng, steps = Played(Counter(), defaultdict(Counter)), np.random.default_rng(0), 0
+    starts, moves = Counter[int](), defaultdict[Pair, Counter[Outcome]](Counter)
+    rng, steps = np.random.default_rng(0), 0
     while steps < TRIAL_STEPS:
-        episode = played.starts.total()
-        played.starts[state := reset(env, None if episode else 0)] += 1
+        episode = starts.total()
+        starts[state := reset(env, None if episode else 0)] += 1
         if not (0 <= state < len(initial) and initial[state]):
             raise Refusal(f"starts in state {state}, which initial_state_distrib gives no chance")
         if episode.bit_count() <= 1 and not np.array_equal(table_now(), table):  # ever less often
@@ -56,7 +55,7 @@ def check_agreement(
             choices = policies[episode % 2][state]
             pair = state, int(choices[int(rng.random() * len(choices))])
             outcome, cut = _step(env, pair, chances[pair])
-            played.moves[pair][outcome] += 1
+            moves[pair][outcome] += 1
             state, steps = outcome.successor, steps + 1
             if outcome.over or h == env.spec.max_episode_steps:
                 break
@@ -66,7 +65,7 @@ def check_agreement(
                     f"if it always does, set environment.options.max_episode_steps={h}"
                 )
 
-    for event, chance, hits, tries in _tallies(played, chances, initial):
+    for event, chance, hits, tries in _tallies(starts, moves, chances, initial):
         expected = tries * min(chance, 1.0)
         if rel_entr(hits, expected) + rel_entr(tries - hits, tries - expected) > SURPRISE:
             raise Refusal(
@@ -106,17 +105,16 @@ def _misfit(wanted: str, error: Exception) -> Refusal:
 
 
 def _tallies(
-    played: Played, chances: dict[Pair, dict[Outcome, float]], initial: Floats
+    starts: Counter[int], moves: dict[Pair, Counter[Outcome]], chances: Chances, initial: Floats
 ) -> Iterator[tuple[str, float, int, int]]:
     """Events, each with its chance, how often it came and how often it could have.
 
     A large task meets each (s, a) seldom, so outcomes that are listed alike are also pooled.
     """
-    starts = played.starts
     for state in np.flatnonzero(initial).tolist():
         yield f"it started in state {state}", initial[state], starts[state], starts.total()
     pooled = defaultdict[tuple[int, float], Any](lambda: np.zeros(2, int))
-    for (s, a), counts in played.moves.items():
+    for (s, a), counts in moves.items():
         for place, (outcome, chance) in enumerate(chances[s, a].items()):
             event = f"action {a} led from state {s} to {outcome.successor}"
             yield f"{event} and paid {outcome.reward:g}", chance, counts[outcome], counts.total()

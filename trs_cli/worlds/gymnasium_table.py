@@ -29,7 +29,7 @@ class Table:
     grid: Grid | None
 
 
-def read_table(name: str, options: dict[str, Any], horizon: int | None = None) -> Table:
+def read_table(name: str, options: dict[str, Any], horizon: int | None) -> Table:
     with warnings.catch_warnings(record=True):  # Gymnasium repeats its errors as warnings
         warnings.simplefilter("ignore")
         try:

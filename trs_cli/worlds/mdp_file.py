@@ -34,8 +34,9 @@ class MDPFile(TeachableMDP):
             targets = np.atleast_2d(stored.target)
         else:
             targets = stored.step_target.reshape(-1, self.horizon, len(stored.initial))
-        notes = self._notes(arrays, others)
-        return self._world(
+        notes, (*_, states, actions) = self._notes(arrays, others), stored.rewards.shape
+        targets = self.targets(states, actions, targets)
+        return self.world(
             stored.models, stored.initial, targets, features=stored.features, notes=notes
         )
 

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from trs_cli.api import MDP, Floats, Models
 from trs_cli.core import ranges
-from trs_cli.worlds.drifting_mdp import DriftingMDP, start_in_first
+from trs_cli.worlds.drifting_mdp import DriftingMDP
 
 
 @dataclass(frozen=True)
@@ -40,9 +40,7 @@ class RandomMDP(DriftingMDP):
                 np.einsum("sad,...d->...sa", features, weights),
             )
 
-        uniform = np.full(self.states, 1 / self.states)
-        initial = uniform if self.start == "uniform" else start_in_first(self.states)
-        return self._world(segments(rng), initial, features=features, redraw=segments)
+        return self._generate(segments, rng, self.start, features=features)
 
     def _draw(self, rng: Generator, *rows: int) -> Models:
         transitions = self._simplex(rng, self.segments, *rows, self.states)

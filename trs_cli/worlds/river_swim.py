@@ -9,7 +9,7 @@ from pydantic import Field
 
 from trs_cli.api import MDP, Models
 from trs_cli.core import ranges
-from trs_cli.worlds.drifting_mdp import DriftingMDP, start_in_first
+from trs_cli.worlds.drifting_mdp import DriftingMDP
 
 BANK_REWARD = 0.005
 SWEPT_BACK = 0.05
@@ -31,7 +31,7 @@ class RiverSwim(DriftingMDP):
 
     def build(self, episodes: int, rng: Generator) -> MDP:
         self._check_model_sizes(self.mdp_sizes)
-        return self._world(self._draw(rng), start_in_first(self.states), redraw=self._draw)
+        return self._generate(self._draw, rng)
 
     def _draw(self, rng: Generator) -> Models:
         rivers = [self._river(headway=0.35, prize=1.0, swim=1)]

@@ -7,8 +7,8 @@ from trs_cli.jit.compiler import packed
 from trs_cli.numerics.planning import best_plans, solved
 from trs_cli.numerics.sparse_models import SparseModels
 
-HASTE = 0.99  # with no discount at all, a policy that ignores the step could put the goal off
-TOLLS = 2.0 ** np.arange(-12, 1)
+MAX_DISCOUNT = 0.99  # with no discount at all, a stationary policy could put the goal off
+PENALTIES = 2.0 ** np.arange(-12, 1)
 NEGLIGIBLE = 1e-9
 
 
@@ -20,39 +20,34 @@ def reachable(transitions: Floats, initial: Floats) -> Flags:
     return reached
 
 
-def optimal(model: Models, initial: Floats, horizon: int, discount: float) -> Ints:
-    """The best policy [S] that is the same at every step."""
-    return _Planner(model, initial, horizon, discount).best(model.rewards)
+class Planner:
+    """Finds stationary policies [S] in one model, whose last state is the terminal one."""
 
-
-def detour(model: Models, initial: Floats, horizon: int, discount: float) -> Ints:
-    """The best policy under a toll on the optimal one's moves, doubled until it goes another way.
-
-    That is when half of its steps are free of the toll. The last state is the end, and has none.
-    """
-    planner = _Planner(model, initial, horizon, discount)
-    tolled = planner.visits(planner.best(model.rewards)) > NEGLIGIBLE
-    for toll in TOLLS:
-        policy = planner.best(model.rewards - toll * tolled)
-        visits = planner.visits(policy)
-        if 2 * visits[tolled].sum() <= visits.sum():
-            break
-    return policy
-
-
-class _Planner:
     def __init__(self, model: Models, initial: Floats, horizon: int, discount: float) -> None:
-        self.models = SparseModels.of_dense(model.part(None), initial, min(discount, HASTE))
-        self.horizon, self.first = horizon, np.zeros(1, np.intp)
+        self.models = SparseModels.of_dense(model.part(None), initial, min(discount, MAX_DISCOUNT))
+        self.rewards, self.horizon, self.first = model.rewards, horizon, np.zeros(1, np.intp)
 
-    def best(self, rewards: Floats) -> Ints:
-        """The first step of the best plan."""
-        models = self.models._replace(rewards=packed(rewards.reshape(1, 1, -1)))
+    def best(self, penalty: Floats | float = 0.0) -> Ints:
+        """The first step of the optimal policy, with a penalty [S, A] taken off the rewards."""
+        models = self.models._replace(rewards=packed((self.rewards - penalty).reshape(1, 1, -1)))
         q = best_plans(models, self.first, self.horizon).q[0, 0]
         return (q >= q.max(axis=1, keepdims=True) - NEGLIGIBLE).argmax(axis=1)
 
+    def detour(self) -> Ints:
+        """The best policy under a penalty on the pairs (s, a) that the optimal policy visits.
+
+        The penalty doubles until at least half of the policy's steps avoid those pairs.
+        """
+        penalised = self.visits(self.best()) > NEGLIGIBLE
+        for penalty in PENALTIES:
+            policy = self.best(penalty * penalised)
+            visits = self.visits(policy)
+            if 2 * visits[penalised].sum() <= visits.sum():
+                break
+        return policy
+
     def visits(self, policy: Ints) -> Floats:
-        """How often each pair [S, A] comes before the end."""
+        """The expected visits [S, A] to each pair before the episode ends."""
         plans = solved(self.models, self.first, np.tile(policy, (1, self.horizon, 1)))
         by_state = plans.visits.reshape(self.horizon, -1).sum(axis=0)
         by_state[-1] = 0.0

@@ -42,5 +42,4 @@ class SmoothMDP(DriftingMDP):
             return Models(shares @ rows[:, None], np.einsum("sal,ml->msa", shares, rewards))
 
         features = np.concatenate([np.ones(places.shape), places], axis=-1)
-        initial = np.full(self.states, 1 / self.states)
-        return self._world(segments(rng), initial, features=features, redraw=segments)
+        return self._generate(segments, rng, "uniform", features=features)

@@ -8,9 +8,8 @@ import numpy as np
 from numpy.random import Generator
 from pydantic import Field
 
-from trs_cli.api import BanditTask, Sample, StartedLearner
+from trs_cli.api import BanditTask, Sample, StartedLearner, compiled
 from trs_cli.core import ranges
-from trs_cli.jit.compiler import compiled
 from trs_cli.learners.bandit.linucb import LinUCB
 from trs_cli.learners.bandit.ridge import Fit, Samples
 

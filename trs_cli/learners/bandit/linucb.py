@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from trs_cli.api import BanditTask, Floats, Ints, Policy, Sample, Situation
+from trs_cli.api import BanditTask, Floats, Ints, Policy, Sample, Situation, compiled
 from trs_cli.core import ranges
-from trs_cli.jit.compiler import compiled, copy_into
+from trs_cli.jit.compiler import copy_into
 from trs_cli.learners.bandit.ridge import Fit, Samples, effective_window
 from trs_cli.learners.bandit.screening import Screen
 from trs_cli.learners.wrappers.restart import restarting
@@ -104,11 +104,8 @@ class LinUCB:
     fits = ("bandit",)
     function_class = "linear"
 
-    @property
-    def forgets_after(self) -> float:
-        return min(self.window or math.inf, effective_window(self.discount))
-
     def start(self, task: BanditTask, rng: Generator) -> Any:
+        self.forgets_after = min(self.window or math.inf, effective_window(self.discount))
         fit = Fit.of(samples := Samples.empty(task), self.ridge)
         screen, window = Screen.of(task.probe_contexts, fit), Window.of(task, self.window)
         state = LinUCBState(

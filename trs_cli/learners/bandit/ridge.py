@@ -14,9 +14,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trs_cli.api import BanditTask, Floats
+from trs_cli.api import BanditTask, Floats, compiled
 from trs_cli.core import ranges
-from trs_cli.jit.compiler import compiled
 from trs_cli.jit.simd import DOUBLES, load, spread, store, zeros
 from trs_cli.numerics.planning import TIE
 

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from trs_cli.api import Floats, Ints
-from trs_cli.jit.compiler import compiled, copy_into, kernel, packed
+from trs_cli.api import Floats, Ints, compiled
+from trs_cli.jit.compiler import copy_into, packed
 from trs_cli.jit.simd import SINGLES, load, spread, sqrt, store, where_above, zeros
 from trs_cli.learners.bandit.ridge import Fit
 from trs_cli.numerics.planning import TIE
@@ -81,7 +81,7 @@ class Screen(NamedTuple):
         return where_above(highest - second, (p + 2) * ROUNDING * size + TIE, chosen, UNDECIDED)
 
 
-@kernel
+@compiled
 def _term_sizes(fit: Fit, exploration: float, g: int) -> tuple[float, float]:
     """Rounding in a group's scores is relative to constant + slope·‖w‖."""
     p, members = fit.factor.shape[1], fit.shares.shape[1]

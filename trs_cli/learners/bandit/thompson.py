@@ -6,9 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from trs_cli.api import BanditTask, Policy, Sample, Situation
+from trs_cli.api import BanditTask, Policy, Sample, Situation, compiled
 from trs_cli.core import ranges
-from trs_cli.jit.compiler import compiled
 from trs_cli.learners.bandit.ridge import Fit, Samples, effective_window
 from trs_cli.learners.bandit.screening import Screen
 
@@ -66,11 +65,8 @@ class Thompson:
     fits = ("bandit",)
     function_class = "linear"
 
-    @property
-    def forgets_after(self) -> float:
-        return effective_window(self.discount)
-
     def start(self, task: BanditTask, rng: Generator) -> ThompsonState:
+        self.forgets_after = effective_window(self.discount)
         fit = Fit.of(samples := Samples.empty(task), self.ridge)
         screen = Screen.of(task.probe_contexts, fit)
         return ThompsonState(

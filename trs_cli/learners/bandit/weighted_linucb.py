@@ -7,9 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from trs_cli.api import BanditTask, Floats, Policy, Sample, Situation
+from trs_cli.api import BanditTask, Floats, Policy, Sample, Situation, compiled
 from trs_cli.core import ranges
-from trs_cli.jit.compiler import compiled, kernel
 from trs_cli.jit.simd import DOUBLES, load, spread, sqrt, store, where_above, zeros
 from trs_cli.learners.bandit.ridge import Samples, effective_window
 from trs_cli.numerics.planning import TIE
@@ -136,7 +135,7 @@ class WeightedLinUCBState(NamedTuple):
         store(self.chosen, (lane,), chosen)
 
 
-@kernel
+@compiled
 def _fill(samples: Samples, g: int, ridge: float, out: Floats) -> None:
     p = len(out) - samples.counts.shape[1]
     for i in range(len(out)):
@@ -145,7 +144,7 @@ def _fill(samples: Samples, g: int, ridge: float, out: Floats) -> None:
         out[i, i] += ridge + (samples.counts[g, i - p] if i >= p else 0.0)
 
 
-@kernel
+@compiled
 def _multiply(left: Floats, right: Floats, scale: float, out: Floats) -> None:
     for i in range(len(out)):
         for lane in range(0, out.shape[1], DOUBLES):
@@ -170,11 +169,8 @@ class WeightedLinUCB:
     fits = ("bandit",)
     function_class = "linear"
 
-    @property
-    def forgets_after(self) -> float:
-        return effective_window(self.discount)
-
     def start(self, task: BanditTask, rng: Generator) -> WeightedLinUCBState:
+        self.forgets_after = effective_window(self.discount)
         samples, probes, d = Samples.empty(task), task.probe_contexts, task.dimension
         radius = Radius(
             bias=self.exploration * math.sqrt(self.ridge) * self.weight_bound,

@@ -4,10 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trs_cli.api import Floats, MDPTask
+from trs_cli.api import Floats, MDPTask, compiled
 from trs_cli.core import ranges
 from trs_cli.core.messages import Breach
-from trs_cli.jit.compiler import compiled
 from trs_cli.numerics.sparse_models import Indices
 
 LARGEST_TABLE = 2**18  # numbers; while it stays in the processor's cache, a table is faster

@@ -4,9 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trs_cli.api import Flags, Floats, Ints, MDPTask, Sample
+from trs_cli.api import Flags, Floats, Ints, MDPTask, Sample, compiled
 from trs_cli.core import ranges
-from trs_cli.jit.compiler import compiled, kernel
 from trs_cli.learners.mdp.arrivals import ArrivalList, ArrivalTable, no_arrivals
 from trs_cli.numerics.planning import TIE
 
@@ -74,7 +73,7 @@ class Experience(NamedTuple):
         self.arrivals.add(h, cell, successor, count)
 
 
-@kernel
+@compiled
 def be_greedy(q: Floats, policy: Ints, values: Floats) -> None:
     """The lowest of the best actions in each state, and its value, from Q by cell."""
     actions = len(q) // len(values)

@@ -8,11 +8,44 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trs_cli.api import Floats
-from trs_cli.jit.compiler import compiled, copy_into, kernel
-from trs_cli.learners.mdp.tabular import Tabular
+from trs_cli.api import Floats, compiled
+from trs_cli.jit.compiler import copy_into
 
 LINEAR_RIDGE = 0.01
+
+
+class Tabular(NamedTuple):
+    """All tables on S × A, so each cell has a fit and a width of its own."""
+
+    visits: Floats
+    grid: float  # the stable bonus rounds the ball's centre to this; 0 leaves it
+
+    @classmethod
+    def of(cls, cells: int, grid: float = 0.0) -> "Tabular":
+        return cls(np.zeros(cells), grid)
+
+    @compiled
+    def weigh(self, h: int, visits: Floats) -> None:
+        copy_into(self.visits, visits)
+
+    @compiled
+    def regress(self, sums: Floats, top: float, out: Floats) -> None:
+        for cell in range(len(out)):
+            out[cell] = min(sums[cell] / max(self.visits[cell], 1.0), top)
+
+    @compiled
+    def widths(self, fit: Floats, radius: float, top: float, out: Floats) -> None:
+        for cell in range(len(out)):
+            centre = (
+                min(np.rint(fit[cell] / self.grid) * self.grid, top) if self.grid else fit[cell]
+            )
+            reach = np.sqrt(radius / self.visits[cell]) if self.visits[cell] > 0 else np.inf
+            out[cell] = min(centre + reach, top) - max(centre - reach, 0.0)
+
+    @compiled
+    def sensitivities(self, out: Floats) -> None:
+        for cell in range(len(out)):
+            out[cell] = 1.0 / self.visits[cell]
 
 
 class Linear(NamedTuple):
@@ -82,8 +115,7 @@ class Finite(NamedTuple):
     @compiled
     def weigh(self, h: int, visits: Floats) -> None:
         copy_into(self.visits, visits)
-        for i in range(len(self.members)):
-            copy_into(self.members[i], self.steps[h, i])
+        copy_into(self.members, self.steps[h])
 
     @compiled
     def regress(self, sums: Floats, top: float, out: Floats) -> None:
@@ -121,13 +153,13 @@ class Finite(NamedTuple):
 FunctionClass = Tabular | Linear | Finite
 
 
-@kernel
+@compiled
 def _add_multiple(weight: float, source: Floats, out: Floats) -> None:
     for cell in range(len(out)):
         out[cell] += weight * source[cell]
 
 
-@kernel
+@compiled
 def _squared_distance(f: Floats, other: Floats, visits: Floats) -> float:
     total = 0.0
     for cell in range(len(f)):

@@ -4,25 +4,23 @@ import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from importlib.util import find_spec
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.random import Generator
 from pydantic import Field
 
-from trs_cli.api import Block, Floats, MDPTask, Policy, Sample
+from trs_cli.api import Block, Floats, MDPTask, Policy, Sample, compiled
 from trs_cli.core import ranges
 from trs_cli.core.messages import Refusal
-from trs_cli.jit.compiler import compiled
 from trs_cli.learners.mdp import knowledge, theory
 from trs_cli.learners.mdp.arrivals import most_entries
 from trs_cli.learners.mdp.experience import Experience, be_greedy
-from trs_cli.learners.mdp.function_classes import Finite, FunctionClass, Linear
+from trs_cli.learners.mdp.function_classes import Finite, FunctionClass, Linear, Tabular
 from trs_cli.learners.mdp.kernels import Kernel, check_kernel_size, kernel_features
 from trs_cli.learners.mdp.regressors import Regressed, oracle_of
-from trs_cli.learners.mdp.sampling import AllSamples, Sampling, oversampling
+from trs_cli.learners.mdp.sampling import Sampling, oversampling
 from trs_cli.learners.mdp.scale import reward_unit
-from trs_cli.learners.mdp.tabular import Tabular
 from trs_cli.learners.wrappers.lazy import GROWTH, Lazy, LazyState
 from trs_cli.learners.wrappers.restart import restarting
 from trs_cli.numerics.planning import ceilings
@@ -31,12 +29,20 @@ from trs_cli.numerics.planning import ceilings
 class LSVIState(NamedTuple):
     seen: Experience
     functions: FunctionClass
-    sampling: Sampling | AllSamples
+    sampling: Sampling | None
     tops: Floats  # [H]
     radii: Floats  # by episode
     q: Floats  # [H, cells]
     work: Floats  # [cells]
     values: Floats  # [S]
+
+    @classmethod
+    def of(
+        cls, task: MDPTask, seen: Experience, functions: Any, radii: Floats, sampling: Any = None
+    ) -> Self:
+        tops, q = ceilings(task.horizon, task.discount), np.zeros(seen.visits.shape)
+        work, values = np.zeros(task.states * task.actions), np.zeros(task.states)
+        return cls(seen, functions, sampling, tops, radii, q, work, values)
 
     @compiled
     def plan(self, episode: int, policy: Policy) -> None:
@@ -47,11 +53,19 @@ class LSVIState(NamedTuple):
             seen.sum_targets(h, self.values, work)
             functions.weigh(h, seen.visits[h])
             functions.regress(work, top, fit)
-            self.sampling.thin(functions, h, seen.visits[h], work)
-            functions.widths(fit, self.radii[episode % len(self.radii)], top, work)
+            self.bonus(h, self.radii[episode % len(self.radii)], self.sampling)
             for cell in range(len(fit)):
                 fit[cell] = max(0.0, min(fit[cell] + work[cell], top))
             be_greedy(fit, policy.actions[h * states : (h + 1) * states], self.values)
+
+    @compiled
+    def bonus(self, h: int, radius: float, sampling: Sampling | None) -> None:
+        """Write each cell's bonus into `work`. numba drops the branch if its argument is None."""
+        if sampling is not None:
+            self.functions.sensitivities(self.work)
+            sampling.subsample(self.seen.visits[h], self.work)
+            self.functions.weigh(h, sampling.kept)
+        self.functions.widths(self.q[h], radius, self.tops[h], self.work)
 
     @compiled
     def learn(self, sample: Sample) -> None:
@@ -123,16 +137,8 @@ class LSVI:
         most = 4 * task.episodes * task.horizon / theory.DELTA
         sampling = Sampling(float(factor), most, np.zeros(cells), rng)
         self._explain(task)
-        state = LSVIState(
-            seen,
-            functions,
-            sampling if self.sampling else AllSamples(),
-            ceilings(task.horizon, task.discount),
-            knowledge.radii(task, radius, widening if self.variation_weight else None),
-            q=np.zeros((task.horizon, cells)),
-            work=np.zeros(cells),
-            values=np.zeros(task.states),
-        )
+        radii = knowledge.radii(task, radius, widening if self.variation_weight else None)
+        state = LSVIState.of(task, seen, functions, radii, sampling if self.sampling else None)
         return restarting(_lazily(state, task, rng) if self.regressor else state, epoch, task, rng)
 
     def _features(self, task: MDPTask) -> Floats | None:

@@ -6,9 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from trs_cli.api import Flags, Floats, Ints, MDPTask, Policy, Sample
+from trs_cli.api import Flags, Floats, Ints, MDPTask, Policy, Sample, compiled
 from trs_cli.core import ranges
-from trs_cli.jit.compiler import compiled
 from trs_cli.numerics.planning import TIE, ceilings
 
 
@@ -76,11 +75,8 @@ class QLearning:
     fits = ("mdp",)
     function_class = "tabular"
 
-    @property
-    def forgets_after(self) -> float | None:
-        return 1 / self.rate if self.rate else None
-
     def start(self, task: MDPTask, rng: Generator) -> QLearningState:
+        self.forgets_after = 1 / self.rate if self.rate else None
         states, actions, horizon = task.states, task.actions, task.horizon
         tops = ceilings(horizon, task.discount)
         return QLearningState(

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from trs_cli.api import Floats
+from trs_cli.api import Floats, compiled
 from trs_cli.core.messages import Refusal
-from trs_cli.jit.compiler import compiled, copy_into
+from trs_cli.jit.compiler import copy_into
 from trs_cli.jit.linking import call_python, callback
 
 Oracle = Callable[[Floats, Floats], Floats]  # each cell's target and weight -> the fit by cell

@@ -1,15 +1,14 @@
 """RestartQ-UCB with the Hoeffding bonus, by the rule of Mao et al. (2021)."""
 
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
-from trs_cli.api import Floats, Ints, MDPTask, Policy, Sample
-from trs_cli.core import ranges
-from trs_cli.jit.compiler import compiled, copy_into
+from trs_cli.api import Floats, Ints, MDPTask, Policy, Sample, compiled
+from trs_cli.jit.compiler import copy_into
 from trs_cli.learners.mdp.experience import be_greedy
+from trs_cli.learners.mdp.restart_q_ucb import RestartQUCB
 from trs_cli.learners.mdp.scale import reward_unit
 from trs_cli.learners.wrappers.restart import restarting
 from trs_cli.numerics.planning import ceilings
@@ -50,18 +49,11 @@ class StagedRestartQUCBState(NamedTuple):
         self.lengths[:], self.visits[:], self.sums[:], self.greedy[:] = len(self.q), 0, 0.0, 0
 
 
-@dataclass
-class StagedRestartQUCB:
+class StagedRestartQUCB(RestartQUCB):
     """A cell's visits fall into stages of lengths e₁ = H and e_{i+1} = ⌊(1 + 1/H)·e_i⌋.
 
     When one ends, Q ← min(Q, its mean of r + γV(s′) + c·(H + 1)/sqrt(e)).
     """
-
-    epoch: ranges.Count | None
-    exploration: ranges.Scale
-
-    fits = ("mdp",)
-    function_class = "tabular"
 
     def start(self, task: MDPTask, rng: Generator) -> Any:
         shape = task.horizon, task.states, task.actions

@@ -6,9 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from trs_cli.api import Floats
-from trs_cli.jit.compiler import compiled
-from trs_cli.learners.mdp.function_classes import FunctionClass
+from trs_cli.api import Floats, compiled
 from trs_cli.learners.mdp.theory import DELTA
 
 ACCURACY = 0.5  # ε, as Algorithm 6 calls it
@@ -19,16 +17,6 @@ def oversampling(log_cover: float) -> float:
     return 72 * (math.log(4 / DELTA) + log_cover) / ACCURACY**2
 
 
-class AllSamples(NamedTuple):
-    """The bonus comes from the data as they are."""
-
-    unused: int = 0  # numba has no empty named tuple
-
-    @compiled
-    def thin(self, functions: FunctionClass, h: int, visits: Floats, work: Floats) -> None:
-        """Nothing is left out."""
-
-
 class Sampling(NamedTuple):
     """The stable bonus comes from a sample of the data."""
 
@@ -36,12 +24,6 @@ class Sampling(NamedTuple):
     most: float  # Algorithm 6, line 3: a larger sample is discarded
     kept: Floats  # the sample, by cell
     rng: Generator
-
-    @compiled
-    def thin(self, functions: FunctionClass, h: int, visits: Floats, work: Floats) -> None:
-        functions.sensitivities(work)
-        self.subsample(visits, work)
-        functions.weigh(h, self.kept)
 
     @compiled
     def subsample(self, visits: Floats, sensitivities: Floats) -> None:

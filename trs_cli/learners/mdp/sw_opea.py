@@ -6,9 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from trs_cli.api import Floats, Ints, MDPTask, Policy, Sample
+from trs_cli.api import Floats, Ints, MDPTask, Policy, Sample, compiled
 from trs_cli.core import ranges
-from trs_cli.jit.compiler import compiled, kernel
 from trs_cli.learners.mdp import knowledge
 from trs_cli.learners.mdp.arrivals import most_entries
 from trs_cli.learners.mdp.experience import Experience
@@ -82,7 +81,7 @@ class SWOPEA(SlidingWindow):
         return SWOPEAState(seen, pool, limits, empty)
 
 
-@kernel
+@compiled
 def _recount(pool: Candidates, seen: Experience) -> None:
     """E_h[i, j] = Σ n·(f_h^i − y_h^j)², mended at the cells whose samples have changed."""
     horizon, size, cells = pool.q.shape
@@ -101,7 +100,7 @@ def _recount(pool: Candidates, seen: Experience) -> None:
                 _count(pool, h, cell, 1.0)
 
 
-@kernel
+@compiled
 def _count(pool: Candidates, h: int, cell: int, sign: float) -> None:
     n, y = sign * pool.counted[h, cell, 0], pool.counted[h, cell, 1:]
     for i in range(len(y)):
@@ -110,7 +109,7 @@ def _count(pool: Candidates, h: int, cell: int, sign: float) -> None:
             errors[j] += n * (f - y[j]) ** 2
 
 
-@kernel
+@compiled
 def _plan(pool: Candidates, limit: float, policy: Ints) -> float:
     """Fill in the optimistic policy. Returns the slack: positive if no f met the limit.
 
@@ -136,7 +135,7 @@ def _plan(pool: Candidates, limit: float, policy: Ints) -> float:
     return slack
 
 
-@kernel
+@compiled
 def _best_successor(pool: Candidates, limit: float, h: int, i: int) -> tuple[int, float]:
     best, least = 0, np.inf
     for j in range(pool.errors.shape[2]):

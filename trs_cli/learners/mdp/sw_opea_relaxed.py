@@ -1,55 +1,34 @@
 """A sound relaxation of SW-OPEA, for classes too large to list."""
 
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import numpy as np
 from numpy.random import Generator
 
-from trs_cli.api import Floats, MDPTask, Policy, Sample, compiled
+from trs_cli.api import MDPTask, compiled
 from trs_cli.core import ranges
 from trs_cli.learners.mdp import knowledge
 from trs_cli.learners.mdp.arrivals import most_entries
-from trs_cli.learners.mdp.experience import Experience, be_greedy
-from trs_cli.learners.mdp.function_classes import Linear
+from trs_cli.learners.mdp.function_classes import Linear, Tabular
+from trs_cli.learners.mdp.lsvi import LSVIState
 from trs_cli.learners.mdp.sliding_window import SlidingWindow
-from trs_cli.learners.mdp.tabular import Tabular
-from trs_cli.numerics.planning import ceilings
 
 RELAXED = "a relaxation of SW-OPEA, optimistic in each cell and not over whole functions"
 
 
-class RelaxedSWOPEAState(NamedTuple):
-    seen: Experience
-    functions: Tabular | Linear
-    tops: Floats  # [H]
-    limits: Floats  # by episode
-    q: Floats  # [cells]
-    work: Floats  # [cells]
-    values: Floats  # [S]
+class RelaxedSWOPEAState(LSVIState):
+    """LSVI's backward pass, on a sliding window and with a one-sided bonus."""
+
+    forget = None  # type: ignore[assignment]  # a wrapper must reset all its steps together
 
     @compiled
-    def plan(self, episode: int, policy: Policy) -> None:
-        seen, functions, q, work = self.seen, self.functions, self.q, self.work
-        limit, states = self.limits[episode % len(self.limits)], len(self.values)
-        self.values[:] = 0.0
-        for h in range(len(self.tops) - 1, -1, -1):
-            seen.sum_targets(h, self.values, work)
-            functions.weigh(h, seen.visits[h])
-            functions.regress(work, self.tops[h], q)
-            functions.sensitivities(work)
-            for cell in range(len(q)):
-                bonus = np.sqrt(limit * work[cell]) if 0 < work[cell] < np.inf else work[cell]
-                q[cell] = max(0.0, min(q[cell] + bonus, self.tops[h]))
-            be_greedy(q, policy.actions[h * states : (h + 1) * states], self.values)
-
-    @compiled
-    def learn(self, sample: Sample) -> None:
-        self.seen.record(sample)
-
-    @compiled
-    def reset(self) -> None:
-        self.seen.forget()
+    def bonus(self, h: int, radius: float, sampling: object) -> None:
+        """Write sqrt(radius · sensitivity) of each cell into `work`."""
+        self.functions.sensitivities(self.work)
+        for cell, sensitivity in enumerate(self.work):
+            if 0 < sensitivity < np.inf:
+                self.work[cell] = np.sqrt(radius * sensitivity)
 
 
 @dataclass(kw_only=True)
@@ -69,12 +48,4 @@ class RelaxedSWOPEA(SlidingWindow):
         dimension = len(functions.factor) if isinstance(functions, Linear) else cells
         one_hot = [knowledge.ONE_HOT] * (linear and task.features is None)
         seen, limits = self._open(task, dimension, RELAXED, *one_hot)
-        return RelaxedSWOPEAState(
-            seen,
-            functions,
-            ceilings(task.horizon, task.discount),
-            limits,
-            q=np.zeros(cells),
-            work=np.zeros(cells),
-            values=np.zeros(task.states),
-        )
+        return RelaxedSWOPEAState.of(task, seen, functions, limits)

@@ -7,9 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from trs_cli.api import Floats, MDPTask, Policy, Sample
+from trs_cli.api import Floats, MDPTask, Policy, Sample, compiled
 from trs_cli.core import ranges
-from trs_cli.jit.compiler import compiled
 from trs_cli.learners.mdp.experience import be_greedy
 from trs_cli.learners.mdp.scale import reward_unit
 from trs_cli.learners.mdp.theory import DELTA

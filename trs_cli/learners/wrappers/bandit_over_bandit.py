@@ -18,9 +18,9 @@ from trs_cli.api import (
     Situation,
     StartedLearner,
     Task,
+    compiled,
 )
 from trs_cli.core import ranges
-from trs_cli.jit.compiler import compiled
 from trs_cli.learners.bandit.linucb import LinUCB
 from trs_cli.numerics.policy import drawn
 

@@ -10,8 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trs_cli.api import BanditTask, Floats, Sample, StartedLearner
-from trs_cli.jit.compiler import compiled
+from trs_cli.api import BanditTask, Floats, Sample, StartedLearner, compiled
 
 STAKES = (0.04, 0.12, 0.3, 0.7)  # on a larger variance: 1 + λ(z² − 1)
 DROPS = (0.3, 1.0)  # on a lower mean: (1 − λz + λ²z²/2) / (1 + λ²/2)

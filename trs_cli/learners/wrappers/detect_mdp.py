@@ -11,9 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trs_cli.api import Floats, Ints, MDPTask, Sample, StartedLearner
+from trs_cli.api import Floats, Ints, MDPTask, Sample, StartedLearner, compiled
 from trs_cli.core import ranges
-from trs_cli.jit.compiler import compiled
 
 KEPT = 0.9  # of the short counts, at each visit
 LEANING = 8.0  # the long forecast's pseudo-counts in the short one

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trs_cli.api import BanditTask, Floats, Sample, Task
+from trs_cli.api import BanditTask, Floats, Sample, Task, compiled
 from trs_cli.core import ranges
 from trs_cli.core.messages import Refusal
-from trs_cli.jit.compiler import compiled, copy_into
+from trs_cli.jit.compiler import copy_into
 
 
 class Counts(NamedTuple):

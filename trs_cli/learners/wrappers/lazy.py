@@ -17,9 +17,9 @@ from trs_cli.api import (
     Situation,
     StartedLearner,
     Task,
+    compiled,
 )
 from trs_cli.core import ranges
-from trs_cli.jit.compiler import compiled
 from trs_cli.learners.wrappers.growth import Counts, Volume
 from trs_cli.learners.wrappers.wrapper import Wrapper
 

@@ -6,9 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from trs_cli.api import Floats, Ints, Sample, StartedLearner, Task
+from trs_cli.api import Floats, Ints, Sample, StartedLearner, Task, compiled
 from trs_cli.core import ranges
-from trs_cli.jit.compiler import compiled
 from trs_cli.learners.wrappers.wrapper import Wrapper
 
 
