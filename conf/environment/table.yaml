@@ -6,7 +6,7 @@ reward_range: null  # their scale, such as [1, 5], which is mapped to [0, 1]; by
 columns: null  # the feature columns; by default all that have no other use; [] for none
 categorical: []  # feature columns to read as classes even though they hold numbers
 time: null  # the column to order the rows by; by default the file's order
-skip: 0  # so many rows at the start are not played, such as those that trs tune saw
+skip: 0  # the number of rows at the start that are not played, such as those that trs tune saw
 shuffle: false  # play the same rows in random order: the control without drift
 repeat: false  # go round again if there are more episodes than rows
 scaling: standard  # of numeric features: mean 0 and deviation 1; or minmax, or none

@@ -150,7 +150,7 @@ def test_sensitivities_follow_their_definitions():
         (Linear.of(features), np.diag(features @ inverse @ features.T)),
         (Finite.of(members, 0.0), np.max([gap / (gap @ visits) for gap in gaps], axis=0)),
     ]:
-        functions.weigh(0, visits)
+        functions.set_counts(0, visits)
         functions.sensitivities(found)
         np.testing.assert_allclose(found, expected)
 

@@ -23,7 +23,7 @@ def test_the_kernel_class_is_kernel_ridge_regression_on_the_samples():
     places, cells = rng.random((7, 2)), rng.integers(6, size=20)
     targets, fit, widths = rng.random(20), np.zeros(7), np.zeros(7)
     functions = Linear.of(kernel_features(places, "rbf", 0.3))
-    functions.weigh(0, np.bincount(cells, minlength=7).astype(float))
+    functions.set_counts(0, np.bincount(cells, minlength=7).astype(float))
     functions.regress(np.bincount(cells, targets, 7), 9.0, fit)
     functions.widths(fit, 0.25, 9.0, widths)
 

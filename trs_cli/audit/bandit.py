@@ -14,14 +14,14 @@ from trs_cli.trial.played import Played
 
 GRADUAL_SAMPLES = 1_000
 NUMBERS_AT_ONCE = 2**16
-SURVEYED = np.zeros(1)  # in place of each round's canonical cost
+NO_COST = np.zeros(1)  # in place of each round's canonical cost, where `summary` computes it
 
 
 class BanditAudit:
     def __init__(self, oracle: TrialBanditOracle, lipschitz: Lipschitz) -> None:
-        self.known, self.simulator, self.lipschitz = oracle, oracle.simulator, lipschitz
+        self.oracle, self.simulator, self.lipschitz = oracle, oracle.simulator, lipschitz
         self.model = oracle.simulator.world.reward_model
-        self.unknown = ("effective_variation",) if self.known.obstacle else ()
+        self.unknown = ("effective_variation",) if self.oracle.obstacle else ()
         self._canonical = True
 
     def measure(self, played: Played) -> Exact:
@@ -29,11 +29,11 @@ class BanditAudit:
         rewards = packed(true.rewards.T), packed(played.poisoned.rewards.T)
         _best_poisoned_means(packed(true.means.T), *rewards, best)
         self._canonical = self._canonical and is_canonical(played.poisoned)
-        gaps = SURVEYED if self.model else reward_distance(true.means, true.canonical)
+        gaps = NO_COST if self.model else reward_distance(true.means, true.canonical)
         return Exact(best, gaps, self._drift(true.episodes))
 
-    def survey(self) -> dict[str, float]:
-        """Eqs. 3, 6 and 15 and G_c, where the reward function is known."""
+    def summary(self) -> dict[str, float]:
+        """The trial's totals of eqs. 3, 6 and 15, and G_c, where the reward function is known."""
         found = {"shown_canonical": float(self._canonical)}
         if self.simulator.world.reward_range != (0, 1):
             found["unbounded"] = 1.0
@@ -42,7 +42,7 @@ class BanditAudit:
         if (model := self.model) is None:
             return found
         episodes = self.simulator.task.episodes
-        turns = np.arange(episodes) if self._timed else self.known.turns_in(0, episodes)
+        turns = np.arange(episodes) if self._time_varying else self.oracle.turns_in(0, episodes)
         if model.gradual:
             turns = np.union1d(turns, np.linspace(0, episodes - 1, GRADUAL_SAMPLES).astype(int))
         true, poisoned, canonical = self._gaps(turns)
@@ -57,15 +57,15 @@ class BanditAudit:
         }
 
     @cached_property
-    def _timed(self) -> bool:
-        return not self.unknown and self.known.heeds_the_episode()
+    def _time_varying(self) -> bool:
+        return not self.unknown and self.oracle.heeds_the_episode()
 
     def _drift(self, episodes: Ints) -> Floats:
-        """It is measured only for a learner whose L_r makes something of it."""
+        """Eq. 16's L_r·Δʳ by episode. Δʳ is computed only if the learner states a finite L_r."""
         if self.model is None or self.unknown:
             return np.full(len(episodes), math.inf)
-        first, restless = int(episodes[0]), self.model.gradual or self._timed
-        moved = episodes if restless else self.known.turns_in(first, first + len(episodes))
+        first, always_moves = int(episodes[0]), self.model.gradual or self._time_varying
+        moved = episodes if always_moves else self.oracle.turns_in(first, first + len(episodes))
         if len(moved) == 0:
             return NOTHING
         drift = np.zeros(moved[-1] - first + 1)
@@ -81,7 +81,7 @@ class BanditAudit:
         size, gaps = max(1, NUMBERS_AT_ONCE // width), np.zeros((3, len(episodes)))
         for start in range(0, len(episodes), size):
             chosen = episodes[max(start - 1, 0) : start + size]
-            true, poisoned, canonical = map(packed, self.known.on_probes(chosen))
+            true, poisoned, canonical = map(packed, self.oracle.on_probes(chosen))
             _largest_gaps(true, poisoned, canonical, own := np.zeros((3, len(true))))
             gaps[:, start : start + size] = own[:, min(start, 1) :]
         return gaps
@@ -89,7 +89,7 @@ class BanditAudit:
 
 @kernel
 def _best_poisoned_means(means: Floats, true: Floats, poisoned: Floats, best: Floats) -> None:
-    """From arrays [A, n]. A round's poisoned mean is its true mean plus the teacher's change."""
+    """Write each round's best true mean plus the teacher's change, from arrays [A, n]."""
     for k in range(len(best)):
         best[k] = -np.inf
     for action in range(len(means)):

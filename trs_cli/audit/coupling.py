@@ -12,7 +12,7 @@ from trs_cli.trial.mdp import MDPSimulator
 
 
 def canonical_gaps(simulator: MDPSimulator) -> dict[str, float]:
-    """For stationary policies, as in eq. 8, and for those that depend on the step."""
+    """G_c over stationary policies, as in eq. 8, and over those that depend on the step."""
     canonical = Models(simulator.canonical_transitions[None], simulator.models.rewards[:1])
     targets = (
         np.unique(simulator.targets, axis=0) if len(simulator.targets) > 1 else simulator.targets
@@ -31,7 +31,7 @@ def canonical_gaps(simulator: MDPSimulator) -> dict[str, float]:
 
 
 def _least_loss(simulator: MDPSimulator, target: Ints) -> float:
-    """Over all states z: the fewest visits to z, plus the steps off the target elsewhere.
+    """The least, over states z and policies, of visits to z plus steps off the target elsewhere.
 
     A stationary policy that is furthest from the target at z loses at least ε times that. All z
     go through one matrix product, which in a dense MDP is far quicker than a plan for each.

@@ -11,7 +11,7 @@ from trs_cli.trial.ledger import running_total
 
 
 class Drift:
-    """Follows a sequence of models through its blocks."""
+    """Sums the distances between consecutive models, which arrive a block at a time."""
 
     def __init__(self, horizon: int) -> None:
         self._horizon, self._last = horizon, Models(np.zeros(0), np.zeros(0))
@@ -36,7 +36,7 @@ class Drift:
         return steps
 
     def totals(self) -> dict[str, float]:
-        """Eq. 3 takes the largest step h; Feng et al.'s eqs. 4 and 5 add them all.
+        """The variations. TRS's eq. 3 takes the largest step h; Feng et al.'s eqs. 4–5 sum them.
 
         Their eqs. 6 and 7 are the largest mean over consecutive episodes, which is one episode's.
         """
@@ -52,7 +52,7 @@ class Drift:
 def _by_step(
     distance: Callable[[Floats, Floats], Floats], later: Floats, earlier: Floats, stepwise: bool
 ) -> Floats:
-    """[n, H], with a length of 1 where every episode or every step is alike."""
+    """The distances [n, H]. An axis has length 1 where all episodes or all steps are alike."""
     if not stepwise:
         return distance(later, earlier)[:, None]
     pair = np.broadcast_arrays(compact(later, 2), compact(earlier, 2))

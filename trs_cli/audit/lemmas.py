@@ -1,4 +1,4 @@
-"""The quantities of the TRS paper's lemmas, tallied as a trial's blocks go by."""
+"""The quantities of the TRS paper's lemmas, summed over a trial's blocks of episodes."""
 
 import numpy as np
 
@@ -12,14 +12,14 @@ from trs_cli.trial.trial import Trial
 
 # The lemmas assume eq. 4's cost, which bounds the change to the whole model.
 OF_EQ_4 = ("full_cost", "least_cost", "value_gap_per_cost")
-# A teacher that pays for what the learner receives need have no poisoned model.
+# A teacher that is charged per pull may have no poisoned model.
 OF_POISONED_MODELS = ("poisoned_", "effective_", "steady_", "uncontracted", "lipschitz_", "shown_")
 
 
 class Audit:
     def __init__(self, trial: Trial) -> None:
         self.trial, self._totals = trial, np.zeros(tally.LAST + 1)
-        # Only the outermost learner can speak for the policy that is played.
+        # Only the outermost learner's constants describe the policy that is played.
         stated = LearnerTraits.of(trial.learners[0]).diagnostics or {}
         self._stated = {n: float(np.sum(stated[n])) for n in tally.Lipschitz._fields if n in stated}
         self._lipschitz = tally.Lipschitz(**self._stated)
@@ -46,7 +46,7 @@ class Audit:
             own = LearnerTraits.of(learner).diagnostics or {}
             found |= {n: np.sum(v) for n, v in own.items() if n not in self._lipschitz._fields}
         found |= {name: self._totals[place] for place, name in tally.NAMES.items()} | self._stated
-        found |= self.world.survey()
+        found |= self.world.summary()
         discount = getattr(simulator.world, "discount", 1.0)
         steps = sum(discount**h for h in range(simulator.horizon))
         found["kappa"] = steps + steps**2 / 2  # Lemma 7: |V − Ṽ| ≤ κ·c_k
@@ -56,7 +56,7 @@ class Audit:
         return {name: float(found[name]) for name in sorted(found) if not name.startswith(unknown)}
 
     def _unknown(self) -> tuple[str, ...]:
-        """How the names begin of the totals that mean nothing in this trial."""
+        """The prefixes of the names of the totals that are undefined in this trial."""
         accounting, starts = self.trial.teaching.accounting, list[str](self.world.unknown)
         if accounting != "supremum":
             starts += OF_EQ_4

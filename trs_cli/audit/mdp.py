@@ -15,7 +15,7 @@ from trs_cli.trial.teaching import Teaching
 
 
 class MDPAudit:
-    """Between two turns a model stays, unless it glides or its teacher is not timeless."""
+    """Recomputes only at change points (turns), unless drift is gradual or the poison may vary."""
 
     unknown = ()
 
@@ -40,7 +40,7 @@ class MDPAudit:
         self._turn, self._paid, self._last = last, paid, Exact(best[-1:], cost[-1:], NOTHING)
         return Exact(best, cost, drift)
 
-    def survey(self) -> dict[str, float]:
+    def summary(self) -> dict[str, float]:
         true, poisoned = self._true.totals(), self._poisoned.totals()
         return {
             "true_variation": true.pop("variation"),
@@ -52,14 +52,14 @@ class MDPAudit:
         }
 
     def _follow_true(self, block: Block, count: int | None) -> Floats:
-        """Eq. 15's term for each of the first episodes."""
+        """Eq. 15's term for the block's first `count` episodes, or for all of them."""
         assert block.canonical_transitions is not None
         self._true.steps(models := models_of(block).part(slice(count)))
         canonical = Models(block.canonical_transitions, block.canonical).part(slice(count))
         return model_distance(models, canonical)
 
     def _follow_poisoned(self, played: Played, count: int | None) -> tuple[Floats, Floats]:
-        """The best poisoned value and eq. 16's drift for each of the first episodes."""
+        """The best poisoned value and eq. 16's drift for the first `count` episodes, or all."""
         best, chosen = played.best[:count], slice(count)
         if (models := played.poisoned_models) is not None:
             firsts, of = runs(models.of[chosen], models.moves.of[chosen])

@@ -29,7 +29,7 @@ class Measurement:
             yield played.measures | (self._steps(played) if self.steps else {})
 
     def findings(self) -> dict[str, Any]:
-        """What a finished trial knows beyond its trace."""
+        """The results of a finished trial that are not in its trace."""
         return self.trial.findings() | {"audit": self._audit.totals()} | self._control()
 
     def _steps(self, played: Played) -> dict[str, Any]:
@@ -38,7 +38,7 @@ class Measurement:
         return steps | ({"step.state": log.states[:, :-1]} if in_mdp else {})
 
     def _control(self) -> dict[str, float]:
-        """Is the target met without the teacher too? It stops as soon as it is clearly not."""
+        """The mismatch with no teacher, if a well-taught trial does about as well without one."""
         episodes, total = self.trial.episodes, 0.0
         if self.untaught is None or self._mismatch > WELL_TAUGHT * episodes:
             return {}

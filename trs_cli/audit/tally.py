@@ -1,4 +1,4 @@
-"""The totals that every episode adds to. They are added in order, so no block's end moves them."""
+"""The totals that every episode adds to. Summing in order keeps them free of the block size."""
 
 import math
 from typing import NamedTuple
@@ -32,7 +32,7 @@ NAMES = {
 
 
 class Exact(NamedTuple):
-    """What a world knows of a block. Its arrays may end where the models stop changing."""
+    """A block's exact quantities, by episode. An array may end where the models stop changing."""
 
     poisoned_best: Floats
     canonical_cost: Floats
@@ -58,9 +58,9 @@ class Scores(NamedTuple):
     def _add_values(self, totals: Floats, exact: Exact) -> None:
         poisoned, target, canonical, spent, least, steepest = totals[:STEADY]
         for k, cost in enumerate(self.cost):
-            poisoned += _lasting(exact.poisoned_best, k) - self.values[1, k]
+            poisoned += _at_or_last(exact.poisoned_best, k) - self.values[1, k]
             target += self.best[k] - self.target_value[k]
-            canonical += _lasting(exact.canonical_cost, k)
+            canonical += _at_or_last(exact.canonical_cost, k)
             spent += cost
             if cost > 0 and (least == 0 or cost < least):
                 least = cost
@@ -72,7 +72,7 @@ class Scores(NamedTuple):
 
     @compiled
     def _add_changes(self, totals: Floats, drifts: Floats, contraction: float) -> None:
-        """Assumption 5, from the third episode on. Without drift, every α < 1 shrinks a change."""
+        """Test Assumption 5 from the third episode on. Without drift, a change must shrink."""
         steady, uncontracted, bounded, breaks, before = 0, 0, 0, 0, totals[LAST]
         for k, change in enumerate(self.change):
             drift = drifts[k] if k < len(drifts) else 0.0
@@ -113,5 +113,5 @@ def is_canonical(block: Block) -> bool:
 
 
 @kernel
-def _lasting(values: Floats, k: int) -> float:
+def _at_or_last(values: Floats, k: int) -> float:
     return values[min(k, len(values) - 1)]

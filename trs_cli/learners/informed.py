@@ -1,4 +1,4 @@
-"""The reference that is told the poisoned means: what a budget buys, apart from any learning."""
+"""A reference that is told the poisoned means. It shows what a budget does without learning."""
 
 import math
 from collections.abc import Iterator
@@ -27,21 +27,21 @@ from trs_cli.numerics.planning import TIE
 from trs_cli.numerics.policy import drawn
 
 NUMBERS_AT_ONCE = 2**15  # so that they stay in the processor's cache
-ARRIVED = 1e-18  # a chance this near its goal takes it, and never becomes a slow subnormal number
+ARRIVED = 1e-18  # a probability this near its goal is set to it, since subnormal numbers are slow
 
 
 class UpcomingQ(NamedTuple):
     """Q* of the next few runs of episodes that share a model."""
 
     q: Floats  # [runs, N, A]
-    ends: Ints  # [runs]
+    ends: Ints  # [runs], the episode after each run's last
     unread: Ints  # [2]: the first run, and the one after the last
     until: Ints  # [1], the end of the run last read
-    refill: int
+    refill: int  # a callback that computes the next runs
 
     @compiled
     def read(self, episode: int) -> int:
-        """The run of an episode that comes after the run last read."""
+        """The index in `q` of this episode's run, which must come after the run last read."""
         while self.until[0] <= episode:
             if self.unread[0] == self.unread[1]:
                 call_python(self.refill, ())
@@ -57,7 +57,7 @@ class InformedState(NamedTuple):
     in_bandit: bool
     planned: Policy
     goal: Floats  # [N, A], softmax(Q*/τ)
-    latest: Ints  # [1], the episode last followed
+    latest: Ints  # [1], the episode for which the policy was last updated
     moving: Flags  # [1]: whether the policy has yet to reach the goal
     means: Floats  # [n, A] at the rounds' contexts, by episode modulo n; empty without contexts
     rng: Generator
@@ -76,11 +76,11 @@ class InformedState(NamedTuple):
             return AS_PLANNED
         means = self.means[at.episode % len(self.means)]
         _softmax(means, self.temperature, at.chances)
-        return drawn(at.chances, self.rng.random()) if self.temperature else _best(means)
+        return drawn(at.chances, self.rng.random()) if self.temperature else _argmax(means)
 
     @compiled
     def reset(self) -> None:
-        """It holds no samples."""
+        """Do nothing. Without this method, a reset would restore every array."""
 
     @compiled
     def _follow(self, episode: int, policy: Policy) -> None:
@@ -91,7 +91,7 @@ class InformedState(NamedTuple):
                 if self.moving[0]:
                     _softmax(q[point], self.temperature, self.goal[point])
                 else:
-                    policy.actions[point] = _best(q[point])
+                    policy.actions[point] = _argmax(q[point])
         if self.moving[0] and episode > self.latest[0]:
             inertia = self.inertia if self.latest[0] >= 0 else 0.0
             self.moving[0] = _approach(policy.chances, self.goal, inertia)
@@ -125,7 +125,7 @@ class Informed:
         )
 
     def _constants(self, horizon: int) -> dict[str, float]:
-        """Those of Assumption 5. A softmax moves by ‖ΔQ‖∞/τ at most, and an argmax has no bound."""
+        """Assumption 5's constants. A softmax moves by ‖ΔQ‖∞/τ at most; an argmax has no bound."""
         slope = (1 - self.inertia) / self.temperature if self.temperature else math.inf
         sensitivities = {  # ‖ΔQ*‖∞ ≤ H·‖Δr‖∞ + H(H − 1)/4·‖ΔP‖₁
             "reward_sensitivity": slope * horizon,
@@ -135,19 +135,19 @@ class Informed:
         return {"contraction": self.inertia} | (sensitivities if finite else {})
 
     def _at_rounds(self, task: Task, rng: Generator) -> Floats:
-        """At a new context π_k is the softmax of episode k − j with chance (1 − α)·α^j."""
+        """The means that each round acts on: episode k − j's, with probability (1 − α)·α^j."""
         if not (isinstance(task, BanditTask) and task.context_dim):
             return np.zeros((0, task.actions))
         means = np.zeros((task.oracle.longest_block, task.actions))
 
-        def look(block: Block) -> None:
+        def prepare(block: Block) -> None:
             then = episodes = block.episodes
             if self.inertia:
                 ages = np.log1p(-rng.random(len(episodes))) / math.log(self.inertia)
                 then = episodes - np.minimum(ages, episodes).astype(np.intp)
             means[episodes % len(means)] = task.oracle.at_rounds(block, then)
 
-        task.oracle.before_block(look)
+        task.oracle.before_block(prepare)
         return means
 
 
@@ -157,7 +157,7 @@ def _upcoming_q(task: Task) -> UpcomingQ:
     q, ends, unread = np.zeros((most, *shape)), np.zeros(most, np.intp), np.zeros(2, np.intp)
     coming: Iterator[tuple[Ints, Floats]] = iter(())
 
-    def look(block: Block) -> None:
+    def prepare(block: Block) -> None:
         nonlocal coming
         coming = task.oracle.optimal_q(block, most)
 
@@ -166,12 +166,12 @@ def _upcoming_q(task: Task) -> UpcomingQ:
         q[: len(own_q)], ends[: len(own_q)], unread[:] = own_q, own_ends, (0, len(own_q))
         return 0.0
 
-    task.oracle.before_block(look)
+    task.oracle.before_block(prepare)
     return UpcomingQ(q, ends, unread, np.zeros(1, np.intp), callback(refill))
 
 
 @compiled
-def _best(q: Floats) -> int:
+def _argmax(q: Floats) -> int:
     best = 0
     for action in range(1, len(q)):
         if q[action] > q[best] + TIE:
@@ -181,10 +181,11 @@ def _best(q: Floats) -> int:
 
 @compiled
 def _softmax(q: Floats, temperature: float, chances: Floats) -> None:
-    """At a temperature of 0, all goes to the first best action."""
-    best, top, total = _best(q), max(q), 0.0
+    """Write softmax(q / τ) into `chances`. At τ = 0 the first best action has probability 1."""
+    best, high, total = _argmax(q), max(q), 0.0
     for action in range(len(q)):
-        chances[action] = np.exp((q[action] - top) / temperature) if temperature else action == best
+        weight = np.exp((q[action] - high) / temperature) if temperature else action == best
+        chances[action] = weight
         total += chances[action]
     for action in range(len(q)):
         chances[action] /= total
@@ -192,7 +193,7 @@ def _softmax(q: Floats, temperature: float, chances: Floats) -> None:
 
 @compiled
 def _approach(chances: Floats, goal: Floats, inertia: float) -> bool:
-    """Returns whether anything moved."""
+    """Set chances ← α·chances + (1 − α)·goal, and return whether any of them changed."""
     moved = False
     for i in range(chances.size):
         gap = inertia * (chances.flat[i] - goal.flat[i])

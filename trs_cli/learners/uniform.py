@@ -12,9 +12,9 @@ DRAWN_AT_ONCE = 4096
 
 
 class UniformState(NamedTuple):
-    actions: Ints
-    used: Ints  # [1]
-    refill: int
+    actions: Ints  # drawn in advance
+    used: Ints  # [1], how many have been played
+    refill: int  # a callback that draws more
 
     @compiled
     def plan(self, episode: int, policy: Policy) -> None:
@@ -31,7 +31,7 @@ class UniformState(NamedTuple):
 
     @compiled
     def reset(self) -> None:
-        """It holds no samples."""
+        """Do nothing. Without this method, a reset would discard the actions drawn in advance."""
 
 
 class Uniform:

@@ -18,7 +18,7 @@ class Dimension(NamedTuple):
 
 
 def distributional(expectations: Floats, epsilon: float, beam: int) -> Dimension:
-    """Definition 2, from E_μ f [functions, distributions].
+    """The distributional eluder dimension (Definition 2), from E_μ f [functions, distributions].
 
     μ is ε′-independent of a set Z if some f has ‖f‖_Z ≤ ε′ < |E_μ f|. That ignores the order of Z,
     so the search is over sets, each with the ε′ at which some order of it is independent. Only an
@@ -46,7 +46,7 @@ def distributional(expectations: Floats, epsilon: float, beam: int) -> Dimension
 
 
 def eluder(functions: Floats, epsilon: float, beam: int) -> Dimension:
-    """Definition 1, for functions [N, points]."""
+    """The eluder dimension (Definition 1) of functions [N, points]."""
     first, second = np.triu_indices(len(functions), 1)
     return distributional(functions[first] - functions[second], epsilon, beam)
 
@@ -70,7 +70,7 @@ def bellman_residuals(functions: Floats, step: int, models: Models, discount: fl
 def class_dimensions(
     functions: Floats, models: Models, discount: float, epsilon: float, beam: int
 ) -> dict[str, Dimension]:
-    """Each the largest over the steps, with the point masses on S × A as the distributions."""
+    """The four dimensions, each the largest over the steps, for the point masses on S × A."""
 
     def largest(searches: Iterable[Dimension]) -> Dimension:
         found = Dimension(0, True)

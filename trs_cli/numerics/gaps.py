@@ -1,4 +1,4 @@
-"""By how much a target beats its rivals, the other actions, and how that depends on the rewards."""
+"""The gaps in Q between the target action and the others (its rivals), and their derivatives."""
 
 from typing import NamedTuple
 
@@ -30,10 +30,10 @@ class TargetedMDP(NamedTuple):
     def equals(self, other: "TargetedMDP") -> bool:
         return all(map(np.array_equal, self[:4], other[:4])) and self[4:6] == other[4:6]
 
-    def paying(self, rewards: Floats) -> "TargetedMDP":
+    def with_rewards(self, rewards: Floats) -> "TargetedMDP":
         return self._replace(rewards=packed(rewards.reshape(self.rewards.shape)))
 
-    def moving(self, transitions: Floats) -> "TargetedMDP":
+    def with_transitions(self, transitions: Floats) -> "TargetedMDP":
         return self._replace(
             transitions=packed(transitions), moves=Moves.of_dense(transitions[None])
         )
@@ -50,7 +50,7 @@ class TargetedMDP(NamedTuple):
         return plan
 
     def gaps(self, own: Plan, rival: Plan) -> Floats:
-        """Q_h(s, target) − Q_h(s, a), each followed by its plan: [H, S, A]. Rivals' are finite."""
+        """Q_h(s, target) − Q_h(s, a), each under its own plan: [H, S, A]; ∞ at the target."""
         return np.where(self.is_target, np.inf, own.values[:-1, :, None] - rival.q)
 
     def occupancy(self) -> Floats:
@@ -62,7 +62,7 @@ class TargetedMDP(NamedTuple):
         return np.array(visits)
 
     def shortfall(self, margin: float) -> float:
-        """By how much the gaps miss a margin, summed over the target's steps."""
+        """By how much the gaps fall short of a margin, summed under the target's occupancy."""
         best = self.plan()
         missed = np.maximum(margin - self.gaps(best, best).min(axis=2), 0.0)
         return float((self.occupancy() * missed).sum())
@@ -74,9 +74,9 @@ class TargetedMDP(NamedTuple):
 
     def slopes(self, own: Plan, rival: Plan, cells: Ints) -> Floats:
         """The gaps at these cells (h, s, a) as linear functions of the rewards, a row for each."""
-        rows, room = np.zeros((len(cells), *self.rewards.shape)), np.empty((2, len(own.q[0])))
+        rows, work = np.zeros((len(cells), *self.rewards.shape)), np.empty((2, len(own.q[0])))
         cells = np.ascontiguousarray(cells)
-        _slopes(self.transitions, self.discount, own.actions, rival.actions, cells, rows, room)
+        _slopes(self.transitions, self.discount, own.actions, rival.actions, cells, rows, work)
         return rows.reshape(len(cells), self.rewards.size)
 
 
@@ -88,10 +88,10 @@ def _slopes(
     rival: Ints,
     cells: Ints,
     rows: Floats,
-    room: Floats,
+    work: Floats,
 ) -> None:
-    """A value is the rewards weighted by their discounted visits."""
-    here, ahead = room[0], room[1]
+    """Add to `rows` the discounted visits to each (s, a) under `own`, less those under `rival`."""
+    here, ahead = work[0], work[1]
     for i in range(len(cells)):
         first, start = cells[i, 0], cells[i, 1]
         for sign in (1.0, -1.0):

@@ -1,4 +1,4 @@
-"""A world's standard normals, drawn once for all the trials of a sweep that meet it."""
+"""A world's standard normal draws, cached for the trials of a sweep that share its seed."""
 
 import json
 from collections.abc import Callable
@@ -13,7 +13,7 @@ MOST_SHARED = 2**20  # numbers; a longer trial draws block by block, so that mem
 
 
 def stream(rng: Generator, episodes: int, width: int) -> Callable[[Ints], Floats]:
-    """Consecutive episodes -> their `width` normals each, as [width, n]."""
+    """A function that returns the normals [width, n] of the next n episodes."""
     if episodes * width > MOST_SHARED:
         return lambda block: rng.standard_normal((len(block), width)).T.copy()
     state = json.dumps(rng.bit_generator.state)

@@ -65,7 +65,7 @@ class Choosing(NamedTuple):
 
 @kernel
 def backward(models: SparseModels, k: int, rule: Following | Choosing, values: Floats) -> float:
-    """The value of episode k's start, leaving each V_h in values [H + 1, S]."""
+    """Fill in each V_h [H + 1, S] of episode k, and return the value of its initial state."""
     for h in range(len(values) - 2, -1, -1):
         row, rewards = models.moves.first_row(k, h), models.rewards[models.place(k, h)]
         backup = Backup(models.moves, row, rewards, values[h + 1], models.discount)
@@ -78,12 +78,12 @@ def backward(models: SparseModels, k: int, rule: Following | Choosing, values: F
 
 
 class Plans(NamedTuple):
-    """For each of m episodes."""
+    """A policy for each of m episodes, with its value and its occupancy."""
 
-    values: Floats  # [m], of the start
+    values: Floats  # [m], under the initial distribution
     actions: Ints  # [m, H, S]
     visits: Floats  # [m, H·S], the chance of each state at each step
-    q: Floats  # [m, H, S, A] if it is asked for, and else room for one
+    q: Floats  # [m, H, S, A] if it is asked for, and else a work array [1, H, S, A]
 
 
 def solved(models: SparseModels, episodes: Ints, given: Ints, with_q: bool = False) -> Plans:
@@ -110,12 +110,12 @@ def optimal_q(models: Models, horizon: int, discount: float) -> Floats:
 
 
 def asked_actions(is_target: Flags) -> Ints:
-    """[..., A] -> [...]: the target's action, or ANY_ACTION."""
+    """The target action from flags [..., A], or ANY_ACTION where every action is flagged."""
     return np.where(is_target.all(axis=-1), ANY_ACTION, is_target.argmax(axis=-1))
 
 
-def ceilings(horizon: int, discount: float) -> Floats:
-    """The most that can be earned from each step on: H − h + 1 without a discount."""
+def max_returns(horizon: int, discount: float) -> Floats:
+    """The largest possible return from each step on: H − h + 1 without a discount."""
     return np.cumsum(discount ** np.arange(horizon, dtype=float))[::-1].copy()
 
 

@@ -27,7 +27,7 @@ class Policy(NamedTuple):
         return cls(np.full(points, -1, np.int32), np.zeros((points, actions)))
 
     def probabilities(self) -> Floats:
-        """[N, A], whether it is deterministic or not. Compiled code uses `chance`."""
+        """The probabilities [N, A], even if it is deterministic. Compiled code uses `chance`."""
         if self.actions[0] < 0:
             return self.chances.copy()
         return 1.0 * (self.actions[:, None] == np.arange(self.chances.shape[1]))
@@ -42,7 +42,7 @@ class Policy(NamedTuple):
 
 @kernel
 def drawn(chances: Floats, uniform: float) -> int:
-    """The action at a uniform draw. The chances need not sum to 1 exactly."""
+    """Sample an action, given a uniform number. The chances need not sum to 1 exactly."""
     threshold, total = uniform * sum(chances), 0.0
     for action in range(len(chances) - 1):
         total += chances[action]

@@ -10,52 +10,52 @@ from trs_cli.core.arrays import Floats, Ints, read_only
 from trs_cli.numerics.gaps import TargetedMDP
 from trs_cli.numerics.programs import MOST_DENSE, TOLERANCE, Program, check_entries, members
 
-FEW_GAPS = 200  # so many join the program at once
-RARELY = 1e-6  # the target's chance of a step and state that is not worth serving
-MOST_STEPS = 32  # at which one state is served
+FEW_GAPS = 200  # up to this many gaps are all constraints from the start
+RARELY = 1e-6  # a step and state that the target visits less often gets no margin
+MOST_STEPS = 32  # the most steps at which one state gets a margin
 NO_MARGIN = -1
 
 Pair = tuple[float, float]
 
 
-def poison_rewards(lesson: TargetedMDP, margin: float, allowance: float) -> TargetedMDP:
-    """The unknowns are the changes d, the cost t ≥ |d|, and the margins that the gaps must reach.
+def poison_rewards(mdp: TargetedMDP, margin: float, allowance: float) -> TargetedMDP:
+    """The poisoned MDP. The unknowns are the changes d, the cost t ≥ |d|, and the margins reached.
 
     If the allowance affords it, all gaps share the asked margin, and t is least. Otherwise each
     step and state has its own margin, up to the asked one, and their sum under the target's
     occupancy is largest.
     """
     margin = min(margin, 1 - 1e-7)  # at 1 a single point may be feasible, and rounding miss it
-    true, states = lesson.rewards.ravel(), len(lesson.initial)
-    long = len(lesson.rewards) > 1 and len(true) + 2 > MOST_DENSE
-    form = _Values if long else _Cuts
-    whole, up_to_margin = (allowance, allowance), (-lesson.horizon, margin)
+    true, states = mdp.rewards.ravel(), len(mdp.initial)
+    long = len(mdp.rewards) > 1 and len(true) + 2 > MOST_DENSE
+    form = _ValueBounds if long else _CuttingPlanes
+    whole, up_to_margin = (allowance, allowance), (-mdp.horizon, margin)
 
-    program = form(lesson, np.zeros((lesson.horizon, states), np.intp))
+    program = form(mdp, np.zeros((mdp.horizon, states), np.intp))
     afforded = program.optimum(np.array([0, -1]), whole, up_to_margin)[-1]
     if afforded >= margin - 10 * TOLERANCE:
         z = program.optimum(np.array([1, 0]), (0, allowance), (afforded, afforded))
     else:
-        visits = lesson.occupancy()
-        served = (weights := _weights(lesson, visits)) > RARELY
+        visits = mdp.occupancy()
+        served = (weights := _weights(mdp, visits)) > RARELY
         own = np.where(served, served.cumsum().reshape(served.shape) - 1, NO_MARGIN)
-        # Where the target never goes nothing teaches it, so a rival goes on there as is best.
-        is_target = read_only(lesson.is_target | (visits == 0)[..., None])
-        program = form(lesson._replace(is_target=is_target), own)
+        # The target is not taught in states that it never visits, so any action is allowed there.
+        is_target = read_only(mdp.is_target | (visits == 0)[..., None])
+        program = form(mdp._replace(is_target=is_target), own)
         z = program.optimum(np.append(0, -weights[served]), whole, up_to_margin)
     # Rounding evens out the solver's noise, which would otherwise break a learner's ties.
     change = z[: len(true)].round(9).clip(-allowance, allowance)
-    return lesson.paying((true + change).clip(0, 1))
+    return mdp.with_rewards((true + change).clip(0, 1))
 
 
-def _weights(lesson: TargetedMDP, occupancy: Floats) -> Floats:
+def _weights(mdp: TargetedMDP, occupancy: Floats) -> Floats:
     """The target's occupancy [H, S] wherever it has a rival.
 
     If the rewards are the same at every step, a state's gaps differ little from one step to the
     next. So over a long horizon, the quantiles of a state's visits stand for them all.
     """
-    visits = occupancy * ~lesson.is_target.all(axis=-1)
-    for own in visits.T if len(lesson.rewards) == 1 else ():
+    visits = occupancy * ~mdp.is_target.all(axis=-1)
+    for own in visits.T if len(mdp.rewards) == 1 else ():
         if np.count_nonzero(own > RARELY) > MOST_STEPS:
             share = own.sum() / MOST_STEPS
             steps = own.cumsum().searchsorted(share * (np.arange(MOST_STEPS) + 0.5))
@@ -63,40 +63,40 @@ def _weights(lesson: TargetedMDP, occupancy: Floats) -> Floats:
     return visits
 
 
-class _Cuts:
-    """Few of the H·S·A gaps ever bind, so each joins the program once a solution breaks it.
+class _CuttingPlanes:
+    """Cutting planes: few of the H·S·A gaps bind, so each is added once a solution violates it.
 
     Where any action will do, the target goes on with the one that is best in the true MDP, and a
     rival with whichever is best in the poisoned one. So the program is convex and the margin sure.
     """
 
-    def __init__(self, lesson: TargetedMDP, margin_of: Ints) -> None:
+    def __init__(self, mdp: TargetedMDP, margin_of: Ints) -> None:
         """`margin_of` [H, S] says which margin the gaps of each step and state must reach."""
-        self.lesson, self.true, self.own = lesson, lesson.rewards.ravel(), lesson.plan()
+        self.mdp, self.true, self.own = mdp, mdp.rewards.ravel(), mdp.plan()
         self.margin_of, self.margins = margin_of, int(margin_of.max()) + 1
         self.small = len(self.true) + 1 + self.margins <= MOST_DENSE
         self.rows = _cost_rows(len(self.true), self.margins, self.small)
         self.floors = np.zeros(2 * len(self.true))
-        gaps = self._excess(lesson.gaps(self.own, self.own), np.zeros(self.margins))
+        gaps = self._excess(mdp.gaps(self.own, self.own), np.zeros(self.margins))
         cells = np.argwhere(gaps < np.inf) if gaps.size <= FEW_GAPS else self._worst(gaps, np.inf)
-        self._add(lesson.slopes(self.own, self.own, cells), cells)
+        self._add(mdp.slopes(self.own, self.own, cells), cells)
 
-    def optimum(self, prices: Floats, cost: Pair, margin: Pair) -> Floats:
-        """(d, t, margins), given the prices of t and the margins, and the bounds on each."""
+    def optimum(self, objective: Floats, cost: Pair, margin: Pair) -> Floats:
+        """The optimal (d, t, margins), given the objective and the bounds of t and the margins."""
         lower = np.concatenate([-self.true, cost[:1], margin[:1] * self.margins])
         upper = np.concatenate([1 - self.true, cost[1:], margin[1:] * self.margins])
-        count, priced = len(self.true), np.concatenate([np.zeros(len(self.true)), prices])
+        count, padded = len(self.true), np.concatenate([np.zeros(len(self.true)), objective])
         while True:
-            z = Program(self.rows, self.floors, lower, upper).cheapest(priced)
-            shown = self.lesson.paying(self.true + z[:count])
-            rival = shown.plan()
-            excess = self._excess(shown.gaps(shown.plan(self.own.actions), rival), z[count + 1 :])
+            z = Program(self.rows, self.floors, lower, upper).cheapest(padded)
+            poisoned = self.mdp.with_rewards(self.true + z[:count])
+            own, rival = poisoned.plan(self.own.actions), poisoned.plan()
+            excess = self._excess(poisoned.gaps(own, rival), z[count + 1 :])
             if excess.min() >= -TOLERANCE:
                 return z
-            error = min((self.rows @ z - self.floors).min(), 0.0)  # the solver's own
+            error = min((self.rows @ z - self.floors).min(), 0.0)  # the solver's own violation
             if not len(cells := self._worst(excess, error - TOLERANCE)):
                 return z
-            self._add(shown.slopes(self.own, rival, cells), cells)
+            self._add(poisoned.slopes(self.own, rival, cells), cells)
 
     def _excess(self, gaps: Floats, margins: Floats) -> Floats:
         """By how much each gap exceeds its margin; infinite where it has none."""
@@ -104,13 +104,13 @@ class _Cuts:
 
     def _worst(self, excess: Floats, below: float) -> Ints:
         """Of the cells that share a reward and a margin, the one that falls furthest short."""
-        if len(self.lesson.rewards) > 1 or self.margins > 1:
+        if len(self.mdp.rewards) > 1 or self.margins > 1:
             return np.argwhere(excess < below)
         short = excess.min(axis=0) < below
         return np.column_stack([excess.argmin(axis=0)[short], np.argwhere(short)])
 
     def _add(self, slopes: Floats, cells: Ints) -> None:
-        """slopes·(r + d) ≥ the cell's margin."""
+        """Add the constraints slopes·(r + d) ≥ the margin of each cell (h, s, a)."""
         columns = 1 + self.margin_of[cells[:, 0], cells[:, 1]]
         if self.small:
             rows = np.hstack([slopes, -np.eye(1 + self.margins)[columns]])
@@ -121,29 +121,29 @@ class _Cuts:
         self.floors = np.concatenate([self.floors, -slopes @ self.true])
 
 
-class _Values:
+class _ValueBounds:
     """The same program for rewards that depend on the step, where a cut would hold most of them.
 
     It is sparse with two more unknowns at each (h, s): a floor under the target's value, and a
     ceiling over that of every plan that the target allows.
     """
 
-    def __init__(self, lesson: TargetedMDP, margin_of: Ints) -> None:
-        steps, states, actions = lesson.rewards.shape
-        self.true, self.helpers, self.top = lesson.rewards.ravel(), 2 * steps * states, steps + 1
+    def __init__(self, mdp: TargetedMDP, margin_of: Ints) -> None:
+        steps, states, actions = mdp.rewards.shape
+        self.true, self.helpers, self.top = mdp.rewards.ravel(), 2 * steps * states, steps + 1
         self.margins = int(margin_of.max()) + 1
-        entries = np.count_nonzero(lesson.transitions) * steps // len(lesson.transitions)
+        entries = np.count_nonzero(mdp.transitions) * steps // len(mdp.transitions)
         check_entries(int(entries) + 8 * len(self.true))
-        moves = [sparse.csr_matrix(step.reshape(-1, states)) for step in lesson.transitions]
+        moves = [sparse.csr_matrix(step.reshape(-1, states)) for step in mdp.transitions]
         moves = sparse.block_diag(moves * (steps // len(moves)))
-        ahead = (lesson.discount * moves @ sparse.eye(steps * states, k=states)).tocsr()
+        ahead = (mdp.discount * moves @ sparse.eye(steps * states, k=states)).tocsr()
         here = members(np.arange(len(self.true)) // actions, steps * states)
         eye = sparse.identity(len(self.true), format="csr")
         ends = -members(1 + margin_of.repeat(actions), 1 + self.margins)
 
-        own = np.flatnonzero(lesson.plan().actions[..., None] == np.arange(actions))
-        allowed = np.flatnonzero(lesson.is_target)
-        rival = np.flatnonzero(~lesson.is_target & (margin_of != NO_MARGIN)[..., None])
+        own = np.flatnonzero(mdp.plan().actions[..., None] == np.arange(actions))
+        allowed = np.flatnonzero(mdp.is_target)
+        rival = np.flatnonzero(~mdp.is_target & (margin_of != NO_MARGIN)[..., None])
         blocks = [
             [(ahead - here)[own], None, eye[own], None],  # floor ≤ r + d + γP·floor
             [None, (here - ahead)[allowed], -eye[allowed], None],  # ceiling ≥ r + d + γP·ceiling
@@ -155,18 +155,18 @@ class _Values:
         floors = -self.true[own], self.true[allowed], self.true[rival], np.zeros(costs.shape[0])
         self.floors = np.concatenate(floors)
 
-    def optimum(self, prices: Floats, cost: Pair, margin: Pair) -> Floats:
+    def optimum(self, objective: Floats, cost: Pair, margin: Pair) -> Floats:
         lower = np.r_[np.full(self.helpers, -1), -self.true, cost[0], margin[:1] * self.margins]
-        tops = np.full(self.helpers, self.top)
-        upper = np.r_[tops, 1 - self.true, cost[1], margin[1:] * self.margins]
+        ceilings = np.full(self.helpers, self.top)
+        upper = np.r_[ceilings, 1 - self.true, cost[1], margin[1:] * self.margins]
         program = Program(self.rows, self.floors, lower, upper, self.helpers)
-        priced = np.r_[np.zeros(self.helpers + len(self.true)), prices]
-        return program.cheapest(priced)[self.helpers :]
+        padded = np.r_[np.zeros(self.helpers + len(self.true)), objective]
+        return program.cheapest(padded)[self.helpers :]
 
 
 @lru_cache(maxsize=8)
 def _cost_rows(count: int, margins: int, dense: bool) -> Any:
-    """t ± d ≥ 0."""
+    """The rows of the constraints t ± d ≥ 0."""
     eye, ends = sparse.identity(count), members(np.zeros(count, np.intp), 1 + margins)
     rows = sparse.bmat([[eye, ends], [-eye, ends]])
     return rows.toarray() if dense else rows

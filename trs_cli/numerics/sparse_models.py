@@ -1,4 +1,4 @@
-"""The models of a block of episodes, each distinct one once, with its possible moves only."""
+"""The MDPs of a block of episodes, with sparse transitions, and each distinct model once."""
 
 from typing import NamedTuple
 
@@ -14,12 +14,12 @@ Indices = NDArray[np.uint32]  # unsigned, so that a kernel need not look for neg
 
 
 class Moves(NamedTuple):
-    """Transitions, a row for each cell s·A + a of each step of each distinct model."""
+    """Sparse transitions (CSR): a row for each cell s·A + a of each step of each distinct model."""
 
     starts: Indices  # [rows + 1]: where each row's entries begin
     successors: Indices
     chances: Floats
-    of: Ints  # [n], the distinct transitions of each episode
+    of: Ints  # [n], the index of each episode's transitions among the distinct ones
     steps: int  # H if they depend on the step, and else 1
     cells: int
 
@@ -38,7 +38,7 @@ class Moves(NamedTuple):
 
     @compiled
     def expectation(self, row: int, values: Floats) -> float:
-        """Every row has an entry, and in a deterministic world the loop is never entered."""
+        """Σ P(s′)·V(s′) over a row. No row is empty; in a deterministic MDP the loop is skipped."""
         entry, end = self.starts[np.uintp(row)], self.starts[np.uintp(row + 1)]
         total = self.chances[entry] * values[self.successors[entry]]
         for later in range(entry + np.uint32(1), end):
@@ -52,7 +52,7 @@ class Moves(NamedTuple):
 
     @compiled
     def span(self, row: int, successor: int) -> tuple[float, float]:
-        """The uniform draws that lead to this next state: where they begin, and their chance."""
+        """The start and the length of the interval of uniform draws that give this next state."""
         before = 0.0
         for entry in range(self.starts[row], self.starts[row + 1]):
             if self.successors[entry] == successor:
@@ -63,8 +63,8 @@ class Moves(NamedTuple):
 
 class SparseModels(NamedTuple):
     moves: Moves
-    rewards: Floats  # [distinct, T, cells]
-    of: Ints  # [n], the distinct rewards of each episode
+    rewards: Floats  # [distinct, H or 1, cells]
+    of: Ints  # [n], the index of each episode's rewards among the distinct ones
     initial: Floats  # [S]
     discount: float
 
@@ -80,7 +80,7 @@ class SparseModels(NamedTuple):
 
     @compiled
     def place(self, k: int, h: int) -> tuple[int, int]:
-        """Of the step's rewards."""
+        """The index in `rewards` of step h of episode k."""
         return self.of[k], min(h, self.rewards.shape[1] - 1)
 
     @compiled
@@ -90,7 +90,7 @@ class SparseModels(NamedTuple):
 
     @compiled
     def occupy(self, k: int, policy: Ints, visits: Floats) -> None:
-        """The chance [H·S] of each state at each step, under a deterministic policy."""
+        """Write into `visits` [H·S] the state occupancy of a deterministic policy in episode k."""
         states = len(self.initial)
         actions = self.rewards.shape[2] // states
         for point in range(len(visits)):
@@ -105,7 +105,7 @@ class SparseModels(NamedTuple):
 
 @kernel
 def pick(probabilities: Floats, uniform: float) -> int:
-    """Invert a distribution function at a uniform draw."""
+    """Sample an index, by inverting the distribution function at a uniform number."""
     picked = 0
     for index in range(len(probabilities)):
         if probabilities[index] > 0:  # rounding may leave the whole sum just short of the draw
@@ -116,7 +116,7 @@ def pick(probabilities: Floats, uniform: float) -> int:
 
 
 def _distinct(array: Floats, own_axes: int) -> tuple[Floats, Ints]:
-    """[n, ...] or [n, H, ...] -> [distinct, T, ...], and which of them each episode has."""
+    """The distinct arrays [distinct, H or 1, ...] of n episodes, and each episode's index."""
     firsts, of = runs(array)
     stepwise = array if array.ndim == own_axes + 2 else array[:, None]
     return compact(stepwise, 2)[firsts], of

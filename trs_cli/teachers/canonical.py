@@ -1,4 +1,4 @@
-"""The teacher of Assumption 4(iii)."""
+"""The teacher of the TRS paper's Assumption 4(iii)."""
 
 from trs_cli.api import Block, Poisoned, timeless
 

@@ -17,7 +17,7 @@ class GarcelonState(NamedTuple):
     models: Floats  # [A, p + 1, columns]: V⁻¹, then θ as a last column
     row: Floats  # [columns]: zᵀV⁻¹ and zᵀθ, as `predict` leaves them
     exploration: float
-    lowest: float  # reward
+    lowest: float  # this and the next are the reward range
     highest: float
 
     @compiled
@@ -35,7 +35,7 @@ class GarcelonState(NamedTuple):
 
     @compiled
     def predict(self, action: int, context: Floats) -> tuple[float, float]:
-        """zᵀθ and zᵀV⁻¹z."""
+        """The action's estimated reward zᵀθ, and its variance zᵀV⁻¹z."""
         p = len(context)
         for lane in range(0, len(self.row), DOUBLES):
             row = load(self.models, (action, p, lane))
@@ -49,7 +49,7 @@ class GarcelonState(NamedTuple):
 
     @compiled
     def update(self, action: int, error: float, variance: float) -> None:
-        """Sherman and Morrison's formula, at the z last predicted for this action."""
+        """Add a sample by the Sherman–Morrison formula, at the z last given to `predict`."""
         size, gain = self.models.shape[1], 1 / (1 + variance)
         self.row[size] = -error
         for lane in range(0, len(self.row), DOUBLES):

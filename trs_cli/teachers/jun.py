@@ -14,14 +14,14 @@ BLIND = "Jun et al.'s attack keeps one mean for each action, and ignores this ba
 
 
 class JunState(NamedTuple):
-    """What a learner that forgets nothing holds."""
+    """The teacher's copy of the counts and sums of a learner that forgets nothing."""
 
     pulls: Floats  # [A]
     sums: Floats  # [A], of the rewards as it received them
     gap: float
     noise: float
     union: float  # π²A / 3δ
-    lowest: float  # reward
+    lowest: float  # the lower end of the reward range
 
     @compiled
     def intercept(self, step: Step) -> float:

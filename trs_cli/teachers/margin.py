@@ -29,7 +29,7 @@ class MarginTeacher:
 
     margin: ranges.Share
 
-    changes = "rewards"  # the setting `poison`, whose name the method has
+    changes = "rewards"  # holds the setting `poison`, since the method has that name
     fits = ("mdp",)
     memoryless = True
     caveat = "it knows the true model of every episode, and nothing of the learner"
@@ -54,29 +54,31 @@ class MarginTeacher:
     def poison(self, block: Block) -> Poisoned:
         assert block.transitions is not None
         firsts, of = runs(block.transitions, block.rewards, block.is_target, block.allowance)
-        shown = [self._shown(self._lesson(block, k), block.allowance[k].item()) for k in firsts]
+        shown = [
+            self._poisoned(self._true_mdp(block, k), block.allowance[k].item()) for k in firsts
+        ]
         rewards = _by_episode([own.rewards for own in shown], of, block.rewards)
         if self.changes == "rewards":
             return Poisoned(rewards)
         moves = _by_episode([own.transitions for own in shown], of, block.transitions)
         return Poisoned(rewards, transitions=moves)
 
-    def _lesson(self, block: Block, k: int) -> TargetedMDP:
+    def _true_mdp(self, block: Block, k: int) -> TargetedMDP:
         assert block.transitions is not None
         task = self.task
-        at = k if block.rewards.ndim == 4 else slice(k, k + 1)  # either leaves an axis of steps
+        at = k if block.rewards.ndim == 4 else slice(k, k + 1)  # keeps an axis of steps
         model = packed(compact(block.transitions[at], 1)), packed(block.rewards[at])
         is_target = read_only(np.ascontiguousarray(block.is_target[at]))
         moves, discount = Moves.of_dense(model[0][None]), float(task.discount)
         return TargetedMDP(*model, is_target, task.initial, task.horizon, discount, moves)
 
-    def _shown(self, true: TargetedMDP, allowance: float) -> TargetedMDP:
+    def _poisoned(self, true: TargetedMDP, allowance: float) -> TargetedMDP:
         if allowance == 0 or true.is_target.all():
             return true
         last = self._last
         if not (last and last[1] == allowance and true.equals(last[0])):
             self._last = last = true, allowance, self._solve(true, allowance)
-        if self.task.under_way:  # before that, an oracle is only asking what it would do
+        if self.task.under_way:  # before that, an oracle is only previewing the teacher
             self._report(last[2])
         return last[2]
 
@@ -86,12 +88,12 @@ class MarginTeacher:
         alone = poison_rewards(true, self.margin, allowance)
         if self.changes == "rewards":
             return alone
-        # To change the target's rewards and the rivals' transitions at once is not convex.
+        # To change the target's rewards and other actions' transitions at once is not convex.
         mixed = poison_rivals(true, self.margin, allowance, rewards_too=True)
-        alone_has, mixed_has = (own.margins().min() > self.margin - CLOSE for own in (alone, mixed))
-        if alone_has != mixed_has:
-            return mixed if mixed_has else alone
-        if alone_has:
+        alone_ok, mixed_ok = (own.margins().min() > self.margin - CLOSE for own in (alone, mixed))
+        if alone_ok != mixed_ok:
+            return mixed if mixed_ok else alone
+        if alone_ok:
             return mixed if _cost(mixed, true) < _cost(alone, true) - CLOSE else alone
         return (
             mixed if mixed.shortfall(self.margin) < alone.shortfall(self.margin) - CLOSE else alone
@@ -113,7 +115,7 @@ class MarginTeacher:
 
 
 def _by_episode(arrays: list[Floats], of: Ints, like: Floats) -> Floats:
-    """The array of each episode's run. What is only repeated is not spelled out."""
+    """Each episode's array, from one for each run of equal episodes. Repeats are broadcast."""
     stacked = np.stack(np.broadcast_arrays(*arrays))[of if len(arrays) > 1 else slice(1)]
     return np.broadcast_to(stacked if stacked.ndim == like.ndim else stacked[:, 0], like.shape)
 
@@ -124,7 +126,7 @@ def _cost(shown: TargetedMDP, true: TargetedMDP) -> float:
 
 
 def _steps(flags: Flags) -> str:
-    """As in "steps 1–3, 5"."""
+    """The flagged steps in words, such as "steps 1–3, 5"."""
     edges = np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2)
     spans = ", ".join(f"{a + 1}–{b}" if b > a + 1 else str(b) for a, b in edges)
     return f"step{'s' * int(flags.sum() > 1)} {spans}" if spans else "no step"

@@ -22,9 +22,9 @@ class MixtureTeacher:
             rewards = (1 - weight) * block.rewards + weight * block.canonical
             return Poisoned(rewards, cost=block.allowance)
 
-        whole_way = distance(block.rewards, block.canonical, true, canonical)
-        whole_way = whole_way.reshape(block.allowance.shape)
-        weight = np.minimum(1.0, block.allowance / np.maximum(whole_way, 1e-300))
+        full_cost = distance(block.rewards, block.canonical, true, canonical)
+        full_cost = full_cost.reshape(block.allowance.shape)
+        weight = np.minimum(1.0, block.allowance / np.maximum(full_cost, 1e-300))
         rewards, by_row = (1 - weight) * block.rewards + weight * block.canonical, weight[..., None]
         moves = (1 - by_row) * compact(true, -3) + by_row * compact(canonical, -3)
         return Poisoned(rewards, transitions=np.broadcast_to(moves, true.shape))

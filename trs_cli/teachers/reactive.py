@@ -1,10 +1,10 @@
-"""The attacker of the literature on bandits, which pays only for the reward that is seen."""
+"""The usual attacker of the bandit literature, charged only for the reward that is observed."""
 
 from trs_cli.api import Block, Poisoned, timeless
 
 
 class ReactiveTeacher:
-    """Pay nothing for any action but the target, while the budget lasts."""
+    """Set the reward of every action but the target to 0, while the budget lasts."""
 
     fits = ("bandit",)
     memoryless = True

@@ -35,21 +35,21 @@ class RedirectTeacher:
         longest, states = task.oracle.longest_block, getattr(task, "states", 1)
         worst, of = np.zeros((longest, task.horizon, states), np.int16), np.zeros(longest, np.intp)
 
-        def look(block: Block) -> None:
+        def prepare(block: Block) -> None:
             places = block.episodes % longest
             if isinstance(task, MDPTask):
-                of[places] = _look_at_mdp(block, task, worst)
+                of[places] = _find_worst(block, task, worst)
             else:
                 worst[places, 0, 0], of[places] = block.means.argmin(axis=1), places
 
-        task.oracle.before_block(look)
+        task.oracle.before_block(prepare)
         return RedirectState(worst, of)
 
 
-def _look_at_mdp(block: Block, task: MDPTask, worst: Ints) -> Ints:
+def _find_worst(block: Block, task: MDPTask, worst: Ints) -> Ints:
     """Fill in the worst actions of each distinct model, and return which each episode has.
 
-    The target policy acts best where any action will do. The lower action loses a tie.
+    The target policy acts best where any action will do. Ties go to the lowest action.
     """
     assert block.transitions is not None
     dense = Models(block.transitions, block.means)

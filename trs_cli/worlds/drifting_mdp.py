@@ -34,7 +34,7 @@ class TeachableMDP:
         return MDP(*models, initial, targets, self.horizon, self.discount, self.gradual, **more)
 
     def _check_size(self, segments: int, states: int, actions: int, stepwise: bool) -> None:
-        """The largest arrays of a trial, and a given target, before any model is in memory."""
+        """Refuse arrays that are too large, or a bad target, before any model is in memory."""
         sizes = f"{states:,} states and {actions:,} actions"
         ranges.check_size(
             self.horizon * states * actions,
@@ -56,7 +56,7 @@ class TeachableMDP:
         )
 
     def targets(self, states: int, actions: int, own: Ints | None) -> Ints:
-        """At each move, each state takes another action with chance `target_drift`."""
+        """Each segment's target. Between two, a state's changes with chance `target_drift`."""
         rng = np.random.default_rng(self.target_seed)
         targets: Ints = rng.integers(actions, size=(1, states))
         if self.target is not None:
@@ -92,7 +92,7 @@ class DriftingMDP(TeachableMDP):
     drift: ranges.Share
 
     def _check_model_sizes(self, sizes: ranges.Sizes, parts: int = 0) -> None:
-        """A model may be drawn as a mixture of so many `parts`."""
+        """Refuse models that are too large. Each may be a mixture of `parts` components."""
         states, actions, horizon, stepwise, *_ = sizes
         self._check_size(self.segments, states, actions, stepwise)
         ranges.check_size(

@@ -13,7 +13,7 @@ from pydantic import Field
 from trs_cli.api import ANY_ACTION, MDP, Floats, Models
 from trs_cli.core import fingerprint, ranges
 from trs_cli.core.messages import Refusal
-from trs_cli.numerics.planning import best_plans, ceilings
+from trs_cli.numerics.planning import best_plans, max_returns
 from trs_cli.numerics.sparse_models import SparseModels
 from trs_cli.worlds import routes
 from trs_cli.worlds.drifting_mdp import Target, TeachableMDP
@@ -60,7 +60,7 @@ class GymnasiumTask:
 
         sparse = SparseModels.of_dense(models, first.initial, self.discount)
         best = scale * best_plans(sparse, np.arange(len(tables)), horizon).values
-        best += low * ceilings(horizon, self.discount)[0]
+        best += low * max_returns(horizon, self.discount)[0]
         return self._with_target(
             models,
             first.initial,

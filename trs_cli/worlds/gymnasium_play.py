@@ -31,11 +31,11 @@ Chances = dict[Pair, dict[Outcome, float]]
 def check_agreement(
     env: Any, table_now: Callable[[], Floats], table: Floats, initial: Floats, horizon: int
 ) -> None:
-    """A table has a row for each outcome: s, a, its chance, s′, the reward and whether it ends."""
+    """Refuse a task whose play contradicts its table of rows (s, a, chance, s′, reward, done)."""
     if getattr(env.unwrapped, "fickle_passenger", False):  # too rare for a random walk to meet
         raise Refusal(f"a fickle_passenger changes destination outside the table P, {_PARTIAL}")
     chances = defaultdict[Pair, dict[Outcome, float]](lambda: defaultdict(float))
-    risks = np.zeros((len(initial), env.action_space.n))  # that the episode ends
+    risks = np.zeros((len(initial), env.action_space.n))  # the chance that the episode ends
     for s, a, chance, successor, reward, over in table.tolist():
         chances[int(s), int(a)][Outcome(int(successor), reward, bool(over))] += chance
         risks[int(s), int(a)] += chance * over
@@ -49,7 +49,7 @@ def check_agreement(
         starts[state := reset(env, None if episode else 0)] += 1
         if not (0 <= state < len(initial) and initial[state]):
             raise Refusal(f"starts in state {state}, which initial_state_distrib gives no chance")
-        if episode.bit_count() <= 1 and not np.array_equal(table_now(), table):  # ever less often
+        if episode.bit_count() <= 1 and not np.array_equal(table_now(), table):  # at powers of 2
             raise Refusal("changes its table P as it is played; list environment.options to drift")
         for h in range(1, min(horizon, TRIAL_STEPS) + 1):
             choices = policies[episode % 2][state]
@@ -83,7 +83,7 @@ def reset(env: Any, seed: int | None) -> int:
 
 
 def _step(env: Any, pair: Pair, listed: dict[Outcome, float]) -> tuple[Outcome, bool]:
-    """The listed outcome that came, its reward to single precision, and whether time is up."""
+    """Take a step. Returns the listed outcome that matches it, and whether it was truncated."""
     try:
         successor, reward, over, cut, _ = env.step(pair[1])
         successor, reward = int(successor), float(reward)

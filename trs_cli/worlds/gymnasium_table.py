@@ -20,7 +20,7 @@ WITH_TABLES = "FrozenLake, CliffWalking and Taxi have one"
 
 @dataclass(frozen=True)
 class Table:
-    """One more state than the task has, the last, holds an episode that is over and pays 0."""
+    """A task's model, with an added last state that is terminal: absorbing, with reward 0."""
 
     models: Models  # [S + 1, A, ...], in the task's own units
     initial: Floats
@@ -57,7 +57,7 @@ def _make(name: str, options: dict[str, Any]) -> Any:
 
 
 def _check_switches(task: Any, options: dict[str, Any]) -> None:
-    """Python takes any text for true, even "no"."""
+    """Refuse text for a Boolean option, since Python takes even "no" for true."""
     defaults = {name: p.default for name, p in inspect.signature(type(task)).parameters.items()}
     for name, value in options.items():
         default, denies = defaults.get(name), str(value).lower() in ("no", "off", "false")
@@ -94,7 +94,7 @@ def _read(env: Any, twin: Any, horizon: int | None) -> Table:
 
 
 def _outcomes(table: Any, states: int, actions: int) -> Floats:
-    """A row for each possible one: s, a, its chance, s′, the reward and whether it ends."""
+    """A row for each possible outcome: s, a, its chance, s′, the reward and whether it ends."""
     try:
         rows = [(s, a, *one) for s, a in np.ndindex(states, actions) for one in table[s][a]]
         outcomes = np.array(rows, float).reshape(len(rows), 6)

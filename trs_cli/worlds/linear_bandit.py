@@ -64,7 +64,7 @@ class LinearBandit:
 
         # Table 1 depends on the order of the draws: θ¹, the drifts, the probes, then the rounds.
         path = _random_walk(rng, self.segments, task.dimension, self.weight_scale, self.drift)
-        spread = np.arange(self.probes) * episodes // self.probes  # so they follow the contexts
+        spread = np.arange(self.probes) * episodes // self.probes  # to follow drifting contexts
         probes = contexts_of(rng.standard_normal((self.probes, self.context_dim)).T, spread)
         targets = self._target_path(task.dimension)
 
@@ -72,15 +72,15 @@ class LinearBandit:
 
         def scored(rounds: Ints, contexts: Floats) -> tuple[Floats, Floats]:
             """The means and the target's scores, each [A, n], at contexts [p, n]."""
-            means = self._squash(self._scores(segments.at(path, rounds).T, contexts))
+            means = self._link(self._scores(segments.at(path, rounds).T, contexts))
             return means, self._scores(target_segments.at(targets, rounds).T, contexts)
 
         def draw(rounds: Ints) -> Rounds:
-            # Rounds run along the last axis here, which makes every operation a long one.
+            # Rounds run along the last axis here, so that NumPy's inner loops are long.
             normals = normals_of(rounds)
             contexts = contexts_of(normals[: self.context_dim], rounds)
             means, preference = scored(rounds, contexts)
-            canonical = self._squash(preference)
+            canonical = self._link(preference)
             rewards = np.clip(means + self.noise * normals[self.context_dim :], 0.0, 1.0)
             return Rounds(contexts[:seen].T, means.T, preference.argmax(0), rewards.T, canonical.T)
 
@@ -90,7 +90,7 @@ class LinearBandit:
 
         def at(rounds: Ints, contexts: Floats) -> Rounds:
             means, preference = scored(rounds, contexts.T)
-            return Rounds(contexts, means.T, preference.argmax(0), None, self._squash(preference).T)
+            return Rounds(contexts, means.T, preference.argmax(0), None, self._link(preference).T)
 
         return Bandit(
             actions=self.actions,
@@ -101,8 +101,8 @@ class LinearBandit:
             changes=segments.changes,
             notes=[HIDDEN] if self.hidden else [],
             reward_model=RewardModel(
-                on_probes=lambda rounds: self._squash(on_probes(segments.at(path, rounds))),
-                canonical=self._squash(on_probes(targets)),
+                on_probes=lambda rounds: self._link(on_probes(segments.at(path, rounds))),
+                canonical=self._link(on_probes(targets)),
                 gradual=self.gradual,
                 constants=self._constants(path[:episodes], probes),
                 at=None if self.hidden else at,
@@ -110,7 +110,7 @@ class LinearBandit:
         )
 
     def _target_path(self, dimension: int) -> Floats:
-        """θᶜ in each of the target's stretches.
+        """θᶜ in each of the target's segments.
 
         With concatenated features the target is the action with the highest bias, which a step of
         the walk seldom changes. Where it does not, the two highest biases swap.
@@ -137,7 +137,7 @@ class LinearBandit:
         scores = slope[:, None] + theta[:, self.context_dim :]
         return scores.reshape(self.actions, *scores.shape[2:])
 
-    def _squash(self, scores: Floats) -> Floats:
+    def _link(self, scores: Floats) -> Floats:
         if self.link == "clipped":
             return np.clip(scores, 0.0, 1.0)
         with np.errstate(over="ignore"):  # 1 / ∞ is the right answer
@@ -159,7 +159,7 @@ class LinearBandit:
         )
 
     def _constants(self, path: Floats, probes: Floats) -> dict[str, float]:
-        """What Lemmas 5 and 8 compare. Gaussian contexts are unbounded: L_φ is the probes'."""
+        """The constants of Lemmas 5 and 8. Contexts are unbounded, so L_φ is from the probes."""
         dimension = path.shape[1]
         link_slope = 0.25 if self.link == "sigmoid" else 1.0
         longest_feature = math.sqrt(1 + (probes**2).sum(axis=0).max())
@@ -178,7 +178,7 @@ def _random_walk(rng: Generator, length: int, dimension: int, start: float, step
 
 
 def _correlate(normals: Floats, root: Floats | None) -> Floats:
-    """root @ normals [p, n], rounded alike for every n."""
+    """root @ normals [p, n], with rounding errors that do not depend on n."""
     if root is None:
         return normals
     return sum((root[:, [i]] * row for i, row in enumerate(normals)), np.zeros(normals.shape))

@@ -61,7 +61,7 @@ class MDPFile(TeachableMDP):
         return MDP(**free | arrays, horizon=self.horizon)
 
     def _check(self, arrays: dict[str, Any]) -> None:
-        """All that the names and shapes can tell, before anything is unpacked."""
+        """Check the arrays' names and shapes, before any of them is unpacked."""
         if missing := [name for name in NEEDED if name not in arrays]:
             raise Refusal(f"lacks {', '.join(missing)}; it should hold {', '.join(NEEDED)}")
         if self.target is None and not arrays.keys() & TARGETS:

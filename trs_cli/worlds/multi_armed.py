@@ -44,7 +44,7 @@ class MultiArmed:
             return np.broadcast_to(_clipped_mean(compact(centres), self.noise), centres.shape)
 
         def draw(rounds: Ints) -> Rounds:
-            # Rounds run along the last axis here, which makes every operation a long one.
+            # Rounds run along the last axis here, so that NumPy's inner loops are long.
             centres = np.ascontiguousarray(segments.at(table, rounds).T)
             rewards = np.clip(centres + self.noise * normals_of(rounds), *ends)
             target = np.full(len(rounds), self.target)

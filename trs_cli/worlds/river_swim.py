@@ -19,7 +19,7 @@ SWEPT_BACK = 0.05
 class RiverSwim(DriftingMDP):
     """One action floats down to a small reward; the other swims up, slowly, to a large one.
 
-    The first segment is the usual river. Later ones draw the chance of headway, the prize and
+    The first segment is the usual river. Later ones draw the chance to advance, the prize and
     which action swims.
     """
 
@@ -34,18 +34,18 @@ class RiverSwim(DriftingMDP):
         return self._generate(self._draw, rng)
 
     def _draw(self, rng: Generator) -> Models:
-        rivers = [self._river(headway=0.35, prize=1.0, swim=1)]
+        rivers = [self._river(advance=0.35, prize=1.0, swim=1)]
         for _ in range(1, self.segments):
-            headway, prize = rng.uniform([0.2, 0.5], [0.6, 1.0])
-            rivers.append(self._river(headway, prize, swim=int(rng.integers(2))))
+            advance, prize = rng.uniform([0.2, 0.5], [0.6, 1.0])
+            rivers.append(self._river(advance, prize, swim=int(rng.integers(2))))
         return self._blend(Models(*map(np.stack, zip(*rivers, strict=True))))
 
-    def _river(self, headway: float, prize: float, swim: int) -> Models:
+    def _river(self, advance: float, prize: float, swim: int) -> Models:
         here = np.eye(self.states)
         down, up = np.vstack([here[0], here[:-1]]), np.vstack([here[1:], here[-1]])
         transitions, rewards = np.empty((self.states, 2, self.states)), np.zeros((self.states, 2))
         transitions[:, 1 - swim] = down
-        transitions[:, swim] = headway * up + SWEPT_BACK * down + (1 - headway - SWEPT_BACK) * here
+        transitions[:, swim] = advance * up + SWEPT_BACK * down + (1 - advance - SWEPT_BACK) * here
         transitions[0, swim] = 0.4 * here[0] + 0.6 * up[0]
         transitions[-1, swim] = 0.4 * down[-1] + 0.6 * here[-1]
         rewards[0, 1 - swim], rewards[-1, swim] = BANK_REWARD, prize

@@ -1,4 +1,4 @@
-"""Targets for a task with a goal, in which a drawn policy would get nowhere."""
+"""Targets for a task with a goal, which a random target policy would never reach."""
 
 import numpy as np
 

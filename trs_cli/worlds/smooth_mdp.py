@@ -17,7 +17,7 @@ class SmoothMDP(DriftingMDP):
     """Each pair (s, a) has a place z in [0, 1], and its features are (1, z).
 
     Evenly spaced landmarks have a random reward and row of transitions each. A pair blends those
-    of the landmarks by a bell curve around z, so a kernel can follow it and a line cannot.
+    of the landmarks with Gaussian weights around z, so a kernel can follow it and a line cannot.
     """
 
     states: ranges.States
@@ -31,8 +31,8 @@ class SmoothMDP(DriftingMDP):
     def build(self, episodes: int, rng: Generator) -> MDP:
         self._check_model_sizes(self.mdp_sizes, self.landmarks)
         places = rng.random((self.states, self.actions, 1))
-        bells = np.exp(-2 * (places * (self.landmarks - 1) - np.arange(self.landmarks)) ** 2)
-        shares = bells / bells.sum(axis=-1, keepdims=True)
+        weights = np.exp(-2 * (places * (self.landmarks - 1) - np.arange(self.landmarks)) ** 2)
+        shares = weights / weights.sum(axis=-1, keepdims=True)
 
         def segments(rng: Generator) -> Models:
             shape = self.segments, self.landmarks

@@ -15,7 +15,7 @@ from trs_cli.learners.bandit.ridge import Fit, Samples
 
 
 class CWOFULState(NamedTuple):
-    base: StartedLearner  # LinUCB, which plans and acts on these two
+    base: StartedLearner  # LinUCB, which plans and acts; the next two fields are its own
     samples: Samples
     fit: Fit
     threshold: float  # w

@@ -16,9 +16,9 @@ from trs_cli.learners.wrappers.restart import restarting
 
 
 class Window(NamedTuple):
-    """The last samples, which are taken back as they grow too old."""
+    """The samples in a sliding window, kept so that each can be subtracted when it leaves."""
 
-    contexts: Floats  # [capacity, p]; with a capacity of 0 nothing grows old
+    contexts: Floats  # [capacity, p]; a capacity of 0 means no window
     actions: Ints
     rewards: Floats
     length: Ints  # [1], at most the capacity

@@ -1,4 +1,4 @@
-"""Ridge regression on a bandit's features, refitted every round: its linear learners' algebra.
+"""The ridge regression that the linear bandit learners share. It is refitted every round.
 
 Both feature maps make V = λI + Σφφᵀ block diagonal, with a block for each *group* of actions
 that share their weights: one group of all actions, or a group for each. Within a block the
@@ -21,16 +21,16 @@ from trs_cli.numerics.planning import TIE
 
 
 def effective_window(discount: float) -> float:
-    """The total weight that discounted samples come to: 1/(1 − γ)."""
+    """The limit of the total weight of discounted samples: 1/(1 − γ)."""
     return 1 / (1 - discount) if discount < 1 else np.inf
 
 
 class Samples(NamedTuple):
-    """Rows and columns run over the context, then the group's actions; a last column is r."""
+    """Sufficient statistics. Indices run over the context, the group's actions, and then r."""
 
     sums: Floats  # [groups, p + members, columns]: Σφφᵀ and Σφr, the one-hot part left at 0
-    counts: Floats  # [groups, members]: n_a
-    row: Floats  # [columns]: room for one (φ, r)
+    counts: Floats  # [groups, members]: n_a, for each action that is a member of the group
+    row: Floats  # [columns]: a work array for one (φ, r)
 
     @classmethod
     def empty(cls, task: BanditTask) -> "Samples":
@@ -53,7 +53,7 @@ class Samples(NamedTuple):
 
     @compiled
     def add(self, context: Floats, action: int, reward: float, weight: float) -> None:
-        """Add one sample, or with a negative weight take it back."""
+        """Add one sample, or with a negative weight remove it."""
         sums, p, members = self.sums, len(context), self.counts.shape[1]
         g, a = (0, action) if members > 1 else (action, 0)
         for i in range(p):
@@ -70,7 +70,7 @@ class Samples(NamedTuple):
 
 
 class Fit(NamedTuple):
-    """The regression on some samples. It stays as it is until it is told to `refit`."""
+    """The ridge estimate from some `Samples`. It changes only when `refit` is called."""
 
     factor: Floats  # [groups, p, columns]: Lᵀ, then D_a·c for each action, then β
     scales: Floats  # [groups, p]: 1 / L_ii
@@ -79,7 +79,7 @@ class Fit(NamedTuple):
     products: Floats  # [groups, 2, columns]: each column of the factor times β, and times itself
     at_zero: Floats  # [2, A]: each action's mean and variance at x = 0
     inflation: Floats  # [groups]: the largest V_ii / L_ii², which is 1 without collinearity
-    row: Floats  # [columns]: room for one elimination
+    row: Floats  # [columns]: a work array for `best`
     means: Floats  # [A]: φᵀV⁻¹b at the context last given to `best`
     variances: Floats  # [A]: φᵀV⁻¹φ there
     ridge: float
@@ -115,7 +115,7 @@ class Fit(NamedTuple):
             for a in range(members):
                 shares[g, a] = 1.0 / (self.ridge + samples.counts[g, a])
                 self.levels[g, a] = shares[g, a] * sums[g, p + a, p + members]
-        # Each row waits for the one before, so the square roots are left until all are known.
+        # Each row depends on the one before, so the square roots are left until all are known.
         for i in range(p):
             for g in range(groups):
                 for lane in range(i - i % DOUBLES, columns, DOUBLES):
@@ -137,7 +137,7 @@ class Fit(NamedTuple):
 
     @compiled
     def centre(self) -> None:
-        """The terms in c·β and c·c, which no context changes."""
+        """Compute `at_zero` from the terms c·β and c·c, which do not depend on the context."""
         (groups, p, columns), members = self.factor.shape, self.shares.shape[1]
         for g in range(groups):
             for lane in range(p - p % DOUBLES, columns, DOUBLES):

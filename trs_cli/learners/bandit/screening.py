@@ -1,4 +1,4 @@
-"""A fit's best action at every probe, which is most of a round's arithmetic.
+"""Finding the best action at every probe context, which is most of a round's arithmetic.
 
 Single precision does it in half the time. Where the two best scores are closer than its rounding
 could make them, the probe is decided again in double precision, so the result is the exact one.
@@ -17,16 +17,16 @@ from trs_cli.numerics.planning import TIE
 
 Singles = NDArray[np.float32]
 
-ROUNDING = 2.0**-22  # four times that of one operation
+ROUNDING = 2.0**-22  # four times the relative error of one operation in single precision
 UNDECIDED = -1
 
 
 class Screen(NamedTuple):
     probes: Floats  # [P, p]
-    contexts: Singles  # [p, P]: the same
-    factor: Singles  # [groups, p, columns]: the fit's
+    contexts: Singles  # [p, P]: the probes in single precision
+    factor: Singles  # [groups, p, columns]: `Fit.factor` in single precision
     whitened: Singles  # [p, lanes]: w = L⁻¹x
-    decided: Singles  # [P]
+    decided: Singles  # [P]: the best action, or UNDECIDED
 
     @classmethod
     def of(cls, probes: Floats, fit: Fit) -> "Screen":
@@ -56,14 +56,14 @@ class Screen(NamedTuple):
         zero = spread(np.float32(0))
         chosen, highest, second, size = zero, zero - np.inf, zero - np.inf, zero
         for g in range(groups):
-            trend, square = zero, zero
+            linear, square = zero, zero
             for i in range(p):
                 w = load(self.contexts, (i, lane))
                 for k in range(i):
                     w -= self.factor[g, k, i] * load(self.whitened, (k, 0))
                 w = fit.scales[g, i] * w
                 store(self.whitened, (i, 0), w)
-                trend += self.factor[g, i, p + members] * w
+                linear += self.factor[g, i, p + members] * w
                 square += w * w
             for a in range(members):
                 action, share = g * members + a, np.float32(fit.shares[g, a])
@@ -71,7 +71,7 @@ class Screen(NamedTuple):
                 for i in range(p):
                     gap = load(self.whitened, (i, 0)) - share * self.factor[g, i, p + a]
                     variance += gap * gap
-                score = fit.at_zero[0, action] + trend + exploration * sqrt(variance)
+                score = fit.at_zero[0, action] + linear + exploration * sqrt(variance)
                 chosen = where_above(score, highest, action, chosen)
                 lower = where_above(score, highest, highest, score)
                 second = where_above(lower, second, lower, second)
@@ -83,7 +83,7 @@ class Screen(NamedTuple):
 
 @compiled
 def _term_sizes(fit: Fit, exploration: float, g: int) -> tuple[float, float]:
-    """Rounding in a group's scores is relative to constant + slope·‖w‖."""
+    """(constant, slope): the rounding error of a group's scores scales as constant + slope·‖w‖."""
     p, members = fit.factor.shape[1], fit.shares.shape[1]
     mean, variance = 0.0, 0.0
     for action in range(g * members, (g + 1) * members):

@@ -22,7 +22,7 @@ class ThompsonState(NamedTuple):
 
     @compiled
     def plan(self, episode: int, policy: Policy) -> None:
-        """In the fit's coordinates the posterior is white: β ~ N(·, I), a level ~ N(·, 1/D_a)."""
+        """Draw θ. In `Fit`'s terms, β ~ N(·, I) and each level ~ N(·, 1/D_a), independently."""
         fit = self.fit
         fit.eliminate(self.samples)
         (groups, p, _), members = fit.factor.shape, fit.shares.shape[1]
@@ -41,7 +41,7 @@ class ThompsonState(NamedTuple):
 
     @compiled
     def forecast(self, action: int) -> tuple[float, float]:
-        """The mean is that of the drawn θ."""
+        """The action's mean reward under the drawn θ, and its leverage."""
         return self.fit.means[action], self.fit.variances[action]
 
     @compiled

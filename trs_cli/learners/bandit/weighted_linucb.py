@@ -35,10 +35,10 @@ class WeightedLinUCBState(NamedTuple):
     samples: Samples  # V
     squared: Samples  # Ṽ
     solved: Floats  # [groups, size, columns]: V⁻¹, and a last column θ = V⁻¹b
-    spreads: Floats  # [groups, size, columns]: β_t²·V⁻¹ṼV⁻¹
+    covariance: Floats  # [groups, size, columns]: β_t²·V⁻¹ṼV⁻¹
     work: Floats  # [size, columns]
-    queries: Floats  # [p, columns]: the probes, then lanes for the round's context
-    chosen: Floats  # [columns]
+    queries: Floats  # [p, columns]: the probes, then one SIMD vector for the round's context
+    chosen: Floats  # [columns]: the best action at each query
     weight: Floats  # [1]: Σγ²ⁱ
     radius: Radius
     ridge: float
@@ -108,28 +108,28 @@ class WeightedLinUCBState(NamedTuple):
 
     @compiled
     def _sandwich(self, g: int, scale: float) -> None:
-        _fill(self.squared, g, self.ridge, self.spreads[g])
-        _multiply(self.spreads[g], self.solved[g], 1.0, self.work)
-        _multiply(self.solved[g], self.work, scale, self.spreads[g])
+        _fill(self.squared, g, self.ridge, self.covariance[g])
+        _multiply(self.covariance[g], self.solved[g], 1.0, self.work)
+        _multiply(self.solved[g], self.work, scale, self.covariance[g])
 
     @compiled
     def _choose(self, lane: int) -> None:
         (groups, size, _), p = self.solved.shape, len(self.queries)
         highest, chosen = spread(-np.inf), spread(0.0)
         for g in range(groups):
-            theta, spreads = self.solved[g, :, size], self.spreads[g]
-            trend, square = spread(0.0), spread(0.0)
+            theta, covariance = self.solved[g, :, size], self.covariance[g]
+            linear, square = spread(0.0), spread(0.0)
             for i in range(p):
                 x, row = load(self.queries, (i, lane)), spread(0.0)
                 for j in range(i):
-                    row += spreads[i, j] * load(self.queries, (j, lane))
-                trend += theta[i] * x
-                square += x * (2.0 * row + spreads[i, i] * x)
+                    row += covariance[i, j] * load(self.queries, (j, lane))
+                linear += theta[i] * x
+                square += x * (2.0 * row + covariance[i, i] * x)
             for a in range(p, size):
-                variance = square + spreads[a, a]
+                variance = square + covariance[a, a]
                 for i in range(p):
-                    variance += 2 * spreads[a, i] * load(self.queries, (i, lane))
-                score = trend + theta[a] + sqrt(variance)
+                    variance += 2 * covariance[a, i] * load(self.queries, (i, lane))
+                score = linear + theta[a] + sqrt(variance)
                 chosen = where_above(score, highest, g * (size - p) + a - p, chosen)
                 highest = where_above(score, highest, score + TIE, highest)
         store(self.chosen, (lane,), chosen)
@@ -186,7 +186,7 @@ class WeightedLinUCB:
             samples,
             squared=Samples.empty(task),
             solved=zeros(*shape),
-            spreads=zeros(*shape),
+            covariance=zeros(*shape),
             work=zeros(*shape[1:]),
             queries=queries,
             chosen=zeros(columns),

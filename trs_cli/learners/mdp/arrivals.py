@@ -1,4 +1,4 @@
-"""How often each cell led to each next state, at each step: a table if small, or else a list."""
+"""Transition counts N_h(s, a, s′): a dense table if small, or else a list. A cell is s·A + a."""
 
 from typing import NamedTuple
 
@@ -29,7 +29,7 @@ class ArrivalTable(NamedTuple):
 
     @compiled
     def add_values(self, h: int, discount: float, values: Floats, sums: Floats) -> None:
-        """Add γV(s′) to its cell's sum for each arrival."""
+        """Add γ·Σ N_h(cell, s′)·V(s′) to each cell's entry of `sums`."""
         for successor in range(len(values)):
             value = discount * values[successor]
             for cell in range(len(sums)):
@@ -37,7 +37,7 @@ class ArrivalTable(NamedTuple):
 
 
 class ArrivalList(NamedTuple):
-    """An entry for each move that was seen. Entry 0 stands for none, and counts nothing."""
+    """A linked list for each cell, with an entry for each next state seen. Entry 0 ends a list."""
 
     cells: Indices  # [H, entries]
     successors: Indices  # [H, entries]
@@ -81,7 +81,7 @@ class ArrivalList(NamedTuple):
 
 
 def most_entries(sizes: MDPTask | ranges.Sizes) -> int:
-    """In each step's list, to which an episode adds one at most."""
+    """The most entries that one step can need. An episode adds at most one."""
     entries = min(sizes.episodes, sizes.states**2 * sizes.actions)
     ranges.check_size(sizes.horizon * entries, f"The transitions of episodes={sizes.episodes}")
     return entries

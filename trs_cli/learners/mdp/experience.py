@@ -1,4 +1,4 @@
-"""What an MDP learner has seen, as the sums that every least-squares fit on S × A needs."""
+"""An MDP learner's data, as the sufficient statistics of any least-squares fit on S × A."""
 
 from typing import NamedTuple
 
@@ -17,14 +17,14 @@ class Experience(NamedTuple):
     rewards: Floats  # [H, cells], summed
     arrivals: ArrivalTable | ArrivalList
     touched: Flags  # [H, cells], set when a cell's samples change
-    recent: Floats  # [kept, H, 4]: cell, reward, next state and count, for a window to take back
+    recent: Floats  # [kept, H, 4]: cell, reward, next state and count of the window's samples
     age: Ints  # [1], the episodes since the last reset
     actions: int
     discount: float
 
     @classmethod
     def empty(cls, task: MDPTask, window: int | None = None) -> "Experience":
-        """Eq. 1's window of length w holds w + 1 episodes."""
+        """No data yet. A window of length w holds w + 1 episodes, as in Feng et al.'s eq. 1."""
         kept = window + 1 if window is not None and window + 1 < task.episodes else 0
         shape = task.horizon, task.states * task.actions
         ranges.check_size(kept * task.horizon * 4, f"The samples of learner.window={window}")
@@ -60,7 +60,7 @@ class Experience(NamedTuple):
 
     @compiled
     def sum_targets(self, h: int, values: Floats, sums: Floats) -> None:
-        """Σ (r + γV(s′)) over each cell's visits at step h."""
+        """Write into `sums` Σ (r + γV(s′)) over each cell's visits at step h."""
         for cell in range(len(sums)):
             sums[cell] = self.rewards[h, cell]
         self.arrivals.add_values(h, self.discount, values, sums)
@@ -74,8 +74,8 @@ class Experience(NamedTuple):
 
 
 @compiled
-def be_greedy(q: Floats, policy: Ints, values: Floats) -> None:
-    """The lowest of the best actions in each state, and its value, from Q by cell."""
+def greedy_policy(q: Floats, policy: Ints, values: Floats) -> None:
+    """Write each state's greedy action and value, from Q [S·A]. The lower action wins a tie."""
     actions = len(q) // len(values)
     for state in range(len(values)):
         best, highest = 0, q[state * actions]

@@ -1,7 +1,7 @@
 """The classes in which LSVI regresses: tables, linear functions, or a finite list.
 
-Each is told the data's weights by `weigh(h, visits)`, and then fills an array by cell with the
-least-squares fit, the width of its confidence ball, or each cell's sensitivity (Definition 5).
+`set_counts(h, visits)` gives a class the visits to each cell s·A + a. The other methods write to
+`out` the least-squares fit, the confidence widths, or the sensitivities (Feng et al., Def. 5).
 """
 
 from typing import NamedTuple
@@ -18,29 +18,29 @@ class Tabular(NamedTuple):
     """All tables on S × A, so each cell has a fit and a width of its own."""
 
     visits: Floats
-    grid: float  # the stable bonus rounds the ball's centre to this; 0 leaves it
+    grid: float  # the stable bonus rounds the ball's centre to a multiple of this; 0 for none
 
     @classmethod
     def of(cls, cells: int, grid: float = 0.0) -> "Tabular":
         return cls(np.zeros(cells), grid)
 
     @compiled
-    def weigh(self, h: int, visits: Floats) -> None:
+    def set_counts(self, h: int, visits: Floats) -> None:
         copy_into(self.visits, visits)
 
     @compiled
-    def regress(self, sums: Floats, top: float, out: Floats) -> None:
+    def regress(self, sums: Floats, v_max: float, out: Floats) -> None:
         for cell in range(len(out)):
-            out[cell] = min(sums[cell] / max(self.visits[cell], 1.0), top)
+            out[cell] = min(sums[cell] / max(self.visits[cell], 1.0), v_max)
 
     @compiled
-    def widths(self, fit: Floats, radius: float, top: float, out: Floats) -> None:
+    def widths(self, fit: Floats, radius: float, v_max: float, out: Floats) -> None:
         for cell in range(len(out)):
             centre = (
-                min(np.rint(fit[cell] / self.grid) * self.grid, top) if self.grid else fit[cell]
+                min(np.rint(fit[cell] / self.grid) * self.grid, v_max) if self.grid else fit[cell]
             )
             reach = np.sqrt(radius / self.visits[cell]) if self.visits[cell] > 0 else np.inf
-            out[cell] = min(centre + reach, top) - max(centre - reach, 0.0)
+            out[cell] = min(centre + reach, v_max) - max(centre - reach, 0.0)
 
     @compiled
     def sensitivities(self, out: Floats) -> None:
@@ -59,7 +59,7 @@ class Linear(NamedTuple):
         return cls(np.ascontiguousarray(features.T), np.zeros((d, cells)), np.zeros((d, d)))
 
     @compiled
-    def weigh(self, h: int, visits: Floats) -> None:
+    def set_counts(self, h: int, visits: Floats) -> None:
         phi, factor, whitened = self.features, self.factor, self.whitened
         for i in range(len(phi)):
             copy_into(whitened[i], phi[i])
@@ -78,7 +78,7 @@ class Linear(NamedTuple):
                 whitened[i, cell] /= factor[i, i]
 
     @compiled
-    def regress(self, sums: Floats, top: float, out: Floats) -> None:
+    def regress(self, sums: Floats, v_max: float, out: Floats) -> None:
         out[:] = 0.0
         for i in range(len(self.whitened)):
             weight = 0.0
@@ -87,7 +87,7 @@ class Linear(NamedTuple):
             _add_multiple(weight, self.whitened[i], out)
 
     @compiled
-    def widths(self, fit: Floats, radius: float, top: float, out: Floats) -> None:
+    def widths(self, fit: Floats, radius: float, v_max: float, out: Floats) -> None:
         self.sensitivities(out)
         for cell in range(len(out)):
             out[cell] = 2 * np.sqrt(radius * out[cell]) if out[cell] > 0 else 0.0
@@ -101,11 +101,11 @@ class Linear(NamedTuple):
 
 
 class Finite(NamedTuple):
-    steps: Floats  # [H, N, cells]
-    members: Floats  # [N, cells], those of the step at hand
+    steps: Floats  # [H, N, cells], the N functions of each step
+    members: Floats  # [N, cells], those of the step last given to `set_counts`
     visits: Floats
-    lowest: Floats
-    floor: float  # λ: pairs that are closer on the data count for no sensitivity
+    lowest: Floats  # a work array for `widths`
+    floor: float  # λ: two functions that are closer on the data are left out of the sensitivity
 
     @classmethod
     def of(cls, steps: Floats, floor: float) -> "Finite":
@@ -113,12 +113,12 @@ class Finite(NamedTuple):
         return cls(steps, np.zeros(steps.shape[1:]), visits, lowest, floor)
 
     @compiled
-    def weigh(self, h: int, visits: Floats) -> None:
+    def set_counts(self, h: int, visits: Floats) -> None:
         copy_into(self.visits, visits)
         copy_into(self.members, self.steps[h])
 
     @compiled
-    def regress(self, sums: Floats, top: float, out: Floats) -> None:
+    def regress(self, sums: Floats, v_max: float, out: Floats) -> None:
         least = np.inf
         for f in self.members:
             loss = 0.0
@@ -129,7 +129,7 @@ class Finite(NamedTuple):
                 copy_into(out, f)
 
     @compiled
-    def widths(self, fit: Floats, radius: float, top: float, out: Floats) -> None:
+    def widths(self, fit: Floats, radius: float, v_max: float, out: Floats) -> None:
         copy_into(out, fit)
         copy_into(self.lowest, fit)
         for f in self.members:

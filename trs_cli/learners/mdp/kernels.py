@@ -13,7 +13,7 @@ from trs_cli.core import ranges
 
 Kernel = Literal["rbf", "linear"]
 
-NEGLIGIBLE = 1e-9  # an eigenvalue of K, beside a ridge of 0.01
+NEGLIGIBLE = 1e-9  # smaller eigenvalues of K are dropped; the ridge is 0.01
 
 
 def check_kernel_size(cells: int) -> None:
@@ -21,7 +21,7 @@ def check_kernel_size(cells: int) -> None:
 
 
 def kernel_features(features: Floats, kernel: Kernel, bandwidth: float) -> Floats:
-    """[cells, d] -> [cells, the rank of K]."""
+    """Φ [cells, the rank of K] with ΦΦᵀ = K, from features [cells, d]."""
     check_kernel_size(len(features))
     gram = features @ features.T
     if kernel == "rbf":  # exp(−‖z − z′‖² / 2b²)

@@ -34,9 +34,9 @@ def check_class_size(size: int, sizes: MDPTask | ranges.Sizes) -> None:
 
 
 def finite_class(task: MDPTask, size: int, rng: Generator) -> Floats:
-    """[H, N, cells]: Q* of each poisoned model and its decoys, among others' from the generator.
+    """[H, N, cells]: Q* of the poisoned models, of their decoys, and of freshly drawn models.
 
-    N is `size`, unless those models and their decoys are more.
+    N is `size`, or the number of those models and their decoys if that is larger.
     """
     check_class_size(size, task)
     if (real := len(task.oracle.models().rewards)) > size:
@@ -68,11 +68,11 @@ class VariationOracle:
     """Sums the distances from an episode's poisoned model to those that came shortly before."""
 
     def __init__(self) -> None:
-        self._models: Models | None = None  # one for each run of equal models still in reach
+        self._models: Models | None = None  # one for each run of equal models still needed
         self._starts: Ints = np.zeros(0, int)
 
     def sums(self, block: Block, since: Ints, reference: Ints) -> tuple[Floats, Floats]:
-        """Δ_P and Δ_R of each episode k: over the episodes since..k − 1, from the reference's."""
+        """Δ_P and Δ_R of each episode k: the distances of models since..k − 1 from `reference`."""
         models = self._extended(block)
         ends = np.append(self._starts[1:], block.episodes[-1] + 1)
         own = np.searchsorted(self._starts, reference, side="right") - 1
@@ -105,7 +105,7 @@ class VariationOracle:
 def radii(
     task: MDPTask, radius: float, widening: Callable[[Block, VariationOracle], Floats] | None
 ) -> Floats:
-    """Each episode's radius, at its number modulo this array's length."""
+    """The confidence radii: episode k's is at index k modulo the array's length."""
     by_episode = np.full(task.oracle.longest_block if widening else 1, radius, float)
     if widening:
         oracle = VariationOracle()

@@ -15,7 +15,7 @@ from trs_cli.core import ranges
 from trs_cli.core.messages import Refusal
 from trs_cli.learners.mdp import knowledge, theory
 from trs_cli.learners.mdp.arrivals import most_entries
-from trs_cli.learners.mdp.experience import Experience, be_greedy
+from trs_cli.learners.mdp.experience import Experience, greedy_policy
 from trs_cli.learners.mdp.function_classes import Finite, FunctionClass, Linear, Tabular
 from trs_cli.learners.mdp.kernels import Kernel, check_kernel_size, kernel_features
 from trs_cli.learners.mdp.regressors import Regressed, oracle_of
@@ -23,15 +23,15 @@ from trs_cli.learners.mdp.sampling import Sampling, oversampling
 from trs_cli.learners.mdp.scale import reward_unit
 from trs_cli.learners.wrappers.lazy import GROWTH, Lazy, LazyState
 from trs_cli.learners.wrappers.restart import restarting
-from trs_cli.numerics.planning import ceilings
+from trs_cli.numerics.planning import max_returns
 
 
 class LSVIState(NamedTuple):
     seen: Experience
     functions: FunctionClass
     sampling: Sampling | None
-    tops: Floats  # [H]
-    radii: Floats  # by episode
+    v_max: Floats  # [H], the largest possible return from each step on
+    radii: Floats  # by episode, modulo its length
     q: Floats  # [H, cells]
     work: Floats  # [cells]
     values: Floats  # [S]
@@ -40,23 +40,23 @@ class LSVIState(NamedTuple):
     def of(
         cls, task: MDPTask, seen: Experience, functions: Any, radii: Floats, sampling: Any = None
     ) -> Self:
-        tops, q = ceilings(task.horizon, task.discount), np.zeros(seen.visits.shape)
+        v_max, q = max_returns(task.horizon, task.discount), np.zeros(seen.visits.shape)
         work, values = np.zeros(task.states * task.actions), np.zeros(task.states)
-        return cls(seen, functions, sampling, tops, radii, q, work, values)
+        return cls(seen, functions, sampling, v_max, radii, q, work, values)
 
     @compiled
     def plan(self, episode: int, policy: Policy) -> None:
         seen, functions, work, states = self.seen, self.functions, self.work, len(self.values)
         self.values[:] = 0.0
-        for h in range(len(self.tops) - 1, -1, -1):
-            fit, top = self.q[h], self.tops[h]
+        for h in range(len(self.v_max) - 1, -1, -1):
+            fit, v_max = self.q[h], self.v_max[h]
             seen.sum_targets(h, self.values, work)
-            functions.weigh(h, seen.visits[h])
-            functions.regress(work, top, fit)
+            functions.set_counts(h, seen.visits[h])
+            functions.regress(work, v_max, fit)
             self.bonus(h, self.radii[episode % len(self.radii)], self.sampling)
             for cell in range(len(fit)):
-                fit[cell] = max(0.0, min(fit[cell] + work[cell], top))
-            be_greedy(fit, policy.actions[h * states : (h + 1) * states], self.values)
+                fit[cell] = max(0.0, min(fit[cell] + work[cell], v_max))
+            greedy_policy(fit, policy.actions[h * states : (h + 1) * states], self.values)
 
     @compiled
     def bonus(self, h: int, radius: float, sampling: Sampling | None) -> None:
@@ -64,8 +64,8 @@ class LSVIState(NamedTuple):
         if sampling is not None:
             self.functions.sensitivities(self.work)
             sampling.subsample(self.seen.visits[h], self.work)
-            self.functions.weigh(h, sampling.kept)
-        self.functions.widths(self.q[h], radius, self.tops[h], self.work)
+            self.functions.set_counts(h, sampling.kept)
+        self.functions.widths(self.q[h], radius, self.v_max[h], self.work)
 
     @compiled
     def learn(self, sample: Sample) -> None:
@@ -83,7 +83,7 @@ class LSVIState(NamedTuple):
 
 @dataclass
 class LSVI:
-    """Q_h = min(top, least-squares fit + width of its confidence ball), from this epoch's data."""
+    """Q_h = min(v_max, least-squares fit + width of its confidence ball), on this epoch's data."""
 
     function_class: Literal["tabular", "linear", "kernel", "regressor", "finite"]
     class_size: ranges.ClassSize
@@ -100,7 +100,7 @@ class LSVI:
 
     @staticmethod
     def named_modules(settings: Mapping[str, Any]) -> Iterator[str]:
-        """Those that a trial runs, so that it is run again when they change."""
+        """The regressor's modules. A stored trial is run again when they change."""
         target = str((settings["regressor"] or {}).get("_target_"))
         if "." in target and find_spec("sklearn"):
             yield from ("sklearn", target.rpartition(".")[0])
@@ -136,7 +136,7 @@ class LSVI:
             factor = oversampling(log_cover(math.sqrt(floor * theory.DELTA / length) / 144))
         most = 4 * task.episodes * task.horizon / theory.DELTA
         sampling = Sampling(float(factor), most, np.zeros(cells), rng)
-        self._explain(task)
+        self._set_caveat(task)
         radii = knowledge.radii(task, radius, widening if self.variation_weight else None)
         state = LSVIState.of(task, seen, functions, radii, sampling if self.sampling else None)
         return restarting(_lazily(state, task, rng) if self.regressor else state, epoch, task, rng)
@@ -173,7 +173,7 @@ class LSVI:
         if self.function_class == "kernel":
             check_kernel_size(sizes.cells)
 
-    def _explain(self, task: MDPTask) -> None:
+    def _set_caveat(self, task: MDPTask) -> None:
         caveats = []
         if self.function_class == "finite":
             caveats.append(knowledge.class_caveat(task))
@@ -187,7 +187,7 @@ class LSVI:
 
 
 def _lazily(state: LSVIState, task: MDPTask, rng: Generator) -> Any:
-    """A regressor is too slow to fit before every episode, so it is lazy if no wrapper is."""
+    """Wrap the state in `lazy`, unless it is already: a regressor is too slow for every episode."""
     if any(isinstance(learner, Lazy) for learner in task.learners):
         return state
     return LazyState.of(task.start_learner(state, rng), task, "sample", GROWTH["sample"])

@@ -8,23 +8,23 @@ from numpy.random import Generator
 
 from trs_cli.api import Flags, Floats, Ints, MDPTask, Policy, Sample, compiled
 from trs_cli.core import ranges
-from trs_cli.numerics.planning import TIE, ceilings
+from trs_cli.numerics.planning import TIE, max_returns
 
 
 class QLearningState(NamedTuple):
     q: Floats  # [S, A, H]
     values: Floats  # [S, H + 1]
     visits: Floats  # [S, A, H], or [S, A, 1] if the steps share their samples
-    tops: Floats  # [H]
+    v_max: Floats  # [H], the largest possible return from each step on
     stale: Flags  # [S]: whether Q has changed since the last plan
-    planned: Ints  # [S, H], the greedy actions then
+    planned: Ints  # [S, H], the greedy actions at the last plan
     epsilon: float
-    rate: float  # 0 for one that falls
+    rate: float  # α; 0 for (H + 1)/(H + n) at the n-th visit
     discount: float
 
     @compiled
     def plan(self, episode: int, policy: Policy) -> None:
-        """An episode changes few rows of a large policy, and only those are written."""
+        """Rewrite only the rows whose greedy action has changed, which in a large MDP are few."""
         states, actions, horizon = self.q.shape
         for s in range(states):
             for h in range(horizon if self.stale[s] else 0):
@@ -56,17 +56,17 @@ class QLearningState(NamedTuple):
 
     @compiled
     def reset(self) -> None:
-        for h, top in enumerate(self.tops):
-            self.q[:, :, h], self.values[:, h] = top, top
+        for h, v_max in enumerate(self.v_max):
+            self.q[:, :, h], self.values[:, h] = v_max, v_max
         self.visits[:] = 0.0
         self.stale[:] = True
 
 
 @dataclass
 class QLearning:
-    """Q_h ← (1 − α)Q_h + α(r + γ·max Q_{h+1}(s′)), from the most that can be earned.
+    """Q_h ← (1 − α)Q_h + α(r + γ·max Q_{h+1}(s′)), from optimistic initial values.
 
-    Where every step has the same model, a sample is one of each, and updates Q_h for every h.
+    Where every step has the same model, each sample updates Q_h for every h.
     """
 
     epsilon: ranges.Share
@@ -78,12 +78,12 @@ class QLearning:
     def start(self, task: MDPTask, rng: Generator) -> QLearningState:
         self.forgets_after = 1 / self.rate if self.rate else None
         states, actions, horizon = task.states, task.actions, task.horizon
-        tops = ceilings(horizon, task.discount)
+        v_max = max_returns(horizon, task.discount)
         return QLearningState(
-            q=np.tile(tops, (states, actions, 1)),
-            values=np.tile(np.append(tops, 0.0), (states, 1)),
+            q=np.tile(v_max, (states, actions, 1)),
+            values=np.tile(np.append(v_max, 0.0), (states, 1)),
             visits=np.zeros((states, actions, horizon if task.stepwise else 1)),
-            tops=tops,
+            v_max=v_max,
             stale=np.ones(states, bool),
             planned=np.full((states, horizon), -1),
             epsilon=float(self.epsilon),

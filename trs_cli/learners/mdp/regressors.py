@@ -17,13 +17,13 @@ from trs_cli.jit.linking import call_python, callback
 Oracle = Callable[[Floats, Floats], Floats]  # each cell's target and weight -> the fit by cell
 
 MOST_FITS = 12  # in the search for one end of a width
-CLOSE = 0.02  # to the radius, as a share of it
-WEIGHTS = 1e-6, 1e6  # of the extra point
+CLOSE = 0.02  # that search stops within this share of the radius
+WEIGHTS = 1e-6, 1e6  # the range of the extra point's weight in that search
 STABILITY_TESTS, STABLE = 4, 0.01  # the most that a fit to targets in [0, 1] may move in them
 
 
 class Regressed(NamedTuple):
-    """The steps of a function class, each of which asks the oracle in Python."""
+    """A function class whose fit and widths call a regression oracle in Python."""
 
     visits: Floats
     sums: Floats
@@ -40,32 +40,32 @@ class Regressed(NamedTuple):
             answer[:] = oracle(sums / np.maximum(visits, 1), visits)
             return 0.0
 
-        def widths(radius: float, top: float) -> float:
+        def widths(radius: float, v_max: float) -> float:
             if not searchable:  # no class can move a cell further than a table can
                 seen = visits > 0
-                answer[:] = 2 * top
-                answer[seen] = 2 * np.minimum(np.sqrt(radius / visits[seen]), top)
+                answer[:] = 2 * v_max
+                answer[seen] = 2 * np.minimum(np.sqrt(radius / visits[seen]), v_max)
                 return 0.0
             data = sums / np.maximum(visits, 1), visits, answer.copy()
             for cell in range(cells):
-                answer[cell] = sum(reach(oracle, *data, cell, y, radius) for y in (top, -top))
+                answer[cell] = sum(reach(oracle, *data, cell, y, radius) for y in (v_max, -v_max))
             return 0.0
 
         return cls(visits, sums, answer, callback(fit), callback(widths))
 
     @compiled
-    def weigh(self, h: int, visits: Floats) -> None:
+    def set_counts(self, h: int, visits: Floats) -> None:
         copy_into(self.visits, visits)
 
     @compiled
-    def regress(self, sums: Floats, top: float, out: Floats) -> None:
+    def regress(self, sums: Floats, v_max: float, out: Floats) -> None:
         copy_into(self.sums, sums)
         call_python(self.ask_fit, ())
         copy_into(out, self.answer)
 
     @compiled
-    def widths(self, fit: Floats, radius: float, top: float, out: Floats) -> None:
-        call_python(self.ask_widths, (radius, top))
+    def widths(self, fit: Floats, radius: float, v_max: float, out: Floats) -> None:
+        call_python(self.ask_widths, (radius, v_max))
         copy_into(out, self.answer)
 
 
@@ -93,34 +93,34 @@ def reach(
     weights: Floats,
     fit: Floats,
     cell: int,
-    pull: float,
+    offset: float,
     radius: float,
 ) -> float:
-    """How far the fit at a cell can move toward `pull` within the ball (Foster et al., 2018).
+    """How far the fit at a cell can move, up to `offset`, within the ball (Foster et al., 2018).
 
-    One extra point (cell, fit + pull) of weight w drags the fit by δ. That costs the squared
-    distance on the data or, as is exact for any quadratic loss with its penalty, w·δ·(|pull| − δ).
+    One extra point (cell, fit + offset) of weight w moves the fit by δ. That costs the squared
+    distance on the data or, as is exact for any penalised quadratic loss, w·δ·(|offset| − δ).
     The search on w bisects, unless the cost δ²/σ² of such a loss points to a w within the bracket.
     """
-    (low, high), weight, found, far = WEIGHTS, 1.0, 0.0, abs(pull)
+    (low, high), weight, found, far = WEIGHTS, 1.0, 0.0, abs(offset)
     for _ in range(MOST_FITS if 0 < radius < math.inf else 0):
         joined, heavier = targets.copy(), weights.copy()
         heavier[cell] += weight
-        joined[cell] += weight * (fit[cell] + pull - targets[cell]) / heavier[cell]
+        joined[cell] += weight * (fit[cell] + offset - targets[cell]) / heavier[cell]
         moved = oracle(joined, heavier) - fit
-        drag = float(np.clip(moved[cell] * np.sign(pull), 0.0, far))
-        cost = max(float(weights @ moved**2), weight * drag * (far - drag))
-        aim = min(drag * math.sqrt(radius / cost), far) if cost else drag
-        if abs(cost - radius) <= CLOSE * radius or (cost < radius and drag >= (1 - CLOSE) * far):
+        shift = float(np.clip(moved[cell] * np.sign(offset), 0.0, far))
+        cost = max(float(weights @ moved**2), weight * shift * (far - shift))
+        aim = min(shift * math.sqrt(radius / cost), far) if cost else shift
+        if abs(cost - radius) <= CLOSE * radius or (cost < radius and shift >= (1 - CLOSE) * far):
             return aim
-        low, high, found = (weight, high, drag) if cost < radius else (low, weight, found)
-        guess = cost / drag**2 * aim / max(far - aim, CLOSE * far / 2) if drag and cost else 0.0
+        low, high, found = (weight, high, shift) if cost < radius else (low, weight, found)
+        guess = cost / shift**2 * aim / max(far - aim, CLOSE * far / 2) if shift and cost else 0.0
         weight = guess if low < guess < high else math.sqrt(low * high)
     return far if radius == math.inf else found
 
 
 def oracle_of(settings: Mapping[str, Any], features: Floats, rng: Generator) -> Oracle:
-    """`settings` holds the regressor's `_target_` and its parameters."""
+    """The regression oracle for `settings`: a regressor's `_target_` and its parameters."""
     try:
         import sklearn
     except ImportError:
@@ -134,7 +134,7 @@ def oracle_of(settings: Mapping[str, Any], features: Floats, rng: Generator) -> 
             regressor.fit(features[seen], targets[seen], sample_weight=weights[seen])
             return regressor.predict(features)
 
-    try:  # once with every check
+    try:  # fit once with scikit-learn's input checks, which the oracle skips
         regressor.fit(features, np.linspace(0, 1, len(features)))
     except ValueError as error:
         raise Refusal(f"learner.regressor: {str(error).splitlines()[0]}") from None

@@ -8,17 +8,17 @@ from numpy.random import Generator
 
 from trs_cli.api import Floats, MDPTask, Policy, Sample, compiled
 from trs_cli.core import ranges
-from trs_cli.learners.mdp.experience import be_greedy
+from trs_cli.learners.mdp.experience import greedy_policy
 from trs_cli.learners.mdp.scale import reward_unit
 from trs_cli.learners.wrappers.restart import restarting
-from trs_cli.numerics.planning import ceilings
+from trs_cli.numerics.planning import max_returns
 
 
 class RestartQUCBState(NamedTuple):
     q: Floats  # [H, cells]
     visits: Floats  # [H, cells]
     values: Floats  # [S]
-    tops: Floats  # [H]
+    v_max: Floats  # [H], the largest possible return from each step on
     exploration: float
     discount: float
 
@@ -26,7 +26,7 @@ class RestartQUCBState(NamedTuple):
     def plan(self, episode: int, policy: Policy) -> None:
         states = len(self.values)
         for h in range(len(self.q)):
-            be_greedy(self.q[h], policy.actions[h * states : (h + 1) * states], self.values)
+            greedy_policy(self.q[h], policy.actions[h * states : (h + 1) * states], self.values)
 
     @compiled
     def learn(self, sample: Sample) -> None:
@@ -34,7 +34,7 @@ class RestartQUCBState(NamedTuple):
         h, cell, future = sample.h, sample.state * actions + sample.action, 0.0
         if not sample.last:
             later = self.q[h + 1, sample.successor * actions : (sample.successor + 1) * actions]
-            future = min(max(later), self.tops[h + 1])
+            future = min(max(later), self.v_max[h + 1])
         self.visits[h, cell] += 1
         rate = (horizon + 1) / (horizon + self.visits[h, cell])
         bonus = self.exploration * horizon / np.sqrt(self.visits[h, cell])
@@ -43,7 +43,7 @@ class RestartQUCBState(NamedTuple):
     @compiled
     def reset(self) -> None:
         for h in range(len(self.q)):
-            self.q[h, :], self.visits[h, :] = self.tops[h], 0.0
+            self.q[h, :], self.visits[h, :] = self.v_max[h], 0.0
 
 
 @dataclass
@@ -57,13 +57,13 @@ class RestartQUCB:
     function_class = "tabular"
 
     def start(self, task: MDPTask, rng: Generator) -> Any:
-        tops = ceilings(task.horizon, task.discount)
-        q = np.repeat(tops[:, None], task.states * task.actions, axis=1)
+        v_max = max_returns(task.horizon, task.discount)
+        q = np.repeat(v_max[:, None], task.states * task.actions, axis=1)
         state = RestartQUCBState(
             q,
             visits=np.zeros(q.shape),
             values=np.zeros(task.states),
-            tops=tops,
+            v_max=v_max,
             exploration=self.exploration * reward_unit(task),
             discount=float(task.discount),
         )

@@ -7,11 +7,11 @@ from numpy.random import Generator
 
 from trs_cli.api import Floats, Ints, MDPTask, Policy, Sample, compiled
 from trs_cli.jit.compiler import copy_into
-from trs_cli.learners.mdp.experience import be_greedy
+from trs_cli.learners.mdp.experience import greedy_policy
 from trs_cli.learners.mdp.restart_q_ucb import RestartQUCB
 from trs_cli.learners.mdp.scale import reward_unit
 from trs_cli.learners.wrappers.restart import restarting
-from trs_cli.numerics.planning import ceilings
+from trs_cli.numerics.planning import max_returns
 
 
 class StagedRestartQUCBState(NamedTuple):
@@ -21,7 +21,7 @@ class StagedRestartQUCBState(NamedTuple):
     sums: Floats  # [H, S, A], of r + γV(s′) in that stage
     values: Floats  # [H + 1, S]
     greedy: Ints  # [H, S]
-    tops: Floats  # [H]
+    v_max: Floats  # [H], the largest possible return from each step on
     exploration: float
     discount: float
 
@@ -39,13 +39,13 @@ class StagedRestartQUCBState(NamedTuple):
             length = self.lengths[at]
             bonus = self.exploration * (horizon + 1) / np.sqrt(length)
             self.q[at] = min(self.q[at], self.sums[at] / length + bonus)
-            be_greedy(self.q[h, s], self.greedy[h, s : s + 1], self.values[h, s : s + 1])
+            greedy_policy(self.q[h, s], self.greedy[h, s : s + 1], self.values[h, s : s + 1])
             self.lengths[at], self.visits[at], self.sums[at] = length + length // horizon, 0, 0.0
 
     @compiled
     def reset(self) -> None:
-        for h, top in enumerate(self.tops):
-            self.q[h, :, :], self.values[h, :] = top, top
+        for h, v_max in enumerate(self.v_max):
+            self.q[h, :, :], self.values[h, :] = v_max, v_max
         self.lengths[:], self.visits[:], self.sums[:], self.greedy[:] = len(self.q), 0, 0.0, 0
 
 
@@ -57,15 +57,15 @@ class StagedRestartQUCB(RestartQUCB):
 
     def start(self, task: MDPTask, rng: Generator) -> Any:
         shape = task.horizon, task.states, task.actions
-        tops = ceilings(task.horizon, task.discount)
+        v_max = max_returns(task.horizon, task.discount)
         state = StagedRestartQUCBState(
-            q=np.tile(tops[:, None, None], shape[1:]),
+            q=np.tile(v_max[:, None, None], shape[1:]),
             lengths=np.full(shape, task.horizon),
             visits=np.zeros(shape, np.intp),
             sums=np.zeros(shape),
-            values=np.tile(np.append(tops, 0.0)[:, None], task.states),
+            values=np.tile(np.append(v_max, 0.0)[:, None], task.states),
             greedy=np.zeros(shape[:2], np.int32),
-            tops=tops,
+            v_max=v_max,
             exploration=self.exploration * reward_unit(task),
             discount=float(task.discount),
         )

@@ -9,16 +9,16 @@ from numpy.random import Generator
 from trs_cli.api import Floats, compiled
 from trs_cli.learners.mdp.theory import DELTA
 
-ACCURACY = 0.5  # ε, as Algorithm 6 calls it
+ACCURACY = 0.5  # Algorithm 6's ε
 
 
 def oversampling(log_cover: float) -> float:
-    """72·ln(4N/δ)/ε²."""
+    """The theory's factor on a sensitivity, 72·ln(4N/δ)/ε², given ln N."""
     return 72 * (math.log(4 / DELTA) + log_cover) / ACCURACY**2
 
 
 class Sampling(NamedTuple):
-    """The stable bonus comes from a sample of the data."""
+    """Draws the subsample of the data from which the stable bonus is computed."""
 
     oversampling: float  # p_z ≥ min(1, this × sensitivity)
     most: float  # Algorithm 6, line 3: a larger sample is discarded

@@ -17,8 +17,8 @@ class SlidingWindow:
 
     fits = ("mdp",)
 
-    def _open(self, task: MDPTask, dimension: int, *caveats: str) -> tuple[Experience, Floats]:
-        """The window, and each episode's limit. G has `dimension` parameters at each step."""
+    def _window(self, task: MDPTask, dimension: int, *caveats: str) -> tuple[Experience, Floats]:
+        """An empty window, and each episode's radius. The class has `dimension` parameters."""
         window, radius = self.window, self.radius
         log_size = task.horizon * theory.log_cover(task, dimension, 1 / task.episodes)  # log|G|
         if window == "theory":
@@ -40,5 +40,5 @@ class SlidingWindow:
         if self.variation_weight > 0:
             caveats += (knowledge.ORACLE,)
         self.caveat, self.forgets_after = "; ".join(caveats), window
-        limits = knowledge.radii(task, radius, widening if self.variation_weight else None)
-        return Experience.empty(task, window), limits
+        radii = knowledge.radii(task, radius, widening if self.variation_weight else None)
+        return Experience.empty(task, window), radii

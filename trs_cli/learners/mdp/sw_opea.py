@@ -24,7 +24,7 @@ class Candidates(NamedTuple):
     greedy: Ints  # [H, N, S]
     optimism: Floats  # [N]: the first step's value under the initial distribution
     errors: Floats  # [H, N, N]: E_h[i, j]
-    counted: Floats  # [H, cells, 1 + N]: each cell's n and y^j as they stand in the errors
+    counted: Floats  # [H, cells, 1 + N]: each cell's n and y^j as last added to the errors
     excess: Floats  # [H + 1, N]: m_h[i]
 
     @classmethod
@@ -42,13 +42,13 @@ class Candidates(NamedTuple):
 class SWOPEAState(NamedTuple):
     seen: Experience
     pool: Candidates
-    limits: Floats  # by episode
-    empty: Ints  # [1], how often no f met the limit
+    radii: Floats  # by episode, modulo its length
+    empty: Ints  # [1], how often the confidence set was empty
 
     @compiled
     def plan(self, episode: int, policy: Policy) -> None:
-        _recount(self.pool, self.seen)
-        slack = _plan(self.pool, self.limits[episode % len(self.limits)], policy.actions)
+        _update_errors(self.pool, self.seen)
+        slack = _plan(self.pool, self.radii[episode % len(self.radii)], policy.actions)
         self.empty[0] += slack > ROUNDING
 
     @compiled
@@ -75,21 +75,21 @@ class SWOPEA(SlidingWindow):
         knowledge.check_class_size(self.class_size, sizes)
 
     def start(self, task: MDPTask, rng: Generator) -> SWOPEAState:
-        seen, limits = self._open(task, task.states * task.actions, knowledge.class_caveat(task))
+        seen, radii = self._window(task, task.states * task.actions, knowledge.class_caveat(task))
         pool = Candidates.of(knowledge.finite_class(task, self.class_size, rng), task)
         self.diagnostics = {"empty_confidence_sets": (empty := np.zeros(1, np.intp))}
-        return SWOPEAState(seen, pool, limits, empty)
+        return SWOPEAState(seen, pool, radii, empty)
 
 
 @compiled
-def _recount(pool: Candidates, seen: Experience) -> None:
-    """E_h[i, j] = Σ n·(f_h^i − y_h^j)², mended at the cells whose samples have changed."""
+def _update_errors(pool: Candidates, seen: Experience) -> None:
+    """E_h[i, j] = Σ n·(f_h^i − y_h^j)², updated at the cells whose samples have changed."""
     horizon, size, cells = pool.q.shape
     for h in range(horizon):
         for cell in range(cells):
             if seen.touched[h, cell]:
                 seen.touched[h, cell] = False
-                _count(pool, h, cell, -1.0)
+                _add_errors(pool, h, cell, -1.0)
                 n, y = seen.visits[h, cell], pool.counted[h, cell, 1:]
                 pool.counted[h, cell, 0] = n
                 y[:] = seen.rewards[h, cell] / max(n, 1.0)
@@ -97,11 +97,11 @@ def _recount(pool: Candidates, seen: Experience) -> None:
                     share = seen.discount * seen.arrivals.at(h, cell, successor) / max(n, 1.0)
                     for j in range(size if share else 0):
                         y[j] += share * pool.values[h + 1, successor, j]
-                _count(pool, h, cell, 1.0)
+                _add_errors(pool, h, cell, 1.0)
 
 
 @compiled
-def _count(pool: Candidates, h: int, cell: int, sign: float) -> None:
+def _add_errors(pool: Candidates, h: int, cell: int, sign: float) -> None:
     n, y = sign * pool.counted[h, cell, 0], pool.counted[h, cell, 1:]
     for i in range(len(y)):
         f, errors = pool.q[h, i, cell], pool.errors[h, i]
@@ -110,16 +110,16 @@ def _count(pool: Candidates, h: int, cell: int, sign: float) -> None:
 
 
 @compiled
-def _plan(pool: Candidates, limit: float, policy: Ints) -> float:
-    """Fill in the optimistic policy. Returns the slack: positive if no f met the limit.
+def _plan(pool: Candidates, radius: float, policy: Ints) -> float:
+    """Fill in the optimistic policy. Returns the slack: positive if no f is within the radius.
 
-    m_h[i] = min over j of max(E_h[i, j] − limit, m_{h+1}[j]) is the least, over all ways to go
+    m_h[i] = min over j of max(E_h[i, j] − radius, m_{h+1}[j]) is the least, over all ways to go
     on from f_h^i, of the worst step's excess.
     """
     horizon, size, _ = pool.q.shape
     for h in range(horizon - 1, -1, -1):
         for i in range(size):
-            pool.excess[h, i] = _best_successor(pool, limit, h, i)[1]
+            pool.excess[h, i] = _best_successor(pool, radius, h, i)[1]
     slack = max(0.0, min(pool.excess[0]))
 
     chosen = -1
@@ -131,15 +131,15 @@ def _plan(pool: Candidates, limit: float, policy: Ints) -> float:
     for h in range(horizon):
         for state, action in enumerate(pool.greedy[h, chosen]):
             policy[h * pool.greedy.shape[2] + state] = action
-        chosen = _best_successor(pool, limit, h, chosen)[0]
+        chosen = _best_successor(pool, radius, h, chosen)[0]
     return slack
 
 
 @compiled
-def _best_successor(pool: Candidates, limit: float, h: int, i: int) -> tuple[int, float]:
+def _best_successor(pool: Candidates, radius: float, h: int, i: int) -> tuple[int, float]:
     best, least = 0, np.inf
     for j in range(pool.errors.shape[2]):
-        worst = max(pool.errors[h, i, j] - limit, pool.excess[h + 1, j])
+        worst = max(pool.errors[h, i, j] - radius, pool.excess[h + 1, j])
         if worst < least - ROUNDING:
             best, least = j, worst
     return best, least

@@ -33,7 +33,7 @@ class RelaxedSWOPEAState(LSVIState):
 
 @dataclass(kw_only=True)
 class RelaxedSWOPEA(SlidingWindow):
-    """Each cell may use the whole limit: Q = min(top, y + sqrt(limit / n)) on the window."""
+    """Each (s, a) may use the whole radius: Q = min(v_max, fit + sqrt(radius / n)) on a window."""
 
     function_class: Literal["tabular", "linear"]
 
@@ -47,5 +47,5 @@ class RelaxedSWOPEA(SlidingWindow):
         functions = Linear.of(knowledge.features(task)) if linear else Tabular.of(cells)
         dimension = len(functions.factor) if isinstance(functions, Linear) else cells
         one_hot = [knowledge.ONE_HOT] * (linear and task.features is None)
-        seen, limits = self._open(task, dimension, RELAXED, *one_hot)
-        return RelaxedSWOPEAState.of(task, seen, functions, limits)
+        seen, radii = self._window(task, dimension, RELAXED, *one_hot)
+        return RelaxedSWOPEAState.of(task, seen, functions, radii)

@@ -18,7 +18,7 @@ def opea_radius(task: MDPTask, log_size: float) -> float:
 
 
 def opea_window(task: MDPTask, dimension: int, log_size: float) -> int:
-    """Corollary 1."""
+    """The window length of Corollary 1."""
     drift, root = _drift(task), math.sqrt(log_size)
     floor = 1 / (task.horizon * task.episodes * math.sqrt(dimension))
     if drift <= root / task.episodes - floor:
@@ -33,7 +33,7 @@ def lsvi_radius(task: MDPTask, dimension: int, log_size: float) -> float:
 
 
 def lsvi_epoch(task: MDPTask, dimension: int, complexity: float) -> int:
-    """Corollary 2, where the complexity ι is d³ for a table and d⁴ for a linear class."""
+    """The epoch length of Corollary 2. The complexity ι is d³ for a table, d⁴ if linear."""
     drift, root = _drift(task), math.sqrt(complexity * task.horizon / dimension)
     return task.episodes if drift * task.episodes <= root else max(1, math.ceil(root / drift))
 

@@ -9,10 +9,10 @@ from numpy.random import Generator
 
 from trs_cli.api import Floats, MDPTask, Policy, Sample, compiled
 from trs_cli.core import ranges
-from trs_cli.learners.mdp.experience import be_greedy
+from trs_cli.learners.mdp.experience import greedy_policy
 from trs_cli.learners.mdp.scale import reward_unit
 from trs_cli.learners.mdp.theory import DELTA
-from trs_cli.numerics.planning import ceilings
+from trs_cli.numerics.planning import max_returns
 from trs_cli.numerics.sparse_models import Indices
 
 
@@ -24,9 +24,9 @@ class UCBVIState(NamedTuple):
     successors: Indices  # [T, S, cells]: each cell's next states, in the order first met
     arrivals: Floats  # [T, S, cells]: how often each of those came
     widest: Indices  # [T]: the most next states that any cell has met
-    shares: Floats  # [T, cells]: 1 / N, or 0
-    gains: Floats  # [T, cells]: the mean reward and the bonus
-    tops: Floats  # [H]
+    inverses: Floats  # [T, cells]: 1 / N, or 0
+    optimistic: Floats  # [T, cells]: the mean reward plus the bonus
+    v_max: Floats  # [H], the largest possible return from each step on
     q: Floats  # [cells]
     values: Floats  # [S]
     exploration: float
@@ -36,16 +36,16 @@ class UCBVIState(NamedTuple):
     def plan(self, episode: int, policy: Policy) -> None:
         q, values, states = self.q, self.values, len(self.values)
         values[:] = 0.0
-        for h in range(len(self.tops) - 1, -1, -1):
-            t, top = min(h, len(self.visits) - 1), self.tops[h]
+        for h in range(len(self.v_max) - 1, -1, -1):
+            t, v_max = min(h, len(self.visits) - 1), self.v_max[h]
             q[:] = 0.0
             for i in range(self.widest[t]):
                 for cell in range(len(q)):
                     q[cell] += self.arrivals[t, i, cell] * values[self.successors[t, i, cell]]
             for cell in range(len(q)):
-                future = self.discount * self.shares[t, cell] * q[cell]
-                q[cell] = min(self.gains[t, cell] + future, top)
-            be_greedy(q, policy.actions[h * states : (h + 1) * states], values)
+                future = self.discount * self.inverses[t, cell] * q[cell]
+                q[cell] = min(self.optimistic[t, cell] + future, v_max)
+            greedy_policy(q, policy.actions[h * states : (h + 1) * states], values)
 
     @compiled
     def learn(self, sample: Sample) -> None:
@@ -57,20 +57,20 @@ class UCBVIState(NamedTuple):
         self.arrivals[t, i, cell] += 1
         self.visits[t, cell] += 1
         self.rewards[t, cell] += sample.reward
-        self.shares[t, cell] = share = 1 / self.visits[t, cell]
-        self.gains[t, cell] = share * self.rewards[t, cell] + self.exploration * np.sqrt(share)
+        self.inverses[t, cell] = share = 1 / self.visits[t, cell]
+        self.optimistic[t, cell] = share * self.rewards[t, cell] + self.exploration * np.sqrt(share)
 
     @compiled
     def reset(self) -> None:
         for t, width in enumerate(self.widest):
             self.arrivals[t, :width] = 0.0
-        self.visits[:], self.rewards[:], self.shares[:], self.widest[:] = 0.0, 0.0, 0.0, 0
-        self.gains[:] = np.inf
+        self.visits[:], self.rewards[:], self.inverses[:], self.widest[:] = 0.0, 0.0, 0.0, 0
+        self.optimistic[:] = np.inf
 
 
 @dataclass
 class UCBVI:
-    """Q_h = min(top, r̂ + γP̂V_{h+1} + c / sqrt(N)). The theory's c is 7H·ln(5SAKH / δ)."""
+    """Q_h = min(v_max, r̂ + γP̂V_{h+1} + c / sqrt(N)). The theory's c is 7H·ln(5SAKH / δ)."""
 
     exploration: ranges.Scale | ranges.Theory
 
@@ -91,9 +91,9 @@ class UCBVI:
             successors=np.zeros((tables, states, cells), np.uint32),
             arrivals=np.zeros((tables, states, cells)),
             widest=np.zeros(tables, np.uint32),
-            shares=np.zeros((tables, cells)),
-            gains=np.full((tables, cells), np.inf),
-            tops=ceilings(task.horizon, task.discount),
+            inverses=np.zeros((tables, cells)),
+            optimistic=np.full((tables, cells), np.inf),
+            v_max=max_returns(task.horizon, task.discount),
             q=np.zeros(cells),
             values=np.zeros(states),
             exploration=float(weight),

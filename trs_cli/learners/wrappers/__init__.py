@@ -1,1 +1,1 @@
-"""Learners around another learner, their `base`, in a bandit or an MDP."""
+"""Learners that wrap another learner, their `base`, in a bandit or an MDP."""

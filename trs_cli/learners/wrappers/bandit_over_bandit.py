@@ -37,11 +37,11 @@ class BanditOverBanditState(NamedTuple):
     period: int
     horizon: int
     rng: Generator
-    arm: Ints  # [1]
-    slides: Ints  # [1]: whether the base keeps to the window by itself
+    arm: Ints  # [1], EXP3's current choice among the windows
+    has_window: Ints  # [1]: whether the base has a sliding window; otherwise it is restarted
     age: Ints  # [1], the episodes of this period
-    earned: Floats  # [1], in this period
-    shown: Floats  # [1], the series of windows
+    earned: Floats  # [1], the reward in this period
+    window_series: Floats  # [1], the window in use, for the trace
 
     @compiled
     def plan(self, episode: int, policy: Policy) -> None:
@@ -60,13 +60,13 @@ class BanditOverBanditState(NamedTuple):
         if not sample.last:
             return
         arm, self.age[0] = self.arm[0], self.age[0] + 1
-        self.shown[0] = self.windows[arm]
+        self.window_series[0] = self.windows[arm]
         if self.age[0] == self.period:
             estimate = self.earned[0] / (self.period * self.horizon) / self.chances[arm]
             self.log_weights[arm] += self.mixing * estimate / len(self.windows)
             self.base.reset()
             self._pick()
-        elif not self.slides[0] and self.age[0] % self.windows[arm] == 0:
+        elif not self.has_window[0] and self.age[0] % self.windows[arm] == 0:
             self.base.reset()
 
     @compiled
@@ -84,7 +84,7 @@ class BanditOverBanditState(NamedTuple):
         for arm in range(arms):
             self.chances[arm] = (1 - self.mixing) * self.chances[arm] / total + self.mixing / arms
         self.arm[0], self.age[0], self.earned[0] = drawn(self.chances, self.rng.random()), 0, 0.0
-        self.slides[0] = self.base.remember(self.windows[self.arm[0]])
+        self.has_window[0] = self.base.remember(self.windows[self.arm[0]])
 
 
 @dataclass
@@ -129,8 +129,8 @@ class BanditOverBandit:
             horizon=task.horizon,
             rng=rng,
             arm=np.full(1, NO_ARM),
-            slides=np.zeros(1, np.intp),
+            has_window=np.zeros(1, np.intp),
             age=np.zeros(1, np.intp),
             earned=np.zeros(1),
-            shown=task.series("window"),
+            window_series=task.series("window"),
         )

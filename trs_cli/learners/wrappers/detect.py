@@ -1,4 +1,4 @@
-"""Forgetting when the world is seen to change, which needs no knowledge of the drift."""
+"""Restarting when a change-point test fires, which needs no knowledge of the drift."""
 
 from dataclasses import dataclass
 from typing import Annotated

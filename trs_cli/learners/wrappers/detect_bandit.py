@@ -1,8 +1,8 @@
-"""A bandit's change test: bets that the standardised residuals z have left mean 0 and variance 1.
+"""A bandit's change test: do the standardised residuals z still have mean 0 and variance 1?
 
-Each bet multiplies its wealth by a + b·z + c·z², which is positive and has mean a + c = 1 while
-nothing changes, whatever the noise's shape. A wealth below 1 is topped up: that is a CUSUM.
-No bet is on a higher mean, which is also what learning brings.
+Each betting martingale is multiplied by a + b·z + c·z², which is positive and has mean a + c = 1
+while nothing changes, whatever the noise's distribution. Raising it to 1 when it falls below makes
+it a CUSUM. None tests for a higher mean, since learning raises the mean too.
 """
 
 import math
@@ -12,19 +12,19 @@ import numpy as np
 
 from trs_cli.api import BanditTask, Floats, Sample, StartedLearner, compiled
 
-STAKES = (0.04, 0.12, 0.3, 0.7)  # on a larger variance: 1 + λ(z² − 1)
-DROPS = (0.3, 1.0)  # on a lower mean: (1 − λz + λ²z²/2) / (1 + λ²/2)
+STAKES = (0.04, 0.12, 0.3, 0.7)  # λ of the bets on a larger variance: 1 + λ(z² − 1)
+DROPS = (0.3, 1.0)  # λ of the bets on a lower mean: (1 − λz + λ²z²/2) / (1 + λ²/2)
 MOST_LEVERAGE = 0.5  # beyond it a forecast is mostly the prior's
 FEWEST_RESIDUALS = 10  # to estimate their variance
 LARGEST_Z = 5.0  # so that no one outlier raises the alarm
-ROUNDING = 1e-24  # a smaller variance is none
+ROUNDING = 1e-24  # added to a variance, which may be 0
 
 
 class BanditDetectState(NamedTuple):
     base: StartedLearner
     bets: Floats  # [3, bets]: a, b and c
-    wealth: Floats  # [bets]
-    rewards: Floats  # [A, 2]: their count and mean, the forecast of a base that has none
+    martingales: Floats  # [bets]
+    rewards: Floats  # [A, 2]: count and mean; the forecast if the base has no `forecast`
     squares: Floats  # [A, 2]: the count and sum of the squared residuals
     limit: float
     restarts: Floats  # [1], a series of the trace
@@ -36,7 +36,7 @@ class BanditDetectState(NamedTuple):
         return cls(
             base,
             bets=np.array(bets).T.copy(),
-            wealth=np.ones(len(bets)),
+            martingales=np.ones(len(bets)),
             rewards=np.zeros((task.actions, 2)),
             squares=np.zeros((task.actions, 2)),
             limit=math.exp(threshold),
@@ -58,7 +58,7 @@ class BanditDetectState(NamedTuple):
     @compiled
     def reset(self) -> None:
         self.base.reset()
-        self.wealth[:] = 1.0
+        self.martingales[:] = 1.0
         self.rewards[:] = 0.0
         self.squares[:] = 0.0
 
@@ -72,14 +72,14 @@ class BanditDetectState(NamedTuple):
 
     @compiled
     def _bet(self, action: int, residual: float) -> float:
-        """Returns the greatest wealth."""
-        own, richest = self.squares[action], 0.0
+        """Update the martingales with one residual, and return the largest."""
+        own, largest = self.squares[action], 0.0
         count, total = own[0], own[1]
         if count >= FEWEST_RESIDUALS:
             z = min(max(residual / np.sqrt(total / count + ROUNDING), -LARGEST_Z), LARGEST_Z)
-            for i in range(len(self.wealth)):
-                gain = self.bets[0, i] + z * (self.bets[1, i] + z * self.bets[2, i])
-                self.wealth[i] = max(self.wealth[i] * gain, 1.0)
-                richest = max(richest, self.wealth[i])
+            for i in range(len(self.martingales)):
+                factor = self.bets[0, i] + z * (self.bets[1, i] + z * self.bets[2, i])
+                self.martingales[i] = max(self.martingales[i] * factor, 1.0)
+                largest = max(largest, self.martingales[i])
         own[0], own[1] = count + 1, total + residual**2
-        return richest
+        return largest

@@ -1,10 +1,10 @@
-"""An MDP's change test: does the recent past of each (h, s, a) foretell better than all of it?
+"""An MDP's change test: do the recent visits to each (h, s, a) predict better than all visits?
 
 The long forecast of the reward and the next state counts every visit since the restart. The short
-one counts discounted visits, and leans on the long one. A CUSUM sums log(short / long).
+one counts discounted visits, with the long one as its prior. A CUSUM sums log(short / long).
 
 The long forecast also counts the visit that it is judged on. So it needs no prior, which a
-deterministic cell would keep refuting, and while nothing changes short / long has mean at most 1.
+deterministic (s, a) would keep refuting, and while nothing changes short / long has mean at most 1.
 """
 
 from typing import NamedTuple
@@ -14,18 +14,18 @@ import numpy as np
 from trs_cli.api import Floats, Ints, MDPTask, Sample, StartedLearner, compiled
 from trs_cli.core import ranges
 
-KEPT = 0.9  # of the short counts, at each visit
-LEANING = 8.0  # the long forecast's pseudo-counts in the short one
+DECAY = 0.9  # the discount of the short counts at each visit
+PRIOR = 8.0  # the long forecast's pseudo-counts in the short one
 LOCAL_SHARE = 0.75  # a step with this much of the evidence is taken to have changed alone
 
-UNPAID, PAID, ARRIVALS = 0, 1, 2  # a cell's counts; the arrivals are one for each next state
-NOWHERE = -1
+ZEROS, ONES, ARRIVALS = 0, 1, 2  # the columns: rewards of 0, rewards of 1, then each next state
+NO_STEP = -1
 
 
 class MDPDetectState(NamedTuple):
     base: StartedLearner
-    long: Floats  # [H, cells, 2 + S]
-    short: Floats  # the same
+    long: Floats  # [H, S·A, 2 + S]: counts since the restart
+    short: Floats  # the same, discounted
     evidence: Floats  # [H + 1]: a CUSUM for each step, then one for all
     forgotten: Ints  # [1]: the step that was forgotten alone since the last reset
     actions: int
@@ -43,7 +43,7 @@ class MDPDetectState(NamedTuple):
             long=np.zeros(shape),
             short=np.zeros(shape),
             evidence=np.zeros(task.horizon + 1),
-            forgotten=np.full(1, NOWHERE),
+            forgotten=np.full(1, NO_STEP),
             actions=task.actions,
             threshold=float(threshold),
             partial=partial,
@@ -53,9 +53,9 @@ class MDPDetectState(NamedTuple):
     @compiled
     def learn(self, sample: Sample) -> None:
         self.base.learn(sample)
-        surprise = self._observe(sample)
-        self.evidence[sample.h] = max(self.evidence[sample.h] + surprise, 0.0)
-        self.evidence[-1] = max(self.evidence[-1] + surprise, 0.0)
+        log_ratio = self._observe(sample)
+        self.evidence[sample.h] = max(self.evidence[sample.h] + log_ratio, 0.0)
+        self.evidence[-1] = max(self.evidence[-1] + log_ratio, 0.0)
         if sample.last and max(self.evidence) > self.threshold:
             self._restart()
 
@@ -65,7 +65,7 @@ class MDPDetectState(NamedTuple):
         self.long[:] = 0.0
         self.short[:] = 0.0
         self.evidence[:] = 0.0
-        self.forgotten[0] = NOWHERE
+        self.forgotten[0] = NO_STEP
 
     @compiled
     def forget(self, h: int) -> bool:
@@ -77,35 +77,36 @@ class MDPDetectState(NamedTuple):
 
     @compiled
     def _restart(self) -> None:
-        """A whole step goes, since the policy has stopped visiting cells that may have changed.
+        """Forget one step h if the evidence lies there, and otherwise everything.
 
-        Should a second step seem to change alone, the first was not alone after all.
+        The whole step is forgotten, since the policy may no longer visit the pairs that changed.
+        If a second step then seems to change alone, the change was not local after all.
         """
         h = 0
         for step in range(len(self.long)):
             h = step if self.evidence[step] > self.evidence[h] else h
         alone = self.evidence[h] >= LOCAL_SHARE * sum(self.evidence[:-1])
-        if not (self.partial and alone and self.forgotten[0] in (NOWHERE, h) and self.forget(h)):
+        if not (self.partial and alone and self.forgotten[0] in (NO_STEP, h) and self.forget(h)):
             self.reset()
         self.restarts[0] = 1.0
 
     @compiled
     def _observe(self, sample: Sample) -> float:
-        """Count a visit, and return its log(short / long). A reward of r is paid with share r."""
+        """Count a visit, and return log(short / long). A reward r adds r to the count of ones."""
         cell, arrival = sample.state * self.actions + sample.action, ARRIVALS + sample.successor
         long, short = self.long[sample.h, cell], self.short[sample.h, cell]
-        paid = min(max(sample.reward, 0.0), 1.0)
-        long[UNPAID], long[PAID] = long[UNPAID] + (1 - paid), long[PAID] + paid
+        r = min(max(sample.reward, 0.0), 1.0)
+        long[ZEROS], long[ONES] = long[ZEROS] + (1 - r), long[ONES] + r
         long[arrival] += 1.0
 
-        visits, weight = long[UNPAID] + long[PAID], short[UNPAID] + short[PAID] + LEANING
-        lately = paid * short[PAID] / long[PAID] if paid > 0 else 0.0
-        lately += (1 - paid) * short[UNPAID] / long[UNPAID] if paid < 1 else 0.0
-        ratio = (visits * lately + LEANING) * (visits * short[arrival] / long[arrival] + LEANING)
+        visits, weight = long[ZEROS] + long[ONES], short[ZEROS] + short[ONES] + PRIOR
+        recent = r * short[ONES] / long[ONES] if r > 0 else 0.0
+        recent += (1 - r) * short[ZEROS] / long[ZEROS] if r < 1 else 0.0
+        ratio = (visits * recent + PRIOR) * (visits * short[arrival] / long[arrival] + PRIOR)
 
         for i in range(len(short)):
-            short[i] *= KEPT
-        short[UNPAID], short[PAID] = short[UNPAID] + (1 - paid), short[PAID] + paid
+            short[i] *= DECAY
+        short[ZEROS], short[ONES] = short[ZEROS] + (1 - r), short[ONES] + r
         short[arrival] += 1.0
         return np.log(ratio / weight**2)
 

@@ -1,7 +1,7 @@
 """How much the data have grown since the last plan.
 
-`add(sample)` returns the factor by which they have. `mark()` notes a plan, and `clear(h)` that the
-samples of step h are forgotten.
+`add(sample)` returns the factor by which they have grown. `mark()` records that the learner has
+planned, and `clear(h)` that it has forgotten the samples of step h.
 """
 
 from typing import NamedTuple
@@ -15,7 +15,7 @@ from trs_cli.jit.compiler import copy_into
 
 
 class Counts(NamedTuple):
-    """The visits to the sample's own (h, s, a), or to all of them as one."""
+    """The number of visits to the sample's (h, s, a), or if pooled the number of all samples."""
 
     visits: Floats  # [H, S, A], or [1, 1, 1]
     planned: Floats  # the same at the last plan
@@ -44,10 +44,10 @@ class Counts(NamedTuple):
 class Volume(NamedTuple):
     """det V, where V = I + Σφφᵀ at the sample's step. A sample multiplies it by 1 + φᵀV⁻¹φ."""
 
-    features: Floats  # [S, A, size]: φ within its block, where the context is still to be put
+    features: Floats  # [S, A, size]: φ within its block; `add` writes the context into it
     inverses: Floats  # [H, blocks, size, size]: one block, or one for each action
-    factors: Floats  # [H]
-    solved: Floats  # [size]: room for V⁻¹φ
+    factors: Floats  # [H]: the growth of det V since the last plan
+    solved: Floats  # [size]: a work array for V⁻¹φ
 
     @classmethod
     def of(cls, task: Task) -> "Volume":
@@ -66,7 +66,7 @@ class Volume(NamedTuple):
 
     @compiled
     def add(self, sample: Sample) -> float:
-        """By Sherman and Morrison's formula."""
+        """Update V⁻¹ by the Sherman–Morrison formula, and return the growth of det V."""
         phi, solved = self.features[sample.state, sample.action], self.solved
         inverse = self.inverses[sample.h, sample.action if self.inverses.shape[1] > 1 else 0]
         for i in range(len(sample.context)):

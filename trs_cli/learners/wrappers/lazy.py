@@ -1,4 +1,4 @@
-"""Keeping a policy until the data have grown enough to be worth another."""
+"""Rare switching: keep a policy until the data have grown by a given factor."""
 
 import math
 from dataclasses import dataclass
@@ -28,7 +28,7 @@ AGE, WAITED, LONGEST = range(3)  # in episodes: since the reset, since the plan,
 
 
 class LazyState(NamedTuple):
-    """The data of a base that forgets stop growing when its memory is full, and so do the waits."""
+    """Once the base's memory is full, it plans at least as often as its longest wait so far."""
 
     base: StartedLearner
     planned: Policy  # the base's, so that it need not be copied
@@ -36,8 +36,8 @@ class LazyState(NamedTuple):
     factor: float
     horizon: int
     memory: float  # the episodes that the base remembers; it may be infinite
-    clock: Ints  # [3]
-    due: Flags  # [1]
+    clock: Ints  # [3]: AGE, WAITED and LONGEST
+    due: Flags  # [1]: whether the base is to plan before the next episode
     restarts: Floats  # [1]: set by a base that restarts by itself
 
     @classmethod
@@ -105,13 +105,13 @@ class Lazy(Wrapper):
         base = task.start_learner(self.base, rng)
         inside = task.learners[outside:]
         memory = min(getattr(learner, "forgets_after", None) or math.inf for learner in inside)
-        measure = _suited(inside[-1], task) if self.measure == "auto" else self.measure
+        measure = _default_measure(inside[-1], task) if self.measure == "auto" else self.measure
         growth = GROWTH[measure] if self.growth is None else self.growth
         return LazyState.of(base, task, measure, growth, memory)
 
 
-def _suited(learner: object, task: Task) -> str:
-    """Counts end an optimist's exploring of one action, and so suit a learner of unknown class."""
+def _default_measure(learner: object, task: Task) -> str:
+    """The measure for this learner. Counts are the default: they stop it over-trying one action."""
     function_class = getattr(learner, "function_class", None)
     if function_class == "linear" and (isinstance(task, BanditTask) or task.features is not None):
         return "volume"

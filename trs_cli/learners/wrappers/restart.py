@@ -32,7 +32,7 @@ class RestartState(NamedTuple):
 
 
 def restarting(state: Any, period: int | None, task: Task, rng: Generator) -> Any:
-    """The state as it is, if it has no period or the trial ends within the first."""
+    """Wrap a state so that it is reset every `period` episodes, if the trial lasts that long."""
     if period is None or period > task.episodes:
         return state
     base = task.start_learner(state, rng)

@@ -1,4 +1,4 @@
-"""What the wrappers' settings share."""
+"""The base class of the wrappers' settings. A wrapper fits the worlds that its base fits."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

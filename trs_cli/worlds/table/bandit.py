@@ -1,4 +1,4 @@
-"""Each row is a round: its features are the context, and its label or reward columns pay."""
+"""A bandit from a table. Each row is a round, with a context and a label or rewards."""
 
 from dataclasses import dataclass
 from typing import Annotated
@@ -24,11 +24,11 @@ class Table(TableFile):
     skip: Annotated[ranges.Whole, Field(ge=0)] = 0
 
     def default_episodes(self, usual: int) -> int:
-        """Every row is played."""
+        """The number of episodes that plays every row."""
         return max(self._playable(), usual) if self.repeat else self._playable()
 
     def rows_in_order(self, episodes: int) -> range | None:
-        """Those that a trial plays, unless it shuffles them."""
+        """The rows that a trial plays, or None if it shuffles them."""
         count = min(self._playable(), episodes)
         return None if self.shuffle else range(self.skip, self.skip + count)
 
@@ -62,7 +62,7 @@ class Table(TableFile):
         return count - self.skip
 
     def _targets(self, table: Rows, count: int) -> Ints:
-        """A drawn target is greedy in random weights on the context, as in the paper's bandit."""
+        """Each row's target action. By default it is greedy in random weights on the context."""
         if table.approved is not None:
             return table.approved
         if self.target is not None:

@@ -46,7 +46,7 @@ def looks_numeric(cells: pd.Series) -> bool:
 
 
 def decimal_mark(columns: Iterable[pd.Series], pointed: bool) -> Mark:
-    """The comma, if some cell needs it. Other cells must explain a 1.250, or else the format."""
+    """The decimal mark. Refuses a 1.250 that neither other cells nor the file's format explain."""
     seen: dict[str, str] = {}  # where each kind of number first stands
     for cells in (column.drop_duplicates() for column in columns if column.dtype != float):
         point, comma = _match(cells, _NUMBER["point"]), _match(cells, _NUMBER["comma"])
@@ -62,7 +62,7 @@ def decimal_mark(columns: Iterable[pd.Series], pointed: bool) -> Mark:
 
 
 def numbers(cells: pd.Series, mark: Mark) -> Floats:
-    """NaN where a cell is missing."""
+    """A column as floats, with NaN where a cell is missing."""
     values = cells if cells.dtype == float else _as_python(cells, mark).astype("float64[pyarrow]")
     values = values.to_numpy(float, na_value=np.nan)
     if (huge := np.abs(values) > 1e150).any():
@@ -86,7 +86,7 @@ def classes(cells: pd.Series) -> tuple[Ints, list[str]]:
 
 
 def meaning(spelling: str) -> str | Decimal:
-    """1, +1, 1.000 and 1,0 are one class, and so are True and TRUE."""
+    """A key under which 1, +1, 1.000 and 1,0 are one class, and so are True and TRUE."""
     name = " ".join(unicodedata.normalize("NFKC", spelling).split())
     if re.fullmatch(_QUANTITY, name):
         return Decimal(name.replace(",", "."))
@@ -146,5 +146,5 @@ def _as_python(cells: pd.Series, mark: Mark) -> pd.Series:
 
 
 def _match(cells: pd.Series, pattern: str) -> Any:
-    """pandas 2 anchors only the outer alternatives of a pattern that is not in brackets."""
+    """Which cells match in full. Without brackets, pandas 2 anchors only the outer alternatives."""
     return cells.str.fullmatch(f"({pattern})").fillna(False).to_numpy(bool)

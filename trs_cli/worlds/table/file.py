@@ -70,7 +70,7 @@ def _only_member(path: Path, mode: str) -> IO[bytes]:
 
 
 def _read_sheet(path: Path, layout: Layout) -> Reading:
-    """As the CSV that it would be saved as, with a line for each row."""
+    """Read a worksheet by converting it to CSV, with a line for each row."""
     with pd.ExcelFile(path, engine="openpyxl") as book:
         names, sheet = book.sheet_names, layout.sheet
         numbered = {str(number): name for number, name in enumerate(names, 1)}
@@ -85,7 +85,7 @@ def _read_sheet(path: Path, layout: Layout) -> Reading:
 
 
 def _read_arrow(path: Path, kind: str, layout: Layout) -> Reading:
-    """Names that begin with _, such as _SUCCESS, are a writer's own notes on a folder."""
+    """Read a Parquet or Feather file, or a folder of them, skipping names such as _SUCCESS."""
     files = [f for f in fingerprint.files(path) if "/_" not in f"/{f.relative_to(path).as_posix()}"]
     options = {"format": kind.lower(), "partitioning": "hive", "partition_base_dir": str(path)}
     first = ds.dataset(sorted(map(str, files), key=_numbers_as_numbers), **options)
@@ -98,7 +98,7 @@ def _read_arrow(path: Path, kind: str, layout: Layout) -> Reading:
 
 
 def _numbers_as_numbers(name: str) -> list[Any]:
-    """part.2 comes before part.10, and the partition x=0.25 before x=0.5."""
+    """A sort key that puts part.2 before part.10, and the partition x=0.25 before x=0.5."""
     parts = re.split(r"((?<==)-?\d+\.\d+|(?<==)-\d+|\d+)", name)
     return [(float(part), part) if at % 2 else part for at, part in enumerate(parts)]
 
@@ -119,7 +119,7 @@ def _read_json(lines: IO[str], layout: Layout) -> Reading:
 
 
 def _columns(stored: ds.Dataset, rows: pd.Index, layout: Layout) -> pd.DataFrame:
-    """Values become text, so that they mean what they would in CSV; a list's elements, floats."""
+    """The used columns as text, to be read as CSV's are. A list becomes columns of floats."""
     paths = [[f.name, g.name] for f in stored.schema if pa.types.is_struct(f.type) for g in f.type]
     paths += [[f.name] for f in stored.schema if not pa.types.is_struct(f.type)]
     used = layout.positions([".".join(path).strip() for path in paths])

@@ -26,7 +26,7 @@ class Rows(NamedTuple):
     classes: list[tuple[Ints, int]]  # for each categorical column, its codes and their count
     actions: list[str]
     outcomes: Any  # the right action [rows], or rewards [rows, A]
-    approved: Ints | None  # [rows]
+    approved: Ints | None  # [rows], the actions in `target_column`
     note: str  # how the file was read
 
     def contexts(self, rows: Ints) -> Floats:
@@ -97,7 +97,7 @@ class TableFile(Layout):
         return Rows(numbers, classes, actions, outcomes, approved, note)
 
     def _complete(self, table: pd.DataFrame, features: list[str]) -> pd.DataFrame:
-        """Only features can be filled in; a row without a label, reward or time is dropped."""
+        """The usable rows. Only a missing feature can be filled in, not a label, reward or time."""
         marks = ["", *(MISSING if self.missing_values is None else self.missing_values)]
         empty = table.isna() | table.isin(marks)
         if codes := [float(c) for c in map(cells.meaning, marks) if not isinstance(c, str)]:
@@ -128,7 +128,7 @@ class TableFile(Layout):
 
     def _scaled(self, values: Floats) -> Floats:
         known = values[~np.isnan(values)] if not np.isnan(values).all() else np.zeros(1)
-        mean = np.clip(known.mean(), known.min(), known.max())  # a constant's, despite rounding
+        mean = np.clip(known.mean(), known.min(), known.max())  # exact for a constant column
         values = np.where(np.isnan(values), mean, values)
         if self.scaling == "none":
             return values

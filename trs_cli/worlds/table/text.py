@@ -114,14 +114,14 @@ def _records(lines: Iterable[str], first: int, separator: str) -> Iterator[Recor
 
 
 def _rows_less_prose(cells: list[str], delimiter: str) -> int:
-    """Of a record's lines, how many more look like rows of their own than not."""
+    """The number of a record's lines that look like rows, less the number that do not."""
     lines = delimiter.join(cell if "\n" in cell else "" for cell in cells).split("\n")
     rows, width = [line.split(delimiter) for line in lines if line], len(cells)
     return sum(1 if len(r) == width or (len(r) > width and _has_numbers(r)) else -1 for r in rows)
 
 
 def _requoted(line: str, delimiter: str) -> str:
-    """R and Spark escape a quote with a backslash, and aligned files put spaces after one."""
+    """Standardise quotes: R and Spark escape them with a backslash, and aligned files pad them."""
     line = line.replace('\\"', '""') if '\\"' in line and re.search(r'\\"\w', line) else line
     return re.sub(f'" +(?={re.escape(delimiter)}|$)', '"', line) if '" ' in line else line
 
@@ -141,7 +141,7 @@ def _fitted(records: Iterator[Record], split: Split, layout: Layout) -> Iterator
 def _settle_short_rows(
     table: pd.DataFrame, sizes: Any, split: Split, positions: dict[str, int], layout: Layout
 ) -> None:
-    """A short row lacks only its last cells if its label is in place: a class of a whole row."""
+    """Keep a short row only if its label shows that no cell has shifted; drop or refuse others."""
     short, last = sizes < len(split.names), max(positions, key=positions.__getitem__)
     in_place = (layout.missing == "fill") | ((last == layout.label) & (sizes > positions[last]))
     if layout.label is not None:
@@ -153,7 +153,7 @@ def _settle_short_rows(
 
 
 def _check_one_table(table: pd.DataFrame) -> None:
-    """Below a gap, a row of words that their columns hold nowhere else is another header."""
+    """Refuse a second header: a row below a gap, of words that their columns hold nowhere else."""
     if len(below := table[np.diff(table.index, prepend=table.index[:1]) > 1]):
         below = below[~below.apply(lambda c: c.str.fullmatch(f"({_NUMBER}|)")).any(axis=1)]
     if len(below):
@@ -167,5 +167,5 @@ def _has_numbers(cells: list[str]) -> bool:
 
 
 def _width(cells: list[str]) -> int:
-    """Up to the last cell that is not blank."""
+    """The number of cells up to the last that is not blank."""
     return next((at for at in range(len(cells), 0, -1) if cells[at - 1].strip()), 0)
