@@ -34,8 +34,9 @@ class MDPFile(TeachableMDP):
             targets = np.atleast_2d(stored.target)
         else:
             targets = stored.step_target.reshape(-1, self.horizon, len(stored.initial))
-        notes = self._notes(arrays, others)
-        return self._world(
+        notes, (*_, states, actions) = self._notes(arrays, others), stored.rewards.shape
+        targets = self.targets(states, actions, targets)
+        return self.world(
             stored.models, stored.initial, targets, features=stored.features, notes=notes
         )
 
@@ -60,7 +61,7 @@ class MDPFile(TeachableMDP):
         return MDP(**free | arrays, horizon=self.horizon)
 
     def _check(self, arrays: dict[str, Any]) -> None:
-        """All that the names and shapes can tell, before anything is unpacked."""
+        """Check the arrays' names and shapes, before any of them is unpacked."""
         if missing := [name for name in NEEDED if name not in arrays]:
             raise Refusal(f"lacks {', '.join(missing)}; it should hold {', '.join(NEEDED)}")
         if self.target is None and not arrays.keys() & TARGETS:

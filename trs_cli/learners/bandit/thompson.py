@@ -6,9 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from trs_cli.api import BanditTask, Policy, Sample, Situation
+from trs_cli.api import BanditTask, Policy, Sample, Situation, compiled
 from trs_cli.core import ranges
-from trs_cli.jit.compiler import compiled
 from trs_cli.learners.bandit.ridge import Fit, Samples, effective_window
 from trs_cli.learners.bandit.screening import Screen
 
@@ -23,7 +22,7 @@ class ThompsonState(NamedTuple):
 
     @compiled
     def plan(self, episode: int, policy: Policy) -> None:
-        """In the fit's coordinates the posterior is white: β ~ N(·, I), a level ~ N(·, 1/D_a)."""
+        """Draw θ. In `Fit`'s terms, β ~ N(·, I) and each level ~ N(·, 1/D_a), independently."""
         fit = self.fit
         fit.eliminate(self.samples)
         (groups, p, _), members = fit.factor.shape, fit.shares.shape[1]
@@ -42,7 +41,7 @@ class ThompsonState(NamedTuple):
 
     @compiled
     def forecast(self, action: int) -> tuple[float, float]:
-        """The mean is that of the drawn θ."""
+        """The action's mean reward under the drawn θ, and its leverage."""
         return self.fit.means[action], self.fit.variances[action]
 
     @compiled
@@ -66,11 +65,8 @@ class Thompson:
     fits = ("bandit",)
     function_class = "linear"
 
-    @property
-    def forgets_after(self) -> float:
-        return effective_window(self.discount)
-
     def start(self, task: BanditTask, rng: Generator) -> ThompsonState:
+        self.forgets_after = effective_window(self.discount)
         fit = Fit.of(samples := Samples.empty(task), self.ridge)
         screen = Screen.of(task.probe_contexts, fit)
         return ThompsonState(

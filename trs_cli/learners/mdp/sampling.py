@@ -6,42 +6,24 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from trs_cli.api import Floats
-from trs_cli.jit.compiler import compiled
-from trs_cli.learners.mdp.function_classes import FunctionClass
+from trs_cli.api import Floats, compiled
 from trs_cli.learners.mdp.theory import DELTA
 
-ACCURACY = 0.5  # ε, as Algorithm 6 calls it
+ACCURACY = 0.5  # Algorithm 6's ε
 
 
 def oversampling(log_cover: float) -> float:
-    """72·ln(4N/δ)/ε²."""
+    """The theory's factor on a sensitivity, 72·ln(4N/δ)/ε², given ln N."""
     return 72 * (math.log(4 / DELTA) + log_cover) / ACCURACY**2
 
 
-class AllSamples(NamedTuple):
-    """The bonus comes from the data as they are."""
-
-    unused: int = 0  # numba has no empty named tuple
-
-    @compiled
-    def thin(self, functions: FunctionClass, h: int, visits: Floats, work: Floats) -> None:
-        """Nothing is left out."""
-
-
 class Sampling(NamedTuple):
-    """The stable bonus comes from a sample of the data."""
+    """Draws the subsample of the data from which the stable bonus is computed."""
 
     oversampling: float  # p_z ≥ min(1, this × sensitivity)
     most: float  # Algorithm 6, line 3: a larger sample is discarded
     kept: Floats  # the sample, by cell
     rng: Generator
-
-    @compiled
-    def thin(self, functions: FunctionClass, h: int, visits: Floats, work: Floats) -> None:
-        functions.sensitivities(work)
-        self.subsample(visits, work)
-        functions.weigh(h, self.kept)
 
     @compiled
     def subsample(self, visits: Floats, sensitivities: Floats) -> None:

@@ -6,9 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from trs_cli.api import Floats, Ints, Sample, StartedLearner, Task
+from trs_cli.api import Floats, Ints, Sample, StartedLearner, Task, compiled
 from trs_cli.core import ranges
-from trs_cli.jit.compiler import compiled
 from trs_cli.learners.wrappers.wrapper import Wrapper
 
 
@@ -33,7 +32,7 @@ class RestartState(NamedTuple):
 
 
 def restarting(state: Any, period: int | None, task: Task, rng: Generator) -> Any:
-    """The state as it is, if it has no period or the trial ends within the first."""
+    """Wrap a state so that it is reset every `period` episodes, if the trial lasts that long."""
     if period is None or period > task.episodes:
         return state
     base = task.start_learner(state, rng)
