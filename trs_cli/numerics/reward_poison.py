@@ -130,7 +130,7 @@ class _ValueBounds:
 
     def __init__(self, mdp: TargetedMDP, margin_of: Ints) -> None:
         steps, states, actions = mdp.rewards.shape
-        self.true, self.helpers, self.top = mdp.rewards.ravel(), 2 * steps * states, steps + 1
+        self.true, self.helpers, self.v_max = mdp.rewards.ravel(), 2 * steps * states, steps + 1
         self.margins = int(margin_of.max()) + 1
         entries = np.count_nonzero(mdp.transitions) * steps // len(mdp.transitions)
         check_entries(int(entries) + 8 * len(self.true))
@@ -157,7 +157,7 @@ class _ValueBounds:
 
     def optimum(self, objective: Floats, cost: Pair, margin: Pair) -> Floats:
         lower = np.r_[np.full(self.helpers, -1), -self.true, cost[0], margin[:1] * self.margins]
-        ceilings = np.full(self.helpers, self.top)
+        ceilings = np.full(self.helpers, self.v_max)
         upper = np.r_[ceilings, 1 - self.true, cost[1], margin[1:] * self.margins]
         program = Program(self.rows, self.floors, lower, upper, self.helpers)
         padded = np.r_[np.zeros(self.helpers + len(self.true)), objective]

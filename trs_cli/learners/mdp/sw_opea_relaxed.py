@@ -25,10 +25,10 @@ class RelaxedSWOPEAState(LSVIState):
     @compiled
     def bonus(self, h: int, radius: float, sampling: object) -> None:
         """Write sqrt(radius · sensitivity) of each cell into `work`."""
-        self.functions.sensitivities(self.work)
-        for cell, sensitivity in enumerate(self.work):
-            if 0 < sensitivity < np.inf:
-                self.work[cell] = np.sqrt(radius * sensitivity)
+        work = self.work
+        self.functions.sensitivities(work)
+        for cell in range(len(work)):
+            work[cell] = np.sqrt(radius * work[cell]) if 0 < work[cell] < np.inf else work[cell]
 
 
 @dataclass(kw_only=True)
