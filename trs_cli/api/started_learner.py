@@ -116,7 +116,8 @@ class StartedLearner(NamedTuple):
     @compiled
     def reset(self) -> None:
         """Have it forget every sample. Its policy changes at its next plan."""
-        if (method := _at(self.address).learner.methods.reset)[0]:
+        method = _at(self.address).learner.methods.reset
+        if method[0]:
             _reset(method, ())
 
     @compiled
