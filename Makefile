@@ -25,7 +25,7 @@ steady: $(VENV)/.installed  ## set the paper's pair beside push and steady_linuc
 	$(BIN)/trs plot outputs/steady --only goals --width page
 
 test: $(VENV)/.dev  ## run the tests
-	$(BIN)/pytest -q -n 2
+	$(BIN)/pytest -q -n 2 --dist worksteal
 
 lint: $(VENV)/.dev  ## check style, types and the order of imports
 	$(BIN)/ruff check .

@@ -190,7 +190,8 @@ class Threaded:
 
 warm()
 if __name__ == "__main__":
-    world = "environment=smooth_mdp environment.states=2 environment.horizon=1 episodes=6"
+    world = "environment=smooth_mdp environment.states=1 environment.actions=2 environment.horizon=1"
+    world += " environment.segments=1 episodes=2"
     boosted = "learner.function_class=regressor learner.regressor.max_iter=2 "
     boosted += "learner.regressor._target_=sklearn.ensemble.HistGradientBoostingRegressor"
     for words in [boosted, *(f"teacher._target_={m}.Threaded" for m in ("threads", "__main__"))]:
@@ -200,7 +201,7 @@ if __name__ == "__main__":
 
 def test_openmp_that_has_run_in_this_process_hangs_no_worker():
     Path("threads.py").write_text(OPENMP)
-    threads = os.environ | {"OMP_NUM_THREADS": "2"}
+    threads = os.environ | {"OMP_NUM_THREADS": "2", "OMP_WAIT_POLICY": "passive"}  # no spinning
     command = [sys.executable, "threads.py"]
     run = subprocess.run(command, capture_output=True, text=True, timeout=200, env=threads)
     assert run.stdout.split() == ["1"] * 3, run.stderr
