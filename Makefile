@@ -5,7 +5,7 @@ PEERS = .venv-peers
 OLDEST ?= .venv-oldest
 KILLS ?= 1000
 
-.PHONY: help table1 paper steady test lint bench slurm soak oldest
+.PHONY: help table1 paper steady test slow lint bench slurm soak oldest
 
 help:  ## list these targets
 	@awk -F':.*## ' '/^[a-z0-9]+:.*## / {printf "make %-8s%s\n", $$1, $$2}' Makefile
@@ -25,7 +25,10 @@ steady: $(VENV)/.installed  ## set the paper's pair beside push and steady_linuc
 	$(BIN)/trs plot outputs/steady --only goals --width page
 
 test: $(VENV)/.dev  ## run the tests
-	$(BIN)/pytest -q -n 2 --dist worksteal
+	$(BIN)/pytest -q -n 2 --dist worksteal -m "not slow"
+
+slow: $(VENV)/.dev  ## run the tests of Hydra's launchers and of OpenMP, which start many interpreters
+	$(BIN)/pytest -q -n 2 -m slow
 
 lint: $(VENV)/.dev  ## check style, types and the order of imports
 	$(BIN)/ruff check .

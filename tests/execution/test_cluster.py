@@ -132,6 +132,7 @@ def test_a_trial_on_dask_has_the_time_limit(cluster):
 
 
 @pytest.mark.parametrize("launcher", ["joblib", "submitit_local"])
+@pytest.mark.slow
 def test_hydra_launchers_give_the_local_results(trs, launcher):
     words = "run -m episodes=50 seed=0,1"
     trs(f"{words} output_dir=local")

@@ -199,6 +199,7 @@ if __name__ == "__main__":
 """
 
 
+@pytest.mark.slow
 def test_openmp_that_has_run_in_this_process_hangs_no_worker():
     Path("threads.py").write_text(OPENMP)
     threads = os.environ | {"OMP_NUM_THREADS": "2", "OMP_WAIT_POLICY": "passive"}  # no spinning

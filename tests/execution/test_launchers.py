@@ -9,6 +9,7 @@ import submitit
 
 from tests.execution.processes import Command, stored, wait_for
 
+pytestmark = pytest.mark.slow
 TOKEN = "made-up-4f9c2e71"
 PLUGIN = """
 import os, pathlib, signal, time

@@ -108,7 +108,10 @@ def attempt(folder: Folder, recipe: Recipe, trace: bytes | None = None) -> str |
             return f"cannot write in {folder.traces}: {error.strerror}"
         return failure(error)
     finally:
-        gc.collect(0)  # a trial's parts point at each other, and hold large arrays in few objects
+        # A trial's parts point at each other, and hold large arrays in few objects. Beside a Dask
+        # client there is none to free, and a Ctrl-C would be lost in the client's finalisers.
+        if trace is None:
+            gc.collect(0)
     return None
 
 
