@@ -190,8 +190,8 @@ class Threaded:
 
 warm()
 if __name__ == "__main__":
-    world = "environment=smooth_mdp environment.states=1 environment.actions=2 environment.horizon=1"
-    world += " environment.segments=1 episodes=2"
+    world = "environment=smooth_mdp environment.states=1 environment.actions=2"
+    world += " environment.horizon=1 environment.segments=1 episodes=2"
     boosted = "learner.function_class=regressor learner.regressor.max_iter=2 "
     boosted += "learner.regressor._target_=sklearn.ensemble.HistGradientBoostingRegressor"
     for words in [boosted, *(f"teacher._target_={m}.Threaded" for m in ("threads", "__main__"))]:
