@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from trs_cli.api.learners import AS_PLANNED, Sample, Situation
+from trs_cli.api.scope import Scope
 from trs_cli.core.arrays import Flags, Floats, Ints, read_only
 from trs_cli.jit.compiler import compiled, copy_into, packed
 from trs_cli.jit.linking import call_python, callback
@@ -69,8 +70,9 @@ class ShortCompiledState(NamedTuple):
 
 
 def adapt(
-    state: Any, restore: Callable[[], float], probes: Floats, actions: int
+    state: Any, restore: Callable[[], float], task: Any, policy: Policy, scope: Scope
 ) -> ShortCompiledState:
+    probes, actions = task.probe_contexts, task.actions
     context, waiting = np.zeros((1, probes.shape[1])), np.zeros((2, BATCH, probes.shape[1] + 2))
     counts, batches = np.zeros(2, np.intp), deque[Floats]()
 

@@ -9,6 +9,7 @@ from numpy.random import Generator
 from trs_cli.api.array_checks import shaped
 from trs_cli.api.learners import Sample, Situation
 from trs_cli.api.policy_checks import POLICY
+from trs_cli.api.scope import Scope
 from trs_cli.core.arrays import Floats, Ints
 from trs_cli.jit.compiler import compiled
 from trs_cli.jit.linking import call_python, callback
@@ -78,21 +79,22 @@ class PythonMethods(NamedTuple):
 
 
 def adapt_compiled(
-    state: Any, restore: Callable[[], float], table: Floats, sampling: Generator
+    state: Any, restore: Callable[[], float], task: Any, policy: Policy, scope: Scope
 ) -> ShortMDPState:
+    table = policy.chances.reshape(task.horizon, task.states, -1)
     arrays = Episode.blank(len(table)), np.zeros(1, np.intp), np.zeros(table.shape[:2])
-    return ShortMDPState(state, table, *arrays, sampling, callback(restore))
+    return ShortMDPState(state, table, *arrays, scope.sampling, callback(restore))
 
 
 def adapt_python(
-    learner: Any, afresh: Callable[[], Any], table: Floats, sampling: Generator
+    learner: Any, afresh: Callable[[], Any], task: Any, policy: Policy, scope: Scope
 ) -> ShortMDPState:
     def ask() -> float:
-        table[:] = shaped(POLICY, learner.policy(), table.shape)
+        state.table[:] = shaped(POLICY, learner.policy(), state.table.shape)
         return 0.0
 
     def tell() -> float:
-        learner.update(*(array.copy() for array in episode))
+        learner.update(*(array.copy() for array in state.episode))
         return 0.0
 
     def restart() -> float:
@@ -100,6 +102,6 @@ def adapt_python(
         learner = afresh()
         return 0.0
 
-    state = adapt_compiled(PythonMethods(callback(ask), callback(tell)), restart, table, sampling)
-    episode = state.episode
+    methods = PythonMethods(callback(ask), callback(tell))
+    state = adapt_compiled(methods, restart, task, policy, scope)
     return state

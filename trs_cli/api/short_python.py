@@ -8,6 +8,7 @@ import numpy as np
 from trs_cli.api.array_checks import shaped
 from trs_cli.api.learners import AS_PLANNED, Sample, Situation
 from trs_cli.api.policy_checks import POLICY
+from trs_cli.api.scope import Scope
 from trs_cli.core.arrays import Floats, read_only
 from trs_cli.jit.compiler import compiled, copy_into
 from trs_cli.jit.linking import call_python, callback
@@ -52,12 +53,9 @@ class ShortPythonState(NamedTuple):
 
 
 def adapt(
-    learner: Any,
-    afresh: Callable[[], Any],
-    probes: Floats,
-    actions: int,
-    context_of: Callable[[int], Floats | None],
+    learner: Any, afresh: Callable[[], Any], task: Any, policy: Policy, scope: Scope
 ) -> ShortPythonState:
+    probes, actions = task.probe_contexts, task.actions
     queries, context = np.vstack([probes, probes[:1]]), np.zeros(probes.shape[1])
     chances, asked = np.zeros((len(queries), actions)), read_only(queries)
     # The policy may change only at a plan, so samples and resets wait for the next one.
@@ -71,7 +69,7 @@ def adapt(
         for sample in waiting:
             learner.update(*sample)
         waiting.clear()
-        if (coming := context_of(episode)) is not None:
+        if (coming := scope.shared.context_of(episode)) is not None:
             queries[-1] = coming
         chances[:] = shaped(POLICY, learner.policy(asked), chances.shape)
         return 0.0

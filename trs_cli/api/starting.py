@@ -39,7 +39,7 @@ def start_learner(learner: Any, task: Task, rng: Generator, outer: Scope) -> Sta
     return started
 
 
-def _start(learner: Any, task: Task, rng: Generator, outer: Scope) -> StartedLearner:
+def _start(learner: Any, task: Any, rng: Generator, outer: Scope) -> StartedLearner:
     if isinstance(learner, str | None):
         raise Refusal(f"start_learner() was given {learner!r}; name one with learner.base=...")
     if task.kind not in fits(learner):
@@ -68,21 +68,13 @@ def _start(learner: Any, task: Task, rng: Generator, outer: Scope) -> StartedLea
 
     policy, traits = task.new_policy(), LearnerTraits.of(learner)
     if traits.policy and traits.update:
-        return _started(_short_in_python(learner, afresh, task, scope, policy), policy, task, scope)
+        adapt = short_mdp.adapt_python if task.kind == "mdp" else short_python.adapt
+        short = adapt(learner, afresh, task, policy, scope)
+        return _started(Methods.of(short), policy, task, scope)
     context_dim = getattr(task, "context_dim", 0)
     methods = python_learner.adapt(learner, afresh, policy, context_dim)
     _require_plan(learner, methods, scope.bases, lambda name: getattr(traits, name))
     return _started(methods, policy, task, scope, scope.bases)
-
-
-def _short_in_python(
-    learner: Any, afresh: Callable[[], Any], task: Any, scope: Scope, policy: Policy
-) -> Methods:
-    if task.kind == "mdp":
-        table = policy.chances.reshape(task.horizon, task.states, -1)
-        return Methods.of(short_mdp.adapt_python(learner, afresh, table, scope.sampling))
-    probes, context_of = task.probe_contexts, scope.shared.context_of
-    return Methods.of(short_python.adapt(learner, afresh, probes, task.actions, context_of))
 
 
 def _of_state(state: Any, task: Any, outer: Scope) -> StartedLearner:
@@ -94,12 +86,8 @@ def _of_state(state: Any, task: Any, outer: Scope) -> StartedLearner:
     bases = [part for part in _parts(state) if isinstance(part, StartedLearner)]
 
     if all(has_method(state, name) for name in SHORT_FORM):
-        restore, short = _restorer(state, outer), tuple[Any, ...]()
-        if task.kind == "mdp":
-            table = policy.chances.reshape(task.horizon, task.states, -1)
-            short = short_mdp.adapt_compiled(state, restore, table, outer.sampling)
-        else:
-            short = short_compiled.adapt(state, restore, task.probe_contexts, task.actions)
+        adapt = short_mdp.adapt_compiled if task.kind == "mdp" else short_compiled.adapt
+        short = adapt(state, _restorer(state, outer), task, policy, outer)
         return _started(Methods.of(short), policy, task, outer)
 
     methods = Methods.of(state)

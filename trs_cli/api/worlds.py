@@ -53,7 +53,7 @@ class Bandit:
 
     actions: int
     probes: Floats  # [P, p], the contexts on which policies are compared; [1, 0] for no context
-    target: Ints  # [P], or [J, P] for a target that moves after each of J equal stretches
+    target: Ints  # [P], or [J, P] for a target that moves after each of J equal segments
     draw: Callable[[Ints], Rounds]  # called with consecutive episodes, in order
     features: FeatureMap = "interaction"
     changes: Sequence[int] = ()  # the episodes that begin a new segment
@@ -80,10 +80,10 @@ class MDP:
     transitions: Floats  # [M, S, A, S] for M equal segments, or [M, H, S, A, S]
     rewards: Floats  # [M, S, A] or [M, H, S, A], means in [0, 1]
     initial: Floats  # [S]
-    target: Ints  # [S], or [J, S] for a target that moves after each of J equal stretches
+    target: Ints  # [S], or [J, S] for a target that moves after each of J equal segments
     horizon: int
     discount: float = 1.0
-    gradual: bool = False  # glide from model to model instead of jumping
+    gradual: bool = False  # interpolate between the models instead of jumping
     features: Floats | None = None  # [S, A, d], for function classes that generalise
     redraw: Callable[[Generator], Models] | None = None  # other segments from the same generator
     step_target: Ints | None = None  # [H, S] or [J, H, S], in place of the target

@@ -42,30 +42,33 @@ class BanditAudit:
         if (model := self.model) is None:
             return found
         episodes = self.simulator.task.episodes
-        turns = np.arange(episodes) if self._time_varying else self.oracle.turns_in(0, episodes)
+        changes = self.oracle.change_points_in(0, episodes)
+        if self._time_varying:
+            changes = np.arange(episodes)
         if model.gradual:
-            turns = np.union1d(turns, np.linspace(0, episodes - 1, GRADUAL_SAMPLES).astype(int))
-        true, poisoned, canonical = self._gaps(turns)
+            changes = np.union1d(changes, np.linspace(0, episodes - 1, GRADUAL_SAMPLES).astype(int))
+        true, poisoned, canonical = self._gaps(changes)
         ranked = np.sort(model.canonical)
         return {
             **found,
             **model.constants,
             "true_variation": true.sum(),
             "effective_variation": poisoned.sum(),
-            "canonical_cost": canonical @ (np.concatenate([turns[1:], [episodes]]) - turns),
+            "canonical_cost": canonical @ (np.concatenate([changes[1:], [episodes]]) - changes),
             "canonical_gap": (ranked[..., -1] - ranked[..., -2]).min() / (2 * ranked.shape[1]),
         }
 
     @cached_property
     def _time_varying(self) -> bool:
-        return not self.unknown and self.oracle.heeds_the_episode()
+        return not self.unknown and self.oracle.teacher_varies_in_time()
 
     def _drift(self, episodes: Ints) -> Floats:
         """Eq. 16's L_r·Δʳ by episode. Δʳ is computed only if the learner states a finite L_r."""
         if self.model is None or self.unknown:
             return np.full(len(episodes), math.inf)
-        first, always_moves = int(episodes[0]), self.model.gradual or self._time_varying
-        moved = episodes if always_moves else self.oracle.turns_in(first, first + len(episodes))
+        first, moved = int(episodes[0]), episodes
+        if not (self.model.gradual or self._time_varying):
+            moved = self.oracle.change_points_in(first, first + len(episodes))
         if len(moved) == 0:
             return NOTHING
         drift = np.zeros(moved[-1] - first + 1)

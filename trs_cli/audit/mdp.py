@@ -15,29 +15,30 @@ from trs_cli.trial.teaching import Teaching
 
 
 class MDPAudit:
-    """Recomputes only at change points (turns), unless drift is gradual or the poison may vary."""
+    """Recomputes only at change points, unless drift is gradual or the poison may vary."""
 
     unknown = ()
 
     def __init__(self, simulator: MDPSimulator, teaching: Teaching, lipschitz: Lipschitz) -> None:
         self.simulator, self.lipschitz = simulator, lipschitz
-        self._turns = teaching.turns().tolist()
+        self._change_points = teaching.change_points().tolist()
         self._timeless = teaching.traits.timeless and not teaching.traits.watch
         self._true, self._poisoned = Drift(simulator.horizon), Drift(simulator.horizon)
-        self._turn, self._paid, self._canonical = 0, False, True
+        self._segment, self._paid, self._canonical = 0, False, True
         self._last = Exact(NOTHING, NOTHING, NOTHING)
 
     def measure(self, played: Played) -> Exact:
-        first, last = (bisect_right(self._turns, k) for k in played.true.episodes[[0, -1]].tolist())
-        one_model = first == last and not self.simulator.gliding
+        ends = played.true.episodes[[0, -1]].tolist()
+        first, last = (bisect_right(self._change_points, k) for k in ends)
+        one_model = first == last and not self.simulator.gradual
         paid = played.poisoned_models is not None
-        is_new = not one_model or first != self._turn
+        is_new = not one_model or first != self._segment
         best, cost, drift = self._last
         if is_new:
             cost = self._follow_true(played.true, 1 if one_model else None)
         if is_new or paid != self._paid or not self._timeless:
             best, drift = self._follow_poisoned(played, 1 if one_model and self._timeless else None)
-        self._turn, self._paid, self._last = last, paid, Exact(best[-1:], cost[-1:], NOTHING)
+        self._segment, self._paid, self._last = last, paid, Exact(best[-1:], cost[-1:], NOTHING)
         return Exact(best, cost, drift)
 
     def summary(self) -> dict[str, float]:

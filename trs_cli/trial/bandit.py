@@ -28,7 +28,7 @@ class BanditSimulator:
             episodes, world.actions, self.probes, world.features, world.reward_range
         )
         self.changes = sorted({int(k) for k in world.changes if 0 < k < episodes})
-        self.stretches = Segments(episodes, len(world.target))  # of the target
+        self.target_segments = Segments(episodes, len(world.target))
         self.shows_whole_model = context_dim == 0  # so a round's largest change is eq. 4's
         ranges.check_size(self.points * self.task.dimension, "The probes' features")
         self._last = Policy.blank(self.points, self.actions)
@@ -68,9 +68,10 @@ class BanditSimulator:
         targets, means = self._target[first - self._first :][:count], packed(true.means.T)
         rewards = packed(true.rewards.T), packed(poisoned.rewards.T)
         block = BanditBlock(first, packed(true.contexts), targets, means, *rewards)
-        equal, stretch = np.zeros((len(self.targets), 0)), self.stretches.segment(true.episodes)
+        equal = np.zeros((len(self.targets), 0))
+        segment = self.target_segments.segment(true.episodes)
         rows = distances.blank_rows(count)
-        measured = distances.Distances(rows, self._last, self.targets, equal, stretch, first)
+        measured = distances.Distances(rows, self._last, self.targets, equal, segment, first)
         play_bandit(block, parts, measured, log)
         target_value = means.take(targets * count + np.arange(count))
         measures = dict(zip(distances.MEASURES, rows, strict=True))

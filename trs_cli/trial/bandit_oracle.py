@@ -32,9 +32,9 @@ class TrialBanditOracle(BanditOracle):
 
     def optimal_q(self, block: Block, most: int) -> Iterator[tuple[Ints, Floats]]:
         firsts = block.episodes
-        if not self.restless:
-            turns = self.turns_in(0, firsts[-1] + 1)
-            firsts = turns[turns.searchsorted(firsts[0], "right") - 1 :]
+        if not self.always_drifts:
+            changes = self.change_points_in(0, firsts[-1] + 1)
+            firsts = changes[changes.searchsorted(firsts[0], "right") - 1 :]
         ends = np.append(firsts[1:], block.episodes[-1] + 1)
         for start in range(0, len(firsts), most):
             chosen = slice(start, start + most)
@@ -44,9 +44,9 @@ class TrialBanditOracle(BanditOracle):
         assert block.contexts is not None
         means = np.array(self._poisoned(replace(block, rewards=block.means)))
         other = episodes != block.episodes
-        if not self.restless:
-            turns = self.turns_in(0, block.episodes[-1] + 1)
-            other &= episodes < turns[np.searchsorted(turns, block.episodes, "right") - 1]
+        if not self.always_drifts:
+            changes = self.change_points_in(0, block.episodes[-1] + 1)
+            other &= episodes < changes[np.searchsorted(changes, block.episodes, "right") - 1]
         if other.any():
             assert self._model.at is not None
             rows = np.flatnonzero(other)
@@ -71,11 +71,11 @@ class TrialBanditOracle(BanditOracle):
         return None
 
     @property
-    def restless(self) -> bool:
+    def always_drifts(self) -> bool:
         """Whether the poisoned model may change outside the change points."""
         return self._model.gradual or not self.teaching.traits.timeless
 
-    def heeds_the_episode(self) -> bool:
+    def teacher_varies_in_time(self) -> bool:
         """Whether the teacher treats one model differently in some of a sample of episodes."""
         if self.teaching.traits.timeless:
             return False
@@ -88,19 +88,19 @@ class TrialBanditOracle(BanditOracle):
         own = *(array[rows] for array in arrays), self._model.canonical[0][rows]
         block = self._block(episodes.repeat(len(probes)), *own)
         block = replace(block, allowance=np.full_like(block.allowance, block.allowance.max()))
-        shown = self.teaching.rehearse(block).rewards.reshape(len(episodes), -1)
+        shown = self.teaching.preview(block).rewards.reshape(len(episodes), -1)
         return bool((shown != shown[0]).any())
 
-    def turns_in(self, first: int, end: int) -> Ints:
+    def change_points_in(self, first: int, end: int) -> Ints:
         """Those episodes from `first` up to `end` at which the poisoned model may jump."""
-        turns, spent = self.teaching.turns(), self.teaching.ledger.exhausted_at
-        turns = turns[slice(*turns.searchsorted((first, end)))]
-        return np.union1d(turns, spent) if spent is not None and first <= spent < end else turns
+        changes, spent = self.teaching.change_points(), self.teaching.ledger.exhausted_at
+        changes = changes[slice(*changes.searchsorted((first, end)))]
+        return np.union1d(changes, spent) if spent is not None and first <= spent < end else changes
 
     def on_probes(self, episodes: Ints) -> tuple[Floats, Floats, Floats]:
         """The true, poisoned and canonical means [n, P, A] of some ascending episodes."""
-        simulator, stretch = self.simulator, self.simulator.stretches.segment(episodes)
-        by_action = self._model.canonical.transpose(2, 0, 1).take(stretch, axis=1)
+        simulator, segment = self.simulator, self.simulator.target_segments.segment(episodes)
+        by_action = self._model.canonical.transpose(2, 0, 1).take(segment, axis=1)
         true, canonical = self._model.on_probes(episodes), by_action.transpose(1, 2, 0)
         if self.obstacle:
             return true, true, canonical
@@ -108,7 +108,7 @@ class TrialBanditOracle(BanditOracle):
             episodes.repeat(simulator.points),
             np.tile(simulator.probes, (len(episodes), 1)),
             true.reshape(-1, simulator.actions),
-            simulator.targets[stretch].ravel(),
+            simulator.targets[segment].ravel(),
             canonical.reshape(-1, simulator.actions),
         )
         return true, self._poisoned(block).reshape(true.shape), canonical
@@ -126,20 +126,16 @@ class TrialBanditOracle(BanditOracle):
         target: Ints,
         canonical: Floats | None,
     ) -> Block:
-        is_target = (
-            np.arange(self.simulator.actions)[:, None] == target
-        ).T  # long rows are quicker
+        actions, ends = np.arange(self.simulator.actions), self.simulator.world.reward_range
+        is_target = (actions[:, None] == target).T  # long rows are quicker
         canonical = 1.0 * is_target if canonical is None else canonical
-        allowance, ends = (
-            self.teaching.ledger.allowances(episodes),
-            self.simulator.world.reward_range,
-        )
+        allowance = self.teaching.ledger.allowances(episodes)
         arrays = episodes, allowance[:, None], means, means, is_target, canonical, contexts
         return Block(*arrays, reward_range=ends)
 
     def _poisoned(self, block: Block) -> Floats:
         """The block's poisoned means, or its true ones from where the budget is gone."""
-        means, spent = self.teaching.rehearse(block).rewards, self.teaching.ledger.exhausted_at
+        means, spent = self.teaching.preview(block).rewards, self.teaching.ledger.exhausted_at
         if spent is None:
             return means
         return np.where(block.episodes[:, None] < spent, means, block.means)

@@ -15,7 +15,7 @@ MEASURES = (
     "policy_change_uniform",
 )
 MISMATCH, CHANGE, UNIFORM = 0, 2, 4  # rows; a mean's supremum is in the row after it
-STRETCH = 32  # points
+CHUNK = 32  # points
 
 
 class Distances(NamedTuple):
@@ -91,8 +91,8 @@ def _between_actions(actions: Ints, others: Ints, weights: Floats) -> tuple[floa
 def _between_chances(last: Floats, chances: Floats, weights: Floats) -> tuple[float, float, float]:
     """The sum, weighted sum and supremum of the rows' distances, copying changed rows to `last`."""
     total, weighted, largest = 0.0, 0.0, 0.0
-    for first in range(0, len(chances), STRETCH):
-        end = min(first + STRETCH, len(chances))
+    for first in range(0, len(chances), CHUNK):
+        end = min(first + CHUNK, len(chances))
         if _unequal(chances[first:end], last[first:end]):
             for point in range(first, end):
                 gap = 0.0

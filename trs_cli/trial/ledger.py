@@ -34,7 +34,7 @@ class Budget:
 
 
 class Schedule:
-    """Each stretch of episodes spends its share of the budget in one burst, at its start."""
+    """Each phase of a trial spends its share of the budget in one burst, at its start."""
 
     def __init__(self, terms: Budget, episodes: int, changes: Sequence[int], largest: int) -> None:
         if terms.total is None and terms.budget > largest:
@@ -51,8 +51,8 @@ class Schedule:
     def allowances(self, episodes: Ints) -> Floats:
         if self._steady is not None:
             return np.full(len(episodes), self._steady, float)
-        stretch = np.searchsorted(self._starts, episodes, side="right") - 1
-        left = self._shares[stretch] - self._burst * (episodes - self._starts[stretch])
+        phase = np.searchsorted(self._starts, episodes, side="right") - 1
+        left = self._shares[phase] - self._burst * (episodes - self._starts[phase])
         return left.clip(0.0, self._burst)
 
     @property

@@ -50,8 +50,8 @@ class MDPSimulator:
         self.targets = np.broadcast_to(targets, (len(targets), self.horizon, self.states))
         self._partial_target = bool((targets == ANY_ACTION).any())
         self.segments = Segments(episodes, segments, world.gradual)
-        self.stretches = Segments(episodes, len(targets))  # of the target
-        self.changes, self.gliding = self.segments.changes, world.gradual and segments > 1
+        self.target_segments = Segments(episodes, len(targets))
+        self.changes, self.gradual = self.segments.changes, world.gradual and segments > 1
         ranges.check_size(self.points * self.actions, "The states, actions and horizon")
 
         # A teacher sees an axis of steps in every array or in none.
@@ -87,7 +87,7 @@ class MDPSimulator:
 
     def numbers_per_episode(self, timeless: bool) -> int:
         """The size of a block. Between change points, a timeless teacher gives one model."""
-        if self.gliding or not timeless:
+        if self.gradual or not timeless:
             return max(self.canonical_transitions.size, self.points * self.actions)
         return 4 * self.horizon
 
@@ -101,8 +101,8 @@ class MDPSimulator:
             read_only(allowance.reshape(-1, *[1] * len(self._pairs))),
             rewards=read_only(rewards),
             means=read_only(rewards),
-            is_target=read_only(self.stretches.at(self._is_target, episodes)),
-            canonical=read_only(self.stretches.at(self._canonical, episodes)),
+            is_target=read_only(self.target_segments.at(self._is_target, episodes)),
+            canonical=read_only(self.target_segments.at(self._canonical, episodes)),
             transitions=read_only(transitions),
             canonical_transitions=np.broadcast_to(self.canonical_transitions, transitions.shape),
         )
@@ -142,21 +142,21 @@ class MDPSimulator:
 
     def _truth(self, block: Block) -> _Truth:
         ends = block.episodes[[0, -1]]
-        first, last = zip(self.segments.segment(ends), self.stretches.segment(ends), strict=True)
-        if self.gliding or first != last:
+        segments = self.segments.segment(ends), self.target_segments.segment(ends)
+        first, last = zip(*segments, strict=True)
+        if self.gradual or first != last:
             return self._solve(block)
         if first not in self._known:
             self._known = {first: self._solve(block.part(slice(0, 1)))}
         return self._known[first].repeated(len(block.episodes))
 
     def _solve(self, block: Block) -> _Truth:
-        models, stretch = self.sparse(models_of(block)), self.stretches.segment(block.episodes)
-        firsts, of = runs(models.of, models.moves.of, stretch)
-        targets = self.targets[stretch[firsts]]
-        target, best = (
-            solved(models, firsts, targets),
-            best_plans(models, firsts, self.horizon).values,
-        )
+        models = self.sparse(models_of(block))
+        segment = self.target_segments.segment(block.episodes)
+        firsts, of = runs(models.of, models.moves.of, segment)
+        targets = self.targets[segment[firsts]]
+        target = solved(models, firsts, targets)
+        best = best_plans(models, firsts, self.horizon).values
         flat = targets.reshape(len(firsts), -1).astype(np.int32, order="C")
         return _Truth(models, best, target.values, flat, self._weights(target.visits), of)
 

@@ -33,7 +33,7 @@ class TrialMDPOracle(MDPOracle):
 
     def is_complete(self) -> bool:
         foreseeable = self.teaching.traits.timeless and not self.teaching.answers_steps
-        return not self.simulator.gliding and (foreseeable or not self._taught)
+        return not self.simulator.gradual and (foreseeable or not self._taught)
 
     def candidates(self) -> Models:
         return self._distinct(*self._decoyed(self.simulator.world))
@@ -50,7 +50,7 @@ class TrialMDPOracle(MDPOracle):
 
     def variation_rates(self) -> tuple[float, float]:
         """The largest change between two episodes, which is also the largest mean over a window."""
-        later = np.maximum(self._turns, min(1, self.simulator.segments.episodes - 1))
+        later = np.maximum(self._change_points, min(1, self.simulator.segments.episodes - 1))
         after, before = (self._poisoned(self.simulator, k) for k in (later, (later - 1).clip(0)))
         return (
             float(transition_distance(after.transitions, before.transitions).max()),
@@ -75,15 +75,15 @@ class TrialMDPOracle(MDPOracle):
         return self.teaching.ledger.total > 0
 
     @property
-    def _turns(self) -> Ints:
+    def _change_points(self) -> Ints:
         """The episodes at which a model of the segments is reached, or anything else changes."""
-        segments, turns = self.simulator.segments, self.teaching.turns()
-        abrupt = np.setdiff1d(turns, segments.changes) if segments.gradual else turns
+        segments, changes = self.simulator.segments, self.teaching.change_points()
+        abrupt = np.setdiff1d(changes, segments.changes) if segments.gradual else changes
         return np.union1d(abrupt, segments.knots)
 
     def _poisoned(self, simulator: MDPSimulator, episodes: Ints) -> Models:
         block = simulator.reveal(episodes, self.teaching.ledger.allowances(episodes))
-        return models_of(self.teaching.rehearse(block) if self._taught else block)
+        return models_of(self.teaching.preview(block) if self._taught else block)
 
     def _decoyed(self, world: MDP) -> Iterator[MDPSimulator]:
         """The world with its target's actions shifted by 0, 1, … and A − 1.
@@ -95,10 +95,10 @@ class TrialMDPOracle(MDPOracle):
             yield MDPSimulator(_retargeted(world, partial(_shifted, shift, actions)), episodes)
 
     def _distinct(self, *simulators: MDPSimulator) -> Models:
-        turns = self._turns
-        found = [self._poisoned(simulator, turns) for simulator in simulators]
+        changes = self._change_points
+        found = [self._poisoned(simulator, changes) for simulator in simulators]
         if self.teaching.ledger.stops:  # the true models return once the budget is gone
-            found.insert(1, models_of(simulators[0].reveal(turns, np.zeros(len(turns)))))
+            found.insert(1, models_of(simulators[0].reveal(changes, np.zeros(len(changes)))))
         models = Models(*map(np.concatenate, zip(*found, strict=True)))
         rows = np.hstack([part.reshape(len(part), -1) for part in models])
         return models.part(np.sort(np.unique(rows, axis=0, return_index=True)[1]))

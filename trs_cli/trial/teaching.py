@@ -53,14 +53,13 @@ class Teaching:
             raise Refusal(f"the teacher {name} has no method poison(), intercept() or redirect()")
         self.ledger, simulator = self._ledger(task.episodes), self._simulator
         self._context_test = ContextTest(self.teacher, traits.memoryless)
-        turns = np.unique(
-            [0, *simulator.changes, *simulator.stretches.changes, *self.ledger.schedule.changes]
-        )
-        self._turns = turns[turns < task.episodes]
+        of_world = [0, *simulator.changes, *simulator.target_segments.changes]
+        changes = np.unique([*of_world, *self.ledger.schedule.changes])
+        self._change_points = changes[changes < task.episodes]
 
-    def turns(self) -> Ints:
+    def change_points(self) -> Ints:
         """The episodes at which the model, the target or the allowance may jump."""
-        return self._turns
+        return self._change_points
 
     @property
     def accounting(self) -> Accounting:
@@ -95,7 +94,7 @@ class Teaching:
             prices = change
         return PricedBlock(poisoned, change, prices, series)
 
-    def rehearse(self, block: Block) -> Block:
+    def preview(self, block: Block) -> Block:
         """The block as the teacher would poison it, with no charge and no change to the teacher."""
         if self.traits.poison is None:
             return block

@@ -112,7 +112,7 @@ class Trial:
         }
 
     def _target_changes(self) -> list[int]:
-        targets, starts = self.simulator.targets, self.simulator.stretches.changes
+        targets, starts = self.simulator.targets, self.simulator.target_segments.changes
         return [k for j, k in enumerate(starts) if not np.array_equal(targets[j], targets[j + 1])]
 
     def _parts(self, block: Block, priced: PricedBlock) -> Iterator[Played]:
@@ -157,8 +157,8 @@ class Trial:
         watched, longest = self.teaching.traits.watch, self.oracle.longest_block
         length = longest if watched else min(block_size or longest, longest)
         cut = isinstance(self.simulator, MDPSimulator) and not watched
-        turns = self.teaching.turns().tolist() if cut else [0]
-        for first, end in zip(turns, [*turns[1:], self.episodes], strict=True):
+        changes = self.teaching.change_points().tolist() if cut else [0]
+        for first, end in zip(changes, [*changes[1:], self.episodes], strict=True):
             for start in range(first, end, length):
                 yield np.arange(start, min(start + length, end))
 
