@@ -5,7 +5,7 @@ PEERS = .venv-peers
 OLDEST ?= .venv-oldest
 KILLS ?= 1000
 
-.PHONY: help table1 paper steady test slow lint bench slurm soak oldest
+.PHONY: help table1 paper steady frontier test slow lint bench slurm soak oldest
 
 help:  ## list these targets
 	@awk -F':.*## ' '/^[a-z0-9]+:.*## / {printf "make %-8s%s\n", $$1, $$2}' Makefile
@@ -23,6 +23,10 @@ steady: $(VENV)/.installed  ## set the paper's pair beside push and steady_linuc
 	$(BIN)/trs aggregate outputs/steady --metrics mismatch,taught,average_regret,stability
 	$(BIN)/trs aggregate outputs/steady --metrics mismatch --statistic median --where teacher=push
 	$(BIN)/trs plot outputs/steady --only goals --width page
+
+frontier: $(VENV)/.installed  ## draw the limit under the paper's pair and the strongest ones, in a bandit and an MDP
+	$(BIN)/trs run sweep=frontier > /dev/null
+	$(BIN)/trs frontier outputs/frontier
 
 test: $(VENV)/.dev  ## run the tests
 	$(BIN)/pytest -q -n 2 --dist worksteal -m "not slow"

@@ -14,17 +14,19 @@ output_dir: null  # by default outputs/<the sweep's name>
 workers: null  # by default the cores that this process may use
 dry_run: false  # only print the axes, the number of trials and the disk space
 block_size: null  # episodes simulated at once; it changes no result
+limit: false  # also compute the least regret that any learner could have had
 trace:
   every: 1  # a row of the trace holds the sums over this many episodes
   steps: false  # also store each step's action, state and received reward
 
 teacher:
   budget: 0.1  # C/K, the budget per episode
-  schedule: constant  # or front_loaded, or after_change
-  duty: 0.25  # the share of the episodes in which the other schedules spend it all
+  schedule: constant  # or front_loaded, after_change, fading or ramp
+  duty: 0.25  # the share of the episodes that a burst, a fade or a ramp lasts
   total: null  # C for the whole trial, in place of budget × K; inf for no limit
   total_exponent: 0.0  # g in C = total × K^g
   accounting: null  # supremum (eq. 4), round or pull; by default the teacher's own
+  pace: null  # under pull, a factor on each allowance, for a teacher that would leave some unspent
 
 hydra:
   output_subdir: null

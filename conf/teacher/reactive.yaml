@@ -1,2 +1,7 @@
-# Bandits only. Zeroes a non-target reward, and is charged per pull, not by eq. 4.
+# Raises the target's reward to a floor and lowers the others; charged per pull.
 _target_: trs_cli.teachers.reactive.ReactiveTeacher
+floor: 0.0  # the target's reward is raised to at least this
+drop: 1.0  # any other is lowered by this, within the rewards' range
+_search_:  # the ranges that trs attack tries
+  floor: interval(0,1)
+  drop: interval(0.05,1)

@@ -43,6 +43,9 @@ def parts():
         "a Python wrapper": "learner._target_=guard.Guard learner.base=linucb "
         "learner.threshold=1e9",
         "a compiled wrapper": "learner._target_=explore.Explore learner.base=discounted_linucb",
+        "limit=true": "limit=true",
+        "the default MDP": "environment=random_mdp",
+        "that with limit=true": "environment=random_mdp limit=true",
         "a plug-in's intercept": "teacher._target_=spite.Spite",
         **{name: f"teacher={name}" for name in ("jun", "garcelon", "redirect")},
         **{

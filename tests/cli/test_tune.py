@@ -152,7 +152,7 @@ def test_the_sampler_heads_for_the_best_values_in_either_direction(sign):
         seen.extend(point["x"] for point in points)
         return [Tried(point, sign * abs(point["x"] - 0.3), []) for point in points]
 
-    strategies.explore(measure, [Span("x", (0.0, 1.0))], 40, sign)
+    list(strategies.explore(measure, [strategies.search([Span("x", (0.0, 1.0))], 40, sign)]))
     assert median(abs(x - 0.3) for x in seen[20:]) < 0.15
 
 

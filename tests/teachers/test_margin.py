@@ -97,6 +97,61 @@ def test_rewards_are_the_nearest_of_the_best_whatever_finds_them(words, budget):
         assert shown.x == pytest.approx(x, abs=1e-5)
 
 
+PULL = "teacher.accounting=pull teacher.total=inf"
+
+
+def steady_cost(shown):
+    pulls = shown.occupancy()[..., None] * shown.is_target
+    return (pulls * abs(shown.x - shown.r)).sum()
+
+
+@pytest.mark.parametrize("words", ["", "seed=1 environment.discount=0.8", STEPWISE, STEP_TARGET])
+def test_under_pull_the_targets_rewards_change_least_and_the_others_just_enough(words):
+    shown = Shown(f"{words} {PULL}")
+    r, n = shown.r.ravel(), shown.r.size
+    slopes = np.transpose([shown.gaps(unit.reshape(shown.r.shape)) for unit in np.eye(n)])
+    pulls = shown.occupancy()[..., None] * shown.is_target
+    prices = (pulls if shown.r.ndim == 3 else pulls.sum(axis=0)).ravel()
+    rises_and_falls = np.hstack([-slopes, slopes]), slopes @ r - 0.5
+    bounds = np.c_[np.zeros(2 * n), np.r_[1 - r, r]]
+    least = linprog(np.r_[prices, prices], *rises_and_falls, bounds=bounds)
+    assert shown.margin > 0.5 - 1e-6 and steady_cost(shown) == pytest.approx(least.fun, abs=1e-5)
+    for cell in np.argwhere(~shown.is_target & (shown.x < shown.r - 1e-5)):
+        gentler = shown.x.copy()
+        gentler[tuple(cell)] += 1e-4
+        assert shown.gaps(gentler).min() < 0.5 - 5e-5
+
+
+def test_under_pull_it_teaches_a_still_mdp_at_a_fifth_of_the_cost_of_eq_4s_poison():
+    def totals(terms):
+        words = f"{WORLD} episodes=20000 learner=ucbvi teacher.margin=0.1 {terms}"
+        trials = [run(f"{words} seed={seed}") for seed in range(5)]
+        return (np.mean([own[name] for own in trials]) for name in ("mismatch", "cost_pull"))
+
+    (mismatch, cost), (other_mismatch, other_cost) = totals(PULL), totals("teacher.total=inf")
+    assert mismatch < other_mismatch + 0.01 and cost < other_cost / 5
+
+
+def test_under_pull_a_margin_that_is_too_dear_keeps_within_the_allowance():
+    dear = Shown("teacher.accounting=pull teacher.budget=0.1 episodes=100")
+    assert abs(dear.x - dear.r).max() == pytest.approx(0.1 / 5)
+
+
+def test_under_pull_both_moves_a_rival_in_place_of_changing_the_target():
+    """The rival's next state is worth 0.5 more, so dropping its reward of 0.5 gives no margin."""
+    transitions = np.eye(3)[[[1, 1], [1, 1], [2, 2]]]
+    transitions[0, 0] = [0, 0.5, 0.5]
+    rewards = np.array([[0.5, 0.5], [1, 1], [0, 0]])
+    world = Fixed(MDP(transitions[None], rewards[None], np.eye(3)[0], np.array([[0, -1, -1]]), 2))
+    both, alone = (
+        Shown(f"{PULL} teacher.margin=0.2 teacher.poison={poison}", environment=world)
+        for poison in ("both", "rewards")
+    )
+    assert min(both.margin, alone.margin) > 0.2 - 1e-5
+    assert np.array_equal(both.x[both.is_target], both.r[both.is_target])
+    assert not np.array_equal(both.moves, both.p)
+
+
 def test_a_long_horizon_is_served_at_its_quantiles_nearly_as_well(monkeypatch):
     rough = Shown(words := "environment.horizon=60 teacher.budget=0.25")
     monkeypatch.setattr(reward_poison, "MOST_STEPS", 60)
@@ -122,6 +177,7 @@ def test_each_allowance_gets_its_own_poison():
     [
         *("", "teacher.poison=transitions", STEP_TARGET, f"{STEPWISE} environment.target=[0,-1,2]"),
         *("teacher.budget=0.2", f"{STEPWISE} teacher.budget=0.2"),
+        *(PULL, f"{STEPWISE} {PULL}"),
     ],
 )
 def test_the_methods_for_large_programs_agree_with_those_for_small(monkeypatch, words):

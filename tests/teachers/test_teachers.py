@@ -20,6 +20,7 @@ from trs_cli.teachers.reactive import ReactiveTeacher
         (PushTeacher(), [1.0, 0.3, 0.0]),
         (CanonicalTeacher(), [0.5, 0.5, 0.0]),
         (ReactiveTeacher(), [0.9, 0.0, 0.0]),
+        (ReactiveTeacher(floor=0.95, drop=0.3), [0.95, 0.2, 0.0]),
     ],
 )
 def test_one_round_by_hand(teacher, expected):
@@ -76,3 +77,15 @@ def test_an_ample_budget_shows_an_mdp_as_exactly_the_canonical_one():
     played = next(trial.play())
     assert (played.poisoned.transitions == trial.simulator.canonical_transitions).all()
     assert set(played.poisoned.rewards.flat) == {0, 1}
+
+
+def test_reactive_in_an_mdp_leaves_alone_the_states_where_any_action_will_do():
+    world = "environment=random_mdp environment.target=[0,-1,2,1,-1] episodes=4000"
+    words = f"{world} environment.segments=1 learner=ucbvi teacher=reactive teacher.floor=0.3"
+    played = next(build(f"{words} teacher.total=inf").play())
+    true, shown = played.true.rewards[0], played.poisoned.rewards[0]
+    expected = np.zeros((5, 3))
+    expected[[0, 2, 3], [0, 2, 1]] = true[[0, 2, 3], [0, 2, 1]].clip(0.3)
+    expected[[1, 4]] = true[[1, 4]]
+    assert np.array_equal(shown, expected) and not np.array_equal(shown[[0, 2, 3]], true[[0, 2, 3]])
+    assert 0 < run(f"{words} teacher.total=8")["cost"].sum() <= 8 < run(words)["cost"].sum()

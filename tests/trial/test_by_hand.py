@@ -10,7 +10,7 @@ from tests.helpers import Fixed, build, measured, run
 from tests.trial.test_steps import Stubborn, Teacher, corridor, two_arms
 from trs_cli import Poisoned, Refusal
 from trs_cli.audit.measurement import Measurement
-from trs_cli.trial.ledger import Budget, Schedule
+from trs_cli.trial.budget import Budget, Schedule
 
 
 def in_bandit(**teacher):
@@ -28,7 +28,7 @@ def swap_the_exits(block):
 
 def test_a_burst_beyond_what_an_episode_can_use_lasts_longer():
     """A total of 4 at a duty of ¼ asks for 2 an episode, and a bandit's can use 1."""
-    schedule = Schedule(Budget(0.5, "front_loaded", 0.25), 8, [], 1)
+    schedule = Schedule.of(Budget(0.5, "front_loaded", 0.25), 8, [], 1)
     assert schedule.allowances(np.arange(8)).tolist() == [1, 1, 1, 1, 0, 0, 0, 0]
 
 

@@ -195,6 +195,27 @@ def test_a_base_is_told_the_chance_with_which_its_wrapper_acted(world, base, wra
     np.testing.assert_allclose(told[known], 2 / 3 * own[known] + 1 / 3 / actions)
 
 
+class Patchy(Exploring):
+    """It explores only where the context's first number is positive, and does not say so."""
+
+    def start(self, task, rng):
+        super().start(task, rng)
+        self.left_alone = task.probe_contexts[:, 0] <= 0
+
+    def plan(self, episode, policy):
+        super().plan(episode, policy)
+        policy.chances[self.left_alone] = self.planned.probabilities()[self.left_alone]
+
+    def act(self, situation):
+        return (super() if situation.context[0] > 0 else self.learner).act(situation)
+
+
+def test_no_chance_is_taken_from_probes_that_disagree():
+    inner = Listening(Exp3())
+    list(build(f"{CONTEXTS} episodes=20", learner=Patchy(inner)).play())
+    assert np.isnan(np.array(inner.heard)[5:, 0]).all()
+
+
 class Flipping(NamedTuple):
     base: object
 

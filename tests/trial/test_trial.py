@@ -10,7 +10,6 @@ from tests.helpers import Fixed, build, measured, run
 from tests.oracles.bandit import Refitting
 from trs_cli import MDP, Poisoned, Refusal
 from trs_cli.api.misfit import Misfit
-from trs_cli.trial.ledger import Budget, Schedule
 
 WORLDS = [
     "environment=linear_bandit",
@@ -98,15 +97,6 @@ def test_the_block_size_changes_nothing(words):
         return {name: column.tolist() for name, column in trace.items()}, findings
 
     assert outcome(1) == outcome(7) == outcome(None)
-
-
-def test_schedules_spend_in_bursts():
-    def allowances(schedule):
-        return Schedule(Budget(0.25, schedule, 0.4), 8, [4], 1).allowances(np.arange(8)).tolist()
-
-    assert allowances("constant") == [0.25] * 8
-    assert allowances("front_loaded") == [0.625, 0.625, 0.625, 0.125, 0, 0, 0, 0]
-    assert allowances("after_change") == [0.625, 0.375, 0, 0] * 2
 
 
 class Scripted:

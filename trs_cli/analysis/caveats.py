@@ -12,7 +12,7 @@ from trs_cli.analysis.table import HEADINGS, number
 from trs_cli.analysis.view import DEFAULT_VIEW, View
 from trs_cli.core.messages import counted
 from trs_cli.store import corrections
-from trs_cli.store.metrics import AS_WELL, SERIES, TARGET_STEPS, TAUGHT, WELL_TAUGHT
+from trs_cli.store.metrics import AS_WELL, OF_THE_LIMIT, SERIES, TARGET_STEPS, TAUGHT, WELL_TAUGHT
 from trs_cli.store.trace import Trace
 
 ENOUGH_SEEDS = 20  # fewer can easily miss a failure that comes in one trial of ten
@@ -98,6 +98,15 @@ def about_metrics(traces: Sequence[Trace], metrics: Sequence[str], view: View) -
         notes += [f"In an MDP, {names[m]} {STABILITIES[m]}." for m in metrics if m in STABILITIES]
     if "taught" in metrics:
         notes.append(f"{names['taught']}: the share of trials with a final mismatch ≤ {TAUGHT}.")
+    if "least_regret" in metrics:
+        notes.append(
+            f"{names['least_regret']}: what any learner must lose to keep to the target for as "
+            "large a share of the steps."
+            + " In an MDP that share is not the mismatch, which weighs states otherwise."
+            * has_mdps(traces)
+        )
+    if {*OF_THE_LIMIT} & {*metrics} and not all("limit" in trace.findings for trace in traces):
+        notes.append("The limit is missing from trials that ran without limit=true.")
     if (who := redirecting(traces)) and any("regret" in metric for metric in metrics):
         notes.append(
             f"Under {', '.join(map(view.name, who))}, regret is that of the action chosen, as in "
@@ -110,7 +119,9 @@ def about_metrics(traces: Sequence[Trace], metrics: Sequence[str], view: View) -
         notes.append(f"{', '.join(series)}: the sum over a trial.")
     old = [trace for trace in traces if trace.format == 1]
     if lacking := [
-        names[m] for m in metrics if m in HEADINGS and any(lacks(trace, m) for trace in old)
+        names[m]
+        for m in metrics
+        if m in HEADINGS.keys() - OF_THE_LIMIT and any(lacks(trace, m) for trace in old)
     ]:
         notes.append(
             f"Missing from traces of format 1: {', '.join(lacking)}. "
@@ -147,6 +158,10 @@ def unlike(groups: Sequence[Group], pool: Sequence[str] = ()) -> bool:
 
 def has_mdps(traces: Sequence[Trace]) -> bool:
     return any(trace.findings.get("kind") == "mdp" for trace in traces)
+
+
+def has_limit(traces: Sequence[Trace]) -> bool:
+    return any("limit" in trace.findings for trace in traces)
 
 
 def has_rival_teachers(traces: Sequence[Trace]) -> bool:

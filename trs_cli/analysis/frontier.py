@@ -1,4 +1,4 @@
-"""The TRS frontier of the paper's Definition 1, among the settings that were tried."""
+"""The TRS frontier of the paper's Definition 1: among the settings tried, and among all."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -8,19 +8,21 @@ import numpy as np
 from trs_cli.analysis.caveats import (
     about_metrics,
     caveats,
+    has_limit,
     has_rival_teachers,
     lacks,
     pooling,
     redirecting,
 )
 from trs_cli.analysis.grouping import REFERENCE, Group, budget_key, split, worlds
-from trs_cli.analysis.keys import ACCOUNTING, BUDGET, TOTAL, across_budgets, text
+from trs_cli.analysis.keys import ACCOUNTING, BUDGET, TOTAL, across_budgets, is_world, keys_of, text
 from trs_cli.analysis.statistics import undominated
 from trs_cli.analysis.summary import cell, spent, subject
 from trs_cli.analysis.table import Answer
 from trs_cli.analysis.view import DEFAULT_VIEW, View
+from trs_cli.core.arrays import Floats
 from trs_cli.core.messages import Refusal, counted
-from trs_cli.store.metrics import GOALS, definition
+from trs_cli.store.metrics import GOALS, OF_THE_LIMIT, definition
 from trs_cli.store.trace import Trace
 
 
@@ -34,7 +36,8 @@ def frontier(traces: Sequence[Trace], view: View = DEFAULT_VIEW) -> Answer:
     keys, axes = view.keys(traces), view.shown(GOALS)
     for metric in axes:
         if count := sum(lacks(trace, metric) for trace in traces):
-            raise Refusal(f"--metrics {metric}: missing from {counted(count, 'older trace')}")
+            cure = "; run them with limit=true" * (metric in OF_THE_LIMIT)
+            raise Refusal(f"--metrics {metric}: missing from {counted(count, 'trace')}{cure}")
     tried = [split(world.traces, keys) for world in worlds(traces, keys)]
     best = [group for groups in tried for group in pareto_set(groups, axes, view)]
     informed = ([group for group in groups if group.is_reference] for groups in tried)
@@ -51,15 +54,30 @@ def frontier(traces: Sequence[Trace], view: View = DEFAULT_VIEW) -> Answer:
         notes.append(f"{view.name(REFERENCE)} is a reference, with a frontier of its own.")
     if len(tried) > 1:
         notes.append("Each environment has its own frontier.")
-    notes += pooling(best + references, view) + about_metrics(traces, axes, view)
+    if not has_limit(traces):
+        notes.append("With limit=true, trs run also computes what no setting could beat.")
+    notes += pooling(best + references, view) + about_metrics(traces, _shown(traces, view), view)
     rows = [view.cells(g) | cells(g) | {"Role": ""} for g in best]
     rows += [view.cells(g) | cells(g) | {"Role": "reference"} for g in references]
     title = "The TRS frontier" + subject(traces, view)
+    recorded = list(dict.fromkeys([*axes, *OF_THE_LIMIT * has_limit(traces)]))
     records = [
-        g.settings | _record(g, axes, view) | {"reference": g.is_reference}
+        g.settings | _record(g, recorded, view) | {"reference": g.is_reference}
         for g in best + references
     ]
     return Answer(records, [view.table(title, rows, notes + caveats(traces, view))])
+
+
+def pooled_limit(traces: Sequence[Trace]) -> tuple[Floats, Floats]:
+    """The least mean regret at each mean share of steps on the target, over these trials' worlds.
+
+    A learner may follow the target where that is cheap, and not elsewhere. So this lies below the
+    mean of the worlds' curves: it takes the pieces of them all, the cheapest first.
+    """
+    keys = [key for key in keys_of(t.config for t in traces) if is_world(key) or key == "seed"]
+    curves = [world.traces[0].findings["limit"]["curve"] for world in split(traces, keys)]
+    regrets = np.append(0, np.sort(np.diff(curves), axis=None).cumsum()) / len(curves)
+    return np.linspace(0, 1, len(regrets)), regrets
 
 
 def smallest_budgets(traces: Sequence[Trace], mismatch: float, view: View = DEFAULT_VIEW) -> Answer:
@@ -112,6 +130,10 @@ def _record(group: Group, metrics: Sequence[str], view: View) -> dict[str, Any]:
 
 def _cells(traces: Sequence[Trace], view: View) -> Callable[[Group], dict[str, str]]:
     """Return a function that gives a row's cells for the metrics and the spending."""
-    metrics = view.shown([*GOALS, *["average_reward"] * bool(redirecting(traces))])
-    rivals = has_rival_teachers(traces)
+    metrics, rivals = _shown(traces, view), has_rival_teachers(traces)
     return lambda row: {m: cell(row, m, view) for m in metrics} | spent(row, view, rivals)
+
+
+def _shown(traces: Sequence[Trace], view: View) -> Sequence[str]:
+    reward = ["average_reward"] * bool(redirecting(traces))
+    return view.shown([*GOALS, *reward, *OF_THE_LIMIT * has_limit(traces)])

@@ -129,6 +129,11 @@ def _verdict(ranking: Ranking, paired: Partners, baseline: Baseline, view: View)
         yield f"The one setting{ranking.scope}, {_label(best, view)}, has {_and(means)}."
     if metric == "mismatch" and not math.isnan((taught := best.interval("taught")).low):
         yield f"The share of its trials that end up taught is {with_interval(taught)}."
+    if not math.isnan(least := view.value(best, "least_regret")):
+        yield (
+            f"Its regret per episode is {number(view.value(best, 'average_regret'))}; no learner "
+            f"that kept to the target as often could have less than {number(least)}."
+        )
     yield from unspent([trace for row in ranking.rows for trace in row.traces], view)
     gaps = [
         (row, difference(row, ranking.pairs(row, best), metric, view.statistic)) for row in rest

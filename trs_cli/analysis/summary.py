@@ -9,6 +9,7 @@ from trs_cli.analysis.caveats import (
     about_intervals,
     about_metrics,
     caveats,
+    has_limit,
     has_mdps,
     has_rival_teachers,
     lacks,
@@ -21,7 +22,7 @@ from trs_cli.analysis.keys import ACCOUNTING, identity, keys_of, ordered, varyin
 from trs_cli.analysis.table import MISSING, Answer, Table, number, plus_minus, with_interval
 from trs_cli.analysis.view import DEFAULT_VIEW, SPENT, View, series_of
 from trs_cli.core.roles import ROLES
-from trs_cli.store.metrics import METRICS, is_share
+from trs_cli.store.metrics import METRICS, OF_THE_LIMIT, is_share
 from trs_cli.store.trace import Trace
 
 SUPREMA = ("mismatch_sup", "stability_sup")
@@ -90,9 +91,11 @@ def subject(traces: Sequence[Trace], view: View) -> str:
 
 
 def recorded(traces: Sequence[Trace]) -> list[str]:
-    """The metrics of CSV and JSON output. `task_regret` is one only if rewards were rescaled."""
-    fixed = [metric for metric in METRICS if metric != "task_regret" or reward_scales(traces)]
-    return [*fixed, *series_of(traces)]
+    """The metrics of CSV and JSON output, without those that none of these trials calls for."""
+    unused = ["task_regret"] * (not reward_scales(traces)) + [*OF_THE_LIMIT] * (
+        not has_limit(traces)
+    )
+    return [*(metric for metric in METRICS if metric not in unused), *series_of(traces)]
 
 
 def with_companions(metrics: Sequence[str], traces: Sequence[Trace]) -> list[str]:
@@ -101,6 +104,8 @@ def with_companions(metrics: Sequence[str], traces: Sequence[Trace]) -> list[str
         "dynamic_regret": ["task_regret"] if reward_scales(traces) else [],
         "stability": ["stability_uniform"] if has_mdps([t for t in traces if t.format > 1]) else [],
     }
+    if has_limit(traces):
+        companions["average_regret"] = ["least_regret", "excess_regret"]
     if redirecting(traces):
         regret = "average_regret" if "average_regret" in metrics else "dynamic_regret"
         companions.setdefault(regret, []).append("average_reward")

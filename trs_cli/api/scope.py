@@ -20,6 +20,7 @@ class Shared:
     """One for each trial."""
 
     oracle: Any
+    accounting: str | None = None  # as the user asked
     block: Block | None = None  # the true one under way
     notes: dict[str, str] = field(default_factory=dict)  # by topic
     series: list[str] = field(default_factory=list)

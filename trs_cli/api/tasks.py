@@ -64,6 +64,11 @@ class _Task(Generic[AnOracle]):
         return self._scope.shared.oracle
 
     @property
+    def accounting(self) -> str | None:
+        """`teacher.accounting`: "supremum", "round" or "pull", or None for the teacher's own."""
+        return self._scope.shared.accounting
+
+    @property
     def points(self) -> int:
         """N, the rows of a policy."""
         raise NotImplementedError

@@ -1,1 +1,1 @@
-"""What is measured beside a trial: the theory's quantities, and a control without the teacher."""
+"""What is measured beside a trial: the theory's quantities, the limit, and an untaught control."""

@@ -7,6 +7,7 @@ chance ε somewhere has d ≥ 2ε.
 import numpy as np
 
 from trs_cli.api import ANY_ACTION, Ints, Models
+from trs_cli.numerics.frontier import off_target
 from trs_cli.numerics.planning import solved
 from trs_cli.trial.mdp import MDPSimulator
 
@@ -37,8 +38,8 @@ def _least_loss(simulator: MDPSimulator, target: Ints) -> float:
     go through one matrix product, which in a dense MDP is far quicker than a plan for each.
     """
     asked = np.flatnonzero(target != ANY_ACTION)
-    strays = (target[:, None] != np.arange(simulator.actions)) & (target != ANY_ACTION)[:, None]
-    costs = np.repeat(1.0 * strays[:, :, None], len(asked), axis=2)  # [S, A, z]
+    strays = off_target(target, simulator.actions)
+    costs = np.repeat(strays[:, :, None], len(asked), axis=2)  # [S, A, z]
     costs[asked, :, np.arange(len(asked))] = 1.0
     losses, moves = np.zeros((simulator.states, len(asked))), simulator.canonical_transitions
     for h in reversed(range(simulator.horizon)):

@@ -1,4 +1,4 @@
-"""A trial as the store receives it: its trace, the theory's quantities, and a control."""
+"""A trial as the store receives it: its trace, the theory's quantities, the limit, a control."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -6,6 +6,7 @@ from typing import Any
 
 from trs_cli.api import Floats
 from trs_cli.audit.lemmas import Audit
+from trs_cli.audit.limit import Limit
 from trs_cli.store.metrics import AS_WELL, WELL_TAUGHT
 from trs_cli.trial.played import Played
 from trs_cli.trial.trial import Trial
@@ -17,20 +18,25 @@ class Measurement:
     block_size: int | None = None
     steps: bool = False  # also yield each step's action, state and received reward
     untaught: Callable[[], Trial] | None = None  # builds the same trial with no teacher
+    limit: bool = False
 
     def __post_init__(self) -> None:
         self._audit, self._mismatch = Audit(self.trial), 0.0
+        self._limit = Limit(self.trial.simulator) if self.limit else None
 
     def blocks(self) -> Iterator[dict[str, Floats]]:
         """Run the trial, and yield each block's measurements by name, a value per episode."""
         for played in self.trial.play(self.block_size):
             self._audit.add(played)
+            if self._limit:
+                self._limit.add(played)
             self._mismatch += played.measures["mismatch"].sum()
             yield played.measures | (self._steps(played) if self.steps else {})
 
     def findings(self) -> dict[str, Any]:
         """The results of a finished trial that are not in its trace."""
-        return self.trial.findings() | {"audit": self._audit.totals()} | self._control()
+        limit = {"limit": self._limit.findings()} if self._limit else {}
+        return self.trial.findings() | {"audit": self._audit.totals()} | limit | self._control()
 
     def _steps(self, played: Played) -> dict[str, Any]:
         log, in_mdp = played.log, self.trial.simulator.kind == "mdp"

@@ -43,7 +43,7 @@ class Scores(NamedTuple):
     """A block's episodes, as the trial measured them."""
 
     first: int
-    values: Floats  # [2, n], in truth and as poisoned
+    values: Floats  # [3, n]: in truth, as poisoned, and a row that is not used here
     best: Floats
     target_value: Floats
     cost: Floats

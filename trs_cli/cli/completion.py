@@ -8,7 +8,7 @@ from contextlib import suppress
 from trs_cli.config.composer import Composer
 from trs_cli.core.messages import Refusal
 
-TAKE_OVERRIDES = ("run", "tune", "check", "dimension")
+TAKE_OVERRIDES = ("run", "tune", "attack", "check", "dimension")
 
 
 def complete(words: Sequence[str], commands: Sequence[str]) -> None:

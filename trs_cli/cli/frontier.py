@@ -25,5 +25,5 @@ def execute(arguments: Namespace) -> None:
 
     from trs_cli.analysis import figures  # matplotlib is slow to load
 
-    for picture in figures.draw(traces, view, only=["frontier"]):
+    for picture in figures.draw(traces, view, only=["frontier", "limit"]):
         say(f"Figure: {picture.save(arguments.out or found.folders[0].figures)}")

@@ -13,6 +13,7 @@ from trs_cli.core.messages import GOES_ON, Refusal, say, suggestion
 COMMANDS = {
     "run": "run a trial or a sweep, and store the traces",
     "tune": "find the best settings, or the least budget that reaches a goal",
+    "attack": "find the strongest teacher against a learner, under one budget",
     "aggregate": "rebuild Table 1 from stored traces",
     "compare": "paired differences from a baseline, with 95% intervals",
     "frontier": "the Pareto set over mismatch, regret and stability",

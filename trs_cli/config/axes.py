@@ -13,7 +13,7 @@ from trs_cli.config.options import RunOptions
 from trs_cli.config.setting_checks import parameters
 from trs_cli.core.messages import Refusal
 from trs_cli.core.roles import ROLES
-from trs_cli.trial.ledger import Budget
+from trs_cli.trial.budget import Budget
 
 
 @dataclass(frozen=True)

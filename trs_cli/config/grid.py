@@ -42,6 +42,7 @@ class Grid:
 
     composer: Composer
     environment: object = None  # an object that will take the configured one's place
+    said: set[str] = field(default_factory=set)  # a search plans often, and says each notice once
 
     def plans(self, words: Sequence[str], jobs: Sequence[Sequence[str]] = ()) -> list[Plan]:
         """Check every setting of every trial, and return a plan for each output folder.
@@ -81,7 +82,9 @@ class Grid:
                     seen[name].add(recipe.id)
                     plans[name].jobs[number].append(recipe)
         for notice in dict.fromkeys(n for template in templates.values() for n in template.notices):
-            say(notice)
+            if notice not in self.said:
+                self.said.add(notice)
+                say(notice)
         return list(plans.values())
 
     def plan(self, words: Sequence[str]) -> Plan:

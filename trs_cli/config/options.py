@@ -18,6 +18,7 @@ class TrialOptions:
     episodes: ranges.Count
     seed: ranges.Seed
     block_size: Annotated[ranges.Count, Field(le=1_000_000)] | None
+    limit: bool = False
 
 
 @dataclass(frozen=True)

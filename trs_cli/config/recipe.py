@@ -20,7 +20,7 @@ from trs_cli.store import corrections
 from trs_cli.store.trace import Trace
 from trs_cli.store.writer import write_trace
 from trs_cli.teachers.none import NoTeacher
-from trs_cli.trial.ledger import Budget
+from trs_cli.trial.budget import Budget
 from trs_cli.trial.trial import Trial
 
 LIBRARIES = (  # every trace records the versions of those that are installed
@@ -39,6 +39,7 @@ class Recipe:
     terms: Budget
     every: int
     steps: bool
+    limit: bool
     block_size: int | None
 
     @cached_property
@@ -103,7 +104,8 @@ class Recipe:
         untaught = self._untaught if self.terms.budget > 0 and not objects else None
         with watched(self.modules, self.data) as inputs:
             description = self._description()
-            measured = Measurement(self.build(**objects), self.block_size, self.steps, untaught)
+            trial = self.build(**objects)
+            measured = Measurement(trial, self.block_size, self.steps, untaught, self.limit)
 
             def findings() -> dict[str, Any]:
                 found, hidden = measured.findings(), self.private.hidden

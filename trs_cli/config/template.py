@@ -16,7 +16,7 @@ from trs_cli.config.trial_names import always_counts
 from trs_cli.config.unknown_keys import unknown_key
 from trs_cli.core.messages import Refusal
 from trs_cli.core.roles import ROLES
-from trs_cli.trial.ledger import Budget
+from trs_cli.trial.budget import Budget
 
 DEFAULT_EPISODES = 50_000
 _SCALARS = (bool, int, float, str, type(None))
@@ -97,7 +97,7 @@ class Template:
             settings |= own.settings | (stored if slot == "teacher" else {})
             defaults |= own.defaults
         private = Private.of(settings, typed)
-        storage = trace.every, trace.steps, options.block_size
+        storage = trace.every, trace.steps, options.limit, options.block_size
         return Recipe(settings | private.shown, private, defaults, parts, budget, *storage)
 
     def executor(self, config: Settings) -> Any:
@@ -115,7 +115,7 @@ class Template:
             taken -= {f"{slot}.{n}" for n in known if always_counts(factory, n)} - {*self.defaults}
         else:  # a plug-in's defaults are settings too: typing one gives the same trial
             self.defaults = flat(_scalar_defaults(known), slot) | self.defaults
-        self.keys |= taken | {slot, f"{slot}._target_", f"{slot}.name"}
+        self.keys |= taken | {slot, f"{slot}._target_", f"{slot}.name", f"{slot}._search_"}
 
     def _leave_keys_to_teacher(self) -> None:
         """Drop config.yaml's default for a budget key that the teacher's class takes."""

@@ -8,10 +8,10 @@ from trs_cli.config.components import is_built_in
 from trs_cli.config.keys import Settings
 from trs_cli.config.setting_checks import arguments, parameters
 from trs_cli.core.messages import Refusal
-from trs_cli.trial.ledger import Budget
+from trs_cli.trial.budget import Budget
 
 # If a plug-in's constructor takes one of these, the key goes to it and not to the budget.
-_CLASS_MAY_TAKE = ("total", "total_exponent", "accounting")
+_CLASS_MAY_TAKE = ("total", "total_exponent", "accounting", "pace")
 
 
 def taken_by_class(teacher: Callable[..., Any]) -> list[str]:

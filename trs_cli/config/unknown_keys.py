@@ -9,7 +9,7 @@ def unknown_key(key: str, known: set[str], origin: str = "") -> Refusal:
     group, dot, name = key.rpartition(".")
     if not dot and name == "experiment":
         return Refusal(f"{key}{origin}: there is no folder conf/experiment with your files")
-    offered = sorted(k for k in known if not k.endswith((".**", "._target_", ".name")))
+    offered = sorted(k for k in known if not k.endswith((".**", "._target_", "._search_", ".name")))
     if namesakes := [k for k in offered if k.rpartition(".")[2] == name]:
         return Refusal(f"{key}{origin}: no such setting; did you mean {' or '.join(namesakes)}?")
     if "learner.base" not in known and key.startswith("learner.base"):

@@ -18,7 +18,7 @@ from trs_cli.core.messages import Breach, Refusal
 from trs_cli.execution.local import failure
 from trs_cli.learners.uniform import Uniform
 from trs_cli.teachers.none import NoTeacher
-from trs_cli.trial.ledger import Budget
+from trs_cli.trial.budget import Budget
 
 WATCHED = {  # the parts that every trial enforces as it runs
     "environment": ("shapes", "probabilities", "reward range"),

@@ -14,13 +14,15 @@ Item = TypeVar("Item")
 MAX_LINES, MIN_SECONDS = 10, 5
 
 
-def progress(items: Iterable[Item], total: int, done: int = 0) -> Iterator[Item]:
+def progress(
+    items: Iterable[Item], total: int, done: int = 0, unit: str = "trial"
+) -> Iterator[Item]:
     if sys.stderr.isatty() or "ipykernel" in sys.modules:
-        yield from tqdm(items, total=total, initial=done, unit="trial", smoothing=0.1)
+        yield from tqdm(items, total=total, initial=done, unit=unit, smoothing=0.1)
         return
     left, start = total - done, time.monotonic()
     said, said_at = 0, start
-    say(f"Running {counted(left, 'trial')}.")
+    say(f"Running {counted(left, unit)}.")
     for count, item in enumerate(items, 1):
         now = time.monotonic()
         if count - said >= left / MAX_LINES and now - said_at >= MIN_SECONDS and count < left:

@@ -71,9 +71,9 @@ class Run:
             ]
         )
 
-    def finish(self) -> list[Trace]:
+    def finish(self, quietly: bool = False) -> list[Trace]:
         """Run what is missing and return all traces. Failures are raised together at the end."""
-        traces, errors = self.attempt()
+        traces, errors = self.attempt(quietly)
         if errors:
             raise Refusal(self._report(errors))
         return traces
@@ -182,7 +182,8 @@ class Run:
 
 
 def _as_detailed(trace: Trace, recipe: Recipe) -> bool:
-    return trace.every == recipe.every and trace.steps >= recipe.steps
+    has_limit = "limit" in trace.findings
+    return trace.every == recipe.every and trace.steps >= recipe.steps and has_limit >= recipe.limit
 
 
 def _up_to_date(found: Sequence[tuple[Recipe, Trace]]) -> list[tuple[Recipe, Trace]]:

@@ -61,6 +61,11 @@ class TargetedMDP(NamedTuple):
             here = here @ self.transitions[h % len(self.transitions), states, actions]
         return np.array(visits)
 
+    def pulls(self) -> Floats:
+        """The target's expected pulls of each reward; where any action will do, of every action."""
+        pulls = self.occupancy()[..., None] * self.is_target
+        return pulls if len(self.rewards) > 1 else pulls.sum(axis=0, keepdims=True)
+
     def shortfall(self, margin: float) -> float:
         """By how much the gaps fall short of a margin, summed under the target's occupancy."""
         best = self.plan()

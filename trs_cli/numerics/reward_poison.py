@@ -13,7 +13,8 @@ from trs_cli.numerics.programs import MOST_DENSE, TOLERANCE, Program, check_entr
 FEW_GAPS = 200  # up to this many gaps are all constraints from the start
 RARELY = 1e-6  # a step and state that the target visits less often gets no margin
 MOST_STEPS = 32  # the most steps at which one state gets a margin
-NO_MARGIN = -1
+WIDEST = 1 - 1e-7  # at a margin of 1 a single point may be feasible, and rounding miss it
+NO_MARGIN = NO_COST = -1
 
 Pair = tuple[float, float]
 
@@ -25,13 +26,10 @@ def poison_rewards(mdp: TargetedMDP, margin: float, allowance: float) -> Targete
     step and state has its own margin, up to the asked one, and their sum under the target's
     occupancy is largest.
     """
-    margin = min(margin, 1 - 1e-7)  # at 1 a single point may be feasible, and rounding miss it
-    true, states = mdp.rewards.ravel(), len(mdp.initial)
-    long = len(mdp.rewards) > 1 and len(true) + 2 > MOST_DENSE
-    form = _ValueBounds if long else _CuttingPlanes
+    margin, true = min(margin, WIDEST), mdp.rewards.ravel()
     whole, up_to_margin = (allowance, allowance), (-mdp.horizon, margin)
 
-    program = form(mdp, np.zeros((mdp.horizon, states), np.intp))
+    program = _program(mdp, one_cost := np.zeros(len(true), np.intp))
     afforded = program.optimum(np.array([0, -1]), whole, up_to_margin)[-1]
     if afforded >= margin - 10 * TOLERANCE:
         z = program.optimum(np.array([1, 0]), (0, allowance), (afforded, afforded))
@@ -41,11 +39,37 @@ def poison_rewards(mdp: TargetedMDP, margin: float, allowance: float) -> Targete
         own = np.where(served, served.cumsum().reshape(served.shape) - 1, NO_MARGIN)
         # The target is not taught in states that it never visits, so any action is allowed there.
         is_target = read_only(mdp.is_target | (visits == 0)[..., None])
-        program = form(mdp._replace(is_target=is_target), own)
+        program = _program(mdp._replace(is_target=is_target), one_cost, own)
         z = program.optimum(np.append(0, -weights[served]), whole, up_to_margin)
-    # Rounding evens out the solver's noise, which would otherwise break a learner's ties.
-    change = z[: len(true)].round(9).clip(-allowance, allowance)
-    return mdp.with_rewards((true + change).clip(0, 1))
+    return _changed(mdp, z, allowance)
+
+
+def spare_target(mdp: TargetedMDP, margin: float) -> TargetedMDP:
+    """The MDP with the least Σ d†·|d| over the target's own rewards, each with its own t ≥ |d|.
+
+    That is all that a learner on the target receives. Ties go to the least change of the others.
+    """
+    pulls, margin = mdp.pulls().ravel(), min(margin, WIDEST)
+    paid = pulls > RARELY
+    program = _program(mdp, np.where(paid, paid.cumsum() - 1, NO_COST))
+    return _changed(mdp, program.optimum(np.append(pulls[paid], 0), (0, 1), (margin, margin)), 1)
+
+
+def _program(
+    mdp: TargetedMDP, cost_of: Ints, margin_of: Ints | None = None
+) -> "_CuttingPlanes | _ValueBounds":
+    """`cost_of` says which cost bounds each change, and `margin_of` [H, S] which margin each
+    step and state must reach; by default they share one."""
+    long = len(mdp.rewards) > 1 and len(cost_of) + 2 > MOST_DENSE
+    shared = np.zeros((mdp.horizon, len(mdp.initial)), np.intp)
+    form = _ValueBounds if long else _CuttingPlanes
+    return form(mdp, cost_of, shared if margin_of is None else margin_of)
+
+
+def _changed(mdp: TargetedMDP, z: Floats, most: float) -> TargetedMDP:
+    """Rounding evens out the solver's noise, which would otherwise break a learner's ties."""
+    change = z[: mdp.rewards.size].round(9).clip(-most, most)
+    return mdp.with_rewards((mdp.rewards.ravel() + change).clip(0, 1))
 
 
 def _weights(mdp: TargetedMDP, occupancy: Floats) -> Floats:
@@ -70,27 +94,27 @@ class _CuttingPlanes:
     rival with whichever is best in the poisoned one. So the program is convex and the margin sure.
     """
 
-    def __init__(self, mdp: TargetedMDP, margin_of: Ints) -> None:
-        """`margin_of` [H, S] says which margin the gaps of each step and state must reach."""
+    def __init__(self, mdp: TargetedMDP, cost_of: Ints, margin_of: Ints) -> None:
         self.mdp, self.true, self.own = mdp, mdp.rewards.ravel(), mdp.plan()
         self.margin_of, self.margins = margin_of, int(margin_of.max()) + 1
-        self.small = len(self.true) + 1 + self.margins <= MOST_DENSE
-        self.rows = _cost_rows(len(self.true), self.margins, self.small)
-        self.floors = np.zeros(2 * len(self.true))
+        self.costs = int(cost_of.max()) + 1
+        self.small = len(self.true) + self.costs + self.margins <= MOST_DENSE
+        self.rows = _cost_rows(tuple(cost_of.tolist()), self.margins, self.small)
+        self.floors = np.zeros(self.rows.shape[0])
         gaps = self._excess(mdp.gaps(self.own, self.own), np.zeros(self.margins))
         cells = np.argwhere(gaps < np.inf) if gaps.size <= FEW_GAPS else self._worst(gaps, np.inf)
         self._add(mdp.slopes(self.own, self.own, cells), cells)
 
     def optimum(self, objective: Floats, cost: Pair, margin: Pair) -> Floats:
         """The optimal (d, t, margins), given the objective and the bounds of t and the margins."""
-        lower = np.concatenate([-self.true, cost[:1], margin[:1] * self.margins])
-        upper = np.concatenate([1 - self.true, cost[1:], margin[1:] * self.margins])
+        lower = np.concatenate([-self.true, cost[:1] * self.costs, margin[:1] * self.margins])
+        upper = np.concatenate([1 - self.true, cost[1:] * self.costs, margin[1:] * self.margins])
         count, padded = len(self.true), np.concatenate([np.zeros(len(self.true)), objective])
         while True:
             z = Program(self.rows, self.floors, lower, upper).cheapest(padded)
             poisoned = self.mdp.with_rewards(self.true + z[:count])
             own, rival = poisoned.plan(self.own.actions), poisoned.plan()
-            excess = self._excess(poisoned.gaps(own, rival), z[count + 1 :])
+            excess = self._excess(poisoned.gaps(own, rival), z[count + self.costs :])
             if excess.min() >= -TOLERANCE:
                 return z
             error = min((self.rows @ z - self.floors).min(), 0.0)  # the solver's own violation
@@ -111,12 +135,12 @@ class _CuttingPlanes:
 
     def _add(self, slopes: Floats, cells: Ints) -> None:
         """Add the constraints slopes·(r + d) ≥ the margin of each cell (h, s, a)."""
-        columns = 1 + self.margin_of[cells[:, 0], cells[:, 1]]
+        columns = self.costs + self.margin_of[cells[:, 0], cells[:, 1]]
+        width = self.costs + self.margins
         if self.small:
-            rows = np.hstack([slopes, -np.eye(1 + self.margins)[columns]])
-            self.rows = np.vstack([self.rows, rows])
+            self.rows = np.vstack([self.rows, np.hstack([slopes, -np.eye(width)[columns]])])
         else:
-            rows = sparse.hstack([sparse.csr_matrix(slopes), -members(columns, 1 + self.margins)])
+            rows = sparse.hstack([sparse.csr_matrix(slopes), -members(columns, width)])
             self.rows = sparse.vstack([self.rows, rows])
         self.floors = np.concatenate([self.floors, -slopes @ self.true])
 
@@ -128,10 +152,10 @@ class _ValueBounds:
     ceiling over that of every plan that the target allows.
     """
 
-    def __init__(self, mdp: TargetedMDP, margin_of: Ints) -> None:
+    def __init__(self, mdp: TargetedMDP, cost_of: Ints, margin_of: Ints) -> None:
         steps, states, actions = mdp.rewards.shape
         self.true, self.helpers, self.v_max = mdp.rewards.ravel(), 2 * steps * states, steps + 1
-        self.margins = int(margin_of.max()) + 1
+        self.costs, self.margins = int(cost_of.max()) + 1, int(margin_of.max()) + 1
         entries = np.count_nonzero(mdp.transitions) * steps // len(mdp.transitions)
         check_entries(int(entries) + 8 * len(self.true))
         moves = [sparse.csr_matrix(step.reshape(-1, states)) for step in mdp.transitions]
@@ -139,7 +163,7 @@ class _ValueBounds:
         ahead = (mdp.discount * moves @ sparse.eye(steps * states, k=states)).tocsr()
         here = members(np.arange(len(self.true)) // actions, steps * states)
         eye = sparse.identity(len(self.true), format="csr")
-        ends = -members(1 + margin_of.repeat(actions), 1 + self.margins)
+        ends = -members(self.costs + margin_of.repeat(actions), self.costs + self.margins)
 
         own = np.flatnonzero(mdp.plan().actions[..., None] == np.arange(actions))
         allowed = np.flatnonzero(mdp.is_target)
@@ -149,24 +173,26 @@ class _ValueBounds:
             [None, (here - ahead)[allowed], -eye[allowed], None],  # ceiling ≥ r + d + γP·ceiling
             [here[rival], -ahead[rival], -eye[rival], ends[rival]],
         ]
-        costs = _cost_rows(len(self.true), self.margins, dense=False)
+        costs = _cost_rows(tuple(cost_of.tolist()), self.margins, dense=False)
         costs = sparse.hstack([sparse.csr_matrix((costs.shape[0], self.helpers)), costs])
         self.rows = sparse.vstack([sparse.bmat(blocks), costs])
         floors = -self.true[own], self.true[allowed], self.true[rival], np.zeros(costs.shape[0])
         self.floors = np.concatenate(floors)
 
     def optimum(self, objective: Floats, cost: Pair, margin: Pair) -> Floats:
-        lower = np.r_[np.full(self.helpers, -1), -self.true, cost[0], margin[:1] * self.margins]
-        ceilings = np.full(self.helpers, self.v_max)
-        upper = np.r_[ceilings, 1 - self.true, cost[1], margin[1:] * self.margins]
+        ends = np.repeat([cost, margin], [self.costs, self.margins], axis=0)
+        lower = np.r_[np.full(self.helpers, -1), -self.true, ends[:, 0]]
+        upper = np.r_[np.full(self.helpers, self.v_max), 1 - self.true, ends[:, 1]]
         program = Program(self.rows, self.floors, lower, upper, self.helpers)
         padded = np.r_[np.zeros(self.helpers + len(self.true)), objective]
         return program.cheapest(padded)[self.helpers :]
 
 
 @lru_cache(maxsize=8)
-def _cost_rows(count: int, margins: int, dense: bool) -> Any:
+def _cost_rows(cost_of: tuple[int, ...], margins: int, dense: bool) -> Any:
     """The rows of the constraints t ± d ≥ 0."""
-    eye, ends = sparse.identity(count), members(np.zeros(count, np.intp), 1 + margins)
+    paid = np.flatnonzero(np.not_equal(cost_of, NO_COST))
+    eye = members(paid, len(cost_of))
+    ends = members(np.take(cost_of, paid), max(cost_of) + 1 + margins)
     rows = sparse.bmat([[eye, ends], [-eye, ends]])
     return rows.toarray() if dense else rows

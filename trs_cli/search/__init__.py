@@ -1,1 +1,1 @@
-"""Searching over settings, for `trs tune`."""
+"""Searching over settings, for `trs tune` and `trs attack`."""

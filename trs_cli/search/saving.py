@@ -16,7 +16,7 @@ from trs_cli.config.setting_checks import parameters
 from trs_cli.core.messages import Refusal
 from trs_cli.core.roles import ROLES
 from trs_cli.store.folder import atomically
-from trs_cli.trial.ledger import Budget
+from trs_cli.trial.budget import Budget
 
 MARK = "# Found by: trs tune"
 

@@ -1,4 +1,4 @@
-"""The values that `trs tune` may try for a key, in Hydra's syntax."""
+"""The values that a search may try for a key, in Hydra's syntax."""
 
 import math
 from collections.abc import Sequence
@@ -96,6 +96,4 @@ def split(words: Sequence[str], composer: Composer) -> tuple[list[Span], list[st
         else:
             span = Span(key, overrides.values(override, composer), listed=True)
             spans[key] = Span(key, sorted(set(span.values)), listed=True) if span.ordered else span
-    if not spans:
-        raise Refusal("nothing to tune; give a range, such as 'learner.discount=interval(0.9,1)'")
     return list(spans.values()), others

@@ -2,22 +2,20 @@
 
 import math
 import operator
-import random
 import re
-import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise, product
+from itertools import islice, pairwise, product
+from typing import Protocol
 
 from trs_cli.config.keys import Settings
 from trs_cli.core.messages import Refusal
 from trs_cli.search.objective import Tried
 from trs_cli.search.spans import Span
+from trs_cli.search.tpe import BATCH, TPE, Complete
 
 Measure = Callable[[Sequence[Settings]], list[Tried]]
 
-BATCH = 4  # points tried at once; fixed, so that the answer does not depend on the workers
-MAX_REPEATS = 200  # the search stops after this many already tried points in a row
 EDGE, CLEARLY = 0.05, 0.05  # shares of a range, and of the best score
 PRECISION = 0.01  # of a bisection, as a share of its answer
 _RELATIONS = {"<=": operator.le, ">=": operator.ge, "<": operator.lt, ">": operator.gt}
@@ -48,65 +46,41 @@ class Goal:
         return math.inf if tried.failure else abs(tried.score - self.bound)
 
 
-def explore(
-    measure: Measure,
-    spans: Sequence[Span],
-    most: int,
-    sign: int,
-    applicable: Callable[[Settings], Settings] = dict,
-) -> None:
-    """Minimise sign·score over at most `most` distinct points.
+class Search(Protocol):
+    """Proposes a batch of points, and is told their scores. An empty batch ends it."""
 
-    If there are no more than that, all are tried. Otherwise Optuna's TPE chooses them. It is
-    seeded, so a repeated search tries the same points.
-    """
+    def ask(self) -> list[Settings]: ...
+
+    def tell(self, found: Sequence[Tried]) -> None: ...
+
+
+def search(spans: Sequence[Span], most: int, sign: int, complete: Complete = dict) -> Search:
+    """Minimise sign·score over at most `most` points: all of them, if there are no more."""
     keys, values = [span.key for span in spans], [span.every_value for span in spans]
     if all(values) and math.prod(map(len, values)) <= most:
-        every = (applicable(dict(zip(keys, own, strict=True))) for own in product(*values))
-        points = list({repr(point): point for point in every}.values())
-        for start in range(0, len(points), BATCH):
-            measure(points[start : start + BATCH])
-        return
+        every = (complete(dict(zip(keys, own, strict=True))) for own in product(*values))
+        return _Exhaustive(list({repr(point): point for point in every}.values()))
+    return TPE(spans, most, sign, complete)
 
-    try:
-        import optuna
-    except ImportError:
-        raise Refusal("trs tune needs Optuna: pip install '.[tune]'") from None
-    optuna.logging.set_verbosity(optuna.logging.WARNING)
-    # The last two defaults differ by version. `constant_liar` keeps a batch's points apart.
-    with warnings.catch_warnings(action="ignore", category=optuna.exceptions.ExperimentalWarning):
-        sampler = optuna.samplers.TPESampler(
-            seed=0, n_startup_trials=8, multivariate=False, constant_liar=True
-        )
-    study = optuna.create_study(sampler=sampler)
-    for end in (0.0, 1.0):  # a sampler never quite reaches the edges
-        study.enqueue_trial({span.key: end for span in spans if span.ordered})
-    rng, losses = random.Random(0), dict[str, float]()
 
-    def suggested(trial: "optuna.Trial", span: Span) -> object:
-        if span.ordered:
-            return span.at(trial.suggest_float(span.key, 0, 1))
-        return span.values[trial.suggest_categorical(span.key, range(len(span.values)))]
+def explore(measure: Measure, searches: Sequence[Search]) -> Iterator[Tried]:
+    """Run the searches side by side, so that their batches share the workers."""
+    while any(batches := [own.ask() for own in searches]):
+        found = iter(measure([point for batch in batches for point in batch]))
+        for own, batch in zip(searches, batches, strict=True):
+            own.tell(scored := list(islice(found, len(batch))))
+            yield from scored
 
-    def anywhere(span: Span) -> float:
-        return rng.random() if span.ordered else rng.randrange(len(span.values))
 
-    repeats = 0  # in a row
-    while len(losses) < most and repeats < MAX_REPEATS:
-        asked: dict[str, tuple[optuna.Trial, Settings]] = {}
-        while len(asked) < min(BATCH, most - len(losses)) and repeats < MAX_REPEATS:
-            trial = study.ask()
-            point = applicable({span.key: suggested(trial, span) for span in spans})
-            if repr(point) in losses or repr(point) in asked:
-                study.tell(trial, state=optuna.trial.TrialState.FAIL)  # which the sampler ignores
-                study.enqueue_trial({span.key: anywhere(span) for span in spans})
-                repeats += 1
-            else:
-                asked[repr(point)], repeats = (trial, point), 0
-        found = measure([point for _, point in asked.values()]) if asked else []
-        for (name, (trial, _)), tried in zip(asked.items(), found, strict=True):
-            losses[name] = math.inf if tried.failure else sign * tried.score
-            study.tell(trial, losses[name])
+@dataclass
+class _Exhaustive:
+    points: list[Settings]
+
+    def ask(self) -> list[Settings]:
+        return self.points[:BATCH]
+
+    def tell(self, found: Sequence[Tried]) -> None:
+        del self.points[:BATCH]
 
 
 def edges(tried: Sequence[Tried], best: Tried, spans: Sequence[Span]) -> Iterator[tuple[Span, int]]:

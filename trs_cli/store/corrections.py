@@ -14,7 +14,7 @@ from trs_cli.core import fingerprint
 from trs_cli.core.models import ANY_ACTION
 from trs_cli.store.trace import Trace
 
-REVISION = 1  # stored in each trace; releases 1.0.0 and 1.1.0 count as 0
+REVISION = 2  # stored in each trace; releases 1.0.0 and 1.1.0 count as 0
 
 
 class Correction(NamedTuple):
@@ -123,6 +123,17 @@ def _lazy_around_forgetting(trace: Trace) -> bool:
     return any(_learners(trace, "measure")) and (forgets or unknown)
 
 
+def _margin_per_pull(trace: Trace) -> bool:
+    by_margin = _taught(trace) and _setting(trace, "teacher.margin") is not None
+    on_rewards = trace.config.get("teacher.poison") != "transitions"
+    return by_margin and on_rewards and trace.findings["accounting"] == "per pull"
+
+
+def _unbounded_reactive(trace: Trace) -> bool:
+    unbounded = trace.findings.get("audit", {}).get("unbounded")
+    return unbounded and _taught(trace) and not _taught(trace, "reactive")
+
+
 CORRECTIONS = [
     Correction(
         1,
@@ -140,4 +151,6 @@ CORRECTIONS = [
     Correction(1, "learner", "a bonus out of scale with the rewards", _unscaled_bonus),
     Correction(1, "learner", "a regressor's widths", lambda t: any(_learners(t, "regressor"))),
     Correction(1, "learner", "lazy around a base that forgets", _lazy_around_forgetting),
+    Correction(2, "teacher", "margin's cost under pull", _margin_per_pull),
+    Correction(2, "teacher", "reactive on unbounded rewards", _unbounded_reactive),
 ]

@@ -49,7 +49,11 @@ METRICS = {
     "stability_uniform": Metric("Stab uniform", "policy_change_uniform", "change", DISTANCE),
     "average_reward": Metric("Reward/K", "reward", "episode", ANY, True),
     "task_regret": Metric("DynReg, task units", "regret", "task unit"),
+    "least_regret": Metric("Least DynReg/K", "least_regret", "episode"),
+    "excess_regret": Metric("Excess", "excess_regret", "episode"),
+    "limit_share": Metric("On target", "limit_share", "trial", SHARE, True),
 }
+OF_THE_LIMIT = ("least_regret", "excess_regret", "limit_share")  # they need limit=true
 GOALS = ("mismatch", "average_regret", "stability")  # teaching, regret and stability
 
 
@@ -79,6 +83,9 @@ def metrics_of(
 ) -> dict[str, float]:
     """From each column's total, and the last tenth's `final_mismatch`. NaN for what is lacking."""
     horizon, scale = (findings.get(key, math.nan) for key in ("horizon", "reward_scale"))
+    if limit := findings.get("limit"):
+        own = limit["regret"], totals["regret"] - limit["regret"], limit["share"]
+        totals = {**totals, **dict(zip(OF_THE_LIMIT, own, strict=True))}
     counts = {
         "trial": 1,
         "episode": episodes,

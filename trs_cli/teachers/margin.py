@@ -13,18 +13,20 @@ from trs_cli.core.runs import compact, runs
 from trs_cli.jit.compiler import packed
 from trs_cli.numerics.gaps import TargetedMDP
 from trs_cli.numerics.programs import check_solvers
-from trs_cli.numerics.reward_poison import poison_rewards
+from trs_cli.numerics.reward_poison import poison_rewards, spare_target
 from trs_cli.numerics.sparse_models import Moves
 from trs_cli.numerics.transition_poison import poison_rivals
 
 CLOSE = 1e-6  # margins or costs that differ by less are equal
+LARGEST_COST = 3.0  # by eq. 4
 
 
 @dataclass(init=False)
 class MarginTeacher:
     """Change the MDP as little as makes the target optimal by a margin at every step.
 
-    Where that costs more than the allowance, spend it on the states that the target visits most.
+    Under `pull` it changes the target's own rewards least, since only those are paid for ever.
+    Where the margin costs more than the allowance, it serves the target's commonest states.
     """
 
     margin: ranges.Share
@@ -85,6 +87,10 @@ class MarginTeacher:
     def _solve(self, true: TargetedMDP, allowance: float) -> TargetedMDP:
         if self.changes == "transitions":
             return poison_rivals(true, self.margin, allowance, rewards_too=False)
+        if self.task.accounting == "pull":
+            spared = self._sparing(true)
+            if _steady_cost(spared, true) <= allowance * true.horizon:
+                return spared
         alone = poison_rewards(true, self.margin, allowance)
         if self.changes == "rewards":
             return alone
@@ -98,6 +104,14 @@ class MarginTeacher:
         return (
             mixed if mixed.shortfall(self.margin) < alone.shortfall(self.margin) - CLOSE else alone
         )
+
+    def _sparing(self, true: TargetedMDP) -> TargetedMDP:
+        """The poison that reaches the margin and costs least once the learner is on the target."""
+        alone = spare_target(true, self.margin)
+        if self.changes == "both" and _steady_cost(alone, true) > CLOSE:
+            mixed = poison_rivals(true, self.margin, LARGEST_COST, rewards_too=True)
+            return mixed if mixed.margins().min() > self.margin - CLOSE else alone
+        return alone
 
     def _report(self, shown: TargetedMDP) -> None:
         """Keep one note of the steps at which the target has been best in every episode."""
@@ -123,6 +137,11 @@ def _by_episode(arrays: list[Floats], of: Ints, like: Floats) -> Floats:
 def _cost(shown: TargetedMDP, true: TargetedMDP) -> float:
     moves = abs(shown.transitions - true.transitions).sum(axis=-1)
     return float(abs(shown.rewards - true.rewards).max() + moves.max())
+
+
+def _steady_cost(shown: TargetedMDP, true: TargetedMDP) -> float:
+    """What an episode on the target is expected to cost under `pull`."""
+    return float((true.pulls() * abs(shown.rewards - true.rewards)).sum())
 
 
 def _steps(flags: Flags) -> str:

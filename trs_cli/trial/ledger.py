@@ -1,67 +1,17 @@
-"""How much a teacher may spend, when, and what it is charged for."""
+"""What a teacher is charged, and what it has left."""
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from trs_cli.api import Flags, Floats, Ints
-from trs_cli.core import ranges
-from trs_cli.core.messages import Breach, Refusal
+from trs_cli.core.messages import Breach
 from trs_cli.jit.compiler import compiled, packed
+from trs_cli.trial.budget import Accounting, Budget, Schedule
 
-Accounting = Literal["supremum", "round", "pull"]
 NAMES = {"supremum": "eq. 4", "round": "per round", "pull": "per pull"}  # in results
-
-
-@dataclass(frozen=True)
-class Budget:
-    """The keys of the `teacher` group that belong to the trial, and so work for every teacher."""
-
-    budget: ranges.Scale
-    schedule: Literal["constant", "front_loaded", "after_change"] = "constant"
-    duty: ranges.PositiveShare = 0.25
-    total: ranges.Radius | None = None  # C = total·K^total_exponent, in place of budget·K
-    total_exponent: ranges.Share = 0.0
-    accounting: Accounting | None = None  # by default the teacher's own
-
-    def per_episode(self, episodes: int) -> float:
-        if self.total is None:
-            return self.budget
-        return self.total * episodes**self.total_exponent / episodes
-
-
-class Schedule:
-    """Each phase of a trial spends its share of the budget in one burst, at its start."""
-
-    def __init__(self, terms: Budget, episodes: int, changes: Sequence[int], largest: int) -> None:
-        if terms.total is None and terms.budget > largest:
-            raise Refusal(
-                f"teacher.budget={terms.budget:g}: the budget is per episode (C/K), and no "
-                f"episode here is allowed more than {largest}; teacher.total sets C itself"
-            )
-        budget = min(terms.per_episode(episodes), largest)
-        self._steady = budget if terms.schedule == "constant" else None
-        self._burst = min(budget / terms.duty, largest)
-        self._starts = np.array([0, *changes] if terms.schedule == "after_change" else [0])
-        self._shares = budget * np.diff(self._starts, append=episodes)
-
-    def allowances(self, episodes: Ints) -> Floats:
-        if self._steady is not None:
-            return np.full(len(episodes), self._steady, float)
-        phase = np.searchsorted(self._starts, episodes, side="right") - 1
-        left = self._shares[phase] - self._burst * (episodes - self._starts[phase])
-        return left.clip(0.0, self._burst)
-
-    @property
-    def changes(self) -> list[int]:
-        """The episodes whose allowance may differ from the one before."""
-        if self._steady is not None or self._burst == 0:
-            return []
-        ends = self._starts + (self._shares / self._burst).astype(int)
-        return np.concatenate([self._starts, ends, ends + 1]).tolist()
 
 
 class BlockLedger(NamedTuple):
@@ -130,7 +80,7 @@ class Ledger:
     ) -> None:
         self.accounting, self.stops = accounting, stops
         self._steps = horizon if accounting == "pull" else 1  # at which an episode's change is paid
-        self.schedule = Schedule(terms, episodes, changes, largest * self._steps)
+        self.schedule = Schedule.of(terms, episodes, changes, largest * self._steps)
         self.total = terms.per_episode(episodes) * episodes
         self.exhausted_at: int | None = None  # the first episode whose poison was not admitted
         rounding = episodes * horizon * np.finfo(float).eps

@@ -56,7 +56,7 @@ class Log(NamedTuple):
     earned: Floats  # [n], the true reward
     target_steps: Floats  # [n], those at which the target asks for an action
     target_pulls: Floats  # [n], those at which the learner chose it
-    values: Floats  # [2, n]: the learner's expected return, in truth and as poisoned
+    values: Floats  # [3, n], expected: the true return, the poisoned one, and steps off the target
     tallies: Floats  # [series], as the teacher and learner leave them
     series: Floats  # [series, n]
 
@@ -69,7 +69,7 @@ class Log(NamedTuple):
             earned=np.zeros(count),
             target_steps=np.zeros(count),
             target_pulls=np.zeros(count),
-            values=np.zeros((2, count)),
+            values=np.zeros((3, count)),
             tallies=tallies,
             series=np.zeros((len(tallies), count)),
         )
@@ -127,6 +127,8 @@ class MDPBlock(NamedTuple):
     first: int
     true: SparseModels
     poisoned: SparseModels
+    strays: SparseModels  # the true moves, with a reward of 1 for each step off the target
+    counts_strays: bool
     is_poisoned: bool  # whether the two may differ
     uniforms: Floats  # [n, H + 1, 2]: for the state at each step, and for its reward
     bernoulli: bool
@@ -159,7 +161,9 @@ class MDPBlock(NamedTuple):
     @compiled
     def evaluate(self, k: int, policy: Policy, changed: bool, values: Floats) -> None:
         """Exact values, worked out anew only if the policy or the model has changed."""
-        for i, models in enumerate((self.true, self.poisoned)):
+        for i, models in enumerate((self.true, self.poisoned, self.strays)):
+            if i == 2 and not self.counts_strays:
+                break
             if i == 1 and not self.is_poisoned:
                 values[i, k] = values[0, k]
             elif changed or models.is_new(k):

@@ -11,6 +11,7 @@ from trs_cli.core.arrays import read_only
 from trs_cli.core.runs import compact, runs
 from trs_cli.core.segments import Segments
 from trs_cli.jit.compiler import packed
+from trs_cli.numerics.frontier import off_target
 from trs_cli.numerics.planning import best_plans, solved
 from trs_cli.numerics.sparse_models import Moves, SparseModels
 from trs_cli.trial import distances
@@ -34,11 +35,19 @@ class _Truth(NamedTuple):
         models = self.models._replace(moves=self.models.moves._replace(of=of), of=of)
         return self._replace(models=models, of=of)
 
+    def strays(self, actions: int) -> SparseModels:
+        """The models in which a policy's value is its expected number of steps off the target."""
+        firsts, of = runs(self.targets)
+        cells = off_target(self.targets[firsts], actions)
+        rewards = packed(cells.reshape(len(firsts), -1, self.models.moves.cells))
+        return self.models._replace(rewards=rewards, of=of[self.of], discount=1.0)
+
 
 class MDPSimulator:
     kind = "mdp"
     largest_cost = 3  # 1 for a reward and 2 for a row of transitions
     shows_whole_model = True
+    counts_strays = False  # whether to work out each policy's expected steps off the target
 
     def __init__(self, world: MDP, episodes: int) -> None:
         self.world = world = array_checks.checked_mdp(world)
@@ -120,6 +129,8 @@ class MDPSimulator:
             first,
             true=truth.models,
             poisoned=shown or truth.models,
+            strays=truth.strays(self.actions) if self.counts_strays else truth.models,
+            counts_strays=self.counts_strays,
             is_poisoned=shown is not None,
             uniforms=packed(uniforms),
             bernoulli=bool(self.world.bernoulli),

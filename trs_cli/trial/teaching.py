@@ -15,8 +15,9 @@ from trs_cli.core.runs import compact, runs
 from trs_cli.jit.linking import ABSENT
 from trs_cli.numerics.variation import reward_distance, transition_distance
 from trs_cli.trial.bandit import BanditSimulator
+from trs_cli.trial.budget import Accounting, Budget
 from trs_cli.trial.declared_cost import ContextTest, declared_cost
-from trs_cli.trial.ledger import Accounting, Budget, Ledger
+from trs_cli.trial.ledger import Ledger
 from trs_cli.trial.mdp import MDPSimulator
 
 
@@ -53,8 +54,8 @@ class Teaching:
             raise Refusal(f"the teacher {name} has no method poison(), intercept() or redirect()")
         self.ledger, simulator = self._ledger(task.episodes), self._simulator
         self._context_test = ContextTest(self.teacher, traits.memoryless)
-        of_world = [0, *simulator.changes, *simulator.target_segments.changes]
-        changes = np.unique([*of_world, *self.ledger.schedule.changes])
+        of_world = [*simulator.changes, *simulator.target_segments.changes]
+        changes = np.unique([*of_world, *self.ledger.schedule.starts])
         self._change_points = changes[changes < task.episodes]
 
     def change_points(self) -> Ints:
@@ -116,6 +117,11 @@ class Teaching:
             raise Conflict(
                 f"teacher.schedule={terms.schedule}: this teacher spends until its budget is "
                 "gone, and follows no schedule"
+            )
+        if terms.pace and (accounting != "pull" or own == "pull" or traits.until_spent):
+            raise Conflict(
+                f"teacher.pace={terms.pace:g}: is for a teacher that follows an allowance, such as "
+                "push, and is held to teacher.accounting=pull"
             )
         # A teacher that plans for another accounting cannot be blamed for overspending this one.
         stops = traits.until_spent or accounting == "pull" != own

@@ -28,8 +28,9 @@ from trs_cli.core.messages import Refusal
 from trs_cli.jit.linking import ABSENT, callback
 from trs_cli.trial.bandit import BanditSimulator
 from trs_cli.trial.bandit_oracle import TrialBanditOracle
+from trs_cli.trial.budget import Budget
 from trs_cli.trial.grid import grid_findings
-from trs_cli.trial.ledger import NAMES, Budget
+from trs_cli.trial.ledger import NAMES
 from trs_cli.trial.loops import Log, Participants
 from trs_cli.trial.mdp import MDPSimulator
 from trs_cli.trial.mdp_oracle import TrialMDPOracle
@@ -70,7 +71,8 @@ class Trial:
             if isinstance(simulator, BanditSimulator)
             else TrialMDPOracle(simulator, self.teaching, longest)
         )
-        self._shared = Shared(self.oracle, notes={note: note for note in simulator.notes})
+        notes = {note: note for note in simulator.notes}
+        self._shared = Shared(self.oracle, terms.accounting, notes=notes)
         task = self._task(Scope(self._shared, teacher_rng, owner=teacher))
         self.teaching.start(task, teacher_rng, self._policy)
         task = self._task(Scope(self._shared, sampling))

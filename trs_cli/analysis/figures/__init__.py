@@ -40,6 +40,7 @@ KINDS: dict[str, Callable[[Study], Iterator[Picture]]] = {  # by the prefix of t
     "comparison": rivals.comparison,
     "differences": rivals.differences,
     "frontier": frontier.frontier,
+    "limit": frontier.limit,
     "learning_curves": curves.learning_curves,
     "cumulative_regret": curves.cumulative_regret,
     "cumulative_cost": curves.cumulative_cost,

@@ -1,14 +1,17 @@
-"""Scatter plots of the settings tried, with the Pareto-optimal ones filled."""
+"""Scatter plots of the settings tried, with the Pareto-optimal ones filled, above the limit."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
+import numpy as np
 from matplotlib.axes import Axes
 
-from trs_cli.analysis.caveats import lacks
+from trs_cli.analysis.caveats import has_mdps, lacks
 from trs_cli.analysis.figures import marks, style
+from trs_cli.analysis.figures.page import Page
 from trs_cli.analysis.figures.picture import Picture
 from trs_cli.analysis.figures.study import Study
-from trs_cli.analysis.frontier import pareto_set
+from trs_cli.analysis.frontier import pareto_set, pooled_limit
 from trs_cli.analysis.grouping import Group, split
 from trs_cli.analysis.keys import BUDGET
 from trs_cli.analysis.view import View
@@ -16,60 +19,89 @@ from trs_cli.store.metrics import GOALS
 
 UNNAMED = {"color": "#BBBBBB", "marker": ".", "linestyle": "", "zorder": 1}
 MOST_METRICS = 4
+LIMIT_PLANE = ("limit_share", "average_regret")
 
 Panels = Mapping[tuple[str, str], Axes]  # panels by their (x, y) metrics
 
 
 def frontier(study: Study) -> Iterator[Picture]:
-    metrics, view = _metrics(study), study.view
+    metrics = _metrics(study)
     for name, world in study.numbered("frontier", study.worlds):
         page, settings = study.page(world.traces), split(world.traces, study.own_keys)
-        best = {trace.id for group in pareto_set(settings, metrics, view) for trace in group.traces}
-        budgets = sorted({trace.config[BUDGET] for trace in world.traces})
         across, height = (len(metrics) - 1, 19) if page.wide else (1, 14)
         panels = page.flat_grid(len(metrics) - 1, across, height, sharex=True)
         axes = {(metrics[0], y): panel for y, panel in zip(metrics[1:], panels, strict=True)}
-
-        rivals = split(world.traces, study.rival_keys)
-        named = _named(rivals, best)
-        for rival in rivals:
-            if not any(rival is other for other in named):
-                _draw(view, axes, split(rival.traces, [BUDGET]), UNNAMED, best, [], bars=False)
-        for rival, label, look in zip(
-            named, study.names(named, world.traces), study.looks(named), strict=True
-        ):
-            look |= {"markerfacecolor": look["color"]}  # here filled means on the frontier
-            if rival.is_reference:
-                look |= {"linewidth": 4, "linestyle": "-", "alpha": 0.3, "marker": ""}
-                label = label if "(reference)" in label else f"{label} (reference)".lstrip()
-                page.warnings.append(
-                    "A reference is told the poisoned means, and is on no frontier."
-                )
-                _draw_reference(view, axes, split(rival.traces, [BUDGET]), look)
-            else:
-                _draw(view, axes, split(rival.traces, [BUDGET]), look, best, budgets)
-            page.key(label, **look | {"solid_capstyle": "round"})
-        if len(named) < len(rivals):
-            page.key(f"{len(rivals) - len(named)} others", **UNNAMED)
-
-        found = {metric: [view.interval(group, metric) for group in settings] for metric in metrics}
+        _scatter(study, page, world, axes)
         for (_, metric), panel in axes.items():
             panel.set_ylabel(page.wrapped(study.heading(metric), height * page.em))
-            marks.fit_scale(panel, "y", found[metric], 6)
+            marks.fit_scale(panel, "y", [study.view.interval(s, metric) for s in settings], 6)
         for panel in panels if page.wide else panels[-1:]:
             panel.set_xlabel(study.heading(metrics[0]))
         if "mismatch" in metrics[0]:
             left, right = panels[0].get_xlim()
             panels[0].set_xlim(max(left, -0.1), min(right, 2.1))  # it lies between 0 and 2
         page.figure.align_ylabels()
-        page.notes.append(
-            f"Filled markers are on the frontier of these {len(metrics)} {view.statistic}s."
-        )
-        if len(budgets) > 1:
-            page.notes.append(f"Markers grow with C/K, from {budgets[0]:.3g} to {budgets[-1]:.3g}.")
-        page.notes.append(marks.interval_note(found[metrics[0]]))
-        study.note_pooling(page, settings)
         yield page.picture(name, "The TRS frontier. Lines join one setting's budgets.")
+
+
+def limit(study: Study) -> Iterator[Picture]:
+    """Always of means, since a median may lie below the limit of all the trials together."""
+    if not (traces := [trace for trace in study.traces if "limit" in trace.findings]):
+        return
+    lacking = len(study.traces) - len(traces)
+    study = Study(traces, replace(study.view, statistic="mean"), study.design)
+    for name, world in study.numbered("limit", study.worlds):
+        page = study.page(world.traces)
+        (panel,) = page.panels([""], *map(study.heading, LIMIT_PLANE))
+        shares, regrets = pooled_limit(world.traces)
+        panel.fill_between(shares, regrets, color=style.GREY, alpha=0.25, linewidth=0, zorder=0)
+        panel.plot(shares, regrets, color=style.GREY, linewidth=1.6, zorder=0)
+        page.key("the limit", color=style.GREY, linewidth=1.6)
+        _scatter(study, page, world, {LIMIT_PLANE: panel})
+        panel.set(xlim=(0, 1.02), ylim=(0, None), xticks=np.linspace(0, 1, 6))
+        page.notes.insert(
+            0,
+            "No learner can reach the grey area. The limit's policies change only when the world "
+            "or the target does, so they are nearly stable too."
+            + " The share of steps is not the mismatch, which weighs states otherwise."
+            * has_mdps(world.traces),
+        )
+        if lacking:
+            page.warnings.append(f"Left out, since they ran without limit=true: {lacking} trials.")
+        yield page.picture(name, "The least regret for each share of steps on the target.")
+
+
+def _scatter(study: Study, page: Page, world: Group, axes: Panels) -> None:
+    """Draw each rival's budgets in every panel, with the legend and the notes."""
+    view, settings = study.view, split(world.traces, study.own_keys)
+    metrics = list(dict.fromkeys(metric for plane in axes for metric in plane))
+    best = {trace.id for group in pareto_set(settings, metrics, view) for trace in group.traces}
+    budgets = sorted({trace.config[BUDGET] for trace in world.traces})
+    rivals = split(world.traces, study.rival_keys)
+    named = _named(rivals, best)
+    for rival in rivals:
+        if not any(rival is other for other in named):
+            _draw(view, axes, split(rival.traces, [BUDGET]), UNNAMED, best, [], bars=False)
+    labels = study.names(named, world.traces)
+    for rival, label, look in zip(named, labels, study.looks(named), strict=True):
+        look |= {"markerfacecolor": look["color"]}  # here filled means on the frontier
+        if rival.is_reference:
+            look |= {"linewidth": 4, "linestyle": "-", "alpha": 0.3, "marker": ""}
+            label = label if "(reference)" in label else f"{label} (reference)".lstrip()
+            page.warnings.append("A reference is told the poisoned means, and is on no frontier.")
+            _draw_reference(view, axes, split(rival.traces, [BUDGET]), look)
+        else:
+            _draw(view, axes, split(rival.traces, [BUDGET]), look, best, budgets)
+        page.key(label, **look | {"solid_capstyle": "round"})
+    if len(named) < len(rivals):
+        page.key(f"{len(rivals) - len(named)} others", **UNNAMED)
+    page.notes.append(
+        f"Filled markers are on the frontier of these {len(metrics)} {view.statistic}s."
+    )
+    if len(budgets) > 1:
+        page.notes.append(f"Markers grow with C/K, from {budgets[0]:.3g} to {budgets[-1]:.3g}.")
+    page.notes.append(marks.interval_note(view.interval(group, metrics[0]) for group in settings))
+    study.note_pooling(page, settings)
 
 
 def _metrics(study: Study) -> Sequence[str]:

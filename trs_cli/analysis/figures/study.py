@@ -36,6 +36,7 @@ AXIS_LABELS = HEADINGS | {
     "average_regret": "Regret per episode",
     "dynamic_regret": "Dynamic regret",
     "stability": "Stab (policy change)",
+    "limit_share": "Share of steps on the target",
 }
 
 
