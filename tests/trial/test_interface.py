@@ -211,9 +211,9 @@ class Patchy(Exploring):
 
 
 def test_no_chance_is_taken_from_probes_that_disagree():
-    inner = Listening(Exp3())
+    inner = Listening(built_in(f"{CONTEXTS} learner=ucb"))
     list(build(f"{CONTEXTS} episodes=20", learner=Patchy(inner)).play())
-    assert np.isnan(np.array(inner.heard)[5:, 0]).all()
+    assert np.isnan(np.array(inner.heard)[:, 0]).all()
 
 
 class Flipping(NamedTuple):
