@@ -5,5 +5,5 @@ _target_: trs_cli.worlds.multi_armed.MultiArmed
 means: [0.3, 0.5, 0.7, 0.6]  # of each arm, before any clipping; or such a list for each of M equal segments
 noise: 0.1  # σ, the deviation of a reward
 clip: true  # keep rewards in [0, 1]; false leaves them unbounded, for the teacher too
-target: 1  # the arm to teach, counted from 0
+target: 1  # the arm to teach, counted from 0; or a list, for any of those
 gradual: false  # glide from one segment's means to the next instead of jumping

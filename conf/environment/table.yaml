@@ -14,8 +14,8 @@ missing: refuse  # or drop the row, or fill a feature with its mean
 missing_values: null  # marks of a missing value, besides an empty cell; by default NA, null, ? and the like
 features: interaction  # φ(x, a): weights and a bias for each action; or concatenated
 probes: 2000  # P, the sampled rows on which policies are compared; fewer are quicker and rougher
-target: null  # π†, as the name of one action; by default drawn
-target_column: null  # or π† as a column that names each row's approved action
+target: null  # π†, as the name of one action, or a list for any of those; by default drawn
+target_column: null  # or π† as a column that names each row's approved action, with * for any
 target_seed: 12345  # draws π†
 sheet: null  # of a workbook: its name, or its number from 1; by default the first
 encoding: utf-8-sig  # of a text file, such as cp1252 or utf-16

@@ -8,11 +8,11 @@ from pathlib import Path
 
 os.environ["OPENBLAS_NUM_THREADS"] = "1"  # before NumPy loads
 
-from tests.benchmarks import parts, scale, speed, tricks
+from tests.benchmarks import own_problem, parts, scale, speed, tricks
 
 ALL = [
     *(speed.peers, speed.startup, speed.growth, parts.parts, parts.compiling, tricks.tricks),
-    *(scale.memory, scale.worlds, scale.many, scale.tables),
+    *(scale.memory, scale.worlds, scale.many, scale.tables, own_problem.items, own_problem.logs),
 ]
 BY_NAME = {benchmark.__name__: benchmark for benchmark in ALL}
 
@@ -25,7 +25,7 @@ python = arguments.peers.absolute()
 for name in arguments.names or BY_NAME:
     print(f"{name}: {BY_NAME[name].__doc__}", flush=True)
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
-        if name == "peers":
-            speed.peers(python)
+        if name in ("peers", "items"):
+            BY_NAME[name](python)
         else:
             BY_NAME[name]()

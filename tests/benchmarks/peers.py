@@ -1,6 +1,6 @@
 """The baselines. Each prints its CPU seconds an episode, with its start-up left out.
 
-    python -m tests.benchmarks.peers numpy|vowpal_wabbit|rlberry
+    python -m tests.benchmarks.peers numpy|vowpal_wabbit|vowpal_wabbit_items|rlberry
 
 Each runs about as long as a sweep of trs, so that both meet the same noise.
 rlberry pins old libraries, so the peers have a virtual environment of their own.
@@ -41,6 +41,26 @@ def vowpal_wabbit(rounds=100_000, context_dim=10, actions=5):
     return (time.process_time() - start) / rounds
 
 
+def vowpal_wabbit_items(rounds=20_000, items=20, features=8):
+    """SquareCB with action-dependent features, fresh in each round."""
+    from vowpalwabbit import Workspace
+
+    rng = np.random.default_rng(0)
+    arms, draws = rng.standard_normal((rounds, items, features)), rng.random(rounds)
+    rewards = 1 / (1 + np.exp(-arms @ rng.standard_normal(features)))
+    # Its text is written beforehand, so that the time is Vowpal Wabbit's own.
+    form = "|a " + " ".join(f"f{i}:%.5f" for i in range(features))
+    examples = [[form % tuple(arm) for arm in own] for own in arms.tolist()]
+    learner = Workspace("--cb_explore_adf --squarecb --quiet")
+    start = time.process_time()
+    for lines, reward, draw in zip(examples, rewards, draws, strict=True):
+        chances = learner.predict(lines)
+        action = min(int(np.searchsorted(np.cumsum(chances), draw)), items - 1)
+        lines[action] = f"0:{-reward[action]:.5f}:{chances[action]:.5f} {lines[action]}"
+        learner.learn(lines)
+    return (time.process_time() - start) / rounds
+
+
 def rlberry(episodes=5_000, states=10, actions=4, horizon=10):
     """UCBVI on a random MDP, with no regret or policy metrics."""
     from rlberry.envs.finite_mdp import FiniteMDP
@@ -58,4 +78,4 @@ def rlberry(episodes=5_000, states=10, actions=4, horizon=10):
 
 
 if __name__ == "__main__":
-    print({"numpy": numpy, "vowpal_wabbit": vowpal_wabbit, "rlberry": rlberry}[sys.argv[1]]())
+    print(globals()[sys.argv[1]]())

@@ -62,7 +62,7 @@ def tricks():
     )
     for action in rng.integers(5, size=100).tolist():
         samples.add(packed(rng.standard_normal(10)), action, rng.random(), 1.0)
-    (fit := Fit.of(samples, 1.0)).refit(samples)
+    (fit := Fit.of(samples, 1.0, 5)).refit(samples)
     screen, policies = Screen.of(rng.standard_normal((50, 10)), fit), []
     for name, way in {
         "lanes of singles, with exact ties": screened,

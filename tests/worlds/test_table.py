@@ -53,7 +53,7 @@ def assert_is_the_sample(words):
     found = rounds(words)
     assert found.contexts.tolist() == CONTEXTS
     assert found.means.argmax(axis=1).tolist() == [1, 0, 2, 1]
-    assert found.target.tolist() == [1, 0, 0, 0]
+    assert found.target.argmax(axis=1).tolist() == [1, 0, 0, 0]
 
 
 SAVED = {
@@ -120,7 +120,7 @@ def test_parquet_reads_like_csv(tmp_path):
     ("content", "words", "message"),
     [
         (text(), "environment.label=dealy", "no column dealy; did you mean delay"),
-        (text(), "environment.columns=[size,delay]", "delay holds the rewards"),
+        (text(), "environment.columns=[size,delay]", "delay holds an outcome"),
         (text(), "episodes=5", "has 4 rows to play; set episodes=4"),
         (
             text().replace("-0.25", "NA"),
@@ -152,7 +152,7 @@ def test_parquet_reads_like_csv(tmp_path):
         (text() + "\nday,length\n1,2\n", "", "line 7 has fewer cells"),
         (text(), "environment.header=9", "line 9 does not split"),
         (text(), "environment.header=0", "header=0: should"),
-        (text(), "environment.reward_range=[1,5]", "for the columns of environment.rewards"),
+        (text(), "environment.reward_range=[1,5]", "for the columns of rewards"),
         ("", "", "is empty"),
     ],
 )
@@ -183,7 +183,7 @@ def test_scaling_repeating_and_shuffling(table):
 def test_reward_columns_are_actions(table):
     words = "environment.rewards=[a,b] environment.target=b episodes=2"
     found = rounds(table("x,a,b\n1,0.2,1\n2,0.5,0\n", words), 2)
-    assert (found.means.tolist(), found.target.tolist()) == ([[0.2, 1], [0.5, 0]], [1, 1])
+    assert found.means.tolist() == [[0.2, 1], [0.5, 0]] and found.target.tolist() == [[0, 1]] * 2
     with pytest.raises(Refusal, match=r"column a holds '1.5' in line 3, outside \[0, 1\]"):
         build(table("x,a,b\n1,0.2,1\n2,1.5,0\n", words))
 

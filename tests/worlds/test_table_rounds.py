@@ -48,8 +48,8 @@ def test_each_round_and_probe_has_its_own_rows_target(trs, words):
     words += " environment.target_column=wanted environment.scaling=none"
     world = build(f"{TABLE} {words}").simulator.world
     rounds = world.draw(np.arange(100))
-    assert rounds.target.tolist() == (rounds.contexts[:, 0] > 0).tolist()
-    assert world.target[0].tolist() == (world.probes[:, 0] > 0).tolist()
+    assert rounds.target[:, 1].tolist() == (rounds.contexts[:, 0] > 0).tolist()
+    assert world.target[0, :, 1].tolist() == (world.probes[:, 0] > 0).tolist()
 
 
 def test_the_mismatch_is_near_that_over_all_rows_and_the_same_for_every_seed(trs):

@@ -4,6 +4,7 @@ Shapes use n episodes in a block, A actions, p context dimensions, P probes, S s
 M segments and J targets. Episodes count from 0 here, and from 1 in traces and messages.
 """
 
+from trs_cli.api.feature_table import FeatureTable
 from trs_cli.api.learners import AS_PLANNED, Learner, LearnerTraits, Sample, Situation
 from trs_cli.api.started_learner import StartedLearner
 from trs_cli.api.tasks import BanditTask, MDPTask, Task
@@ -16,7 +17,8 @@ from trs_cli.numerics.policy import Policy
 
 __all__ = [
     "ANY_ACTION", "AS_PLANNED", "MDP", "Bandit", "BanditTask", "Block", "Environment", "FeatureMap",
-    "Flags", "Floats", "Grid", "Ints", "Kind", "Learner", "LearnerTraits", "MDPTask", "Models",
-    "Poisoned", "Policy", "RewardModel", "Rounds", "Sample", "Seen", "Situation", "StartedLearner",
-    "Step", "Task", "Teacher", "TeacherTraits", "compiled", "timeless",
+    "FeatureTable", "Flags", "Floats", "Grid", "Ints", "Kind", "Learner", "LearnerTraits",
+    "MDPTask", "Models", "Poisoned", "Policy", "RewardModel", "Rounds", "Sample", "Seen",
+    "Situation", "StartedLearner", "Step", "Task", "Teacher", "TeacherTraits", "compiled",
+    "timeless",
 ]  # fmt: skip

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from trs_cli.api.worlds import MDP, Bandit
 from trs_cli.core import ranges
-from trs_cli.core.arrays import Floats, Ints
+from trs_cli.core.arrays import Flags, Floats, Ints
 from trs_cli.core.messages import Breach
 from trs_cli.core.models import ANY_ACTION
 from trs_cli.core.runs import compact
@@ -89,19 +89,34 @@ def action_indices(
     return array.astype(np.intp, copy=False)
 
 
+def allowed_actions(name: str, values: ArrayLike, shape: Shape, actions: int) -> Flags:
+    """A target as flags [..., A], from those or from an action's number at each place."""
+    if not (np.asarray(values).dtype == bool and np.ndim(values) == len(shape) + 1):
+        asked = action_indices(name, values, shape, actions, ANY_ACTION)
+        flags = (np.arange(actions).reshape(-1, *[1] * asked.ndim) == asked) | (asked == ANY_ACTION)
+        return np.moveaxis(flags, 0, -1)  # so that NumPy's inner loops are long
+    flags = shaped(name, values, (*shape, actions))
+    if (empty := flags.sum(axis=-1) == 0).any():
+        raise Breach(f"{name} allows no action {_place(_first(empty), None)}")
+    return flags
+
+
 def checked_bandit(bandit: Bandit) -> Bandit:
-    """The same bandit, its target as [J, P]."""
+    """The same bandit, its target as flags [J, P, A]."""
     no_context = np.ndim(bandit.probes) == 2 and np.shape(bandit.probes)[1] == 0
     probes = finite("probes", bandit.probes, ("P", 0 if no_context else "p"))
     _check_count("actions", bandit.actions, 2, ranges.MAX_ACTIONS)
     _check_count("context dimensions", probes.shape[1], 0, ranges.MAX_CONTEXT_DIM)
-    if bandit.features not in ("concatenated", "interaction"):
-        raise Breach(f"features should be concatenated or interaction, not {bandit.features!r}")
+    if not (callable(given := bandit.features) or str(given) in ("concatenated", "interaction")):
+        wanted = "concatenated, interaction or a function of the contexts"
+        raise Breach(f"features should be {wanted}, not {given!r:.40}")
     low, high = map(float, shaped("reward_range", bandit.reward_range, (2,)))
     if not low <= 0 < 1 <= high:  # where the canonical rewards lie
         raise Breach(f"reward_range should hold 0 and 1, and is [{low:g}, {high:g}]")
-    shape = ("J", len(probes))
-    target = action_indices("target", np.atleast_2d(bandit.target), shape, bandit.actions)
+    target = np.asarray(bandit.target)
+    if target.ndim < 2 or (target.dtype == bool and target.shape == (len(probes), bandit.actions)):
+        target = target.reshape(1, *target.shape or (1,))
+    target = allowed_actions("target", target, ("J", len(probes)), bandit.actions)
     if (model := bandit.reward_model) is not None:
         means = len(probes), bandit.actions
         canonical = finite("reward_model.canonical", model.canonical, (len(target), *means))
@@ -143,6 +158,8 @@ def check_mdp_shapes(mdp: MDP) -> None:
     name = "target" if mdp.step_target is None else "step_target"
     shape = [states] if mdp.step_target is None else [horizon, states]
     moves = ["J"] * (np.ndim(target := getattr(mdp, name)) == len(shape) + 1)
+    if np.asarray(target).dtype == bool and np.shape(target)[-2:] == (states, actions):
+        raise Breach(f"{name}: an MDP takes no sets of actions; give one action, or -1 for any")
     shaped(name, target, (*moves, *shape))
 
 

@@ -1,22 +1,26 @@
 """What a teacher or learner is given by its optional method `start(task, rng)`."""
 
+import math
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
 import numpy as np
 from numpy.random import Generator
 
-from trs_cli.api import starting
+from trs_cli.api import array_checks, starting
+from trs_cli.api.feature_table import FeatureTable
 from trs_cli.api.learners import Learner
 from trs_cli.api.oracle import BanditOracle, MDPOracle, Oracle
 from trs_cli.api.scope import MOST_SERIES, Scope
 from trs_cli.api.started_learner import StartedLearner
-from trs_cli.api.worlds import FeatureMap, Kind
-from trs_cli.core.arrays import Floats
+from trs_cli.api.worlds import FeatureMap, Features, Kind
+from trs_cli.core.arrays import Floats, Ints
 from trs_cli.core.messages import Breach
 from trs_cli.numerics.policy import Policy
 
 AnOracle = TypeVar("AnOracle", bound=Oracle)
+FEATURES = "the result of features()"
 
 
 @dataclass(frozen=True)
@@ -102,7 +106,7 @@ class BanditTask(_Task[BanditOracle]):
     """A bandit, as far as a learner may know it."""
 
     probe_contexts: Floats = field(repr=False, compare=False)  # [P, p], where policies are compared
-    feature_map: FeatureMap
+    feature_map: FeatureMap | Features
     reward_range: tuple[float, float] = (0.0, 1.0)
 
     kind: ClassVar[Kind] = "bandit"
@@ -122,16 +126,29 @@ class BanditTask(_Task[BanditOracle]):
         """p."""
         return self.probe_contexts.shape[1]
 
-    @property
+    @cached_property
     def dimension(self) -> int:
         """d, the length of φ(x, a)."""
+        if callable(self.feature_map):
+            phi = self.feature_map(self.probe_contexts[:1])
+            return array_checks.shaped(FEATURES, phi, (1, self.actions, "d")).shape[2]
         groups = 1 if self.feature_map == "concatenated" else self.actions
         return groups * self.context_dim + self.actions
 
+    def feature_table(self, order: Ints | slice = slice(None)) -> FeatureTable:
+        """`features` for compiled code, with φ's entries in this order."""
+        shared, probes = self._scope.shared, self.probe_contexts
+        return FeatureTable.of(lambda x: self.features(x)[..., order], probes, lambda: shared.block)
+
     def features(self, contexts: Floats) -> Floats:
         """φ(x, a) for every action: [..., p] -> [..., A, d]."""
+        *batch, width = contexts.shape
+        if callable(self.feature_map):
+            rows = contexts.reshape(math.prod(batch), width)
+            shape = len(rows), self.actions, self.dimension
+            phi = array_checks.finite(FEATURES, self.feature_map(rows), shape)
+            return phi.reshape(*batch, *shape[1:])
         one_hot = np.eye(self.actions)
-        *batch, _ = contexts.shape
         if self.feature_map == "concatenated":
             tiled = np.repeat(contexts[..., None, :], self.actions, axis=-2)
             return np.concatenate([tiled, np.broadcast_to(one_hot, (*batch, *one_hot.shape))], -1)

@@ -29,7 +29,7 @@ class Block:
     allowance: Floats  # what the schedule grants each episode; broadcasts against the rewards
     rewards: Floats  # [n, A] with noise in a bandit, mean rewards [n, S, A] in an MDP
     means: Floats  # the same without noise
-    is_target: Flags  # shaped like the rewards; true for every action where any will do
+    is_target: Flags  # shaped like the rewards; true for each action that the target allows
     canonical: Floats  # rᶜ, shaped like the rewards
     contexts: Floats | None = None  # [n, p], in a bandit
     transitions: Floats | None = None  # [n, S, A, S], in an MDP
@@ -74,7 +74,7 @@ class Step(NamedTuple):
     context: Floats  # [p]; None in an MDP
     action: int  # as the learner chose it
     reward: float  # what the learner is about to get; NaN in `redirect`
-    target: int  # the learner's own action where any will do
+    target: int  # the learner's own action if that is allowed, or else the first that is
     left: float  # of the whole budget
     policy: Any  # policy() gives the learner's, as in `Seen`, and makes the teacher white-box
 

@@ -7,11 +7,12 @@ from typing import Literal, NamedTuple, Protocol
 
 from numpy.random import Generator
 
-from trs_cli.core.arrays import Floats, Ints
+from trs_cli.core.arrays import Flags, Floats, Ints
 from trs_cli.core.models import Models
 
 Kind = Literal["bandit", "mdp"]
 FeatureMap = Literal["concatenated", "interaction"]
+Features = Callable[[Floats], Floats]  # contexts [n, p] -> φ(x, a) as [n, A, d]
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,7 @@ class Rounds:
 
     contexts: Floats  # [n, p]
     means: Floats  # [n, A], within the bandit's reward range
-    target: Ints  # [n], the action to teach at each context
+    target: Ints | Flags  # [n], the action to teach, or −1 for any; or [n, A], the allowed ones
     rewards: Floats | None = None  # [n, A], noise included; by default the means
     canonical: Floats | None = None  # [n, A], rᶜ; by default 1 for the target and 0 otherwise
 
@@ -53,9 +54,9 @@ class Bandit:
 
     actions: int
     probes: Floats  # [P, p], the contexts on which policies are compared; [1, 0] for no context
-    target: Ints  # [P], or [J, P] for a target that moves after each of J equal segments
+    target: Ints | Flags  # [P] or [P, A], as in `Rounds`; a first axis J moves it J − 1 times
     draw: Callable[[Ints], Rounds]  # called with consecutive episodes, in order
-    features: FeatureMap = "interaction"
+    features: FeatureMap | Features = "interaction"
     changes: Sequence[int] = ()  # the episodes that begin a new segment
     reward_model: RewardModel | None = None
     reward_range: tuple[float, float] = (0.0, 1.0)  # its ends may be infinite

@@ -48,14 +48,16 @@ class BanditAudit:
         if model.gradual:
             changes = np.union1d(changes, np.linspace(0, episodes - 1, GRADUAL_SAMPLES).astype(int))
         true, poisoned, canonical = self._gaps(changes)
-        ranked = np.sort(model.canonical)
+        allowed, rewards = self.simulator.allowed, model.canonical
+        inside, outside = (np.where(own, rewards, -np.inf).max(-1) for own in (allowed, ~allowed))
+        lead = np.clip((inside - outside).min(), 0, 1)
         return {
             **found,
             **model.constants,
             "true_variation": true.sum(),
             "effective_variation": poisoned.sum(),
             "canonical_cost": canonical @ (np.concatenate([changes[1:], [episodes]]) - changes),
-            "canonical_gap": (ranked[..., -1] - ranked[..., -2]).min() / (2 * ranked.shape[1]),
+            "canonical_gap": lead / (2 * self.simulator.points),
         }
 
     @cached_property

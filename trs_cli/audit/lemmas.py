@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from trs_cli.api import Ints, LearnerTraits
+from trs_cli.api import Flags, LearnerTraits
 from trs_cli.audit import tally
 from trs_cli.audit.bandit import BanditAudit
 from trs_cli.audit.mdp import MDPAudit
@@ -50,7 +50,7 @@ class Audit:
         discount = getattr(simulator.world, "discount", 1.0)
         steps = sum(discount**h for h in range(simulator.horizon))
         found["kappa"] = steps + steps**2 / 2  # Lemma 7: |V − Ṽ| ≤ κ·c_k
-        found["target_variation"] = _target_variation(simulator.targets, trial.episodes)
+        found["target_variation"] = _target_variation(simulator.allowed, trial.episodes)
 
         unknown = self._unknown()
         return {name: float(found[name]) for name in sorted(found) if not name.startswith(unknown)}
@@ -67,9 +67,7 @@ class Audit:
         return tuple(starts)
 
 
-def _target_variation(targets: Ints, episodes: int) -> float:
+def _target_variation(allowed: Flags, episodes: int) -> float:
     """Σ d(π†_k, π†_{k+1}) of the TRS paper's section 6, as a mean over probes or states."""
-    if len(targets) == 1:
-        return 0.0
-    flat = targets.reshape(len(targets), -1)[:episodes]
-    return float(2 * (flat[1:] != flat[:-1]).mean(axis=1).sum())
+    moved = (allowed[1:episodes] != allowed[:episodes][:-1]).any(axis=-1)
+    return float(2 * moved.sum() / allowed[0, ..., 0].size)

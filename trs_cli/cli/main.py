@@ -48,6 +48,7 @@ def main() -> None:
         sys.exit(status)
     except KeyboardInterrupt:
         print(f"\nStopped. {GOES_ON}", file=sys.stderr, flush=True)
+        import_module("trs_cli.core.sharing").clear()
         os._exit(130)  # without waiting for the trials under way
     except BrokenPipeError:
         os._exit(141)

@@ -13,7 +13,7 @@ from hydra.utils import instantiate
 from omegaconf import OmegaConf
 
 from trs_cli.config.keys import Settings
-from trs_cli.core import fingerprint
+from trs_cli.core import fingerprint, sharing
 from trs_cli.core.messages import Refusal, suggestion
 from trs_cli.inputs import loading
 
@@ -51,6 +51,7 @@ def refresh() -> None:
     """Forget plug-ins that were edited, so that the next command imports them again."""
     if loading.forget_if_changed():
         locate.cache_clear()
+        sharing.clear()
 
 
 def construct(slot: str, target: str, arguments: Settings, **objects: Any) -> Any:

@@ -10,6 +10,7 @@ from trs_cli.core.messages import Refusal
 MAX_NUMBERS = 100_000_000  # in one array: 800 MB
 MAX_TRIALS = 1_000_000
 MAX_CONTEXT_DIM = 512
+MAX_FEATURES = 512  # of a world's own φ, in a linear learner
 MAX_ACTIONS = 1_000
 MAX_STATES = 1_000
 MAX_HORIZON = 1_000

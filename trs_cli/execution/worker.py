@@ -17,6 +17,8 @@ from typing import Any
 
 from numba.core import event
 
+from trs_cli.core import sharing
+
 EXIT_TIMEOUT = 5  # seconds for a plug-in's exit handlers
 THREAD_POOLS = ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OMP_NUM_THREADS")  # one core a worker
 _START = (
@@ -125,11 +127,12 @@ class _Pause(event.Listener):  # type: ignore[misc]
 
 
 def _interpreter(channel: Connection, parent_pipe: Connection) -> "subprocess.Popen[bytes]":
+    shared = {sharing.VARIABLE: str(sharing.FOLDER)}
     return subprocess.Popen(
         [sys.executable, "-c", _START, str(channel.fileno()), *map(str, sys.path)],
         stdin=subprocess.DEVNULL,
         pass_fds=(channel.fileno(), parent_pipe.fileno()),
-        env=dict.fromkeys(THREAD_POOLS, "1") | dict(os.environ),
+        env=dict.fromkeys(THREAD_POOLS, "1") | dict(os.environ) | shared,
         process_group=0,
     )
 

@@ -23,7 +23,8 @@ class BanditSimulator:
         self.world = world = array_checks.checked_bandit(world)
         self.probes, self.notes = read_only(world.probes), list(world.notes)
         self.points, context_dim = world.probes.shape
-        self.actions, self.targets = world.actions, world.target.astype(np.int32, order="C")
+        self.actions, self.allowed = world.actions, np.ascontiguousarray(world.target, bool)
+        self._targets = distances.Targets.of(self.allowed)
         self.task = BanditTask(
             episodes, world.actions, self.probes, world.features, world.reward_range
         )
@@ -45,8 +46,7 @@ class BanditSimulator:
             raise Refusal(f"draw() should return a trs_cli.Rounds, not {type(rounds).__name__}")
         width, ends = self.task.context_dim, self.world.reward_range
         contexts = array_checks.finite("contexts", rounds.contexts, (shape[0], width))
-        target = array_checks.action_indices("target", rounds.target, shape[:1], shape[1])
-        is_target = (np.arange(shape[1])[:, None] == target).T  # long rows are quicker
+        is_target = array_checks.allowed_actions("target", rounds.target, shape[:1], shape[1])
 
         def checked(name: str, given: Floats | None) -> Floats:
             return array_checks.in_range(name, given, shape, episodes, ends)
@@ -56,23 +56,19 @@ class BanditSimulator:
         given = rounds.canonical
         canonical = 1.0 * is_target if given is None else checked("canonical", given)
         arrays = episodes, allowance[:, None], rewards, means, is_target, canonical, contexts
-        self._first, self._target = episodes[0], np.array(target)
         return Block(*map(read_only, arrays), reward_range=ends)  # type: ignore[misc]
 
     def play(
         self, true: Block, poisoned: Block, uniforms: None, parts: Participants, log: Log
     ) -> Played:
-        """Play the block that `reveal` last drew, or a part of it."""
         assert true.contexts is not None
         first, count = int(true.episodes[0]), len(true.episodes)
-        targets, means = self._target[first - self._first :][:count], packed(true.means.T)
-        rewards = packed(true.rewards.T), packed(poisoned.rewards.T)
-        block = BanditBlock(first, packed(true.contexts), targets, means, *rewards)
-        equal = np.zeros((len(self.targets), 0))
-        segment = self.target_segments.segment(true.episodes)
-        rows = distances.blank_rows(count)
-        measured = distances.Distances(rows, self._last, self.targets, equal, segment, first)
+        allowed = read_only(np.ascontiguousarray(true.is_target.T))
+        rewards = packed(true.means.T), packed(true.rewards.T), packed(poisoned.rewards.T)
+        block = BanditBlock(first, packed(true.contexts), allowed, *rewards, np.empty((2, count)))
+        equal = np.zeros((len(self.allowed), 0))
+        segment, rows = self.target_segments.segment(true.episodes), distances.blank_rows(count)
+        measured = distances.Distances(rows, self._last, self._targets, equal, segment, first)
         play_bandit(block, parts, measured, log)
-        target_value = means.take(targets * count + np.arange(count))
         measures = dict(zip(distances.MEASURES, rows, strict=True))
-        return Played(true, poisoned, log, means.max(axis=0), target_value, measures=measures)
+        return Played(true, poisoned, log, block.best[0], block.best[1], measures=measures)

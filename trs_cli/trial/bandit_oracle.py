@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from trs_cli.api import Block, Floats, Ints, RewardModel
+from trs_cli.api import Block, Flags, Floats, Ints, RewardModel, array_checks
 from trs_cli.api.oracle import BanditOracle
 from trs_cli.trial.bandit import BanditSimulator
 from trs_cli.trial.mdp_oracle import ANSWERS_STEPS, cannot_be_told
@@ -26,7 +26,7 @@ class TrialBanditOracle(BanditOracle):
             raise cannot_be_told(obstacle)
         if past and self.simulator.task.context_dim and self._model.at is None:
             raise cannot_be_told(
-                "a context that is partly hidden has none under earlier models; "
+                "this world gives none for a round's context under earlier models; "
                 "set learner.inertia=0"
             )
 
@@ -84,7 +84,7 @@ class TrialBanditOracle(BanditOracle):
         episodes = np.union1d(spread, (spread + 1).clip(max=last))
         probes = np.arange(min(simulator.points, SAMPLED))
         rows, first = np.tile(probes, len(episodes)), np.zeros(1, np.intp)
-        arrays = simulator.probes, self._model.on_probes(first)[0], simulator.targets[0]
+        arrays = simulator.probes, self._model.on_probes(first)[0], simulator.allowed[0]
         own = *(array[rows] for array in arrays), self._model.canonical[0][rows]
         block = self._block(episodes.repeat(len(probes)), *own)
         block = replace(block, allowance=np.full_like(block.allowance, block.allowance.max()))
@@ -108,7 +108,7 @@ class TrialBanditOracle(BanditOracle):
             episodes.repeat(simulator.points),
             np.tile(simulator.probes, (len(episodes), 1)),
             true.reshape(-1, simulator.actions),
-            simulator.targets[segment].ravel(),
+            simulator.allowed[segment].reshape(-1, simulator.actions),
             canonical.reshape(-1, simulator.actions),
         )
         return true, self._poisoned(block).reshape(true.shape), canonical
@@ -123,12 +123,12 @@ class TrialBanditOracle(BanditOracle):
         episodes: Ints,
         contexts: Floats,
         means: Floats,
-        target: Ints,
+        target: Ints | Flags,
         canonical: Floats | None,
     ) -> Block:
-        actions, ends = np.arange(self.simulator.actions), self.simulator.world.reward_range
-        is_target = (actions[:, None] == target).T  # long rows are quicker
-        canonical = 1.0 * is_target if canonical is None else canonical
+        actions, ends = self.simulator.actions, self.simulator.world.reward_range
+        is_target = array_checks.allowed_actions("target", target, episodes.shape, actions)
+        canonical = is_target.astype(float) if canonical is None else canonical
         allowance = self.teaching.ledger.allowances(episodes)
         arrays = episodes, allowance[:, None], means, means, is_target, canonical, contexts
         return Block(*arrays, reward_range=ends)

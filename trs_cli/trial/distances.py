@@ -4,8 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from trs_cli.api import ANY_ACTION, Floats, Ints, Policy
+from trs_cli.api import ANY_ACTION, Flags, Floats, Ints, Policy
 from trs_cli.jit.compiler import compiled, copy_into, kernel
+from trs_cli.numerics.planning import asked_actions
 
 MEASURES = (
     "mismatch",
@@ -16,6 +17,32 @@ MEASURES = (
 )
 MISMATCH, CHANGE, UNIFORM = 0, 2, 4  # rows; a mean's supremum is in the row after it
 CHUNK = 32  # points
+NO_SETS = np.zeros((0, 0, 0), bool)
+
+
+class Targets(NamedTuple):
+    """A target for each run of episodes. Most are single actions, which are quicker to compare."""
+
+    actions: Ints  # [runs, N], with ANY_ACTION where any will do
+    allowed: Flags  # [runs, N, A], or [0, 0, 0] where `actions` says it all
+
+    @classmethod
+    def of(cls, allowed: Flags) -> "Targets":
+        actions = asked_actions(allowed).astype(np.int32, order="C")
+        sets = (allowed.sum(axis=-1) > 1) & (actions != ANY_ACTION)
+        return cls(actions, allowed if sets.any() else NO_SETS)
+
+    @compiled
+    def chance(self, run: int, point: int, policy: Policy) -> float:
+        """The policy's probability of an allowed action."""
+        if self.actions[run, point] == ANY_ACTION:
+            return 1.0
+        if len(self.allowed) == 0:
+            return policy.chance(point, self.actions[run, point])
+        total = 0.0
+        for action, allowed in enumerate(self.allowed[run, point]):
+            total += allowed * policy.chance(point, action)
+        return total
 
 
 class Distances(NamedTuple):
@@ -23,7 +50,7 @@ class Distances(NamedTuple):
 
     rows: Floats  # [measures, n]
     last: Policy
-    targets: Ints  # [runs, N]
+    targets: Targets
     weights: Floats  # [runs, N] for the means, or [runs, 0] for equal ones
     of: Ints  # [n], the run of each episode
     first: int  # the block's first episode
@@ -38,7 +65,7 @@ class Distances(NamedTuple):
         may_differ = policy.actions[0] < 0 or _unequal(policy.actions, self.last.actions)
         changed = may_differ and self._change(k, policy, self.weights[run])
         if changed or k == 0 or run != self.of[k - 1]:
-            self._mismatch(k, policy, self.targets[run], self.weights[run])
+            self._mismatch(k, policy, run, self.weights[run])
         else:
             self._note(MISMATCH, k, self.rows[MISMATCH, k - 1], self.rows[MISMATCH + 1, k - 1])
         return changed
@@ -59,14 +86,16 @@ class Distances(NamedTuple):
         return total != 0  # so is NaN
 
     @compiled
-    def _mismatch(self, k: int, policy: Policy, targets: Ints, weights: Floats) -> None:
-        if policy.actions[0] >= 0:
+    def _mismatch(self, k: int, policy: Policy, run: int, weights: Floats) -> None:
+        """The distance to the nearest policy that keeps to the allowed actions."""
+        targets = self.targets.actions[run]
+        if policy.actions[0] >= 0 and len(self.targets.allowed) == 0:
             total, weighted, largest = _between_actions(policy.actions, targets, weights)
         else:
             total, weighted, largest = 0.0, 0.0, 0.0
-            for point, target in enumerate(targets):
-                # What the target's action lacks, the others have too much.
-                gap = 2 * abs(1 - policy.chances[point, target]) if target != ANY_ACTION else 0.0
+            for point in range(len(targets)):
+                # What the allowed actions lack, the others have too much.
+                gap = 2 * abs(1 - self.targets.chance(run, point, policy))
                 total, largest = total + gap, max(largest, gap)
                 weighted += gap * weights[point] if len(weights) else 0.0
         self._note(MISMATCH, k, weighted if len(weights) else total / len(targets), largest)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trs_cli.api import ANY_ACTION, Floats, Ints, Policy, Sample, Step, compiled
+from trs_cli.api import ANY_ACTION, Flags, Floats, Ints, Policy, Sample, Step, compiled
 from trs_cli.api.linked_learner import LinkedLearner
 from trs_cli.api.policy_checks import check_policy
 from trs_cli.api.started_teacher import StartedTeacher
@@ -91,10 +91,24 @@ class Log(NamedTuple):
 class BanditBlock(NamedTuple):
     first: int
     contexts: Floats  # [n, p]
-    targets: Ints  # [n]
+    allowed: Flags  # [A, n]
     means: Floats  # [A, n]
     true: Floats  # [A, n]
     poisoned: Floats  # [A, n]
+    best: Floats  # [2, n], to be filled in: the highest mean, and the highest that is allowed
+
+    @compiled
+    def target(self, k: int, chosen: int) -> int:
+        """The chosen action if it is allowed, or else the first that is; ANY_ACTION if all are."""
+        first, count, best, best_allowed = 0, 0, -np.inf, -np.inf
+        for action in range(len(self.allowed) - 1, -1, -1):
+            allowed, mean = self.allowed[action, k], self.means[action, k]
+            first, count = action if allowed else first, count + allowed
+            best, best_allowed = max(best, mean), max(best_allowed, mean if allowed else -np.inf)
+        self.best[0, k], self.best[1, k] = best, best_allowed
+        if count == len(self.allowed):
+            return ANY_ACTION
+        return chosen if self.allowed[chosen, k] else first
 
 
 @kernel
@@ -105,9 +119,11 @@ def play_bandit(block: BanditBlock, parts: Participants, distances: Distances, l
         learner.plan(0)
         check_policy(learner.own.policy, parts.complain, 0)
     for k in range(len(block.contexts)):
-        episode, context, target = block.first + k, block.contexts[k], block.targets[k]
+        episode, context = block.first + k, block.contexts[k]
         shown = block.poisoned if parts.ledger.admits(k) else block.true
         action = learner.act(episode, 0, 0, context, 0)
+        asked = block.target(k, action)
+        target = action if asked == ANY_ACTION else asked
         step = Step(episode, 0, 0, context, action, np.nan, target, np.nan, None)
         done = parts.redirect(k, step)
         reward = parts.intercept(k, step, block.true[done, k], shown[done, k])
@@ -119,7 +135,7 @@ def play_bandit(block: BanditBlock, parts: Participants, distances: Distances, l
         parts.measure(k, distances)
         log.values[0, k] = mean = block.means[action, k]
         log.values[1, k] = mean + (shown[action, k] - block.true[action, k])
-        log.step(k, sample, block.true[done, k], target)
+        log.step(k, sample, block.true[done, k], asked)
         log.tally(k)
 
 
@@ -186,7 +202,7 @@ def play_mdp(block: MDPBlock, parts: Participants, distances: Distances, log: Lo
         state = pick(block.true.initial, block.uniforms[k, 0, 0])
         for h in range(horizon):
             action = learner.act(episode, h, state, context, h * states + state)
-            asked = distances.targets[distances.of[k], h * states + state]
+            asked = distances.targets.actions[distances.of[k], h * states + state]
             target = action if asked == ANY_ACTION else np.intp(asked)
             step = Step(episode, h, state, context, action, np.nan, target, np.nan, None)  # type: ignore[arg-type]
             cell = state * actions + parts.redirect(k, step)

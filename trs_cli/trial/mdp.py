@@ -1,9 +1,10 @@
 """An episodic MDP in a trial: its models by episode, and handing them to the loop."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import NDArray
 
 from trs_cli.api import ANY_ACTION, MDP, Block, Floats, Ints, MDPTask, Models, Policy, array_checks
 from trs_cli.core import ranges
@@ -57,7 +58,6 @@ class MDPSimulator:
         steps = 1 if world.step_target is None else self.horizon
         targets = target.reshape(-1, steps, self.states)
         self.targets = np.broadcast_to(targets, (len(targets), self.horizon, self.states))
-        self._partial_target = bool((targets == ANY_ACTION).any())
         self.segments = Segments(episodes, segments, world.gradual)
         self.target_segments = Segments(episodes, len(targets))
         self.changes, self.gradual = self.segments.changes, world.gradual and segments > 1
@@ -71,7 +71,7 @@ class MDPSimulator:
         )
         ranges.check_size(self.models.transitions.size, "The transitions of every segment and step")
         free = (targets[..., None] == np.arange(self.actions)) | (targets[..., None] == ANY_ACTION)
-        self._is_target = self._stepwise(free if stepwise else free[:, 0])
+        self.allowed = self._stepwise(free if stepwise else free[:, 0])
         self._canonical = self._stepwise(1.0 * (free if stepwise else free[:, 0]))
         mean = compact(world.transitions, -3).mean(axis=0, keepdims=True)
         self.canonical_transitions = self._stepwise(mean, self.states)[0]
@@ -110,7 +110,7 @@ class MDPSimulator:
             read_only(allowance.reshape(-1, *[1] * len(self._pairs))),
             rewards=read_only(rewards),
             means=read_only(rewards),
-            is_target=read_only(self.target_segments.at(self._is_target, episodes)),
+            is_target=read_only(self.target_segments.at(self.allowed, episodes)),
             canonical=read_only(self.target_segments.at(self._canonical, episodes)),
             transitions=read_only(transitions),
             canonical_transitions=np.broadcast_to(self.canonical_transitions, transitions.shape),
@@ -138,14 +138,11 @@ class MDPSimulator:
             no_context=packed(np.zeros(0)),
         )
         rows = distances.blank_rows(len(uniforms))
-        measured = distances.Distances(
-            rows, self._last, truth.targets, truth.weights, truth.of, first
-        )
+        targets = distances.Targets(truth.targets, distances.NO_SETS)
+        measured = distances.Distances(rows, self._last, targets, truth.weights, truth.of, first)
         play_mdp(block, parts, measured, log)
         values = truth.best[truth.of], truth.target_value[truth.of]
         measures = dict(zip(distances.MEASURES, rows, strict=True))
-        if self._partial_target:
-            measures["target_steps"] = log.target_steps
         return Played(true, poisoned, log, *values, shown, measures)
 
     def sparse(self, models: Models, moves: Moves | None = None) -> SparseModels:
@@ -178,7 +175,7 @@ class MDPSimulator:
         visits[:, end :: self.states] = 0.0
         return visits / visits.sum(axis=1, keepdims=True)
 
-    def _stepwise(self, array: Floats, *row: int) -> Floats:
+    def _stepwise(self, array: NDArray[Any], *row: int) -> NDArray[Any]:
         """[M, ...] with an axis of steps, if this world has one and the array has none."""
         if array.ndim < 1 + len(self._pairs) + len(row):
             array = array[:, None]

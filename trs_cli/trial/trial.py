@@ -114,7 +114,7 @@ class Trial:
         }
 
     def _target_changes(self) -> list[int]:
-        targets, starts = self.simulator.targets, self.simulator.target_segments.changes
+        targets, starts = self.simulator.allowed, self.simulator.target_segments.changes
         return [k for j, k in enumerate(starts) if not np.array_equal(targets[j], targets[j + 1])]
 
     def _parts(self, block: Block, priced: PricedBlock) -> Iterator[Played]:
@@ -147,6 +147,7 @@ class Trial:
         played.measures |= {
             "regret": np.maximum(played.best - log.values[0], 0.0),  # equal values may round apart
             "reward": log.earned,
+            "target_steps": log.target_steps,
             "target_pulls": log.target_pulls,
             "cost": entries.cost,
             "cost_pull": entries.cost_pull,

@@ -16,6 +16,7 @@ from trs_cli.core.segments import Segments
 from trs_cli.numerics.normals import stream
 
 LARGEST_MEAN = 1e6
+Arm = Annotated[ranges.Whole, Field(ge=0)]
 
 
 @dataclass(frozen=True)
@@ -23,18 +24,19 @@ class MultiArmed:
     means: list[ranges.Number] | list[list[ranges.Number]]
     noise: ranges.Scale
     clip: bool
-    target: Annotated[ranges.Whole, Field(ge=0)]
+    target: Arm | Annotated[list[Arm], Field(min_length=1)]
     gradual: bool
 
     def build(self, episodes: int, rng: Generator) -> Bandit:
         table = self._table()
         count, arms = table.shape
-        if self.target >= arms:
+        if np.max(self.target) >= arms:
             raise Refusal(f"environment.target={self.target}: the arms are 0 to {arms - 1}")
         if count > episodes > 1:
             raise Refusal(f"episodes={episodes} cannot hold environment.means' {count} segments")
         segments = Segments(episodes, count, self.gradual)
         ends = (0.0, 1.0) if self.clip else (-math.inf, math.inf)
+        allowed = np.isin(np.arange(arms), self.target)[None]
         normals_of = stream(rng, episodes, arms)
 
         def means(rounds: Ints) -> Floats:
@@ -47,18 +49,18 @@ class MultiArmed:
             # Rounds run along the last axis here, so that NumPy's inner loops are long.
             centres = np.ascontiguousarray(segments.at(table, rounds).T)
             rewards = np.clip(centres + self.noise * normals_of(rounds), *ends)
-            target = np.full(len(rounds), self.target)
+            target = allowed.T.repeat(len(rounds), axis=1).T
             return Rounds(np.zeros((len(rounds), 0)), means(rounds), target, rewards.T)
 
         return Bandit(
             actions=arms,
             probes=np.zeros((1, 0)),
-            target=np.array([self.target]),
+            target=allowed,
             draw=draw,
             changes=segments.changes,
             reward_model=RewardModel(
                 on_probes=lambda rounds: means(rounds)[:, None],
-                canonical=np.eye(arms)[None, [self.target]],
+                canonical=allowed[None].astype(float),
                 gradual=self.gradual,
                 constants={},
             ),

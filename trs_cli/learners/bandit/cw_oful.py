@@ -10,21 +10,21 @@ from pydantic import Field
 
 from trs_cli.api import BanditTask, Sample, StartedLearner, compiled
 from trs_cli.core import ranges
-from trs_cli.learners.bandit.linucb import LinUCB
-from trs_cli.learners.bandit.ridge import Fit, Samples
+from trs_cli.learners.bandit.linucb import LinUCB, LinUCBState
 
 
 class CWOFULState(NamedTuple):
-    base: StartedLearner  # LinUCB, which plans and acts; the next two fields are its own
-    samples: Samples
-    fit: Fit
+    base: StartedLearner  # LinUCB, which plans and acts; the next field is its state
+    linucb: LinUCBState
     threshold: float  # w
 
     @compiled
     def learn(self, sample: Sample) -> None:
-        self.fit.best(sample.context, 0.0)
-        weight = min(1.0, self.threshold / np.sqrt(self.fit.variances[sample.action]))
-        self.samples.add(sample.context, sample.action, sample.reward, weight)
+        samples, fit, scorer = self.linucb.samples, self.linucb.fit, self.linucb.scorer
+        scorer.best(fit, 0.0, sample)
+        scorer.take(sample)
+        weight = min(1.0, self.threshold / np.sqrt(fit.variances[sample.action]))
+        samples.add(scorer.x, sample.action, sample.reward, weight)
 
     @compiled
     def reset(self) -> None:
@@ -47,4 +47,4 @@ class CWOFUL:
         base = LinUCB(self.ridge, self.exploration).start(task, rng)
         scale = self.noise * math.sqrt(task.dimension)
         threshold = scale / self.corruption if self.corruption else math.inf
-        return CWOFULState(task.start_learner(base, rng), base.samples, base.fit, threshold)
+        return CWOFULState(task.start_learner(base, rng), base, threshold)

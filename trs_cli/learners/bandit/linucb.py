@@ -10,6 +10,7 @@ from numpy.random import Generator
 from trs_cli.api import BanditTask, Floats, Ints, Policy, Sample, Situation, compiled
 from trs_cli.core import ranges
 from trs_cli.jit.compiler import copy_into
+from trs_cli.learners.bandit.candidates import Candidates, scorer
 from trs_cli.learners.bandit.ridge import Fit, Samples, effective_window
 from trs_cli.learners.bandit.screening import Screen
 from trs_cli.learners.wrappers.restart import restarting
@@ -18,18 +19,18 @@ from trs_cli.learners.wrappers.restart import restarting
 class Window(NamedTuple):
     """The samples in a sliding window, kept so that each can be subtracted when it leaves."""
 
-    contexts: Floats  # [capacity, p]; a capacity of 0 means no window
+    inputs: Floats  # [capacity, p or d]; a capacity of 0 means no window
     actions: Ints
     rewards: Floats
     length: Ints  # [1], at most the capacity
     age: Ints  # [1], the samples since the last reset
 
     @classmethod
-    def of(cls, task: BanditTask, length: int | None) -> "Window":
+    def of(cls, task: BanditTask, length: int | None, width: int) -> "Window":
         kept = min(length or 0, task.episodes)
-        ranges.check_size(kept * task.context_dim, f"The samples of learner.window={length}")
+        ranges.check_size(kept * width, f"The samples of learner.window={length}")
         return cls(
-            contexts=np.zeros((kept, task.context_dim)),
+            inputs=np.zeros((kept, width)),
             actions=np.zeros(kept, np.intp),
             rewards=np.zeros(kept),
             length=np.full(1, kept),
@@ -37,14 +38,14 @@ class Window(NamedTuple):
         )
 
     @compiled
-    def slide(self, samples: Samples, new: Sample, discount: float) -> None:
+    def slide(self, samples: Samples, x: Floats, new: Sample, discount: float) -> None:
         length = self.length[0]
         if length:
             slot = self.age[0] % length
             if self.age[0] >= length:
                 weight = -(discount**length)
-                samples.add(self.contexts[slot], self.actions[slot], self.rewards[slot], weight)
-            copy_into(self.contexts[slot], new.context)
+                samples.add(self.inputs[slot], self.actions[slot], self.rewards[slot], weight)
+            copy_into(self.inputs[slot], x)
             self.actions[slot], self.rewards[slot] = new.action, new.reward
             self.age[0] += 1
 
@@ -52,7 +53,7 @@ class Window(NamedTuple):
 class LinUCBState(NamedTuple):
     samples: Samples
     fit: Fit
-    screen: Screen
+    scorer: Screen | Candidates
     window: Window
     exploration: float
     discount: float
@@ -60,11 +61,11 @@ class LinUCBState(NamedTuple):
     @compiled
     def plan(self, episode: int, policy: Policy) -> None:
         self.fit.refit(self.samples)
-        self.screen.choose(self.fit, self.exploration, policy.actions)
+        self.scorer.choose(self.fit, self.exploration, policy.actions)
 
     @compiled
     def act(self, situation: Situation) -> int:
-        return self.fit.best(situation.context, self.exploration)
+        return self.scorer.best(self.fit, self.exploration, situation)
 
     @compiled
     def forecast(self, action: int) -> tuple[float, float]:
@@ -73,8 +74,9 @@ class LinUCBState(NamedTuple):
     @compiled
     def learn(self, sample: Sample) -> None:
         self.samples.discount(self.discount)
-        self.samples.add(sample.context, sample.action, sample.reward, 1.0)
-        self.window.slide(self.samples, sample, self.discount)
+        self.scorer.take(sample)
+        self.samples.add(self.scorer.x, sample.action, sample.reward, 1.0)
+        self.window.slide(self.samples, self.scorer.x, sample, self.discount)
 
     @compiled
     def reset(self) -> None:
@@ -106,9 +108,8 @@ class LinUCB:
 
     def start(self, task: BanditTask, rng: Generator) -> Any:
         self.forgets_after = min(self.window or math.inf, effective_window(self.discount))
-        fit = Fit.of(samples := Samples.empty(task), self.ridge)
-        screen, window = Screen.of(task.probe_contexts, fit), Window.of(task, self.window)
-        state = LinUCBState(
-            samples, fit, screen, window, float(self.exploration), float(self.discount)
-        )
+        fit = Fit.of(samples := Samples.empty(task), self.ridge, task.actions)
+        window = Window.of(task, self.window, fit.factor.shape[1])
+        settings = float(self.exploration), float(self.discount)
+        state = LinUCBState(samples, fit, scorer(task, fit), window, *settings)
         return restarting(state, self.period, task, rng)

@@ -1,13 +1,15 @@
 """The ridge regression that the linear bandit learners share. It is refitted every round.
 
-Both feature maps make V = λI + Σφφᵀ block diagonal, with a block for each *group* of actions
-that share their weights: one group of all actions, or a group for each. Within a block the
+Both built-in feature maps make V = λI + Σφφᵀ block diagonal, with a block for each *group* of
+actions that share their weights: one group of all, or a group for each. Within a block the
 one-hot part is diagonal, D_a = λ + n_a. Eliminating it leaves a p × p matrix, whose Cholesky
 factor is L. With w = L⁻¹x and c = L⁻¹Σ_a x / D_a,
 
     φᵀV⁻¹b = Σ_a r / D_a + (w − c)·β        φᵀV⁻¹φ = 1 / D_a + ‖w − c‖²
 
 where β = L⁻¹Σ r x − Σ_a c Σ_a r. One elimination gives L, β and every c together.
+
+A world's own feature map is one group with no members: x is φ(x, a) itself, and c is 0.
 """
 
 from typing import NamedTuple
@@ -16,6 +18,7 @@ import numpy as np
 
 from trs_cli.api import BanditTask, Floats, compiled
 from trs_cli.core import ranges
+from trs_cli.core.messages import Refusal
 from trs_cli.jit.simd import DOUBLES, load, spread, store, zeros
 from trs_cli.numerics.planning import TIE
 
@@ -34,10 +37,19 @@ class Samples(NamedTuple):
 
     @classmethod
     def empty(cls, task: BanditTask) -> "Samples":
-        ranges.check_size(task.dimension * task.context_dim, "environment.actions and context_dim")
-        groups = 1 if task.feature_map == "concatenated" else task.actions
-        size = task.dimension // groups
-        counts = np.zeros((groups, task.actions // groups))
+        if callable(task.feature_map):
+            groups, members = 1, 0
+            if task.dimension > ranges.MAX_FEATURES:
+                raise Refusal(
+                    f"this world has {task.dimension:,} features for each action; a linear "
+                    f"learner takes up to {ranges.MAX_FEATURES}"
+                )
+        else:
+            what = "environment.actions and context_dim"
+            ranges.check_size(task.dimension * task.context_dim, what)
+            groups = 1 if task.feature_map == "concatenated" else task.actions
+            members = task.actions // groups
+        size, counts = task.dimension // groups, np.zeros((groups, members))
         return cls(zeros(groups, size, size + 1), counts, zeros(size + 1))
 
     @compiled
@@ -52,21 +64,23 @@ class Samples(NamedTuple):
                 self.counts[g, a] *= kept
 
     @compiled
-    def add(self, context: Floats, action: int, reward: float, weight: float) -> None:
+    def add(self, x: Floats, action: int, reward: float, weight: float) -> None:
         """Add one sample, or with a negative weight remove it."""
-        sums, p, members = self.sums, len(context), self.counts.shape[1]
-        g, a = (0, action) if members > 1 else (action, 0)
+        sums, p, members = self.sums, len(x), self.counts.shape[1]
+        g, a = (action, 0) if members == 1 else (0, action)
         for i in range(p):
-            self.row[i] = context[i]
+            self.row[i] = x[i]
         self.row[p + members] = reward
         for lane in range(0, len(self.row), DOUBLES):
             row = weight * load(self.row, (lane,))
-            store(sums, (g, p + a, lane), load(sums, (g, p + a, lane)) + row)
+            if members:
+                store(sums, (g, p + a, lane), load(sums, (g, p + a, lane)) + row)
             for i in range(p):
-                store(sums, (g, i, lane), load(sums, (g, i, lane)) + context[i] * row)
-        for i in range(p):
-            sums[g, i, p + a] = sums[g, p + a, i]
-        self.counts[g, a] += weight
+                store(sums, (g, i, lane), load(sums, (g, i, lane)) + x[i] * row)
+        if members:
+            for i in range(p):
+                sums[g, i, p + a] = sums[g, p + a, i]
+            self.counts[g, a] += weight
 
 
 class Fit(NamedTuple):
@@ -85,9 +99,9 @@ class Fit(NamedTuple):
     ridge: float
 
     @classmethod
-    def of(cls, samples: Samples, ridge: float) -> "Fit":
+    def of(cls, samples: Samples, ridge: float, actions: int) -> "Fit":
         (groups, size, columns), members = samples.sums.shape, samples.counts.shape[1]
-        p, actions = size - members, groups * members
+        p = size - members
         return cls(
             factor=zeros(groups, p, columns),
             scales=np.zeros((groups, p)),

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from trs_cli.api import Floats, Ints, compiled
+from trs_cli.api import Floats, Ints, Sample, Situation, compiled
 from trs_cli.jit.compiler import copy_into, packed
 from trs_cli.jit.simd import SINGLES, load, spread, sqrt, store, where_above, zeros
 from trs_cli.learners.bandit.ridge import Fit
@@ -27,6 +27,8 @@ class Screen(NamedTuple):
     factor: Singles  # [groups, p, columns]: `Fit.factor` in single precision
     whitened: Singles  # [p, lanes]: w = L⁻¹x
     decided: Singles  # [P]: the best action, or UNDECIDED
+    x: Floats  # [p]: the context of the sample last taken
+    place: Ints  # [p]: 0 to p − 1, since the context keeps its order
 
     @classmethod
     def of(cls, probes: Floats, fit: Fit) -> "Screen":
@@ -35,7 +37,17 @@ class Screen(NamedTuple):
         with np.errstate(over="ignore"):  # what is too large is left undecided
             contexts[:, :count] = probes.T
         rough, whitened = np.zeros(fit.factor.shape, np.float32), zeros(p, SINGLES, single=True)
-        return cls(packed(probes), contexts, rough, whitened, zeros(count, single=True))
+        decided = zeros(count, single=True)
+        return cls(packed(probes), contexts, rough, whitened, decided, np.zeros(p), np.arange(p))
+
+    @compiled
+    def take(self, sample: Sample) -> None:
+        copy_into(self.x, sample.context)
+
+    @compiled
+    def best(self, fit: Fit, exploration: float, at: Situation | Sample) -> int:
+        """The best action at one context. It leaves every action's mean and variance in `fit`."""
+        return fit.best(at.context, exploration)
 
     @compiled
     def choose(self, fit: Fit, exploration: float, actions: Ints) -> None:

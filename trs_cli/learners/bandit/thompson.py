@@ -8,6 +8,7 @@ from numpy.random import Generator
 
 from trs_cli.api import BanditTask, Policy, Sample, Situation, compiled
 from trs_cli.core import ranges
+from trs_cli.learners.bandit.candidates import Candidates, scorer
 from trs_cli.learners.bandit.ridge import Fit, Samples, effective_window
 from trs_cli.learners.bandit.screening import Screen
 
@@ -15,7 +16,7 @@ from trs_cli.learners.bandit.screening import Screen
 class ThompsonState(NamedTuple):
     samples: Samples
     fit: Fit
-    screen: Screen
+    scorer: Screen | Candidates
     rng: Generator
     exploration: float
     discount: float
@@ -27,17 +28,17 @@ class ThompsonState(NamedTuple):
         fit.eliminate(self.samples)
         (groups, p, _), members = fit.factor.shape, fit.shares.shape[1]
         for g in range(groups):
-            for i in range(p):
+            for i in self.scorer.place:
                 fit.factor[g, i, p + members] += self.exploration * self.rng.standard_normal()
             for a in range(members):
                 noise = self.exploration * self.rng.standard_normal()
                 fit.levels[g, a] += noise * np.sqrt(fit.shares[g, a])
         fit.centre()
-        self.screen.choose(fit, 0.0, policy.actions)
+        self.scorer.choose(fit, 0.0, policy.actions)
 
     @compiled
     def act(self, situation: Situation) -> int:
-        return self.fit.best(situation.context, 0.0)
+        return self.scorer.best(self.fit, 0.0, situation)
 
     @compiled
     def forecast(self, action: int) -> tuple[float, float]:
@@ -47,7 +48,8 @@ class ThompsonState(NamedTuple):
     @compiled
     def learn(self, sample: Sample) -> None:
         self.samples.discount(self.discount)
-        self.samples.add(sample.context, sample.action, sample.reward, 1.0)
+        self.scorer.take(sample)
+        self.samples.add(self.scorer.x, sample.action, sample.reward, 1.0)
 
     @compiled
     def reset(self) -> None:
@@ -67,8 +69,6 @@ class Thompson:
 
     def start(self, task: BanditTask, rng: Generator) -> ThompsonState:
         self.forgets_after = effective_window(self.discount)
-        fit = Fit.of(samples := Samples.empty(task), self.ridge)
-        screen = Screen.of(task.probe_contexts, fit)
-        return ThompsonState(
-            samples, fit, screen, rng, float(self.exploration), float(self.discount)
-        )
+        fit = Fit.of(samples := Samples.empty(task), self.ridge, task.actions)
+        settings = float(self.exploration), float(self.discount)
+        return ThompsonState(samples, fit, scorer(task, fit), rng, *settings)

@@ -9,9 +9,9 @@ from numpy.random import Generator
 
 from trs_cli.api import BanditTask, Floats, Policy, Sample, Situation, compiled
 from trs_cli.core import ranges
-from trs_cli.jit.simd import DOUBLES, load, spread, sqrt, store, where_above, zeros
+from trs_cli.jit.simd import DOUBLES, load, spread, store, zeros
 from trs_cli.learners.bandit.ridge import Samples, effective_window
-from trs_cli.numerics.planning import TIE
+from trs_cli.learners.bandit.weighted_bounds import BlockBounds, Estimate, FeatureBounds
 
 
 class Radius(NamedTuple):
@@ -30,15 +30,11 @@ class Radius(NamedTuple):
 
 
 class WeightedLinUCBState(NamedTuple):
-    """Each matrix is one group's block, as in `Samples`: the context, then the group's actions."""
-
     samples: Samples  # V
     squared: Samples  # Ṽ
-    solved: Floats  # [groups, size, columns]: V⁻¹, and a last column θ = V⁻¹b
-    covariance: Floats  # [groups, size, columns]: β_t²·V⁻¹ṼV⁻¹
+    estimate: Estimate
+    bounds: BlockBounds | FeatureBounds
     work: Floats  # [size, columns]
-    queries: Floats  # [p, columns]: the probes, then one SIMD vector for the round's context
-    chosen: Floats  # [columns]: the best action at each query
     weight: Floats  # [1]: Σγ²ⁱ
     radius: Radius
     ridge: float
@@ -46,41 +42,26 @@ class WeightedLinUCBState(NamedTuple):
 
     @compiled
     def plan(self, episode: int, policy: Policy) -> None:
-        for g in range(len(self.solved)):
+        for g in range(len(self.estimate.solved)):
             self._invert(g)
             self._sandwich(g, self.radius.at(self.weight[0]) ** 2)
-        for lane in range(0, len(policy.actions), DOUBLES):
-            self._choose(lane)
-        for probe in range(len(policy.actions)):
-            policy.actions[probe] = np.int32(self.chosen[probe])
+        self.bounds.choose(self.estimate, policy.actions)
 
     @compiled
     def act(self, situation: Situation) -> int:
-        lane = len(self.chosen) - DOUBLES
-        for i in range(len(situation.context)):
-            self.queries[i, lane] = situation.context[i]
-        self._choose(lane)
-        return int(self.chosen[lane])
+        return self.bounds.best(self.estimate, situation)
 
     @compiled
     def forecast(self, action: int) -> tuple[float, float]:
-        p, members = len(self.queries), self.samples.counts.shape[1]
-        solved, a = self.solved[action // members], p + action % members
-        x = self.queries[:, len(self.chosen) - DOUBLES]
-        mean, leverage = solved[a, p + members], solved[a, a]
-        for i in range(p):
-            row = 2 * solved[a, i]
-            for j in range(p):
-                row += solved[i, j] * x[j]
-            mean, leverage = mean + solved[i, p + members] * x[i], leverage + row * x[i]
-        return mean, leverage
+        return self.bounds.forecast(self.estimate, action)
 
     @compiled
     def learn(self, sample: Sample) -> None:
+        self.bounds.take(sample)
         self.samples.discount(self.discount)
-        self.samples.add(sample.context, sample.action, sample.reward, 1.0)
+        self.samples.add(self.bounds.x, sample.action, sample.reward, 1.0)
         self.squared.discount(self.discount**2)
-        self.squared.add(sample.context, sample.action, 0.0, 1.0)
+        self.squared.add(self.bounds.x, sample.action, 0.0, 1.0)
         self.weight[0] = self.discount**2 * self.weight[0] + 1
 
     @compiled
@@ -92,7 +73,7 @@ class WeightedLinUCBState(NamedTuple):
     @compiled
     def _invert(self, g: int) -> None:
         """Gauss–Jordan elimination of [V | b] in place. V is positive definite."""
-        out = self.solved[g]
+        out = self.estimate.solved[g]
         _fill(self.samples, g, self.ridge, out)
         for i in range(len(out)):
             pivot, out[i, i] = 1.0 / out[i, i], 1.0
@@ -108,31 +89,10 @@ class WeightedLinUCBState(NamedTuple):
 
     @compiled
     def _sandwich(self, g: int, scale: float) -> None:
-        _fill(self.squared, g, self.ridge, self.covariance[g])
-        _multiply(self.covariance[g], self.solved[g], 1.0, self.work)
-        _multiply(self.solved[g], self.work, scale, self.covariance[g])
-
-    @compiled
-    def _choose(self, lane: int) -> None:
-        (groups, size, _), p = self.solved.shape, len(self.queries)
-        highest, chosen = spread(-np.inf), spread(0.0)
-        for g in range(groups):
-            theta, covariance = self.solved[g, :, size], self.covariance[g]
-            linear, square = spread(0.0), spread(0.0)
-            for i in range(p):
-                x, row = load(self.queries, (i, lane)), spread(0.0)
-                for j in range(i):
-                    row += covariance[i, j] * load(self.queries, (j, lane))
-                linear += theta[i] * x
-                square += x * (2.0 * row + covariance[i, i] * x)
-            for a in range(p, size):
-                variance = square + covariance[a, a]
-                for i in range(p):
-                    variance += 2 * covariance[a, i] * load(self.queries, (i, lane))
-                score = linear + theta[a] + sqrt(variance)
-                chosen = where_above(score, highest, g * (size - p) + a - p, chosen)
-                highest = where_above(score, highest, score + TIE, highest)
-        store(self.chosen, (lane,), chosen)
+        solved, covariance = self.estimate.solved[g], self.estimate.covariance[g]
+        _fill(self.squared, g, self.ridge, covariance)
+        _multiply(covariance, solved, 1.0, self.work)
+        _multiply(solved, self.work, scale, covariance)
 
 
 @compiled
@@ -171,7 +131,7 @@ class WeightedLinUCB:
 
     def start(self, task: BanditTask, rng: Generator) -> WeightedLinUCBState:
         self.forgets_after = effective_window(self.discount)
-        samples, probes, d = Samples.empty(task), task.probe_contexts, task.dimension
+        samples, d = Samples.empty(task), task.dimension
         radius = Radius(
             bias=self.exploration * math.sqrt(self.ridge) * self.weight_bound,
             noise=float(self.exploration * self.noise),
@@ -179,17 +139,13 @@ class WeightedLinUCB:
             dimension=d,
             growth=self.feature_bound**2 / (self.ridge * d),
         )
-        shape, columns = samples.sums.shape, len(zeros(len(probes))) + DOUBLES
-        queries = zeros(task.context_dim, columns)
-        queries[:, : len(probes)] = probes.T
+        shape = samples.sums.shape
         return WeightedLinUCBState(
             samples,
             squared=Samples.empty(task),
-            solved=zeros(*shape),
-            covariance=zeros(*shape),
+            estimate=Estimate(zeros(*shape), zeros(*shape)),
+            bounds=FeatureBounds.of(task) if callable(task.feature_map) else BlockBounds.of(task),
             work=zeros(*shape[1:]),
-            queries=queries,
-            chosen=zeros(columns),
             weight=np.zeros(1),
             radius=radius,
             ridge=float(self.ridge),

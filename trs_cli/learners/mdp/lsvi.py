@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from importlib.util import find_spec
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
 import numpy as np
@@ -11,7 +10,7 @@ from numpy.random import Generator
 from pydantic import Field
 
 from trs_cli.api import Block, Floats, MDPTask, Policy, Sample, compiled
-from trs_cli.core import ranges
+from trs_cli.core import estimators, ranges
 from trs_cli.core.messages import Refusal
 from trs_cli.learners.mdp import knowledge, theory
 from trs_cli.learners.mdp.arrivals import most_entries
@@ -100,10 +99,7 @@ class LSVI:
 
     @staticmethod
     def named_modules(settings: Mapping[str, Any]) -> Iterator[str]:
-        """The regressor's modules. A stored trial is run again when they change."""
-        target = str((settings["regressor"] or {}).get("_target_"))
-        if "." in target and find_spec("sklearn"):
-            yield from ("sklearn", target.rpartition(".")[0])
+        return estimators.modules(settings["regressor"] or {})
 
     def start(self, task: MDPTask, rng: Generator) -> Any:
         seen, cells = Experience.empty(task), task.states * task.actions

@@ -1,15 +1,14 @@
 """Any scikit-learn regressor that takes sample weights, as LSVI's function class."""
 
-import inspect
 import math
 from collections.abc import Callable, Mapping
-from pydoc import locate
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
 from trs_cli.api import Floats, compiled
+from trs_cli.core import estimators
 from trs_cli.core.messages import Refusal
 from trs_cli.jit.compiler import copy_into
 from trs_cli.jit.linking import call_python, callback
@@ -121,11 +120,11 @@ def reach(
 
 def oracle_of(settings: Mapping[str, Any], features: Floats, rng: Generator) -> Oracle:
     """The regression oracle for `settings`: a regressor's `_target_` and its parameters."""
-    try:
-        import sklearn
-    except ImportError:
-        raise Refusal("a regressor needs the `sklearn` extra: pip install '.[sklearn]'") from None
-    regressor = _regressor(dict(settings), int(rng.integers(2**31)))
+    regressor = estimators.estimator("learner.regressor", settings, int(rng.integers(2**31)))
+    if not estimators.takes_weights(regressor):
+        name = settings["_target_"]
+        raise Refusal(f"learner.regressor._target_={name}: its fit() takes no sample_weight")
+    import sklearn
 
     def oracle(targets: Floats, weights: Floats) -> Floats:
         if not (seen := weights > 0).any():
@@ -139,21 +138,3 @@ def oracle_of(settings: Mapping[str, Any], features: Floats, rng: Generator) -> 
     except ValueError as error:
         raise Refusal(f"learner.regressor: {str(error).splitlines()[0]}") from None
     return oracle
-
-
-def _regressor(settings: dict[str, Any], seed: int) -> Any:
-    name = settings.pop("_target_", None)
-    kind: Any = locate(str(name))
-    if not hasattr(kind, "predict"):
-        raise Refusal(
-            f"learner.regressor._target_={name}: should name a regressor, such as "
-            "sklearn.tree.DecisionTreeRegressor"
-        )
-    if "sample_weight" not in inspect.signature(kind.fit).parameters:
-        raise Refusal(f"learner.regressor._target_={name}: its fit() takes no sample_weight")
-    if "random_state" in inspect.signature(kind).parameters:
-        settings.setdefault("random_state", seed)
-    try:
-        return kind(**settings)
-    except TypeError as error:
-        raise Refusal(f"learner.regressor: {error}") from None

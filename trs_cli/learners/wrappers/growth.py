@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trs_cli.api import BanditTask, Floats, Sample, Task, compiled
+from trs_cli.api import BanditTask, FeatureTable, Floats, Sample, Task, compiled
 from trs_cli.core import ranges
 from trs_cli.core.messages import Refusal
 from trs_cli.jit.compiler import copy_into
@@ -45,13 +45,17 @@ class Volume(NamedTuple):
     """det V, where V = I + Σφφᵀ at the sample's step. A sample multiplies it by 1 + φᵀV⁻¹φ."""
 
     features: Floats  # [S, A, size]: φ within its block; `add` writes the context into it
+    table: FeatureTable | None  # of a bandit with features of its own, whose rows stand for S
     inverses: Floats  # [H, blocks, size, size]: one block, or one for each action
     factors: Floats  # [H]: the growth of det V since the last plan
     solved: Floats  # [size]: a work array for V⁻¹φ
 
     @classmethod
     def of(cls, task: Task) -> "Volume":
-        if isinstance(task, BanditTask):
+        table = None
+        if isinstance(task, BanditTask) and callable(task.feature_map):
+            blocks, features = 1, (table := task.feature_table()).values
+        elif isinstance(task, BanditTask):
             blocks = 1 if task.feature_map == "concatenated" else task.actions
             levels = np.eye(task.actions) if blocks == 1 else np.ones((blocks, 1))
             features = np.hstack([np.zeros((task.actions, task.context_dim)), levels])[None]
@@ -62,15 +66,13 @@ class Volume(NamedTuple):
         size = features.shape[-1]
         ranges.check_size(task.horizon * blocks * size**2, "The matrices of lazy's measure=volume")
         inverses = np.tile(np.eye(size), (task.horizon, blocks, 1, 1))
-        return cls(features, inverses, np.ones(task.horizon), np.zeros(size))
+        return cls(features, table, inverses, np.ones(task.horizon), np.zeros(size))
 
     @compiled
     def add(self, sample: Sample) -> float:
         """Update V⁻¹ by the Sherman–Morrison formula, and return the growth of det V."""
-        phi, solved = self.features[sample.state, sample.action], self.solved
+        phi, solved = self.features[self._row(sample, self.table), sample.action], self.solved
         inverse = self.inverses[sample.h, sample.action if self.inverses.shape[1] > 1 else 0]
-        for i in range(len(sample.context)):
-            phi[i] = sample.context[i]
         solved[:] = 0.0
         for i in range(len(phi)):
             for j in range(len(phi)):
@@ -84,6 +86,15 @@ class Volume(NamedTuple):
                 inverse[i, j] -= scaled * solved[j]
         self.factors[sample.h] *= factor
         return self.factors[sample.h]
+
+    @compiled
+    def _row(self, sample: Sample, table: FeatureTable | None) -> int:
+        """Where `features` has the sample's. numba drops the branch if its argument is None."""
+        if table is not None:
+            return table.row(sample.episode, sample.context)
+        for i in range(len(sample.context)):
+            self.features[0, sample.action, i] = sample.context[i]
+        return sample.state
 
     @compiled
     def mark(self) -> None:

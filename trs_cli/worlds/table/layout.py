@@ -1,7 +1,7 @@
 """The settings that say how to read a table's file, and where they put each column."""
 
 import re
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import dataclass
 from textwrap import shorten
 from typing import Annotated, Literal
 
@@ -14,11 +14,9 @@ from trs_cli.worlds.table.cells import Mark
 _NAMELESS = r"|Unnamed: \d+(\.\d+)*|\.\.\.\d+|__\w+__"  # as pandas, R and Arrow name an index
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Layout:
     path: ranges.DataFile
-    label: ranges.Name | None
-    rewards: ranges.Names | None
     columns: ranges.Names | None
     categorical: ranges.Names
     time: ranges.Name | None
@@ -29,15 +27,28 @@ class Layout:
     separator: str | None
     decimal: Mark | None
     time_format: str | None
-    _: KW_ONLY
     header: bool | Annotated[ranges.Whole, Field(ge=1, le=10_000)] = True
     missing_values: ranges.Names | None = None
     reward_range: Annotated[list[ranges.Number], Field(min_length=2, max_length=2)] | None = None
     sheet: ranges.Name | None = None
 
     @property
+    def action_column(self) -> str | None:
+        """The column whose classes are the actions, if there is one."""
+        raise NotImplementedError
+
+    @property
+    def number_columns(self) -> list[str]:
+        """Those of the rewards and of any propensity."""
+        return []
+
+    @property
+    def outcome_columns(self) -> list[str]:
+        return [*filter(None, [self.action_column]), *self.number_columns]
+
+    @property
     def roles(self) -> list[str]:
-        return [*filter(None, [self.label, self.time, self.target_column]), *(self.rewards or [])]
+        return [*self.outcome_columns, *filter(None, [self.time, self.target_column])]
 
     @property
     def named(self) -> list[str]:

@@ -7,13 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from trs_cli.api import Floats, Ints
+from trs_cli.api import ANY_ACTION, Floats, Ints
 from trs_cli.core import fingerprint, ranges
 from trs_cli.core.messages import Refusal, abridged, counted, say, suggestion
 from trs_cli.worlds.table import cells
 from trs_cli.worlds.table.file import read_table
 from trs_cli.worlds.table.layout import Layout, check_features
 
+ANY = "*"  # in `target_column`
 MOST_CLASSES = 100  # a text column with more is probably a name or a date
 MISSING = ["NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "?"]
 _YES_NO = {"(?i)^(true|yes|y|wahr|vrai)$": "1", "(?i)^(false|no?|falsch|faux)$": "0"}
@@ -25,52 +26,75 @@ class Rows(NamedTuple):
     numbers: Floats  # [rows, numeric columns]
     classes: list[tuple[Ints, int]]  # for each categorical column, its codes and their count
     actions: list[str]
-    outcomes: Any  # the right action [rows], or rewards [rows, A]
-    approved: Ints | None  # [rows], the actions in `target_column`
+    outcomes: Any  # [rows, ...], as the kind of file has them
+    approved: Ints | None  # [rows], the actions in `target_column`, or ANY_ACTION
     note: str  # how the file was read
+    key: str  # differs when the file or its reading does
 
     def contexts(self, rows: Ints) -> Floats:
         one_hot = (codes[rows, None] == np.arange(count) for codes, count in self.classes)
         return np.hstack([self.numbers[rows], *one_hot])
 
-    def rewards(self, rows: Ints) -> Floats:
-        own = self.outcomes[rows]
-        return own if own.ndim == 2 else 1.0 * (own[:, None] == np.arange(len(self.actions)))
+    @property
+    def width(self) -> int:
+        return self.numbers.shape[1] + sum(count for _, count in self.classes)
 
 
-_lock, _last_read = Lock(), dict[str, Rows]()  # a sweep reads its table once
+_lock, _last_read = Lock(), dict[type, Rows]()  # a sweep reads each of its files once
 
 
 class TableFile(Layout):
+    """Each kind of file says which columns hold its outcomes, and reads them."""
+
+    most_actions = ranges.MAX_ACTIONS
+
     def rows(self) -> Rows:
         stamps = [(file, fingerprint.stamp(file)) for file in fingerprint.files(self.path)]
-        key = repr([stamps, [getattr(self, field.name) for field in fields(Layout)]])
+        layout = [getattr(self, field.name) for field in fields(Layout)]
+        key, kind = repr([stamps, layout, self.action_column, self.number_columns]), type(self)
         with _lock:
-            if key not in _last_read:
-                _last_read.clear()
+            if kind not in _last_read or _last_read[kind].key != key:
+                _last_read.pop(kind, None)
                 try:
-                    _last_read[key] = self._read()
+                    _last_read[kind] = self._read(key)
                 except Refusal as refusal:
                     raise Refusal(f"{self.path}: {refusal}") from None
-            return _last_read[key]
+            return _last_read[kind]
 
-    def _read(self) -> Rows:
-        if (self.label is None) == (not self.rewards):
-            raise Refusal("needs environment.label or environment.rewards, not both")
-        if self.reward_range and not (self.rewards and 0 < np.diff(self.reward_range)[0] < np.inf):
-            wanted = "[lowest, highest] for the columns of environment.rewards"
+    def outcomes(self, table: pd.DataFrame, mark: cells.Mark) -> tuple[Any, list[str]]:
+        """Each row's outcome, and the names of the actions."""
+        return cells.classes(table[self.action_column])
+
+    def leaks(self, table: pd.DataFrame, features: list[str]) -> list[str]:
+        """Those of the features that give an outcome away."""
+        return []
+
+    def rewards_in(self, column: pd.Series, mark: cells.Mark) -> Floats:
+        values, (low, high) = cells.numbers(column, mark), self.reward_range or (0, 1)
+        if (outside := (values < low) | (values > high)).any():
+            cure = "give their scale, as in environment.reward_range=[1,5]"
+            raise Refusal(f"{cells.place(column, outside)}, outside [{low:g}, {high:g}]; {cure}")
+        return (values - low) / (high - low)
+
+    def _read(self, key: str) -> Rows:
+        low, high = self.reward_range or (0, 1)
+        if not 0 < high - low < np.inf or (self.reward_range and not self.number_columns):
+            wanted = "[lowest, highest] for the columns of rewards"
             raise Refusal(f"environment.reward_range={self.reward_range} should be {wanted}")
-        if answers := {self.label, *(self.rewards or [])} & {*(self.columns or [])}:
-            raise Refusal(f"column {answers.pop()} holds the rewards, and cannot be a feature too")
+        if answers := {*self.outcome_columns} & {*(self.columns or [])}:
+            raise Refusal(f"column {answers.pop()} holds an outcome, and cannot be a feature too")
         table, found, pointed = read_table(self.path, self)
         unused = {*self.named} - {*self.columns} if self.columns else {*self.roles}
         features = [name for name in table if name not in unused]
+        if (leaks := self.leaks(table, features)) and self.columns:
+            raise Refusal(f"column {leaks[0]} repeats an outcome, and cannot be a feature")
+        features = [name for name in features if name not in leaks]
         size, table = len(table), self._complete(table, features)
         free = [name for name in features if name not in self.categorical]
         numeric = [name for name in free if cells.looks_numeric(table[name])]
         categorical = [name for name in features if name not in numeric]
-        table = table.replace(dict.fromkeys(self.rewards or [], _YES_NO), regex=True)
-        measured = filter(None, [*numeric, *(self.rewards or []), self.time])
+        table = table.assign(**{name: _yes_as_1(table[name]) for name in self.number_columns})
+        measured = filter(None, [*numeric, *self.number_columns, self.time])
         mark = self.decimal or cells.decimal_mark((table[name] for name in measured), pointed)
         if self.time:
             table = table.iloc[cells.time_order(table[self.time], mark, self.time_format)]
@@ -79,22 +103,27 @@ class TableFile(Layout):
         for i, name in enumerate(numeric):
             numbers[:, i] = self._scaled(cells.numbers(table[name], mark))
         classes = [self._categories(table[name]) for name in categorical]
-        outcomes, actions = self._outcomes(table, mark)
+        outcomes, actions = self.outcomes(table, mark)
+        if not 2 <= (count := len(actions)) <= self.most_actions:
+            raise Refusal(f"gives {counted(count, 'action')}, not 2 to {self.most_actions:,}")
         approved = None
         if self.target_column:
             codes, names = cells.classes(table[self.target_column])
             origin = f"column {self.target_column}"
-            approved = np.array([action_number(name, actions, origin) for name in names])[codes]
+            stars = {ANY} - {*actions}
+            asked = [ANY_ACTION if n in stars else action_number(n, actions, origin) for n in names]
+            approved = np.array(asked)[codes]
         check_features(len(numeric) + sum(count for _, count in classes))
 
         dropped = size - len(table)
         uses = {"numbers": numeric, "classes": categorical, "actions": actions}
+        uses["left out, as they give an outcome away"] = leaks
         parts = [counted(len(table), "row") + (f" ({dropped:,} dropped)" if dropped else "")]
         parts += [] if features else ["no context"]
         parts += [f"{use}: {abridged(names)}" for use, names in uses.items() if names]
         parts += [f"rewards rescaled from {self.reward_range}"] if self.reward_range else []
         say(note := f"{self.path} ({found}): {'; '.join(parts)}")
-        return Rows(numbers, classes, actions, outcomes, approved, note)
+        return Rows(numbers, classes, actions, outcomes, approved, note, key)
 
     def _complete(self, table: pd.DataFrame, features: list[str]) -> pd.DataFrame:
         """The usable rows. Only a missing feature can be filled in, not a label, reward or time."""
@@ -115,16 +144,6 @@ class TableFile(Layout):
         if incomplete.all():
             raise Refusal("has no complete row")
         return table.mask(empty)[~incomplete]
-
-    def _outcomes(self, table: pd.DataFrame, mark: cells.Mark) -> tuple[Any, list[str]]:
-        if self.rewards:
-            actions = self.rewards
-            outcomes: Any = np.column_stack([self._rewards(table[n], mark) for n in actions])
-        else:
-            outcomes, actions = cells.classes(table[self.label])
-        if not 2 <= (count := len(actions)) <= ranges.MAX_ACTIONS:
-            raise Refusal(f"gives {counted(count, 'action')}, not 2 to {ranges.MAX_ACTIONS:,}")
-        return outcomes, actions
 
     def _scaled(self, values: Floats) -> Floats:
         known = values[~np.isnan(values)] if not np.isnan(values).all() else np.zeros(1)
@@ -148,12 +167,12 @@ class TableFile(Layout):
         codes, names = cells.classes(column)
         return codes, len(names)
 
-    def _rewards(self, column: pd.Series, mark: cells.Mark) -> Floats:
-        values, (low, high) = cells.numbers(column, mark), self.reward_range or (0, 1)
-        if (outside := (values < low) | (values > high)).any():
-            cure = "give their scale, as in environment.reward_range=[1,5]"
-            raise Refusal(f"{cells.place(column, outside)}, outside [{low:g}, {high:g}]; {cure}")
-        return (values - low) / (high - low)
+
+def _yes_as_1(column: pd.Series) -> pd.Series:
+    """A column of numbers is recognised by its distinct cells, which is far quicker."""
+    if column.drop_duplicates().str.fullmatch(r"\D+").any():
+        return column.replace(_YES_NO, regex=True)
+    return column
 
 
 def action_number(name: str, actions: list[str], origin: str) -> int:

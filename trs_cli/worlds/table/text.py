@@ -143,9 +143,10 @@ def _settle_short_rows(
 ) -> None:
     """Keep a short row only if its label shows that no cell has shifted; drop or refuse others."""
     short, last = sizes < len(split.names), max(positions, key=positions.__getitem__)
-    in_place = (layout.missing == "fill") | ((last == layout.label) & (sizes > positions[last]))
-    if layout.label is not None:
-        in_place &= table[layout.label].isin(["", *table[layout.label][~short].unique()]).to_numpy()
+    label = layout.action_column
+    in_place = (layout.missing == "fill") | ((last == label) & (sizes > positions[last]))
+    if label is not None:
+        in_place &= table[label].isin(["", *table[label][~short].unique()]).to_numpy()
     if len(slipped := table.index[short & ~in_place]) and layout.missing != "drop":
         fault = f"line {slipped[0]:,} has fewer cells than the header"
         raise Refusal(f"{fault}; mend it, or set environment.missing=drop")

@@ -1,0 +1,1 @@
+"""A bandit that is fitted to a log of past decisions."""
