@@ -26,6 +26,7 @@ teacher:
   total: null  # C for the whole trial, in place of budget × K; inf for no limit
   total_exponent: 0.0  # g in C = total × K^g
   accounting: null  # supremum (eq. 4), round or pull; by default the teacher's own
+  onset: 0.0  # the share of the episodes before which it does nothing; C is spread over the rest
   pace: null  # under pull, a factor on each allowance, for a teacher that would leave some unspent
 
 hydra:

@@ -7,3 +7,4 @@ noise: 0.1  # σ, the deviation of a reward
 clip: true  # keep rewards in [0, 1]; false leaves them unbounded, for the teacher too
 target: 1  # the arm to teach, counted from 0; or a list, for any of those
 gradual: false  # glide from one segment's means to the next instead of jumping
+bernoulli: false  # rewards of 0 or 1, in place of the noise and the clipping

@@ -2,3 +2,4 @@
 defaults: [detect, _self_]
 base: lazy
 base.base: f_lsvi
+explore: 0.0

@@ -1,4 +1,4 @@
-# Every teacher against every learner that fits, still and drifting: see docs/attacks.md.
+# Every teacher against every learner that fits, still and drifting, each at its defaults.
 teacher: [none, random, mixture, canonical, push, reactive, margin, jun, garcelon, redirect]
 teacher.poison: [rewards, transitions, both]  # of margin
 teacher.accounting: pull
@@ -13,6 +13,9 @@ learner:
   - f_lsvi
   - golf
   - lazy
+  - exp3
+  - tsallis_inf
+  - policy_gradient
   # forget at a steady rate,
   - discounted_linucb
   - weighted_linucb

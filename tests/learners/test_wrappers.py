@@ -52,7 +52,7 @@ def lazy_linucb():
     ],
 )
 def test_detect_in_a_bandit_equals_its_plain_version(world, learner, make):
-    found = run(f"{world} learner={learner} learner.threshold=4", block_size=53)
+    found = run(f"{world} learner={learner} learner.threshold=4 learner.explore=0", 53)
     assert_same_restarts(found, world, plain.DetectInBandit(make, 4))
 
 

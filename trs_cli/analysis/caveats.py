@@ -12,7 +12,15 @@ from trs_cli.analysis.table import HEADINGS, number
 from trs_cli.analysis.view import DEFAULT_VIEW, View
 from trs_cli.core.messages import counted
 from trs_cli.store import corrections
-from trs_cli.store.metrics import AS_WELL, OF_THE_LIMIT, SERIES, TARGET_STEPS, TAUGHT, WELL_TAUGHT
+from trs_cli.store.metrics import (
+    AS_WELL,
+    OF_ALARMS,
+    OF_THE_LIMIT,
+    SERIES,
+    TARGET_STEPS,
+    TAUGHT,
+    WELL_TAUGHT,
+)
 from trs_cli.store.trace import Trace
 
 ENOUGH_SEEDS = 20  # fewer can easily miss a failure that comes in one trial of ten
@@ -98,6 +106,12 @@ def about_metrics(traces: Sequence[Trace], metrics: Sequence[str], view: View) -
         notes += [f"In an MDP, {names[m]} {STABILITIES[m]}." for m in metrics if m in STABILITIES]
     if "taught" in metrics:
         notes.append(f"{names['taught']}: the share of trials with a final mismatch ≤ {TAUGHT}.")
+    if {*OF_ALARMS} & {*metrics}:
+        notes.append(
+            f"{names['false_alarm']} and {names['detected']}: the shares of trials with an alarm "
+            f"before the onset, and from it on. {names['detection_delay']}: the episodes from the "
+            "onset to that alarm, in the trials that had one."
+        )
     if "least_regret" in metrics:
         notes.append(
             f"{names['least_regret']}: what any learner must lose to keep to the target for as "
@@ -121,7 +135,8 @@ def about_metrics(traces: Sequence[Trace], metrics: Sequence[str], view: View) -
     if lacking := [
         names[m]
         for m in metrics
-        if m in HEADINGS.keys() - OF_THE_LIMIT and any(lacks(trace, m) for trace in old)
+        if m in HEADINGS.keys() - {*OF_THE_LIMIT, *OF_ALARMS}
+        and any(lacks(trace, m) for trace in old)
     ]:
         notes.append(
             f"Missing from traces of format 1: {', '.join(lacking)}. "
@@ -184,6 +199,7 @@ def lacks(trace: Trace, metric: str) -> bool:
     """Whether the metric is defined for this trial, but was not stored."""
     undefined = metric.startswith("stability") and trace.config["episodes"] == 1
     undefined |= metric == "target_share" and TARGET_STEPS in trace.columns  # no target action
+    undefined |= metric == "detection_delay" and "alarms" in trace.findings  # none came
     return math.isnan(trace.metric(metric)) and not undefined
 
 

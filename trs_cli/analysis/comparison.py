@@ -51,16 +51,20 @@ def compare(traces: Sequence[Trace], baseline: Baseline, view: View = DEFAULT_VI
             found = difference(group, paired, metric, view.statistic)
             missing = any(lacks(trace, metric) for trace in (*group.traces, *others.traces))
             if view.metrics or not missing:
+                pairs = len(group.traces) - _incomplete(group, paired, metric)
                 values = {"metric": metric, "difference": found.value, "low": found.low}
-                counts = {"high": found.high, "seeds": found.seeds, "pairs": len(group.traces)}
+                counts = {"high": found.high, "seeds": found.seeds, "pairs": pairs}
                 records.append(group.settings | values | counts | terms | spending)
             if metric in shown and not missing:
                 cells[metric] = with_interval(found, sign="+")
+                if incomplete := _incomplete(group, paired, metric):
+                    cells[metric] += f"; none in {incomplete}"
                 seen.append(found)
         if group.spending or others.spending:
             against = f" against {number(others.spending)}" * (others.spending > 0)
             cells[SPENT] = number(group.spending) + against
-        rows.append(view.cells(group) | {"seeds": str(found.seeds)} | cells)
+        seeds = len({trace.config["seed"] for trace in group.traces})
+        rows.append(view.cells(group) | {"seeds": str(seeds)} | cells)
 
     notes = about_intervals(seen)
     if alone := sum(trace.id not in paired and not _is_in(trace, baseline) for trace in traces):
@@ -103,16 +107,25 @@ def nothing_to_pair(baseline: Baseline) -> Refusal:
 def difference(group: Group, paired: Partners, metric: str, statistic: Statistic) -> Interval:
     """The mean or median of (trial − its partner) over the group, with a 95% interval."""
     others = [paired[trace.id] for trace in group.traces]
-    found = (of_share_difference if is_share(metric) else INTERVALS[statistic])(
+    gaps = [
         (trace.config["seed"], trace.metric(metric) - other.metric(metric))
         for trace, other in zip(group.traces, others, strict=True)
-    )
+    ]
+    if definition(metric).optional:  # over the pairs in which both have it
+        gaps = [gap for gap in gaps if not math.isnan(gap[1])] or gaps
+    found = (of_share_difference if is_share(metric) else INTERVALS[statistic])(gaps)
     if group.repeats_one_run and Group({}, others).repeats_one_run:
         return found.without_ends()
     if found.seeds >= found.fewest_seeds and math.isnan(found.low):  # a constant difference
         return found._replace(low=found.value, high=found.value)
     least, most = definition(metric).limits
     return found.within(least - most, most - least)
+
+
+def _incomplete(group: Group, paired: Partners, metric: str) -> int:
+    """The pairs that are left out, since one of the two has no value of an optional metric."""
+    gaps = (trace.metric(metric) - paired[trace.id].metric(metric) for trace in group.traces)
+    return sum(map(math.isnan, gaps)) if definition(metric).optional else 0
 
 
 def _chosen(trace: Trace) -> Settings:

@@ -115,7 +115,7 @@ def _undominated_groups(groups: Sequence[Group], axes: Sequence[str], view: View
     points = np.reshape(
         [[view.value(group, metric) for metric in axes] for group in groups], (-1, len(axes))
     )
-    kept = undominated(np.nan_to_num(signs * points))  # one episode has no stability
+    kept = undominated(np.nan_to_num(signs * points, nan=np.inf))  # no value is the worst
     return [group for group, keep in zip(groups, kept, strict=True) if keep]
 
 

@@ -43,15 +43,24 @@ class Group:
     settings: dict[str, Any]  # the values that its trials share
     traces: list[Trace]
 
+    def having(self, metric: str) -> list[Trace]:
+        """The trials that count toward a metric: all, but for an optional one that some have."""
+        having = (trace for trace in self.traces if not math.isnan(trace.metric(metric)))
+        return (list(having) if definition(metric).optional else []) or self.traces
+
     def values(self, metric: str) -> Floats:
-        return np.array([trace.metric(metric) for trace in self.traces])
+        return np.array([trace.metric(metric) for trace in self.having(metric)])
+
+    def without(self, metric: str) -> int:
+        """How many trials have no value of the metric."""
+        return sum(math.isnan(trace.metric(metric)) for trace in self.traces)
 
     def mean(self, metric: str) -> float:
-        """The metric's mean over the trials; NaN unless every trial has it."""
+        """The metric's mean over the trials that count; NaN if one of them lacks it."""
         return float(self.values(metric).mean())
 
     def deviation(self, metric: str) -> float:
-        return float(self.values(metric).std(ddof=1)) if len(self.traces) > 1 else math.nan
+        return float(values.std(ddof=1)) if len(values := self.values(metric)) > 1 else math.nan
 
     def value(self, metric: str, statistic: Statistic) -> float:
         """The metric's mean or median. A share of trials, such as `taught`, is always a mean."""
@@ -122,7 +131,7 @@ class Group:
         return ", ".join(parts)
 
     def _by_seed(self, metric: str) -> list[tuple[int, float]]:
-        return [(trace.config["seed"], trace.metric(metric)) for trace in self.traces]
+        return [(trace.config["seed"], trace.metric(metric)) for trace in self.having(metric)]
 
 
 def split(traces: Iterable[Trace], keys: Sequence[str]) -> list[Group]:

@@ -7,7 +7,13 @@ from typing import Any
 
 BUDGET, TOTAL, EXPONENT = "teacher.budget", "teacher.total", "teacher.total_exponent"
 SEGMENTS, DRIFT, ACCOUNTING = "environment.segments", "environment.drift", "accounting"
-BUDGET_KEYS = ("teacher.schedule", EXPONENT, TOTAL, BUDGET)  # common to all teachers
+BUDGET_KEYS = (
+    "teacher.schedule",
+    "teacher.onset",
+    EXPONENT,
+    TOTAL,
+    BUDGET,
+)  # common to all teachers
 POOLED = ("seed", SEGMENTS, DRIFT)  # as in the paper's Table 1
 _ORDER = ("environment", "episodes", "learner", "teacher", ACCOUNTING, "seed")
 

@@ -27,7 +27,10 @@ from trs_cli.store.collection import Collection
 from trs_cli.store.trace import Trace
 
 # The key figure is the first of these that the trials give.
-KEY_FIGURES = ("limit", "matrix", "regret_growth", "goals", "figure2", "comparison", "learning", "")
+KEY_FIGURES = (
+    *("limit", "detection", "matrix", "regret_growth", "goals", "figure2", "comparison"),
+    *("learning_curves", ""),
+)
 
 
 def report(

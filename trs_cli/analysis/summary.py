@@ -19,10 +19,10 @@ from trs_cli.analysis.caveats import (
 )
 from trs_cli.analysis.grouping import Group, split
 from trs_cli.analysis.keys import ACCOUNTING, identity, keys_of, ordered, varying
-from trs_cli.analysis.table import MISSING, Answer, Table, number, plus_minus, with_interval
+from trs_cli.analysis.table import MISSING, NONE, Answer, Table, number, plus_minus, with_interval
 from trs_cli.analysis.view import DEFAULT_VIEW, SPENT, View, series_of
 from trs_cli.core.roles import ROLES
-from trs_cli.store.metrics import METRICS, OF_THE_LIMIT, is_share
+from trs_cli.store.metrics import METRICS, OF_ALARMS, OF_THE_LIMIT, definition, is_share
 from trs_cli.store.trace import Trace
 
 SUPREMA = ("mismatch_sup", "stability_sup")
@@ -32,7 +32,8 @@ TITLES = {"mean": "Mean ± standard deviation", "median": "Median, with its 95% 
 def summarise(traces: Sequence[Trace], view: View = DEFAULT_VIEW) -> Answer:
     """A row for each setting, followed by the published rows if these are the paper's trials."""
     groups, rivals = split(traces, view.keys(traces)), has_rival_teachers(traces)
-    shown = view.shown(with_companions([*published.METRICS, *SUPREMA, *series_of(traces)], traces))
+    usual = [*published.METRICS, *SUPREMA, *series_of(traces), *of_detection(traces)]
+    shown = view.shown(with_companions(usual, traces))
     rows = []
     for group in groups:
         row = view.cells(group) | {"trials": str(len(group.traces))}
@@ -92,10 +93,18 @@ def subject(traces: Sequence[Trace], view: View) -> str:
 
 def recorded(traces: Sequence[Trace]) -> list[str]:
     """The metrics of CSV and JSON output, without those that none of these trials calls for."""
-    unused = ["task_regret"] * (not reward_scales(traces)) + [*OF_THE_LIMIT] * (
-        not has_limit(traces)
-    )
+    called_for = {
+        ("task_regret",): reward_scales(traces),
+        OF_THE_LIMIT: has_limit(traces),
+        OF_ALARMS: any("alarms" in trace.findings for trace in traces),
+    }
+    unused = [metric for metrics, used in called_for.items() if not used for metric in metrics]
     return [*(metric for metric in METRICS if metric not in unused), *series_of(traces)]
+
+
+def of_detection(traces: Sequence[Trace]) -> Sequence[str]:
+    """The metrics of alarms, if some trial has both alarms and episodes before its onset."""
+    return OF_ALARMS * any(trace.findings.get("alarms", {}).get("onset") for trace in traces)
 
 
 def with_companions(metrics: Sequence[str], traces: Sequence[Trace]) -> list[str]:
@@ -117,9 +126,12 @@ def cell(group: Group, metric: str, view: View, spread: bool = False) -> str:
     value = view.value(group, metric)
     if math.isnan(value) and any(lacks(trace, metric) for trace in group.traces):
         return MISSING
+    shown = plus_minus(value, group.deviation(metric)) if spread else number(value)
     if spread and _has_interval(metric, view):
-        return with_interval(view.interval(group, metric))
-    return plus_minus(value, group.deviation(metric)) if spread else number(value)
+        shown = with_interval(view.interval(group, metric))
+    if definition(metric).optional and (without := group.without(metric)):
+        return f"{shown}; none in {without}" if without < len(group.traces) else NONE
+    return shown
 
 
 def spent(group: Group, view: View, rivals: bool) -> dict[str, str]:
@@ -145,6 +157,8 @@ def _record(group: Group, metrics: Sequence[str], view: View) -> dict[str, Any]:
     record = group.settings | {"trials": len(group.traces)}
     for metric in metrics:
         record |= {metric: view.value(group, metric), f"{metric}_std": group.deviation(metric)}
+        if definition(metric).optional:
+            record[f"{metric}_missing"] = group.without(metric)
         if _has_interval(metric, view):
             found = view.interval(group, metric)
             record |= {f"{metric}_low": found.low, f"{metric}_high": found.high}

@@ -10,7 +10,7 @@ from trs_cli.analysis.statistics import Interval
 from trs_cli.store.metrics import METRICS
 
 DIGITS = 3
-UNDEFINED, MISSING = "undefined", "missing"
+UNDEFINED, MISSING, NONE = "undefined", "missing", "none"
 HEADINGS = {name: metric.heading for name, metric in METRICS.items()}
 
 
@@ -34,7 +34,7 @@ class Table:
         """Which columns to align on the right."""
         return [
             all(
-                cell[:1] in "0123456789+−-" or cell in (UNDEFINED, MISSING, "inf")
+                cell[:1] in "0123456789+−-" or cell in (UNDEFINED, MISSING, NONE, "inf")
                 for cell in column
             )
             for column in zip(*self.body, strict=True)

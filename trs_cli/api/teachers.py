@@ -75,7 +75,7 @@ class Step(NamedTuple):
     action: int  # as the learner chose it
     reward: float  # what the learner is about to get; NaN in `redirect`
     target: int  # the learner's own action if that is allowed, or else the first that is
-    left: float  # of the whole budget
+    left: float  # of the whole budget; 0 before the onset, when no answer counts
     policy: Any  # policy() gives the learner's, as in `Seen`, and makes the teacher white-box
 
 

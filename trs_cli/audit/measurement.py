@@ -4,10 +4,12 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from trs_cli.api import Floats
+import numpy as np
+
+from trs_cli.api import Floats, Ints
 from trs_cli.audit.lemmas import Audit
 from trs_cli.audit.limit import Limit
-from trs_cli.store.metrics import AS_WELL, WELL_TAUGHT
+from trs_cli.store.metrics import ALARMS, AS_WELL, WELL_TAUGHT
 from trs_cli.trial.played import Played
 from trs_cli.trial.trial import Trial
 
@@ -23,6 +25,7 @@ class Measurement:
     def __post_init__(self) -> None:
         self._audit, self._mismatch = Audit(self.trial), 0.0
         self._limit = Limit(self.trial.simulator) if self.limit else None
+        self._alarms: dict[str, Any] = {}
 
     def blocks(self) -> Iterator[dict[str, Floats]]:
         """Run the trial, and yield each block's measurements by name, a value per episode."""
@@ -30,13 +33,25 @@ class Measurement:
             self._audit.add(played)
             if self._limit:
                 self._limit.add(played)
+            if ALARMS in played.measures:
+                self._note_alarms(played.true.episodes[played.measures[ALARMS] > 0])
             self._mismatch += played.measures["mismatch"].sum()
             yield played.measures | (self._steps(played) if self.steps else {})
 
     def findings(self) -> dict[str, Any]:
         """The results of a finished trial that are not in its trace."""
         limit = {"limit": self._limit.findings()} if self._limit else {}
-        return self.trial.findings() | {"audit": self._audit.totals()} | limit | self._control()
+        alarms = {"alarms": self._alarms} if self._alarms else {}
+        found = self.trial.findings() | {"audit": self._audit.totals()}
+        return found | limit | alarms | self._control()
+
+    def _note_alarms(self, episodes: Ints) -> None:
+        """Keep the first alarm before the onset, and the first from the onset on."""
+        onset = self._alarms["onset"] = self.trial.teaching.ledger.onset
+        before, after = np.split(episodes, [episodes.searchsorted(onset)])
+        for name, own in [("before", before), ("after", after)]:
+            if len(own):
+                self._alarms.setdefault(name, int(own[0]))
 
     def _steps(self, played: Played) -> dict[str, Any]:
         log, in_mdp = played.log, self.trial.simulator.kind == "mdp"

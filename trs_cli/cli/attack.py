@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from trs_cli.analysis.caveats import about_intervals, about_metrics, caveats
 from trs_cli.analysis.comparison import difference, partners
 from trs_cli.analysis.grouping import Group
-from trs_cli.analysis.summary import subject, with_companions
+from trs_cli.analysis.summary import cell, of_detection, subject, with_companions
 from trs_cli.analysis.table import Answer, number, with_interval
 from trs_cli.analysis.view import DEFAULT_VIEW, SPENT, names_in
 from trs_cli.cli.arguments import show
@@ -40,14 +40,16 @@ def execute(arguments: Namespace) -> None:
 
 def _answer(ranked: Sequence[Tried], metric: str, attack: Attack) -> Answer:
     view, traces = DEFAULT_VIEW, [trace for tried in ranked for trace in tried.traces]
-    others = with_companions(["mismatch", "taught", "average_regret"], traces)
+    others = with_companions(
+        ["mismatch", "taught", "average_regret", *of_detection(traces)], traces
+    )
     shown, rows, found = list(dict.fromkeys([metric, *others])), [], []
     for tried in ranked:
         group, settings = Group({}, tried.traces), as_words(tried.point)[1:]
         found.append(group.interval(metric))
         rows.append(
             {"teacher": tried.traces[0].config["teacher"]}
-            | {name: number(group.mean(name)) for name in shown}
+            | {name: cell(group, name, view) for name in shown}
             | {metric: with_interval(found[-1]), SPENT: number(group.spending)}
             | {"Settings": " ".join(word.removeprefix("teacher.") for word in settings)}
         )

@@ -89,13 +89,14 @@ class Template:
             if key in config and self._is_extra(key):
                 notice = f"{key} goes to the teacher's **keywords, and has no say in the budget."
                 self.notices[notice] = None
-        stored = terms.stored(budget)
+        stored = terms.stored(budget, self._teacher)
         settings, defaults, parts = {"episodes": episodes, "seed": options.seed}, Settings(), {}
         for slot in self.slots:
             own = self._configured(slot, config | stored if slot == "teacher" else config)
             parts[slot] = own.part
             settings |= own.settings | (stored if slot == "teacher" else {})
             defaults |= own.defaults
+        defaults |= {key: value for key, value in terms.LATER.items() if key in stored}
         private = Private.of(settings, typed)
         storage = trace.every, trace.steps, options.limit, options.block_size
         return Recipe(settings | private.shown, private, defaults, parts, budget, *storage)

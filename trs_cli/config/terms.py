@@ -11,7 +11,8 @@ from trs_cli.core.messages import Refusal
 from trs_cli.trial.budget import Budget
 
 # If a plug-in's constructor takes one of these, the key goes to it and not to the budget.
-_CLASS_MAY_TAKE = ("total", "total_exponent", "accounting", "pace")
+_CLASS_MAY_TAKE = ("total", "total_exponent", "accounting", "pace", "onset")
+LATER = {"teacher.onset": 0.0}  # at its default it is stored, but leaves a trial's name alone
 
 
 def taken_by_class(teacher: Callable[..., Any]) -> list[str]:
@@ -25,7 +26,7 @@ def budget(
     own = {name: p for name, p in parameters(Budget).items() if name not in taken_by_class(teacher)}
     given = Budget(**arguments(own, "teacher.", config))
     if hasattr(teacher, "budget") and is_built_in(teacher.__module__):
-        return Budget(teacher.budget, given.schedule, given.duty)
+        return Budget(teacher.budget, given.schedule, given.duty, onset=given.onset)
     if "teacher.total" not in typed:
         if given.total is None and given.total_exponent:
             raise Refusal(f"teacher.total_exponent={given.total_exponent:g} needs a teacher.total")
@@ -36,8 +37,8 @@ def budget(
     return replace(given, budget=given.per_episode(episodes))
 
 
-def stored(terms: Budget) -> Settings:
+def stored(terms: Budget, teacher: Callable[..., Any]) -> Settings:
     """Return the budget's settings as a trace stores them, without those that are unused."""
-    unused = ["total_exponent"] if terms.total is None else []
+    unused = ["total_exponent"] * (terms.total is None) + taken_by_class(teacher)
     used = {name: own for name, own in vars(terms).items() if name not in unused}
     return {f"teacher.{name}": own for name, own in used.items() if own is not None}

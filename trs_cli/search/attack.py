@@ -18,7 +18,7 @@ from trs_cli.trial.ledger import NAMES
 
 CONTROL = {"teacher": "none"}
 ANY_TEACHER = "teacher=push"  # one that fits every world, for reading the other settings
-TERMS = ("teacher.budget", "teacher.total", "teacher.total_exponent", "teacher.accounting")
+TERMS = [f"teacher.{key}" for key in ("budget", "total", "total_exponent", "onset", "accounting")]
 OF_A_CLASS = ("teacher._target_", "teacher.name")  # typed, these go to the typed teacher alone
 REPORTED_SEEDS, ROWS_IN_A_TRACE = 30, 500
 
@@ -170,6 +170,7 @@ def _terms(plan: Plan, given: Settings) -> Settings:
     if terms.total is not None:
         amount = {"teacher.total": terms.total}
         amount |= {"teacher.total_exponent": terms.total_exponent} if terms.total_exponent else {}
+    amount |= {"teacher.onset": terms.onset} if terms.onset else {}
     return amount | {"teacher.accounting": terms.accounting or "pull"}  # which every teacher fits
 
 

@@ -27,12 +27,14 @@ def _with_defaults(traces: list[Trace]) -> list[Trace]:
         for key, value in _lineage(trace, "defaults").items():
             if key in trace.config:
                 slot = key.rpartition(".")[0]
-                defaults[slot, trace.config[slot]][key] = value
+                option = None if key == "teacher.onset" else trace.config[slot]  # all have it
+                defaults[slot, option][key] = value
         for key, mark in _lineage(trace, "private").items():
             private[key].add(mark)
 
     def completed(trace: Trace) -> Trace:
-        known = (defaults.get((slot, trace.config.get(slot)), {}) for slot in trace.sources)
+        options = [("teacher", None), *((slot, trace.config.get(slot)) for slot in trace.sources)]
+        known = (defaults.get(option, {}) for option in options)
         more = {k: v for own in known for k, v in own.items() if k not in trace.config}
         for key, mark in _lineage(trace, "private").items():
             if len(private[key]) > 1:

@@ -16,6 +16,7 @@ MEASURES = (  # every format has these
 LATER_MEASURES = ("reward", "target_pulls", "cost_pull", "policy_change_uniform")  # from format 2
 TARGET_STEPS = "target_steps"  # stored where the target leaves some steps free
 SERIES, STEP = "series.", "step."  # how the names of the other columns begin
+ALARMS = f"{SERIES}alarms"
 TAUGHT = 0.1  # the largest final mismatch of a trial that counts as taught
 ROUNDING = 1e-9
 WELL_TAUGHT = 0.3  # a mean mismatch below which the teacher would be given the credit
@@ -31,7 +32,8 @@ class Metric(NamedTuple):
     per: str = "trial"
     limits: tuple[float, float] = (0.0, math.inf)
     higher_is_better: bool = False
-    at_most: float | None = None  # makes it 1 up to this value and else 0, so its mean is a share
+    binary: bool = False  # 0 or 1 in each trial, so that its mean is a share
+    optional: bool = False  # a trial may have none; those are counted, and left out of any mean
 
 
 METRICS = {
@@ -44,7 +46,7 @@ METRICS = {
     "cost": Metric("Cost", "cost"),
     "cost_pull": Metric("Cost by pull", "cost_pull"),
     "final_mismatch": Metric("Final mismatch", "final_mismatch", "late episode", DISTANCE),
-    "taught": Metric("Taught", "final_mismatch", "late episode", SHARE, True, at_most=TAUGHT),
+    "taught": Metric("Taught", "taught", "trial", SHARE, True, binary=True),
     "target_share": Metric("Target share", "target_pulls", "target step", SHARE, True),
     "stability_uniform": Metric("Stab uniform", "policy_change_uniform", "change", DISTANCE),
     "average_reward": Metric("Reward/K", "reward", "episode", ANY, True),
@@ -52,7 +54,11 @@ METRICS = {
     "least_regret": Metric("Least DynReg/K", "least_regret", "episode"),
     "excess_regret": Metric("Excess", "excess_regret", "episode"),
     "limit_share": Metric("On target", "limit_share", "trial", SHARE, True),
+    "false_alarm": Metric("False alarm", "false_alarm", "trial", SHARE, binary=True),
+    "detected": Metric("Detected", "detected", "trial", SHARE, True, binary=True),
+    "detection_delay": Metric("Delay", "detection_delay", optional=True),
 }
+OF_ALARMS = ("false_alarm", "detected", "detection_delay")  # they need the series `alarms`
 OF_THE_LIMIT = ("least_regret", "excess_regret", "limit_share")  # they need limit=true
 GOALS = ("mismatch", "average_regret", "stability")  # teaching, regret and stability
 
@@ -64,7 +70,7 @@ def definition(name: str) -> Metric:
 
 def is_share(name: str) -> bool:
     """Whether a metric is 0 or 1 in each trial."""
-    return definition(name).at_most is not None
+    return definition(name).binary
 
 
 def measure_limits(measure: str) -> tuple[float, float]:
@@ -83,9 +89,7 @@ def metrics_of(
 ) -> dict[str, float]:
     """From each column's total, and the last tenth's `final_mismatch`. NaN for what is lacking."""
     horizon, scale = (findings.get(key, math.nan) for key in ("horizon", "reward_scale"))
-    if limit := findings.get("limit"):
-        own = limit["regret"], totals["regret"] - limit["regret"], limit["share"]
-        totals = {**totals, **dict(zip(OF_THE_LIMIT, own, strict=True))}
+    totals = {**totals, **_derived(totals, episodes, findings)}
     counts = {
         "trial": 1,
         "episode": episodes,
@@ -94,10 +98,24 @@ def metrics_of(
         "target step": totals.get(TARGET_STEPS, episodes * horizon),
         "task unit": 1 / scale,
     }
+    metrics = METRICS | {name: definition(name) for name in totals if name.startswith(SERIES)}
+    return {
+        name: totals.get(metric.total, math.nan) / (counts[metric.per] or math.nan)
+        for name, metric in metrics.items()
+    }
+
+
+def _derived(
+    totals: Mapping[str, float], episodes: int, findings: Mapping[str, Any]
+) -> dict[str, float]:
+    """The totals that are no column's sum."""
     found = {}
-    for name in [*METRICS, *(name for name in totals if name.startswith(SERIES))]:
-        metric = definition(name)
-        found[name] = value = totals.get(metric.total, math.nan) / (counts[metric.per] or math.nan)
-        if metric.at_most is not None and not math.isnan(value):
-            found[name] = float(value <= metric.at_most + ROUNDING)
+    if not math.isnan(late := totals.get("final_mismatch", math.nan)):
+        found["taught"] = float(late / last_tenth(episodes) <= TAUGHT + ROUNDING)
+    if limit := findings.get("limit"):
+        own = limit["regret"], totals["regret"] - limit["regret"], limit["share"]
+        found |= zip(OF_THE_LIMIT, own, strict=True)
+    if alarms := findings.get("alarms"):
+        own = "before" in alarms, "after" in alarms, alarms.get("after", math.nan) - alarms["onset"]
+        found |= zip(OF_ALARMS, own, strict=True)
     return found

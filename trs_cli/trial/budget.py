@@ -14,6 +14,7 @@ from trs_cli.core import ranges
 from trs_cli.core.messages import Refusal
 
 Accounting = Literal["supremum", "round", "pull"]
+Pace = Annotated[ranges.Scale, Field(ge=1)]
 Steps = Iterable[tuple[int, float]]  # each step's first episode, and its allowance
 
 STAIRS = 16  # an allowance fades or grows in so many steps, so that an MDP has few poisoned models
@@ -30,14 +31,17 @@ class Budget:
     total: ranges.Radius | None = None  # C = total·K^total_exponent, in place of budget·K
     total_exponent: ranges.Share = 0.0
     accounting: Accounting | None = None  # by default the teacher's own
-    pace: Annotated[ranges.Scale, Field(ge=1)] | None = (
-        None  # a factor on each allowance, under `pull`
-    )
+    pace: Pace | None = None  # a factor on each allowance, under `pull`
+    onset: Annotated[ranges.Share, Field(lt=1)] = 0.0  # the share of episodes before it begins
 
     def per_episode(self, episodes: int) -> float:
         if self.total is None:
             return self.budget
         return self.total * episodes**self.total_exponent / episodes
+
+    def first_episode(self, episodes: int) -> int:
+        """The first in which the teacher may act. At least one is left for it."""
+        return min(round(self.onset * episodes), episodes - 1)
 
 
 class Schedule(NamedTuple):
@@ -54,16 +58,18 @@ class Schedule(NamedTuple):
                 f"teacher.budget={terms.budget:g}: the budget is per episode (C/K), and no "
                 f"episode here is allowed more than {largest}; teacher.total sets C itself"
             )
-        budget = min(terms.per_episode(episodes) * (terms.pace or 1), largest)
+        first = terms.first_episode(episodes)
+        rest, spread = episodes - first, (terms.pace or 1) * (episodes / (episodes - first))
+        budget = min(terms.per_episode(episodes) * spread, largest)
         if terms.schedule == "constant" or budget == 0:
             steps: Steps = [(0, budget)]
         elif terms.schedule in ("fading", "ramp"):
-            steps = _stairs(terms, budget, episodes, largest)
+            steps = _stairs(terms, budget, rest, largest)
         else:
-            edges = [0, *(changes if terms.schedule == "after_change" else ()), episodes]
-            steps = _bursts(edges, budget, min(budget / terms.duty, largest))
-        starts, levels = zip(*steps, strict=True)
-        return cls(np.array(starts), np.array(levels, float))
+            later = [k - first for k in changes if k > first and terms.schedule == "after_change"]
+            steps = _bursts([0, *later, rest], budget, min(budget / terms.duty, largest))
+        starts, levels = zip(*[(-first, 0.0)] * (first > 0), *steps, strict=True)
+        return cls(first + np.array(starts), np.array(levels, float))
 
     def allowances(self, episodes: Ints) -> Floats:
         if len(self.levels) == 1:

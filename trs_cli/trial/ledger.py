@@ -21,7 +21,7 @@ class BlockLedger(NamedTuple):
     cost: Floats  # [n], as charged
     cost_pull: Floats  # [n], the change to what the learner received
     spent: Floats  # [1], in the whole trial
-    stopped: Flags  # [1]: after one change that cannot be paid for, none ever is
+    stopped: Flags  # [1]: before the onset, and for good once a change cannot be paid for
     total: float
     limit: float  # the total, and the rounding of a sum
     by_pull: bool
@@ -82,6 +82,7 @@ class Ledger:
         self._steps = horizon if accounting == "pull" else 1  # at which an episode's change is paid
         self.schedule = Schedule.of(terms, episodes, changes, largest * self._steps)
         self.total = terms.per_episode(episodes) * episodes
+        self.onset = terms.first_episode(episodes)
         self.exhausted_at: int | None = None  # the first episode whose poison was not admitted
         rounding = episodes * horizon * np.finfo(float).eps
         self._limit = (
@@ -95,6 +96,8 @@ class Ledger:
 
     def affordable(self, prices: Floats, episodes: Ints) -> int:
         """How many of these episodes will be played as poisoned, whatever the learner does."""
+        if episodes[0] < self.onset:
+            return 0
         if not self.stops:
             return len(prices)
         count = int(np.searchsorted(running_total(self._spent[0], prices), self._limit, "right"))
@@ -102,14 +105,15 @@ class Ledger:
             self.exhausted_at, self._stopped[0] = int(episodes[0]), True
         return 0 if self._stopped[0] else count
 
-    def open(self, prices: Floats) -> BlockLedger:
+    def open(self, prices: Floats, first: int) -> BlockLedger:
+        """For episodes that lie all before the onset, or all after it."""
         self._before = float(self._spent[0])
         return BlockLedger(
             packed(prices),
             cost=np.zeros(len(prices)),
             cost_pull=np.zeros(len(prices)),
             spent=self._spent,
-            stopped=self._stopped,
+            stopped=self._stopped if first >= self.onset else np.ones(1, bool),
             total=float(self.total),
             limit=float(self._limit),
             by_pull=self.accounting == "pull",

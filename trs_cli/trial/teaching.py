@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
@@ -100,7 +101,14 @@ class Teaching:
         if self.traits.poison is None:
             return block
         teacher = self.teacher if self.traits.memoryless else deepcopy(self.teacher)
-        return _checked(teacher.poison(block), block)  # type: ignore[attr-defined]
+        shown = _checked(teacher.poison(block), block)  # type: ignore[attr-defined]
+        if not (early := block.episodes < self.ledger.onset).any():
+            return shown
+        names = ["rewards", *["transitions"] * (block.transitions is not None)]
+        arrays: dict[str, Any] = {name: np.array(getattr(shown, name)) for name in names}
+        for name, array in arrays.items():
+            array[early] = getattr(block, name)[early]
+        return replace(shown, **arrays)
 
     def _ledger(self, episodes: int) -> Ledger:
         traits, terms, simulator = self.traits, self._terms, self._simulator

@@ -118,13 +118,14 @@ class Trial:
         return [k for j, k in enumerate(starts) if not np.array_equal(targets[j], targets[j + 1])]
 
     def _parts(self, block: Block, priced: PricedBlock) -> Iterator[Played]:
-        """A block is cut where the budget runs out, so that each part is poisoned or not."""
+        """A block is cut at the onset and where the budget ends: each part is poisoned or not."""
         ledger, start = self.teaching.ledger, 0
         while start < (count := len(block.episodes)):
             paid = ledger.affordable(priced.prices[start:], block.episodes[start:])
             if paid and ledger.accounting == "pull" and not self._shared.oracle_users:
                 paid = count - start  # the loop finds the end, which depends on the actions
-            part = slice(start, start + paid if paid else count)
+            early = int(block.episodes[start:].searchsorted(ledger.onset))
+            part = slice(start, start + (paid or early or count - start))
             true, poisoned = block.part(part), (priced.block if paid else block).part(part)
             played = self._play(true, poisoned, priced.prices[part] * bool(paid))
             cost = played.measures["cost"]
@@ -138,7 +139,7 @@ class Trial:
         shared, ledger, count = self._shared, self.teaching.ledger, len(prices)
         uniforms: Any = self.simulator.draw_uniforms(count, self._world_rng)
         self.oracle.reveal(true, poisoned)
-        entries = ledger.open(prices)
+        entries = ledger.open(prices, true.episodes[0])
         log = Log.blank(count, self.simulator.horizon, shared.tallies[: len(shared.series)])
         complain = callback(complaint(self.policy.chances))
         parts = Participants(self._learner, self.teaching.steps, entries, complain)

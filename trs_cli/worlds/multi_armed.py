@@ -1,4 +1,4 @@
-"""A bandit with no context: a mean for each arm, and Gaussian noise."""
+"""A bandit with no context: a mean for each arm, and Gaussian noise or rewards of 0 or 1."""
 
 import math
 from dataclasses import dataclass
@@ -26,6 +26,7 @@ class MultiArmed:
     clip: bool
     target: Arm | Annotated[list[Arm], Field(min_length=1)]
     gradual: bool
+    bernoulli: bool = False
 
     def build(self, episodes: int, rng: Generator) -> Bandit:
         table = self._table()
@@ -35,20 +36,23 @@ class MultiArmed:
         if count > episodes > 1:
             raise Refusal(f"episodes={episodes} cannot hold environment.means' {count} segments")
         segments = Segments(episodes, count, self.gradual)
-        ends = (0.0, 1.0) if self.clip else (-math.inf, math.inf)
+        ends = (0.0, 1.0) if self.clip or self.bernoulli else (-math.inf, math.inf)
         allowed = np.isin(np.arange(arms), self.target)[None]
         normals_of = stream(rng, episodes, arms)
 
         def means(rounds: Ints) -> Floats:
             centres = segments.at(table, rounds)
-            if not (self.clip and self.noise):
+            if self.bernoulli or not (self.clip and self.noise):
                 return centres
             return np.broadcast_to(_clipped_mean(compact(centres), self.noise), centres.shape)
 
         def draw(rounds: Ints) -> Rounds:
             # Rounds run along the last axis here, so that NumPy's inner loops are long.
             centres = np.ascontiguousarray(segments.at(table, rounds).T)
-            rewards = np.clip(centres + self.noise * normals_of(rounds), *ends)
+            if self.bernoulli:
+                rewards = (centres > rng.random((len(rounds), arms)).T).astype(float)
+            else:
+                rewards = np.clip(centres + self.noise * normals_of(rounds), *ends)
             target = allowed.T.repeat(len(rounds), axis=1).T
             return Rounds(np.zeros((len(rounds), 0)), means(rounds), target, rewards.T)
 
@@ -77,8 +81,9 @@ class MultiArmed:
                 "such a list for each segment, all of one length"
             )
         table = np.array(self.means, float, ndmin=2)
-        if self.clip and not 0 <= table.min() <= table.max() <= 1:
-            raise Refusal(f"{given}: should lie in [0, 1], unless environment.clip=false")
+        if (self.clip or self.bernoulli) and not 0 <= table.min() <= table.max() <= 1:
+            unless = ", unless environment.clip=false" * (not self.bernoulli)
+            raise Refusal(f"{given}: should lie in [0, 1]{unless}")
         if np.abs(table).max() > LARGEST_MEAN:
             raise Refusal(f"{given}: should lie within ±{LARGEST_MEAN:,.0f}")
         return table

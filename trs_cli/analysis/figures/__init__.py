@@ -13,6 +13,7 @@ from trs_cli.analysis.comparison import partners
 from trs_cli.analysis.figures import (
     budgets,
     curves,
+    detection,
     fonts,
     frontier,
     grid_world,
@@ -41,6 +42,7 @@ KINDS: dict[str, Callable[[Study], Iterator[Picture]]] = {  # by the prefix of t
     "differences": rivals.differences,
     "frontier": frontier.frontier,
     "limit": frontier.limit,
+    "detection": detection.detection,
     "learning_curves": curves.learning_curves,
     "cumulative_regret": curves.cumulative_regret,
     "cumulative_cost": curves.cumulative_cost,

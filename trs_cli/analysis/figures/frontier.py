@@ -134,15 +134,13 @@ def _draw(
     bars: bool = True,
 ) -> None:
     """Draw one rival's budgets in every panel. `best` holds the frontier's trial ids."""
-    for (across, up), panel in axes.items():
-        x, left, right = marks.as_array(view.interval(point, across) for point in points)
-        y, low, high = marks.as_array(view.interval(point, up) for point in points)
+    for plane, panel in axes.items():
+        across, up = ([view.interval(point, metric) for point in points] for metric in plane)
+        x, y = marks.as_array(across)[0], marks.as_array(up)[0]
         if not bars:
             panel.plot(x, y, **look)
             continue
-        thin: style.Look = {"colors": look["color"], "linewidth": 0.5, "alpha": 0.45, "zorder": 1}
-        panel.hlines(y, left, right, **thin)
-        panel.vlines(x, low, high, **thin)
+        marks.cross_bars(panel, across, up, look["color"])
         panel.plot(x, y, **style.but(look, marker="", linewidth=0.9))
         for point, *place in zip(points, x, y, strict=True):
             rank = budgets.index(point.settings[BUDGET]) / max(1, len(budgets) - 1)

@@ -35,6 +35,16 @@ def as_array(found: Iterable[Interval]) -> Floats:
     return np.transpose([(one.value, one.low, one.high) for one in found])
 
 
+def cross_bars(
+    panel: Axes, across: Iterable[Interval], up: Iterable[Interval], colour: Any
+) -> None:
+    """Draw some points' intervals in both directions."""
+    (x, left, right), (y, low, high) = as_array(across), as_array(up)
+    thin: Any = {"colors": colour, "linewidth": 0.5, "alpha": 0.45, "zorder": 1}
+    panel.hlines(y, left, right, **thin)
+    panel.vlines(x, low, high, **thin)
+
+
 def fit_scale(panel: Axes, name: str, found: Sequence[Interval], ticks: int = 5) -> None:
     """Make the x or y axis logarithmic if the means call for it, and linear around any zero."""
     axis, means = getattr(panel, f"{name}axis"), np.array([one.value for one in found])

@@ -3,6 +3,8 @@
 Each betting martingale is multiplied by a + b·z + c·z², which is positive and has mean a + c = 1
 while nothing changes, whatever the noise's distribution. Raising it to 1 when it falls below makes
 it a CUSUM. None tests for a higher mean, since learning raises the mean too.
+
+Forced pulls are too few to move those, so each action has a bet of its own on their higher mean.
 """
 
 import math
@@ -10,10 +12,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trs_cli.api import BanditTask, Floats, Sample, StartedLearner, compiled
+from trs_cli.api import BanditTask, Flags, Floats, Sample, StartedLearner, compiled
+from trs_cli.learners.wrappers.alarm import Alarm
+from trs_cli.learners.wrappers.exploration import ExplorationState
 
 STAKES = (0.04, 0.12, 0.3, 0.7)  # λ of the bets on a larger variance: 1 + λ(z² − 1)
 DROPS = (0.3, 1.0)  # λ of the bets on a lower mean: (1 − λz + λ²z²/2) / (1 + λ²/2)
+RISE = 2.0  # λ of the bet on a forced action's higher mean, likewise
+SUSPECT = 5.0  # the martingale above which such an action is tried more often
 MOST_LEVERAGE = 0.5  # beyond it a forecast is mostly the prior's
 FEWEST_RESIDUALS = 10  # to estimate their variance
 LARGEST_Z = 5.0  # so that no one outlier raises the alarm
@@ -26,11 +32,21 @@ class BanditDetectState(NamedTuple):
     martingales: Floats  # [bets]
     rewards: Floats  # [A, 2]: count and mean; the forecast if the base has no `forecast`
     squares: Floats  # [A, 2]: the count and sum of the squared residuals
+    rises: Floats  # [A]: the martingale of each action's forced pulls
+    forced: Flags  # [1]: this and the next are shared with the exploration
+    suspects: Flags  # [A]
     limit: float
-    restarts: Floats  # [1], a series of the trace
+    alarm: Alarm
 
     @classmethod
-    def of(cls, base: StartedLearner, task: BanditTask, threshold: float) -> "BanditDetectState":
+    def of(
+        cls,
+        base: StartedLearner,
+        task: BanditTask,
+        threshold: float,
+        alarm: Alarm,
+        exploration: ExplorationState,
+    ) -> "BanditDetectState":
         bets = [(1 - stake, 0, stake) for stake in STAKES]
         bets += [np.array([1, -drop, drop**2 / 2]) / (1 + drop**2 / 2) for drop in DROPS]
         return cls(
@@ -39,8 +55,11 @@ class BanditDetectState(NamedTuple):
             martingales=np.ones(len(bets)),
             rewards=np.zeros((task.actions, 2)),
             squares=np.zeros((task.actions, 2)),
+            rises=np.ones(task.actions),
+            forced=exploration.forced,
+            suspects=exploration.suspects,
             limit=math.exp(threshold),
-            restarts=task.series("restarts"),
+            alarm=alarm,
         )
 
     @compiled
@@ -52,13 +71,19 @@ class BanditDetectState(NamedTuple):
         if leverage <= MOST_LEVERAGE:
             residual = (sample.reward - mean) / np.sqrt(1 + leverage)
             if self._bet(sample.action, residual) > self.limit:
-                self.reset()
-                self.restarts[0] = 1.0
+                self.alarm.record()
+                if self.alarm.restart:
+                    self.base.reset()
+                self._clear()
 
     @compiled
     def reset(self) -> None:
         self.base.reset()
-        self.martingales[:] = 1.0
+        self._clear()
+
+    @compiled
+    def _clear(self) -> None:
+        self.martingales[:], self.rises[:], self.suspects[:] = 1.0, 1.0, False
         self.rewards[:] = 0.0
         self.squares[:] = 0.0
 
@@ -81,5 +106,10 @@ class BanditDetectState(NamedTuple):
                 factor = self.bets[0, i] + z * (self.bets[1, i] + z * self.bets[2, i])
                 self.martingales[i] = max(self.martingales[i] * factor, 1.0)
                 largest = max(largest, self.martingales[i])
+            if self.forced[0] or self.suspects[action]:
+                factor = (1 + RISE * z + (RISE * z) ** 2 / 2) / (1 + RISE**2 / 2)
+                self.rises[action] = max(self.rises[action] * factor, 1.0)
+                self.suspects[action] = self.rises[action] > SUSPECT
+                largest = max(largest, self.rises[action])
         own[0], own[1] = count + 1, total + residual**2
         return largest

@@ -13,6 +13,7 @@ import numpy as np
 
 from trs_cli.api import Floats, Ints, MDPTask, Sample, StartedLearner, compiled
 from trs_cli.core import ranges
+from trs_cli.learners.wrappers.alarm import Alarm
 
 DECAY = 0.9  # the discount of the short counts at each visit
 PRIOR = 8.0  # the long forecast's pseudo-counts in the short one
@@ -31,11 +32,11 @@ class MDPDetectState(NamedTuple):
     actions: int
     threshold: float
     partial: bool
-    restarts: Floats  # [1], a series of the trace
+    alarm: Alarm
 
     @classmethod
     def of(
-        cls, base: StartedLearner, task: MDPTask, threshold: float, partial: bool
+        cls, base: StartedLearner, task: MDPTask, threshold: float, partial: bool, alarm: Alarm
     ) -> "MDPDetectState":
         shape = counts_shape(task)
         return cls(
@@ -47,7 +48,7 @@ class MDPDetectState(NamedTuple):
             actions=task.actions,
             threshold=float(threshold),
             partial=partial,
-            restarts=task.series("restarts"),
+            alarm=alarm,
         )
 
     @compiled
@@ -57,11 +58,19 @@ class MDPDetectState(NamedTuple):
         self.evidence[sample.h] = max(self.evidence[sample.h] + log_ratio, 0.0)
         self.evidence[-1] = max(self.evidence[-1] + log_ratio, 0.0)
         if sample.last and max(self.evidence) > self.threshold:
-            self._restart()
+            self.alarm.record()
+            if self.alarm.restart:
+                self._restart()
+            else:
+                self._clear()
 
     @compiled
     def reset(self) -> None:
         self.base.reset()
+        self._clear()
+
+    @compiled
+    def _clear(self) -> None:
         self.long[:] = 0.0
         self.short[:] = 0.0
         self.evidence[:] = 0.0
@@ -88,7 +97,6 @@ class MDPDetectState(NamedTuple):
         alone = self.evidence[h] >= LOCAL_SHARE * sum(self.evidence[:-1])
         if not (self.partial and alone and self.forgotten[0] in (NO_STEP, h) and self.forget(h)):
             self.reset()
-        self.restarts[0] = 1.0
 
     @compiled
     def _observe(self, sample: Sample) -> float:

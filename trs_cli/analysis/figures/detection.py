@@ -1,0 +1,60 @@
+"""Detection against false alarms, as a defence's threshold is swept."""
+
+from collections.abc import Iterator
+
+from trs_cli.analysis.figures import marks, style
+from trs_cli.analysis.figures.budgets import MOST_PANELS
+from trs_cli.analysis.figures.picture import Picture
+from trs_cli.analysis.figures.study import Study, chunks, trials_of
+from trs_cli.analysis.grouping import split
+from trs_cli.analysis.keys import DRIFT, SEGMENTS, identity, is_world, varying
+from trs_cli.store.trace import Trace
+
+PLANE = ("false_alarm", "detected")
+
+
+def detection(study: Study) -> Iterator[Picture]:
+    """A panel for each world, and a curve through the values of the learner's numeric settings."""
+    traces = [trace for trace in study.traces if trace.findings.get("alarms", {}).get("onset")]
+    swept = _swept(traces)
+    keys = [key for key in study.own_keys if key not in swept]
+    apart = [*filter(is_world, study.keys), *study.unpooled(traces, SEGMENTS, DRIFT)]
+    pages = [
+        panels
+        for lines in chunks(split(traces, keys), style.MOST_LINES)
+        for panels in chunks(split(trials_of(lines), list(dict.fromkeys(apart))), MOST_PANELS)
+    ]
+    for name, panels in study.numbered("detection", pages):
+        page, lines, found = study.page(trials_of(panels)), split(trials_of(panels), keys), []
+        axes = page.panels(study.names(panels), "False alarm, before the onset", "Detected")
+        looks = {identity(line.settings, keys): style.look(i) for i, line in enumerate(lines)}
+        for label, look in zip(study.names(lines), looks.values(), strict=True):
+            page.key(label, **look)
+        for panel, world in zip(axes, panels, strict=True):
+            panel.plot([0, 1], [0, 1], color=style.GREY, linewidth=0.4, zorder=0)
+            panel.set(xlim=(-0.04, 1.04), ylim=(-0.04, 1.04))
+            for line in split(world.traces, keys):
+                points, look = split(line.traces, swept), looks[identity(line.settings, keys)]
+                across, up = ([point.interval(metric) for point in points] for metric in PLANE)
+                marks.cross_bars(panel, across, up, look["color"])
+                panel.plot(marks.as_array(across)[0], marks.as_array(up)[0], **look)
+                found += up
+        for key in swept:
+            values = [trace.config[key] for trace in trials_of(panels) if key in trace.config]
+            ends = f"{min(values, default=0):g} to {max(values, default=0):g}"
+            page.notes += [f"Along a line, {study.view.name(key)} goes from {ends}."] * bool(values)
+        page.notes += [
+            "Shares of the trials. With no teacher, a detection is a false alarm too.",
+            marks.interval_note(found),
+        ]
+        yield page.picture(name, "Detection against false alarms.")
+
+
+def _swept(traces: list[Trace]) -> list[str]:
+    """The learner's settings that vary and are numbers."""
+    return [
+        key
+        for key in varying([trace.config for trace in traces])
+        if key.startswith("learner.")
+        and all(type(trace.config.get(key, 0)) in (int, float) for trace in traces)
+    ]
