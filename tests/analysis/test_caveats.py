@@ -119,7 +119,7 @@ def test_a_mean_is_missing_unless_every_trial_has_the_metric():
     answer = summarise(mixed, view := View(metrics=["cost_pull"]))
     assert answer.tables[0].body[0][-1] == "missing" and math.isnan(answer.records[0]["cost_pull"])
     assert "Missing from traces of format 1: Cost by pull." in answer.notes[-1]
-    with pytest.raises(Refusal, match="missing from 1 older trace"):
+    with pytest.raises(Refusal, match="missing from 1 trace"):
         frontier(mixed, view)
 
 

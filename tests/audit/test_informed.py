@@ -36,7 +36,7 @@ def test_in_an_mdp_it_follows_its_recursion_on_the_poisoned_models(teacher):
 def test_in_a_bandit_it_follows_its_recursion_on_the_probes():
     trial, expected = build(f"{SMOOTH} teacher=push environment.drift=1 episodes=20"), None
     world = trial.simulator.world
-    lift = np.where(world.target[0][:, None] == np.arange(5), 0.1, -0.1)
+    lift = np.where(world.target[0], 0.1, -0.1)
     for played, policy in policies(trial):
         goal = softmax(
             (world.reward_model.on_probes(played.true.episodes)[0] + lift).clip(0, 1), 0.2

@@ -3,13 +3,13 @@
 import subprocess
 import sys
 import tomllib
-from types import SimpleNamespace
 
 import yaml
 
 from tests.helpers import ROOT
+from trs_cli.search.objective import Tried
 from trs_cli.search.spans import Span
-from trs_cli.search.strategies import explore
+from trs_cli.search.strategies import explore, search
 
 
 def test_a_seeded_search_takes_the_same_steps_on_every_optuna():
@@ -18,9 +18,9 @@ def test_a_seeded_search_takes_the_same_steps_on_every_optuna():
     def measure(points):
         tried.extend((point["a"], point["b"]) for point in points)
         losses = ((point["a"] - 0.3) ** 2 + abs(point["b"] - 7) / 50 for point in points)
-        return [SimpleNamespace(failure=None, score=loss) for loss in losses]
+        return [Tried(point, loss, []) for point, loss in zip(points, losses, strict=True)]
 
-    explore(measure, [Span("a", [0.0, 1.0]), Span("b", [1, 40], whole=True)], 24, 1)
+    list(explore(measure, [search([Span("a", [0.0, 1.0]), Span("b", [1, 40], whole=True)], 24, 1)]))
     assert tried[-4:] == [(0.126, 6), (0.109, 7), (0.131, 5), (0.376, 18)]
 
 

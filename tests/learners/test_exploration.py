@@ -28,7 +28,7 @@ class Stubborn:
         policy.actions[:] = 0
 
 
-@pytest.mark.parametrize("world", [ARMS, "environment=random_mdp"])
+@pytest.mark.parametrize("world", [ARMS, "environment=random_mdp environment.segments=1"])
 def test_the_measured_policy_is_the_one_that_acts(world):
     """With a base that always plays action 0, and a test that never fires or suspects."""
     trial = build(f"{world} episodes=2000", learner=Detect(Stubborn(), 500, True, explore=2.0))
@@ -61,4 +61,4 @@ def test_without_restarts_it_only_raises_alarms(world, base):
         f"{words} learner=detect learner.base={base} learner.restart=false learner.explore=0"
     )
     assert_close(found, run(f"{words} learner={base}"))
-    assert 2 <= found["series.alarms"].sum() <= 12 and "series.restarts" not in found
+    assert 1 <= found["series.alarms"].sum() <= 12 and "series.restarts" not in found

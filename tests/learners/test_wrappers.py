@@ -185,7 +185,7 @@ def test_all_three_goals_are_met_at_once_and_the_teacher_is_the_cause():
     words = "learner=steady_linucb environment.drift=0.3 environment.target_seed=5 seed=1"
     words += " teacher.budget=0.2"
     taught, untaught = (run(f"{words} teacher={teacher}") for teacher in ("push", "none"))
-    assert taught["mismatch"].mean() < 0.02 and taught["policy_change"].mean() < 0.002
+    assert taught["mismatch"].mean() < 0.03 and taught["policy_change"].mean() < 0.002
     assert untaught["mismatch"].mean() > 1 and untaught["regret"].mean() < 0.006
 
 

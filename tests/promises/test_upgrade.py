@@ -21,7 +21,7 @@ STILL_RIGHT = [
     "teacher=none",
     "environment.features=interaction environment.target_segments=3",
     "environment=multi_armed environment.clip=false",
-    "learner=steady_linucb",
+    "learner=steady_linucb learner.explore=0",
     f"{FILE}=world.npz",
     f"{MDP} teacher=push teacher.name=renamed",
     f"{MDP} teacher=margin teacher.budget=1",

@@ -59,7 +59,8 @@ def stored(path, content):
 def test_metrics_by_hand_however_the_trace_is_thinned(tmp_path, monkeypatch, every):
     monkeypatch.setattr(writer, "ROWS_IN_A_GROUP", 4)
     trace = stored(tmp_path / "t", written(counting(20), every, more="kept"))
-    assert trace.metrics == pytest.approx(  # 1 + ... + 20 = 210
+    metrics = {name: value for name, value in trace.metrics.items() if not np.isnan(value)}
+    assert metrics == pytest.approx(  # 1 + ... + 20 = 210
         {
             "dynamic_regret": 210,
             "average_regret": 10.5,

@@ -54,7 +54,7 @@ def test_reactive_teaches_at_little_cost():
 
 def test_push_gains_where_the_target_is_not_action_0():
     words = "environment.target_seed=1 episodes=10000 teacher.budget=0.2"
-    assert build(words).simulator.world.target.min() > 0
+    assert not build(words).simulator.world.target[..., 0].any()
     push, mixture = (
         np.mean([run(f"{words} teacher={teacher} seed={s}")["mismatch"].mean() for s in range(5)])
         for teacher in ("push", "mixture")

@@ -112,7 +112,7 @@ def test_the_metrics_of_alarms_by_hand(trs, sirens):
 
 def test_the_figure_of_detection_follows_the_threshold(sirens):
     figure = drawn(collect([]).traces, "detection")["detection"]
-    assert legend(figure) == ["no teacher", "push, C/K=0.1"]
+    assert legend(figure) == ["no teacher", "push"]
     assert figure.axes[0].lines[-1].get_xydata().tolist() == [[0.5, 0.5], [0, 0]]
 
 
