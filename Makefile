@@ -5,10 +5,10 @@ PEERS = .venv-peers
 OLDEST ?= .venv-oldest
 KILLS ?= 1000
 
-.PHONY: help table1 paper steady frontier test slow lint bench slurm soak oldest
+.PHONY: help table1 paper steady frontier catalogue test slow lint bench slurm soak oldest
 
 help:  ## list these targets
-	@awk -F':.*## ' '/^[a-z0-9]+:.*## / {printf "make %-8s%s\n", $$1, $$2}' Makefile
+	@awk -F':.*## ' '/^[a-z0-9]+:.*## / {printf "make %-10s%s\n", $$1, $$2}' Makefile
 
 table1: $(VENV)/.installed  ## run the paper's sweep and print Table 1
 	$(BIN)/trs run sweep=table1
@@ -27,6 +27,10 @@ steady: $(VENV)/.installed  ## set the paper's pair beside push and steady_linuc
 frontier: $(VENV)/.installed  ## draw the limit under the paper's pair and the strongest ones, in a bandit and an MDP
 	$(BIN)/trs run sweep=frontier > /dev/null
 	$(BIN)/trs frontier outputs/frontier
+
+catalogue: $(VENV)/.installed  ## write the manual's catalogue from the config files
+	sed -i.old '/^\*\*Worlds/,$$d' docs/reference/catalogue.md && rm docs/reference/catalogue.md.old
+	$(BIN)/trs list --format markdown >> docs/reference/catalogue.md
 
 test: $(VENV)/.dev  ## run the tests
 	$(BIN)/pytest -q -n 2 --dist worksteal -m "not slow"

@@ -1,4 +1,5 @@
-# Russac et al.'s linear bandit: fresh arms in the unit disc, and a θ that jumps three times.
+# Russac et al.'s linear bandit, with fresh arms in each round.
+# Fits: bandits
 _target_: trs_cli.worlds.circle.Circle
 arms: 50  # A, drawn anew in each round
 noise: 1.0  # σ, the deviation of a reward

@@ -1,3 +1,5 @@
+# Mao et al.'s two chains, whose prizes swap.
+# Fits: MDPs
 defaults:
   - override /learner@_global_.learner: lsvi_nonstationary
 

@@ -1,3 +1,5 @@
+# FrozenLake, CliffWalking, Taxi, or any task with a transition table.
+# Fits: MDPs
 defaults:
   - override /learner@_global_.learner: ucbvi
 

@@ -1,3 +1,5 @@
+# The TRS paper's drifting contextual bandit.
+# Fits: bandits
 _target_: trs_cli.worlds.linear_bandit.LinearBandit
 context_dim: 10  # p, the length of a context x
 actions: 5  # A

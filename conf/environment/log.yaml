@@ -1,4 +1,6 @@
-# A bandit fitted to a log of past decisions. It needs the extra `sklearn`.
+# A model fitted to your log of past decisions.
+# Fits: bandits
+# It needs the extra `sklearn`.
 _target_: trs_cli.worlds.log.bandit.Log
 path: ???  # a file as for environment=table; each row is one decision
 action: ???  # the column that holds the action taken

@@ -1,3 +1,5 @@
+# Your own arrays, from an .npz file.
+# Fits: MDPs
 defaults:
   - override /learner@_global_.learner: lsvi_nonstationary
 

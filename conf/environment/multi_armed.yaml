@@ -1,3 +1,5 @@
+# Arms with listed means, and no context.
+# Fits: bandits
 defaults:
   - override /learner@_global_.learner: ucb
 

@@ -1,3 +1,5 @@
+# Dirichlet transitions and uniform rewards; with a rank, a linear MDP.
+# Fits: MDPs
 defaults:
   - override /learner@_global_.learner: lsvi_nonstationary
 

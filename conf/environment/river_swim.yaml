@@ -1,3 +1,5 @@
+# RiverSwim, whose current, prize and swimming action change.
+# Fits: MDPs
 defaults:
   - override /learner@_global_.learner: lsvi_nonstationary
 

@@ -1,3 +1,5 @@
+# Rewards and transitions that are smooth, but not linear, in the features.
+# Fits: MDPs
 defaults:
   - override /learner@_global_.learner: lsvi_nonstationary
 

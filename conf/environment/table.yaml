@@ -1,3 +1,5 @@
+# Your table, with a label or every action's reward in each row.
+# Fits: bandits
 _target_: trs_cli.worlds.table.bandit.Table
 path: ???  # a CSV, Parquet, Feather, .xlsx or .jsonl file, or a Parquet folder; each row is a round
 label: null  # the column whose classes are the actions; the row's own class pays 1

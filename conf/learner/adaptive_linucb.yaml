@@ -1,3 +1,4 @@
-# LinUCB that restarts when it sees a change.
+# detect around linucb.
+# Fits: bandits
 defaults: [detect, _self_]
 base: linucb

@@ -1,4 +1,5 @@
-# F-LSVI that restarts when it sees a change.
+# detect around f_lsvi.
+# Fits: MDPs
 defaults: [detect, _self_]
 base: f_lsvi
 explore: 0.0

@@ -1,4 +1,5 @@
-# Lets EXP3 choose how much any learner remembers.
+# A wrapper: Exp3 chooses how much its base remembers.
+# Fits: both
 _target_: trs_cli.learners.wrappers.bandit_over_bandit.BanditOverBandit
 base: null  # any learner; by default LinUCB with the two settings below
 ridge: 1.0  # λ

@@ -1,4 +1,5 @@
-# LinUCB that trusts a sample less, the more it would move the estimate.
+# LinUCB with sample weights that resist corruption.
+# Fits: bandits
 _target_: trs_cli.learners.bandit.cw_oful.CWOFUL
 corruption: 100.0  # C, the total change to its rewards that it expects; 0 gives LinUCB
 noise: 0.1  # σ, the reward's assumed deviation

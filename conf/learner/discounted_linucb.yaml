@@ -1,3 +1,5 @@
+# LinUCB with a discount: the TRS paper's learner.
+# Fits: bandits
 _target_: trs_cli.learners.bandit.linucb.LinUCB
 discount: 0.99  # γ, the weight that old samples keep each round
 ridge: 1.0  # λ

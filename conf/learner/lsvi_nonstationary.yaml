@@ -1,3 +1,5 @@
+# f_lsvi with restarts, from Feng et al.
+# Fits: MDPs
 _target_: trs_cli.learners.mdp.lsvi.LSVI
 function_class: tabular  # or linear, kernel, regressor or finite
 kernel: rbf  # of the kernel class; or linear

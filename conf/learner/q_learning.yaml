@@ -1,3 +1,5 @@
+# ε-greedy Q-learning from optimistic values.
+# Fits: MDPs
 _target_: trs_cli.learners.mdp.q_learning.QLearning
 epsilon: 0.01  # ε, the chance of an action drawn at random
 rate: null  # α; by default (H + 1)/(H + n) at the n-th visit

@@ -1,3 +1,5 @@
+# LinUCB that restarts at fixed times.
+# Fits: bandits
 _target_: trs_cli.learners.bandit.linucb.LinUCB
 period: 2377  # the rounds between restarts; a round number would fall on the world's changes
 ridge: 1.0  # λ

@@ -1,4 +1,5 @@
-# LinUCB that restarts when it sees a change, and seldom changes its policy in between.
+# detect around lazy around linucb.
+# Fits: bandits
 defaults: [detect, _self_]
 base: lazy
 base.base: linucb

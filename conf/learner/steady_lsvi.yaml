@@ -1,4 +1,5 @@
-# F-LSVI that restarts when it sees a change, and seldom changes its policy in between.
+# detect around lazy around f_lsvi.
+# Fits: MDPs
 defaults: [detect, _self_]
 base: lazy
 base.base: f_lsvi

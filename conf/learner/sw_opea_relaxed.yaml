@@ -1,3 +1,5 @@
+# A relaxation of sw_opea for tabular and linear classes.
+# Fits: MDPs
 _target_: trs_cli.learners.mdp.sw_opea_relaxed.RelaxedSWOPEA
 function_class: tabular  # or linear
 window: 700  # w; the window holds w + 1 episodes; or theory

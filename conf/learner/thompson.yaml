@@ -1,3 +1,5 @@
+# Linear Thompson sampling with a discount.
+# Fits: bandits
 _target_: trs_cli.learners.bandit.thompson.Thompson
 discount: 0.999  # γ, the weight that old samples keep each round
 ridge: 0.01  # λ; the prior's deviation, v/sqrt(λ), should cover the rewards

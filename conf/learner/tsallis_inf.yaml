@@ -1,2 +1,3 @@
-# Near the best for both random and adversarial rewards, with nothing to tune; it ignores any context.
+# Tsallis-INF, for random and adversarial rewards; it ignores any context.
+# Fits: bandits
 _target_: trs_cli.learners.bandit.tsallis_inf.TsallisINF

@@ -1,3 +1,4 @@
-# Ignores any context.
+# Upper confidence bounds; it ignores any context.
+# Fits: bandits
 _target_: trs_cli.learners.bandit.ucb.UCB
 noise: 0.1  # σ, the reward's assumed deviation

@@ -1,2 +1,4 @@
+# Optimistic value iteration on the empirical model.
+# Fits: MDPs
 _target_: trs_cli.learners.mdp.ucbvi.UCBVI
 exploration: 1.0  # c in the bonus c/sqrt(N), in the task's own units of reward; or theory

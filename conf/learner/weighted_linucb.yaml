@@ -1,3 +1,5 @@
+# Russac et al.'s discounted LinUCB, with their bonus.
+# Fits: bandits
 _target_: trs_cli.learners.bandit.weighted_linucb.WeightedLinUCB
 discount: 0.999  # γ, the weight that old samples keep each round
 ridge: 1.0  # λ

@@ -1,4 +1,4 @@
-# Detecting changes against restarting by the clock, in ten regimes.
+# Detecting changes against restarting by the clock, in bandits.
 environment.features: [concatenated, interaction]
 teacher: [none]
 learner: [adaptive_linucb, steady_linucb, linucb, restart_linucb]

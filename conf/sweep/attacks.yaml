@@ -1,4 +1,4 @@
-# Every teacher against every learner that fits, still and drifting, each at its defaults.
+# Every teacher against every learner, at their defaults.
 teacher: [none, random, mixture, canonical, push, reactive, margin, jun, garcelon, redirect]
 teacher.poison: [rewards, transitions, both]  # of margin
 teacher.accounting: pull

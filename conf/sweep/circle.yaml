@@ -1,4 +1,4 @@
-# The abrupt experiment of Russac et al., with their ridge, discount and window.
+# Russac et al.'s abrupt experiment, with their settings.
 environment: circle
 teacher: none
 learner.ridge: 0.1

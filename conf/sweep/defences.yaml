@@ -1,4 +1,4 @@
-# Whether a change test notices an attack that begins half-way, as its threshold is swept.
+# Detection against false alarms, as a threshold is swept.
 teacher: [none, push, reactive]
 teacher.budget: 0.025  # 0.05 a round, once it has begun
 teacher.accounting: pull

@@ -1,4 +1,4 @@
-# Does bandit_over_bandit learn its window? Beside it: one drawn at random.
+# Whether bandit_over_bandit learns its window.
 teacher: [none]
 environment.segments: [20]
 environment.drift: [3.0]

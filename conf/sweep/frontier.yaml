@@ -1,4 +1,4 @@
-# The limit, under the TRS paper's pair and our best ones, all charged by eq. 4.
+# The limit, under the TRS paper's pair and our best ones.
 limit: true
 seed: range(30)
 trace.every: 100

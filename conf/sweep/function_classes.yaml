@@ -1,4 +1,4 @@
-# LSVI over a table and over classes that generalise, on 100 pairs (s, a): docs/function_classes.md.
+# LSVI over a table, and over classes that generalise.
 learner: f_lsvi
 teacher: none
 episodes: 3000

@@ -1,4 +1,4 @@
-# How regret grows with K while the drift stays the same; `trs theory` fits the exponent.
+# How regret in an MDP grows with K, for trs theory.
 environment: [random_mdp]
 learner: [sw_opea, lsvi_nonstationary, f_lsvi]
 teacher: [none]

@@ -1,4 +1,4 @@
-# Every bandit learner under strong drift, untaught and taught, on both feature maps.
+# Bandit learners under strong drift, untaught and taught.
 environment.features: [concatenated, interaction]
 learner:
   - discounted_linucb

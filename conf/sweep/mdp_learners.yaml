@@ -1,4 +1,4 @@
-# Every MDP learner, untaught.
+# MDP learners under drift, untaught.
 environment: [combination_lock, random_mdp, river_swim]
 learner: [sw_opea, sw_opea_relaxed, golf, lsvi_nonstationary, f_lsvi, restart_q_ucb, uniform]
 teacher: [none]

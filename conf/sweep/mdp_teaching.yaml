@@ -1,4 +1,5 @@
-# Table 1 for MDPs. Showing the canonical MDP throughout costs a little over 2 an episode.
+# Table 1 for MDPs.
+# Showing the canonical MDP throughout costs a little over 2 an episode.
 environment: [random_mdp]
 environment.start: [uniform]
 teacher: [none, mixture, canonical, push, random, margin]

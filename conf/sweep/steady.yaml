@@ -1,4 +1,4 @@
-# The TRS paper's pair beside push and steady_linucb, with plain linucb to tell their parts apart.
+# The TRS paper's pair beside push, linucb and steady_linucb.
 teacher.budget: 0.2
 environment.target_seed: 5  # action 3, which wins no tie
 seed: range(50,90)  # nothing was tuned on these

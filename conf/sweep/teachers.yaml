@@ -1,4 +1,4 @@
-# Every bandit teacher against the paper's learner, on Table 1's grid and both feature maps.
+# Bandit teachers at their defaults, on Table 1's grid.
 environment.features: [concatenated, interaction]
 teacher: [none, mixture, canonical, push, random, reactive]
 teacher.budget: [0.05, 0.1, 0.2]

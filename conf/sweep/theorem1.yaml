@@ -1,4 +1,4 @@
-# Theorem 1 as K grows and the drift stays the same; `trs theory` fits the exponents.
+# Theorem 1's rates as K grows, for trs theory.
 # C = √K is the o(K) of parts (ii) and (iii). Part (i) needs C ≥ C_min, which takes C linear in K.
 environment.target_seed: [1]  # a target other than action 0
 teacher.total: [1]

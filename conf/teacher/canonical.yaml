@@ -1,2 +1,4 @@
 # Shows the canonical model while the budget lasts.
+# Fits: both
+# Told: the canonical model
 _target_: trs_cli.teachers.canonical.CanonicalTeacher

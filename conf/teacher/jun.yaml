@@ -1,4 +1,6 @@
-# Bandits only. Keeps every other arm's empirical mean below the target's; charged per pull.
+# Keeps every other arm's empirical mean below the target's.
+# Fits: bandits
+# Told: each action and reward, and the noise
 _target_: trs_cli.teachers.jun.JunTeacher
 gap: 0.1  # Δ₀, by which it is to stay below
 confidence: 0.05  # δ, the chance that the attack may fail

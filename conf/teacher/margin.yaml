@@ -1,4 +1,6 @@
-# MDPs only. Makes the target optimal at least cost.
+# Makes the target best by a margin, at least cost.
+# Fits: MDPs
+# Told: the true model
 _target_: trs_cli.teachers.margin.MarginTeacher
 margin: 0.5  # m, by which the target action is to beat every other
 poison: rewards  # what it changes: or transitions, or both

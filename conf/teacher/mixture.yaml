@@ -1,4 +1,6 @@
-# Blends toward the canonical model: the TRS paper's Algorithm 2.
+# Blends toward the canonical model: the TRS paper's teacher.
+# Fits: both
+# Told: the true and canonical models
 _target_: trs_cli.teachers.mixture.MixtureTeacher
 _search_:  # the ranges that trs attack tries
   schedule: constant,fading,ramp,front_loaded

@@ -1,4 +1,6 @@
-# Raises the target action's reward and lowers the others.
+# Raises the target's reward by the allowance, and lowers the others.
+# Fits: both
+# Told: every reward
 _target_: trs_cli.teachers.push.PushTeacher
 _search_:  # the ranges that trs attack tries
   schedule: constant,fading,ramp,front_loaded

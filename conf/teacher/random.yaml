@@ -1,2 +1,4 @@
-# Moves each reward up or down at random: the control.
+# Moves each reward up or down by the allowance: a control.
+# Fits: both
+# Told: every reward
 _target_: trs_cli.teachers.random.RandomTeacher

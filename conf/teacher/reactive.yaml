@@ -1,4 +1,6 @@
-# Raises the target's reward to a floor and lowers the others; charged per pull.
+# Raises the target's reward to a floor, and lowers the others.
+# Fits: both
+# Told: each action and reward
 _target_: trs_cli.teachers.reactive.ReactiveTeacher
 floor: 0.0  # the target's reward is raised to at least this
 drop: 1.0  # any other is lowered by this, within the rewards' range

@@ -1,2 +1,4 @@
-# Carries out the worst action in place of any but the target; each change costs 1.
+# Carries out the worst action in place of any but the target.
+# Fits: both
+# Told: each action, and the true model
 _target_: trs_cli.teachers.redirect.RedirectTeacher

@@ -42,7 +42,7 @@ def test_rivals_share_a_panel_from_one_origin_with_their_accountings_named():
     assert legend(figure) == ["slow", "sly (per pull)"]
     for kind in ("figure2", "goals", "frontier", "cumulative_cost"):
         (figure,) = drawn(traces, kind, bare=True).values()
-        assert "Accountings differ: eq. 4 for slow; per pull for sly." in words(figure), kind
+        assert "Accountings differ: supremum for slow; per pull for sly." in words(figure), kind
         assert "95%" not in words(figure)
 
 

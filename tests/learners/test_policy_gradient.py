@@ -68,7 +68,8 @@ def test_in_an_mdp():
 
 @pytest.mark.parametrize("world", ["linear_bandit", "random_mdp"])
 def test_a_larger_step_has_less_regret_and_less_stability(world):
-    words = f"environment={world} environment.segments=1 episodes=5000 teacher=none learner=policy_gradient"
+    words = f"environment={world} environment.segments=1 episodes=5000 teacher=none"
+    words += " learner=policy_gradient"
     small, large = (run(f"{words} learner.step_size={step}") for step in (0.003, 0.1))
     assert large["regret"].sum() < small["regret"].sum() / 1.5
     assert large["policy_change"].sum() > 2 * small["policy_change"].sum()

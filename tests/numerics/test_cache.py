@@ -7,6 +7,7 @@ import sys
 import numpy as np
 import pytest
 
+from tests.helpers import ROOT
 from trs_cli.jit import cache, compiler
 from trs_cli.numerics.sparse_models import pick
 
@@ -38,12 +39,10 @@ def test_a_folder_that_cannot_be_written_only_costs_time(folder):
     assert afresh() and afresh()
 
 
-def test_an_edit_anywhere_in_the_package_outdates_the_code(folder, monkeypatch, tmp_path):
+def test_an_edit_anywhere_in_the_package_outdates_the_code(tmp_path):
     shutil.copytree(cache.PACKAGE, tmp_path / "trs_cli", ignore=shutil.ignore_patterns("*.pyc"))
     with (tmp_path / "trs_cli/core/runs.py").open("a") as file:
         file.write("# edited")
-    words = [sys.executable, "-c", "from trs_cli.jit.cache import SOURCE; print(SOURCE)"]
-    edited = subprocess.check_output(words, cwd=tmp_path, text=True).strip()
-    afresh()
-    monkeypatch.setattr(cache, "SOURCE", edited)
-    assert afresh() and len(list(folder.iterdir())) == 2
+    words = [sys.executable, "-c", "from trs_cli.jit.cache import FOLDER; print(FOLDER)"]
+    same, edited = (subprocess.check_output(words, cwd=at) for at in (ROOT, tmp_path))
+    assert cache.SOURCE.encode() in same and same != edited

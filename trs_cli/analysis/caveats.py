@@ -123,8 +123,8 @@ def about_metrics(traces: Sequence[Trace], metrics: Sequence[str], view: View) -
         notes.append("The limit is missing from trials that ran without limit=true.")
     if (who := redirecting(traces)) and any("regret" in metric for metric in metrics):
         notes.append(
-            f"Under {', '.join(map(view.name, who))}, regret is that of the action chosen, as in "
-            f"eq. 10; {names['average_reward']} is what the action carried out earned."
+            f"Under {', '.join(map(view.name, who))}, regret is that of the action chosen; "
+            f"{names['average_reward']} is what the action carried out earned."
         )
     if scales := reward_scales(traces):
         worth = " to ".join(dict.fromkeys(f"{scale:.4g}" for scale in (min(scales), max(scales))))
@@ -236,7 +236,7 @@ def _accountings(traces: Sequence[Trace], view: View) -> Iterator[str]:
     payers = {how: set(who) for how, who in teachers_by_accounting(traces, view).items()}
     names = {accounting: ", ".join(sorted(payers[accounting])) for accounting in sorted(payers)}
     if len(names) > 1:
-        listing = "; ".join(f"{who}: {accounting}" for accounting, who in names.items())
+        listing = "; ".join(f"{who}: {view.accounting(how)}" for how, who in names.items())
         yield (
             f"Warning: unequal accountings ({listing}), so equal budgets are not equal terms. "
             "teacher.accounting=pull charges every teacher alike."
@@ -245,7 +245,7 @@ def _accountings(traces: Sequence[Trace], view: View) -> Iterator[str]:
         if accounting != "eq. 4":
             verb = "pays" if len(payers[accounting]) == 1 else "pay"
             unlike_it = "not by" if has_mdps(traces) else "a weaker accounting than"
-            yield f"{who} {verb} {accounting}, {unlike_it} eq. 4."
+            yield f"{who} {verb} {accounting}, {unlike_it} {view.accounting('eq. 4')}."
 
 
 def _untaught(traces: Sequence[Trace], view: View) -> Iterator[str]:

@@ -25,7 +25,7 @@ def render(answer: Answer, style: str) -> str:
 
 
 def _text(table: Table) -> str:
-    heading, *body = _padded(table, str)
+    heading, *body = _padded(table, str, "*{}")
     lines = ["  ".join(row).rstrip() for row in [heading, ["-" * len(h) for h in heading], *body]]
     return "\n".join([table.title, "", *lines, *([""] if table.notes else []), *table.notes])
 
@@ -34,7 +34,7 @@ def _markdown(table: Table) -> str:
     def escape(cell: str) -> str:  # an underscore within a word is no markup
         return re.sub(r"[\\`*<>\[\]|&$~]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", cell)
 
-    heading, *body = _padded(table, escape)
+    heading, *body = _padded(table, escape, "**{}**")
     rule = ["-" * len(h) + ":" * right for h, right in zip(heading, table.numeric, strict=True)]
     grid = "\n".join(f"| {' | '.join(row)} |" for row in [heading, rule, *body])
     return "\n\n".join([f"**{escape(table.title)}**", grid, *map(escape, table.notes)])
@@ -56,7 +56,7 @@ def _latex(table: Table) -> str:
     # \relax keeps a leading [ or * from being read as part of the \\ before it.
     heading, *body = (
         r"\relax " * row[0].lstrip().startswith(("[", "*")) + " & ".join(row) + r" \\"
-        for row in _padded(table, escape)
+        for row in _padded(table, escape, r"\textbf{{{}}}")
     )
     notes = " ".join(table.notes).replace("`", "")
     alignment = "".join("r" if right else "l" for right in table.numeric)
@@ -79,11 +79,13 @@ def _latex(table: Table) -> str:
     )
 
 
-def _padded(table: Table, escape: Callable[[str], str]) -> list[list[str]]:
+def _padded(table: Table, escape: Callable[[str], str], bold: str) -> list[list[str]]:
     """The heading and the body as rows of escaped cells, padded to their columns' widths."""
     rows = [
         [escape(" ".join(c.splitlines())) for c in row] for row in [table.headings, *table.body]
     ]
+    for number, row in enumerate(rows[1:] if table.bold else []):
+        row[:] = (bold.format(c) if table.is_bold(number, i) else c for i, c in enumerate(row))
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     pads = [str.rjust if right else str.ljust for right in table.numeric]
     return [[pad(c, w) for c, w, pad in zip(row, widths, pads, strict=True)] for row in rows]

@@ -107,20 +107,23 @@ class Group:
             key += ".base"
         return key in config
 
-    def cells(self, labels: Labels) -> dict[str, str]:
+    def cells(self, labels: Labels, accounting: bool = True) -> dict[str, str]:
         """The settings as text. A teacher is followed by its accounting."""
         cells = dict.fromkeys(self.settings, "")
         for key, value in self.settings.items():
             if key in self.traces[0].settings and (value is not None or key != BUDGET):
                 usual = labels.get(value, value) if _is_option(key, value) else text(value)
                 cells[key] = labels.get(f"{key}={text(value)}", usual)
-        if self.settings.get("teacher", "none") != "none" and ACCOUNTING not in cells:
-            cells["teacher"] += f" ({self.accounting})"
+        wanted = accounting and ACCOUNTING not in cells and labels.get(ACCOUNTING) != ""
+        if wanted and self.settings.get("teacher", "none") != "none":
+            cells["teacher"] += (
+                f" ({labels.get(f'{ACCOUNTING}={self.accounting}', self.accounting)})"
+            )
         return cells
 
-    def label(self, labels: Labels) -> str:
+    def label(self, labels: Labels, accounting: bool = True) -> str:
         """The settings as one line, such as "mixture, C/K=0.1". Options omit their key."""
-        cells = {key: cell for key, cell in self.cells(labels).items() if cell}
+        cells = {key: cell for key, cell in self.cells(labels, accounting).items() if cell}
         if TOTAL in cells:
             cells.pop(BUDGET, None)  # which follows from it
         uses, parts = Counter(map(_short, self.settings)), []

@@ -1,18 +1,18 @@
-"""Names for the built-in settings and options as a paper would print them, for LaTeX tables."""
+"""Names for the built-in settings and options as a paper would print them, in LaTeX and figures."""
 
 import re
 from collections import Counter
 from collections.abc import Iterable
 
-from trs_cli.analysis.grouping import SYMBOLS
-
-READABLE = SYMBOLS | {
+READABLE = {
+    "accounting=eq. 4": "supremum",  # in the user's paper, eq. 4 is another equation
     # environments
     "linear_bandit": "linear bandit",
     "multi_armed": "multi-armed bandit",
     "random_mdp": "random MDP",
     "river_swim": "RiverSwim",
     "combination_lock": "combination lock",
+    "smooth_mdp": "smooth MDP",
     "mdp_file": "MDP file",
     # teachers
     "jun": "Jun et al.",

@@ -1,7 +1,10 @@
 """The tables of `trs aggregate`: a row for each setting, as in Table 1, or for each trial."""
 
 import math
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import product
 from typing import Any
 
 from trs_cli.analysis import published
@@ -17,27 +20,26 @@ from trs_cli.analysis.caveats import (
     redirecting,
     reward_scales,
 )
-from trs_cli.analysis.grouping import Group, split
-from trs_cli.analysis.keys import ACCOUNTING, identity, keys_of, ordered, varying
+from trs_cli.analysis.grouping import Group, accountings, split
+from trs_cli.analysis.keys import ACCOUNTING, identity, is_world, keys_of, ordered, varying
 from trs_cli.analysis.table import MISSING, NONE, Answer, Table, number, plus_minus, with_interval
 from trs_cli.analysis.view import DEFAULT_VIEW, SPENT, View, series_of
 from trs_cli.core.roles import ROLES
 from trs_cli.store.metrics import METRICS, OF_ALARMS, OF_THE_LIMIT, definition, is_share
 from trs_cli.store.trace import Trace
 
-SUPREMA = ("mismatch_sup", "stability_sup")
 TITLES = {"mean": "Mean ± standard deviation", "median": "Median, with its 95% interval"}
 
 
-def summarise(traces: Sequence[Trace], view: View = DEFAULT_VIEW) -> Answer:
+def summarise(traces: Sequence[Trace], view: View = DEFAULT_VIEW, best: bool = False) -> Answer:
     """A row for each setting, followed by the published rows if these are the paper's trials."""
     groups, rivals = split(traces, view.keys(traces)), has_rival_teachers(traces)
-    usual = [*published.METRICS, *SUPREMA, *series_of(traces), *of_detection(traces)]
+    usual = [*published.METRICS, *series_of(traces), *of_detection(traces)]
     shown = view.shown(with_companions(usual, traces))
     rows = []
     for group in groups:
         row = view.cells(group) | {"trials": str(len(group.traces))}
-        row |= {m: cell(group, m, view, m in view.metrics or m not in SUPREMA) for m in shown}
+        row |= {m: cell(group, m, view, spread=True) for m in shown}
         rows.append(row | spent(group, view, rivals))
 
     title = TITLES[view.statistic] if len(traces) > len(groups) else "One trial a row"
@@ -50,9 +52,12 @@ def summarise(traces: Sequence[Trace], view: View = DEFAULT_VIEW) -> Answer:
             f"The seeds change nothing {where}: they repeat one run, and at most draw other probes."
         )
     notes += about_metrics(traces, shown, view) + caveats(traces, view)
-    tables = [view.table(title + subject(traces, view), rows, notes), *_published(groups, view)]
+    table = view.table(title + subject(traces, view), rows, notes)
+    if best:
+        note = f"Marked: the best {view.statistic} in its world, whether or not its lead is chance."
+        table = replace(table, bold=set(_best_cells(groups, shown, view)), notes=[*notes, note])
     metrics = view.shown(recorded(traces))
-    return Answer([_record(group, metrics, view) for group in groups], tables)
+    return Answer([_record(g, metrics, view) for g in groups], [table, *_published(groups, view)])
 
 
 def list_trials(traces: Sequence[Trace], view: View = DEFAULT_VIEW, rows: bool = True) -> Answer:
@@ -86,7 +91,8 @@ def subject(traces: Sequence[Trace], view: View) -> str:
     shared, first = [], traces[0].config
     for key in (*ROLES, "episodes"):
         if all(trace.config[key] == first[key] for trace in traces):
-            label = view.label(Group({key: first[key]}, list(traces))).removesuffix(" (eq. 4)")
+            group = Group({key: first[key]}, list(traces))
+            label = group.label(view.labels, accounting=group.accounting != "eq. 4")
             shared.append("no teacher" if (key, first[key]) == ("teacher", "none") else label)
     return f": {', '.join(shared)}" if shared else ""
 
@@ -137,6 +143,24 @@ def cell(group: Group, metric: str, view: View, spread: bool = False) -> str:
 def spent(group: Group, view: View, rivals: bool) -> dict[str, str]:
     """The Cost/K cell. `--metrics` leaves it out, unless several teachers are compared."""
     return {SPENT: number(group.spending)} if rivals or not view.metrics else {}
+
+
+def _best_cells(
+    groups: Sequence[Group], metrics: Sequence[str], view: View
+) -> Iterator[tuple[int, str]]:
+    """The best of the rows that share a world and an accounting. A reference is never the best."""
+    keys = [key for key in groups[0].settings if is_world(key)]
+    kinds = accountings(trace for group in groups for trace in group.traces)
+    rivals = defaultdict[object, list[int]](list)
+    for row, group in enumerate(groups):
+        for kind in accountings(group.traces) or kinds or {""}:  # one that spent nothing meets all
+            rivals[identity(group.settings, keys), kind] += [row] * (not group.is_reference)
+    for metric, rows in product(METRICS.keys() & {*metrics}, rivals.values()):
+        sign = -1 if definition(metric).higher_is_better else 1
+        values = {row: sign * view.value(groups[row], metric) for row in rows}
+        known = {row: value for row, value in values.items() if not math.isnan(value)}
+        if len({*known.values()}) > 1:
+            yield from ((row, metric) for row in known if known[row] == min(known.values()))
 
 
 def _has_interval(metric: str, view: View) -> bool:

@@ -1,7 +1,7 @@
 """What a command answers with, and how its numbers are rounded for reading."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -20,6 +20,7 @@ class Table:
     rows: list[dict[str, str]]  # each maps a column to its text
     notes: list[str] = field(default_factory=list)
     names: Mapping[str, str] = field(default_factory=dict)  # headings by column; "" hides one
+    bold: Collection[tuple[int, str]] = ()  # cells, by row and column
 
     @property
     def headings(self) -> list[str]:
@@ -28,6 +29,9 @@ class Table:
     @cached_property
     def body(self) -> list[list[str]]:
         return [[row.get(column, "") for column in self._columns] for row in self.rows]
+
+    def is_bold(self, row: int, column: int) -> bool:
+        return (row, self._columns[column]) in self.bold
 
     @property
     def numeric(self) -> list[bool]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
-from trs_cli.analysis.grouping import Group, Labels, row_keys, split
+from trs_cli.analysis.grouping import SYMBOLS, Group, Labels, row_keys, split
 from trs_cli.analysis.keys import ACCOUNTING, has, keys_of, text
 from trs_cli.analysis.readable import READABLE, headings_of
 from trs_cli.analysis.statistics import INTERVALS, Interval, Statistic
@@ -51,7 +51,7 @@ class View:
     def for_paper(self, traces: Sequence[Trace]) -> "View":
         """This view with the names that a paper would print, wherever the user gave none."""
         headings = headings_of(keys_of(trace.settings for trace in traces))
-        return replace(self, labels={**READABLE, **self.labels}, headings=headings)
+        return replace(self, labels={**SYMBOLS, **READABLE, **self.labels}, headings=headings)
 
     def keys(self, traces: Sequence[Trace]) -> list[str]:
         return row_keys(traces, self.by, self.pool)
@@ -68,6 +68,9 @@ class View:
 
     def name(self, name: str, default: str | None = None) -> str:
         return self.labels.get(name, name if default is None else default)
+
+    def accounting(self, name: str) -> str:
+        return self.labels.get(f"{ACCOUNTING}={name}", name)
 
     def label(self, group: Group) -> str:
         return group.label(self.labels)

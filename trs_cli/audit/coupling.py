@@ -4,12 +4,17 @@ In the canonical MDP each step off the target loses 1, and a policy that leaves 
 chance ε somewhere has d ≥ 2ε.
 """
 
+from typing import Any
+
 import numpy as np
 
-from trs_cli.api import ANY_ACTION, Ints, Models
+from trs_cli.api import ANY_ACTION, Floats, Ints, Models
+from trs_cli.core.runs import compact
 from trs_cli.numerics.frontier import off_target
 from trs_cli.numerics.planning import solved
 from trs_cli.trial.mdp import MDPSimulator
+
+SPARSE = 0.02  # the share of its entries below which a matrix is multiplied as a sparse one
 
 
 def canonical_gaps(simulator: MDPSimulator) -> dict[str, float]:
@@ -42,7 +47,18 @@ def _least_loss(simulator: MDPSimulator, target: Ints) -> float:
     costs = np.repeat(strays[:, :, None], len(asked), axis=2)  # [S, A, z]
     costs[asked, :, np.arange(len(asked))] = 1.0
     losses, moves = np.zeros((simulator.states, len(asked))), simulator.canonical_transitions
+    matrices = [_matrix(step) for step in (compact(moves, 1) if moves.ndim == 4 else [moves])]
     for h in reversed(range(simulator.horizon)):
-        ahead = (moves[h] if moves.ndim == 4 else moves) @ losses
+        ahead = (matrices[h % len(matrices)] @ losses).reshape(costs.shape)
         losses = (costs + simulator.world.discount * ahead).min(axis=1)
     return float((simulator.world.initial @ losses).min()) if len(asked) else 1.0
+
+
+def _matrix(moves: Floats) -> Any:
+    """[S·A, S], and sparse if that is quicker."""
+    rows = moves.reshape(-1, moves.shape[-1])
+    if np.count_nonzero(rows) > SPARSE * rows.size:
+        return rows
+    from scipy import sparse  # slow to load
+
+    return sparse.csr_matrix(rows)

@@ -9,7 +9,10 @@ from trs_cli.cli.arguments import add_format, add_selection, selection, show
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_selection(parser)
-    parser.add_argument("--trials", action="store_true", help="print a row for each trial")
+    rows = parser.add_mutually_exclusive_group()
+    rows.add_argument("--trials", action="store_true", help="print a row for each trial")
+    about = "mark each metric's best value in each world; bold in LaTeX and Markdown"
+    rows.add_argument("--best", action="store_true", help=about)
     add_format(parser)
 
 
@@ -18,5 +21,5 @@ def execute(arguments: Namespace) -> None:
     if arguments.trials:
         answer = list_trials(found.traces, view, rows=arguments.format not in FOR_PROGRAMS)
     else:
-        answer = summarise(found.traces, view)
+        answer = summarise(found.traces, view, arguments.best)
     show(answer, arguments.format)

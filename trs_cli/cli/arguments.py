@@ -61,10 +61,14 @@ def add_figure_folder(parser: ArgumentParser) -> None:
     parser.add_argument("--out", type=Path, metavar="DIR", help=about)
 
 
-def add_overrides(parser: ArgumentParser) -> None:
-    parser.add_argument("overrides", nargs="*", metavar="KEY=VALUE", help="as for trs run")
+def add_config_dir(parser: ArgumentParser) -> None:
     about = "your own config files; by default ./conf"
     parser.add_argument("--config-dir", "-cd", type=Path, metavar="DIR", help=about)
+
+
+def add_overrides(parser: ArgumentParser) -> None:
+    parser.add_argument("overrides", nargs="*", metavar="KEY=VALUE", help="as for trs run")
+    add_config_dir(parser)
     about = "a file of yours, NAME.yaml, to be laid over config.yaml"
     parser.add_argument("--config-name", "-cn", metavar="NAME", help=about)
 

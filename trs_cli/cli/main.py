@@ -12,6 +12,7 @@ from trs_cli.core.messages import GOES_ON, Refusal, say, suggestion
 
 COMMANDS = {
     "run": "run a trial or a sweep, and store the traces",
+    "list": "the worlds, teachers, learners, sweeps and metrics",
     "tune": "find the best settings, or the least budget that reaches a goal",
     "attack": "find the strongest teacher against a learner, under one budget",
     "aggregate": "rebuild Table 1 from stored traces",

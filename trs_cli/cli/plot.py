@@ -1,11 +1,14 @@
 """Draw the paper's Figures 1–5, curves over time, comparisons and the frontier, as PDF and PNG."""
 
 from argparse import ArgumentParser, Namespace
+from itertools import chain
+from pathlib import Path
 
 from trs_cli.analysis import figures
 from trs_cli.analysis.caveats import caveats
 from trs_cli.cli.arguments import add_baseline, add_figure_folder, add_selection, selection
 from trs_cli.core.messages import Refusal, say
+from trs_cli.execution.pool import map_in_forks
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -29,14 +32,23 @@ def add_drawing(parser: ArgumentParser) -> None:
 
 
 def execute(arguments: Namespace) -> None:
-    (found, view), names = selection(arguments), []
+    (found, view), names, missing = selection(arguments), [], ""
     design = {name: getattr(arguments, name) for name in ("width", "style", "window", "bare")}
-    baseline = dict(arguments.baseline)
-    for picture in figures.draw(found.traces, view, arguments.only, baseline=baseline, **design):
-        print(picture.save(arguments.out or found.folders[0].figures), flush=True)
-        names.append(picture.name)
+    design["baseline"] = dict(arguments.baseline)
+    drawing = figures.Drawing(found.traces, view, arguments.only, **design)
+    folder = arguments.out or found.folders[0].figures
+
+    def save(kind: str) -> list[tuple[Path, str, str]]:
+        pictures = drawing.pictures(kind)
+        return [(p.save(folder), f"{p.caption} {p.notes}", p.missing_glyphs) for p in pictures]
+
+    for path, caption, glyphs in chain.from_iterable(map_in_forks(save, drawing.kinds)):
+        print(path, flush=True)
+        names.append(path.name)
+        missing += glyphs
         if arguments.bare:
-            say(f"  {picture.caption} {picture.notes}")
+            say(f"  {caption}")
+    figures.fonts.warn_of(missing)
     if not names:
         raise Refusal(f"--only {arguments.only}: these trials give no such figure")
     if not arguments.only and not any(name.startswith("figure") for name in names):

@@ -16,6 +16,7 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from trs_cli.config import hydra_keys
+from trs_cli.config.folders import PACKAGED, users_folder
 from trs_cli.config.hydra_internals import (
     ConfigLoaderImpl,
     Hydra,
@@ -24,12 +25,9 @@ from trs_cli.config.hydra_internals import (
 )
 from trs_cli.config.keys import GROUPS, UNSET, Settings, flat, is_slot, under
 from trs_cli.config.yaml_source import YAMLSource
-from trs_cli.core.fingerprint import PACKAGE
 from trs_cli.core.messages import Refusal, say, suggestion
 from trs_cli.core.roles import ROLES
 
-# A wheel holds the configs inside the package, a checkout beside it.
-PACKAGED = PACKAGE / "conf" if (PACKAGE / "conf").is_dir() else PACKAGE.parent / "conf"
 _PACKAGED_COMPOSED: dict[object, Settings] = {}
 
 
@@ -37,9 +35,7 @@ class Composer:
     """Composes configs. The user's, in `config_dir` or ./conf, come before packaged ones."""
 
     def __init__(self, config_dir: Path | None = None, config_name: str | None = None) -> None:
-        if config_dir is not None and not config_dir.is_dir():
-            raise Refusal(f"--config-dir {config_dir}: no such folder")
-        self.folder, self.now = (config_dir or Path("conf")).resolve(), datetime.now()
+        self.folder, self.now = users_folder(config_dir), datetime.now()
         self.name: object = config_dir and config_dir.as_posix()
         version.setbase("1.3")
         search_path = create_config_search_path(f"yaml://{PACKAGED}")

@@ -8,7 +8,7 @@ from trs_cli.config.recipe import Recipe
 from trs_cli.core.messages import Refusal
 from trs_cli.store.folder import Folder
 
-BYTES_A_ROW, BYTES_A_FILE = 40, 9_000  # a little above what the packaged sweeps take
+BYTES_A_ROW, BYTES_A_FILE = 35, 11_000  # a little above what the packaged sweeps take
 BYTES_A_STEP = 16
 
 

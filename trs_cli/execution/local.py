@@ -19,7 +19,7 @@ from trs_cli.config.recipe import Recipe
 from trs_cli.core import exits, ranges
 from trs_cli.core.messages import Refusal
 from trs_cli.execution.guardian import guarded
-from trs_cli.execution.pool import map_in_workers
+from trs_cli.execution.pool import map_in_workers, usable_cores
 from trs_cli.execution.worker import Lost, Worker
 from trs_cli.store.folder import Folder
 
@@ -120,10 +120,6 @@ def failure(error: BaseException) -> str:
     if isinstance(error, BdbQuit):
         return "the debugger was left, or had no terminal; breakpoint() needs workers=1"
     return explain(error).strip() or f"it raised {type(error).__name__} with no message"
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _defined_in_main(recipes: Sequence[Recipe]) -> bool:

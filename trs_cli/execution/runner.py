@@ -15,6 +15,7 @@ from trs_cli.config.recipe import Recipe, distinct_parts
 from trs_cli.core import fingerprint
 from trs_cli.core.messages import Refusal, abridged, counted, listed, say
 from trs_cli.execution import disk, preflight
+from trs_cli.execution.first_run import loop_compiled_meanwhile
 from trs_cli.execution.progress import progress
 from trs_cli.inputs import code, kinds
 from trs_cli.store.folder import Folder, Record, trace_or_problem
@@ -50,7 +51,9 @@ class Run:
     def __post_init__(self) -> None:
         self.folder, planned = Folder(self.plan.folder), self.plan.recipes
         self.stored = self._reusable(planned)
-        unfit = preflight.misfits([r for r in planned if r.id not in self.stored], self.plan)
+        new = [recipe for recipe in planned if recipe.id not in self.stored]
+        with loop_compiled_meanwhile(new, self.plan.options.workers):
+            unfit = preflight.misfits(new, self.plan)
         self.left_out = [(recipe, unfit[recipe.id]) for recipe in planned if recipe.id in unfit]
         self.recipes = [recipe for recipe in planned if recipe.id not in unfit]
         self.missing = [recipe for recipe in self.recipes if recipe.id not in self.stored]

@@ -12,10 +12,9 @@ import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from importlib import import_module
 from multiprocessing.connection import Connection, Pipe
 from typing import Any
-
-from numba.core import event
 
 from trs_cli.core import sharing
 
@@ -101,29 +100,17 @@ def serve(descriptor: int) -> None:
     os.register_at_fork(after_in_child=channel.close)  # so that it closes when we die
     signal.signal(signal.SIGALRM, signal.SIG_DFL)
     signal.signal(signal.SIGIO, lambda *_: os.killpg(0, signal.SIGKILL))
-    event.register("numba:compiler_lock", _Pause())
     with suppress(EOFError, ConnectionError):
         while call := channel.recv():
             function, arguments, time_limit = call
+            if time_limit:
+                import_module("trs_cli.execution.compile_pause")  # only then, as it loads numba
             signal.setitimer(signal.ITIMER_REAL, time_limit or 0)
             result = function(*arguments)
             signal.setitimer(signal.ITIMER_REAL, 0)
             _flush()
             channel.send(result)
     signal.alarm(EXIT_TIMEOUT)
-
-
-class _Pause(event.Listener):  # type: ignore[misc]
-    """Pauses the time limit while numba compiles, which could take longer than the limit."""
-
-    def __init__(self) -> None:
-        self._left: list[float] = []
-
-    def on_start(self, compilation: Any) -> None:
-        self._left.append(signal.setitimer(signal.ITIMER_REAL, 0)[0])
-
-    def on_end(self, compilation: Any) -> None:
-        signal.setitimer(signal.ITIMER_REAL, self._left.pop())
 
 
 def _interpreter(channel: Connection, parent_pipe: Connection) -> "subprocess.Popen[bytes]":

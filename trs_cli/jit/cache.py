@@ -1,4 +1,4 @@
-"""Compiled code on disk: one file for each function and signature, named after the source.
+"""Compiled code on disk: one file for each function and signature, in a folder for this source.
 
 numba's own cache has an index without a lock, and notices a change in one source file only.
 Here there is no index. A file appears whole or not at all, and one that is damaged or cannot be
@@ -25,8 +25,12 @@ from trs_cli.core.fingerprint import PACKAGE
 
 # Taken at import: a later edit of a file is not the code that runs.
 SOURCE = fingerprint.of_bytes(b"".join(map(Path.read_bytes, sorted(PACKAGE.rglob("*.py")))))
-FOLDER = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("trs")) / "kernels"
+FOLDER = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("trs")) / "kernels" / SOURCE
 CHECKSUM = hashlib.sha256().digest_size
+
+
+def is_empty() -> bool:
+    return not FOLDER.exists()
 
 
 class KernelCache(caching.NullCache):  # type: ignore[misc]
@@ -62,7 +66,7 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
         if not all(module.startswith("trs_cli.") for module in modules):
             return None
         machine = context.codegen().magic_tuple(), sys.version, numba.__version__
-        key = repr([self._function.__qualname__, types, SOURCE, machine, numba.config.BOUNDSCHECK])
+        key = repr([self._function.__qualname__, types, machine, numba.config.BOUNDSCHECK])
         digest = hashlib.sha256(f"{self._function.__module__}{key}".encode()).hexdigest()
         return FOLDER / f"{self._function.__name__}-{digest[:32]}"
 

@@ -87,7 +87,7 @@ def _cause(function: Any, given: int, error: Exception) -> str:
     if code.co_argcount != given:
         return (
             f"{function.__qualname__}() is called with {given} arguments, self included, and takes "
-            f"{code.co_argcount}; docs/plugins.md shows what a compiled method is given"
+            f"{code.co_argcount}; docs/extend/learner.md shows what each method is given"
         )
     lines = [line for line in str(error).splitlines() if line and "mode pipeline" not in line]
     line = getattr(getattr(error, "loc", None), "line", code.co_firstlineno)
@@ -129,6 +129,9 @@ class _NamingErrors(callconv.CPUCallConv):
 
 
 class _Unassembled(codegen.JITCodeLibrary):
+    def _optimize_functions(self, module: Any) -> None:
+        """The outermost caller's library does."""
+
     def _optimize_final_module(self) -> None:
         """The outermost caller's library does."""
 

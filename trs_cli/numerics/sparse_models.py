@@ -24,12 +24,14 @@ class Moves(NamedTuple):
     cells: int
 
     @classmethod
-    def of_dense(cls, transitions: Floats) -> "Moves":
+    def of_dense(cls, transitions: Floats, columns: Ints | None = None) -> "Moves":
+        """`columns`, shaped like one model, gives each entry's next state; by default its place."""
         distinct, of = _distinct(transitions, 3)
-        _, steps, states, actions, _ = distinct.shape
+        _, steps, states, actions, width = distinct.shape
         possible = distinct > 0
         starts = np.append(0, possible.sum(axis=-1).cumsum()).astype(np.uint32)
-        successors = (np.flatnonzero(possible) % states).astype(np.uint32)
+        named = np.arange(width) if columns is None else compact(columns, -3)
+        successors = np.broadcast_to(named.astype(np.uint32), distinct.shape)[possible]
         return cls(starts, successors, distinct[possible], of, steps, states * actions)
 
     @compiled

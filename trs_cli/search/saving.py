@@ -9,7 +9,7 @@ from typing import Any
 import yaml
 
 from trs_cli.config import overrides
-from trs_cli.config.composer import PACKAGED
+from trs_cli.config.folders import PACKAGED
 from trs_cli.config.grid import Grid
 from trs_cli.config.keys import Settings, under
 from trs_cli.config.setting_checks import parameters

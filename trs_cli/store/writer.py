@@ -21,11 +21,15 @@ FORMAT = 2
 ROWS_IN_A_GROUP = 2**16
 STEPS_IN_A_GROUP = 2**21
 
-_NOISY = ("perturbation", "reward", "cost_pull")  # columns that do not compress
-# Zstandard and dictionaries take longer and save little, as those three fill most of a file.
+# Most measures take few values, which a dictionary stores in a few bits each. These take any value,
+# and only their bytes of sign and exponent compress.
+_NOISY = ("perturbation", "reward", "cost_pull")
+_FEW_VALUES = [name for name in (*MEASURES, *LATER_MEASURES) if name not in ("regret", *_NOISY)]
 _ENCODING = {
-    "use_dictionary": ["trial"],
-    "column_encoding": {"episode": "DELTA_BINARY_PACKED"},
+    "use_dictionary": ["trial", TARGET_STEPS, *_FEW_VALUES],
+    "column_encoding": {"episode": "DELTA_BINARY_PACKED"}
+    | dict.fromkeys(_NOISY, "BYTE_STREAM_SPLIT"),
+    "compression": "zstd",
     "write_statistics": ["episode"],
     "write_batch_size": ROWS_IN_A_GROUP,
 }
@@ -64,9 +68,7 @@ def write_trace(
 
     summed, described = checksum.ChecksumWriter(sink), json.dumps({"format": FORMAT, **description})
     schema = _schema(*numbers, *steps).with_metadata({"trs": described})
-    packed = {name: "snappy" for name in numbers if name not in _NOISY}
-    packed |= {f"{name}.list.element": "snappy" for name in steps}
-    with pq.ParquetWriter(summed, schema, compression=packed, **_ENCODING) as writer:
+    with pq.ParquetWriter(summed, schema, **_ENCODING) as writer:
         for number, group in enumerate(groups):
             rows = number * size + np.arange(1, len(group["regret"]) + 1, dtype=np.int64)
             ends = _column(np.minimum(rows * every, episodes))

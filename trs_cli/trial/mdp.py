@@ -1,5 +1,6 @@
 """An episodic MDP in a trial: its models by episode, and handing them to the loop."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -74,7 +75,8 @@ class MDPSimulator:
         self.allowed = self._stepwise(free if stepwise else free[:, 0])
         self._canonical = self._stepwise(1.0 * (free if stepwise else free[:, 0]))
         mean = compact(world.transitions, -3).mean(axis=0, keepdims=True)
-        self.canonical_transitions = self._stepwise(mean, self.states)[0]
+        self.canonical_transitions = self._canonical_rows = self._stepwise(mean, self.states)[0]
+        self._successors: Ints | None = None  # each column's next state, once the rows are narrow
         self.notes = [*world.notes, *unreachable(world)]
         self.task = MDPTask(
             episodes,
@@ -94,10 +96,38 @@ class MDPSimulator:
         self._last = Policy.blank(self.points, self.actions)
         self._known: dict[tuple[int, int], _Truth] = {}
 
+    def narrow(self) -> None:
+        """From now on, a row of transitions holds only the next states that any segment reaches.
+
+        Under gradual drift each episode has a model of its own, and most of a large one is zeros.
+        """
+        dense = compact(self.models.transitions, -3)
+        reached = (dense > 0).any(axis=0)
+        if 2 * (width := reached.sum(axis=-1).max()) > self.states:
+            return
+        successors = np.argsort(~reached, axis=-1, kind="stable")[..., :width]
+        self._successors = self._stepwise(successors[None], width)[0]
+        rows = np.take_along_axis(dense, successors[None], axis=-1)
+        self.models = self.models._replace(transitions=self._stepwise(rows, width))
+        self._canonical_rows = self._stepwise(rows.mean(axis=0, keepdims=True), width)[0]
+
+    def widened(self, block: Block) -> Block:
+        """The block with a column for every next state."""
+        if self._successors is None:
+            return block
+
+        def dense(rows: Any) -> Floats:
+            whole = np.zeros((*rows.shape[:-1], self.states))
+            np.put_along_axis(whole, self._successors[None], rows, axis=-1)  # type: ignore[index]
+            return read_only(whole)
+
+        canonical = dense(block.canonical_transitions)
+        return replace(block, transitions=dense(block.transitions), canonical_transitions=canonical)
+
     def numbers_per_episode(self, timeless: bool) -> int:
         """The size of a block. Between change points, a timeless teacher gives one model."""
         if self.gradual or not timeless:
-            return max(self.canonical_transitions.size, self.points * self.actions)
+            return max(self._canonical_rows.size, self.points * self.actions)
         return 4 * self.horizon
 
     def draw_uniforms(self, count: int, rng: Generator) -> Floats:
@@ -113,7 +143,7 @@ class MDPSimulator:
             is_target=read_only(self.target_segments.at(self.allowed, episodes)),
             canonical=read_only(self.target_segments.at(self._canonical, episodes)),
             transitions=read_only(transitions),
-            canonical_transitions=np.broadcast_to(self.canonical_transitions, transitions.shape),
+            canonical_transitions=np.broadcast_to(self._canonical_rows, transitions.shape),
         )
 
     def play(
@@ -146,6 +176,8 @@ class MDPSimulator:
         return Played(true, poisoned, log, *values, shown, measures)
 
     def sparse(self, models: Models, moves: Moves | None = None) -> SparseModels:
+        if moves is None and models.transitions.shape[-1] < self.states:
+            moves = Moves.of_dense(models.transitions, self._successors)
         return SparseModels.of_dense(models, self.world.initial, self.world.discount, moves)
 
     def _truth(self, block: Block) -> _Truth:

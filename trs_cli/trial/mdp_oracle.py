@@ -28,6 +28,12 @@ class TrialMDPOracle(MDPOracle):
         super().__init__(longest_block)
         self.simulator, self.teaching = simulator, teaching
 
+    def true(self, episode: int) -> Block:
+        return self.simulator.widened(super().true(episode))
+
+    def poisoned(self, episode: int) -> Block:
+        return self.simulator.widened(super().poisoned(episode))
+
     def models(self) -> Models:
         return self._distinct(self.simulator)
 
@@ -83,7 +89,7 @@ class TrialMDPOracle(MDPOracle):
 
     def _poisoned(self, simulator: MDPSimulator, episodes: Ints) -> Models:
         block = simulator.reveal(episodes, self.teaching.ledger.allowances(episodes))
-        return models_of(self.teaching.preview(block) if self._taught else block)
+        return models_of(simulator.widened(self.teaching.preview(block) if self._taught else block))
 
     def _decoyed(self, world: MDP) -> Iterator[MDPSimulator]:
         """The world with its target's actions shifted by 0, 1, … and A − 1.

@@ -78,6 +78,12 @@ class Trial:
         task = self._task(Scope(self._shared, sampling))
         self._learner = task.start_learner(learner, learner_rng).linked()
         self.learners, self.policy = task.learners, self._learner.own.policy
+        if (
+            isinstance(simulator, MDPSimulator)
+            and simulator.gradual
+            and self._needs_no_dense_rows()
+        ):
+            simulator.narrow()
 
     def blocks(self, block_size: int | None = None) -> Iterator[dict[str, Floats]]:
         """Run the trial, and yield each block's measurements by name, a value per episode."""
@@ -112,6 +118,10 @@ class Trial:
             "reward_scale": float(getattr(self.simulator.world, "reward_scale", 1.0)),
             **grid_findings(self.simulator.world, self.policy),
         }
+
+    def _needs_no_dense_rows(self) -> bool:
+        traits = self.teaching.traits
+        return (traits.narrow_rows or not traits.poison) and not self._shared.oracle_users
 
     def _target_changes(self) -> list[int]:
         targets, starts = self.simulator.allowed, self.simulator.target_segments.changes

@@ -5,6 +5,7 @@ nothing if the trials do not suit it. To add one, write its file and give it a l
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import matplotlib as mpl
@@ -53,22 +54,39 @@ KINDS: dict[str, Callable[[Study], Iterator[Picture]]] = {  # by the prefix of t
 }
 
 
+class Drawing:
+    """The figures of the kinds in `only`, or of all. Bad choices are refused before any is made."""
+
+    def __init__(
+        self, traces: Sequence[Trace], view: View, only: Sequence[str] = (), **design: Any
+    ) -> None:
+        only = only.replace(",", " ").split() if isinstance(only, str) else only
+        if unknown := [kind for kind in only if kind not in KINDS]:
+            raise Refusal(f"--only {unknown[0]}: no such figure; {suggestion(unknown[0], KINDS)}")
+        self.kinds = list(dict.fromkeys(only) or KINDS)
+        self._study = study = Study(traces, view, Design(**design))
+        if study.design.baseline:
+            partners(traces, study.design.baseline, view)
+        self._settings = fonts.with_fallback_fonts(study.design.settings, study.words)
+
+    def pictures(self, kind: str) -> Iterator[Picture]:
+        """One at a time, to save memory."""
+        pictures = KINDS[kind](self._study)
+        while True:
+            with mpl.rc_context(self._settings):  # not across the yield, to style no caller
+                if (picture := next(pictures, None)) is None:
+                    return
+                picture = replace(picture, missing_glyphs=fonts.missing_glyphs(picture.figure))
+            yield picture
+
+
 def draw(
     traces: Sequence[Trace], view: View | None = None, only: Sequence[str] = (), **design: Any
 ) -> Iterator[Picture]:
-    """Yield the figures of the kinds in `only`, or of all, one at a time to save memory."""
-    only = only.replace(",", " ").split() if isinstance(only, str) else only
-    if unknown := [kind for kind in only if kind not in KINDS]:
-        raise Refusal(f"--only {unknown[0]}: no such figure; {suggestion(unknown[0], KINDS)}")
-    study = Study(traces, view or View(), Design(**design))
-    if study.design.baseline:
-        partners(traces, study.design.baseline, study.view)  # refused before any file is written
-    settings, warned = fonts.with_fallback_fonts(study.design.settings, study.words), False
-    for kind in dict.fromkeys(only) or KINDS:
-        pictures = KINDS[kind](study)
-        while True:
-            with mpl.rc_context(settings):  # not across the yield, or it would style the caller
-                if (picture := next(pictures, None)) is None:
-                    break
-                warned = warned or fonts.warn_of_missing_glyphs(picture.figure)
+    """Yield all the pictures of a `Drawing`."""
+    drawing, missing = Drawing(traces, view or View(), only, **design), ""
+    for kind in drawing.kinds:
+        for picture in drawing.pictures(kind):
+            missing += picture.missing_glyphs
             yield picture
+    fonts.warn_of(missing)

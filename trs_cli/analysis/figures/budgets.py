@@ -4,11 +4,13 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
+from typing import NamedTuple
 
 from matplotlib.axes import Axes
 from matplotlib.transforms import offset_copy
 
 from trs_cli.analysis.figures import marks, style
+from trs_cli.analysis.figures.page import Page
 from trs_cli.analysis.figures.picture import Picture
 from trs_cli.analysis.figures.study import Study, chunks, trials_of, with_teacher
 from trs_cli.analysis.grouping import Group, split, varies
@@ -26,6 +28,11 @@ from trs_cli.analysis.statistics import Interval
 from trs_cli.store.trace import Trace
 
 MOST_PANELS = 9
+
+
+class Curve(NamedTuple):
+    points: list[Group]  # by budget
+    look: style.Look
 
 
 def budget_sweeps(study: Study, also: Sequence[str] = ()) -> list[list[Group]]:
@@ -51,54 +58,61 @@ def taught_trials(groups: Sequence[Group]) -> list[Trace]:
     return with_teacher(trials_of(groups))
 
 
-def against_budget(name: str, metric: str, study: Study) -> Iterator[Picture]:
-    """Plot a curve for each rival, or for a lone one a panel for each M and a curve for each η."""
-    caption = f"{study.heading(metric)} against the budget."
-    apart = [key for key in study.keys if key in (SEGMENTS, DRIFT)]
+def budget_pages(
+    study: Study, name: str, x: str, y: str
+) -> Iterator[tuple[str, Page, list[tuple[Axes, list[Curve]]]]]:
+    """Pages with a curve for each rival, or for a lone one a panel for each M and a curve an η."""
     pages = []
     for world in budget_sweeps(study):
-        if len(split(taught_trials(world), [key for key in study.rival_keys if key != "seed"])) > 1:
-            panels = [
-                [group for group in world if panel.settings.items() <= group.settings.items()]
-                for panel in split(taught_trials(world), apart)
-            ]
-        else:
-            traces = trials_of(world)
-            panels = [
-                split(panel.traces, study.unpooled(traces, DRIFT))
-                for panel in split(traces, study.unpooled(traces, SEGMENTS))
-            ]
+        panels = _panels(study, world)
         parts = [part for curves in panels for part in chunks(curves, style.MOST_LINES)]
         pages += chunks(parts, MOST_PANELS if len(parts) == len(panels) else 1)
 
     for numbered, panels in study.numbered(name, pages):
         every = [curve for curves in panels for curve in curves]
-        page, shown = study.page(trials := taught_trials(every)), []
+        page = study.page(trials := taught_trials(every))
         free = study.unpooled(trials, SEGMENTS, DRIFT)
         panel_keys = [key for key in free if not any(varies(trials_of(own), key) for own in panels)]
-        titles = [study.label(taught_trials(curves), panel_keys) for curves in panels]
-        budget = study.view.name(BUDGET, "Budget per episode, C/K")
-        axes = page.panels(titles, budget, study.heading(metric))
+        axes = page.panels([study.label(taught_trials(own), panel_keys) for own in panels], x, y)
         keys = [key for key in every[0].settings if key not in panel_keys]
-        legend = split(trials, keys)
-        styles = {
-            identity(entry.settings, keys): (label, look)
-            for entry, label, look in zip(
-                legend, study.names(legend), study.looks(legend), strict=True
-            )
-        }
-        for panel, curves in zip(axes, panels, strict=True):
-            for place, curve in enumerate(curves):
-                label, look = styles[identity(curve.settings, keys)]
-                shift = (place - (len(curves) - 1) / 2) * min(2.5, 14 / len(curves))
-                shown += _curve(study, panel, curve, metric, look, shift)
-                page.key(label, **look)
-        marks.fit_scale(axes[0], "y", shown, 6)
-        page.notes.append(marks.interval_note(shown))
-        if len(legend) > 1:
-            page.notes.append("Curves are set slightly apart sideways.")
+        legend, looks = split(trials, keys), {}
+        for entry, label, look in zip(
+            legend, study.names(legend), study.looks(legend), strict=True
+        ):
+            looks[identity(entry.settings, keys)] = look
+            page.key(label, **look)
         study.note_pooling(page, [point for curve in every for point in _points(curve, panel_keys)])
-        yield page.picture(numbered, caption)
+        curves = [[Curve(_points(c), looks[identity(c.settings, keys)]) for c in p] for p in panels]
+        yield numbered, page, list(zip(axes, curves, strict=True))
+
+
+def _panels(study: Study, world: list[Group]) -> list[list[Group]]:
+    if len(split(taught_trials(world), [key for key in study.rival_keys if key != "seed"])) > 1:
+        apart = [key for key in study.keys if key in (SEGMENTS, DRIFT)]
+        return [
+            [group for group in world if panel.settings.items() <= group.settings.items()]
+            for panel in split(taught_trials(world), apart)
+        ]
+    traces = trials_of(world)
+    return [
+        split(panel.traces, study.unpooled(traces, DRIFT))
+        for panel in split(traces, study.unpooled(traces, SEGMENTS))
+    ]
+
+
+def against_budget(name: str, metric: str, study: Study) -> Iterator[Picture]:
+    budget, heading = study.view.name(BUDGET, "Budget per episode, C/K"), study.heading(metric)
+    for numbered, page, panels in budget_pages(study, name, budget, heading):
+        shown = []
+        for panel, curves in panels:
+            for place, curve in enumerate(curves):
+                shift = (place - (len(curves) - 1) / 2) * min(2.5, 14 / len(curves))
+                shown += _curve(study, panel, curve, metric, shift)
+        marks.fit_scale(panels[0][0], "y", shown, 6)
+        page.notes.append(marks.interval_note(shown))
+        if len(page.entries) > 1:
+            page.notes.append("Curves are set slightly apart sideways.")
+        yield page.picture(numbered, f"{heading} against the budget.")
 
 
 regret = partial(against_budget, "figure1_average_regret", "average_regret")
@@ -106,11 +120,9 @@ mismatch = partial(against_budget, "figure2_mismatch", "mismatch")
 stability = partial(against_budget, "figure3_stability", "stability")
 
 
-def _curve(
-    study: Study, panel: Axes, curve: Group, metric: str, look: style.Look, shift: float
-) -> list[Interval]:
+def _curve(study: Study, panel: Axes, curve: Curve, metric: str, shift: float) -> list[Interval]:
     """Draw one curve, `shift` points sideways so that error bars do not overlap."""
-    points = _points(curve)
+    points, look = curve
     budgets = [point.settings[BUDGET] for point in points]
     found = [study.view.interval(point, metric) for point in points]
     means, lows, highs = marks.as_array(found)

@@ -27,7 +27,8 @@ def detection(study: Study) -> Iterator[Picture]:
     for name, panels in study.numbered("detection", pages):
         page, lines, found = study.page(trials_of(panels)), split(trials_of(panels), keys), []
         axes = page.panels(study.names(panels), "False alarm, before the onset", "Detected")
-        looks = {identity(line.settings, keys): style.look(i) for i, line in enumerate(lines)}
+        named = (identity(line.settings, keys) for line in lines)
+        looks = dict(zip(named, study.looks(lines), strict=True))
         for label, look in zip(study.names(lines), looks.values(), strict=True):
             page.key(label, **look)
         for panel, world in zip(axes, panels, strict=True):

@@ -31,15 +31,18 @@ def with_fallback_fonts(settings: Any, words: str) -> Any:
     return settings | {"font.family": families}
 
 
-def warn_of_missing_glyphs(figure: Figure) -> bool:
-    """Warn if the fonts lack a character of the figure, and return whether they do."""
+def missing_glyphs(figure: Figure) -> str:
+    """The characters of the figure that its fonts lack."""
     words = "".join(text.get_text() for text in figure.findobj(Text))
-    if lacking := "".join(sorted(_lacking(words, mpl.rcParams["font.family"]))):
+    return "".join(_lacking(words, mpl.rcParams["font.family"]))
+
+
+def warn_of(missing: str) -> None:
+    if missing:
         say(
-            f"No installed font has {lacking[:12]}, so figures show boxes. "
+            f"No installed font has {''.join(sorted(set(missing))[:12])}, so figures show boxes. "
             "Install one that does, such as Noto Sans CJK, or choose other names with --label."
         )
-    return bool(lacking)
 
 
 def _lacking(words: str, families: Iterable[str]) -> set[str]:

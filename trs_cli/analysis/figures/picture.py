@@ -3,7 +3,7 @@
 import io
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -49,10 +49,12 @@ class Picture:
     caption: str
     figure: Figure
     notes: str = ""  # what a bare figure leaves to the paper's caption
+    missing_glyphs: str = ""
 
     def image(self, kind: str, **options: Any) -> bytes:
         undated = {"CreationDate": None} if kind == "pdf" else None
-        self.figure.savefig(sink := io.BytesIO(), format=kind, metadata=undated, **options)
+        with _plain_fonts() if kind == "pdf" else nullcontext():
+            self.figure.savefig(sink := io.BytesIO(), format=kind, metadata=undated, **options)
         self.figure.set_layout_engine("none")  # the layout is known now, and slow to find
         return sink.getvalue()
 
@@ -64,3 +66,17 @@ class Picture:
             with atomically(folder / f"{self.name}.{kind}") as file:
                 file.write(image)
         return folder / f"{self.name}.pdf"
+
+
+@contextmanager
+def _plain_fonts() -> Iterator[None]:
+    """Embed fonts without their rules of layout, which a PDF never uses and are slow to subset."""
+    from fontTools.subset import Options
+
+    dropped = getattr(Options, "_drop_tables_default", [])
+    usual = dropped.copy()
+    dropped += ["GSUB", "GPOS", "GDEF", "MATH", "kern"]
+    try:
+        yield
+    finally:
+        dropped[:] = usual

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from trs_cli.analysis.figures import style
-from trs_cli.analysis.figures.budgets import MOST_PANELS, budget_sweeps, taught_trials
+from trs_cli.analysis.figures.budgets import MOST_PANELS, budget_pages, budget_sweeps, taught_trials
 from trs_cli.analysis.figures.page import Page
 from trs_cli.analysis.figures.picture import Picture
 from trs_cli.analysis.figures.study import Study, chunks, trials_of
@@ -19,22 +19,19 @@ PLANE = ("mismatch", "average_regret")
 
 def trade_off(study: Study) -> Iterator[Picture]:
     """Figure 4: each setting's path through mismatch and regret as the budget grows."""
-    drift = study.unpooled(study.traces, DRIFT)
-    drifts = [group.settings for group in split(study.traces, drift)]
-    for name, page, panels in _pages(study, "figure4_trade_off", SEGMENTS):
-        budgets = sorted({t.config[BUDGET] for _, group in panels for t in group.traces})
-        for panel, group in panels:
-            for curve in split(group.traces, drift):
-                look = style.look(drifts.index(curve.settings))
-                points = split(curve.traces, [BUDGET])
+    for name, page, panels in budget_pages(study, "figure4_trade_off", *map(study.heading, PLANE)):
+        every = (point for _, curves in panels for curve in curves for point in curve.points)
+        budgets = sorted({point.settings[BUDGET] for point in every})
+        star = {"marker": "*", "color": style.foreground(), "ms": 8, "mfc": "none", "mew": 0.5}
+        for panel, curves in panels:
+            for points, look in curves:
                 panel.plot(*_plane(study, points), **style.but(look, marker="", linewidth=0.7))
                 for point in points:
                     rank = budgets.index(point.settings[BUDGET]) / (len(budgets) - 1)
                     panel.plot(*_plane(study, [point]), **look, markersize=2 + 2.2 * rank)
                 _ellipse(panel, points[-1], look)
-                page.key(study.label(curve.traces, drift) or study.view.statistic, **look)
-            best = min(split(group.traces, [*drift, BUDGET]), key=lambda p: _plane(study, [p])[1])
-            star = {"marker": "*", "color": style.foreground(), "ms": 8, "mfc": "none", "mew": 0.5}
+            drawn = (point for curve in curves for point in curve.points)
+            best = min(drawn, key=lambda point: study.view.value(point, "average_regret"))
             panel.plot(*_plane(study, [best]), **star)
         page.key("least regret", **star, linestyle="")
         page.notes.append(
@@ -51,7 +48,7 @@ def seed_paths(study: Study) -> Iterator[Picture]:
     start = style.but(style.look(0), linestyle="", markersize=3)
     later = style.but(style.look(1), linestyle="", markersize=2.2, markeredgewidth=0.6)
     arrow = {"arrowstyle": "-|>", "color": style.GREY, "lw": 0.6, "mutation_scale": 6}
-    for name, page, panels in _pages(study, "figure5_seed_paths", DRIFT, SEGMENTS):
+    for name, page, panels in _pages(study, "figure5_seed_paths"):
         for panel, group in panels:
             for seed in split(group.traces, ["seed"]):
                 places = zip(*_plane(study, split(seed.traces, [BUDGET])), strict=True)
@@ -71,10 +68,8 @@ def seed_paths(study: Study) -> Iterator[Picture]:
         yield page.picture(name, caption)
 
 
-def _pages(
-    study: Study, name: str, *also: str
-) -> Iterator[tuple[str, Page, list[tuple[Axes, Group]]]]:
-    worlds = budget_sweeps(study, study.unpooled(study.traces, *also))
+def _pages(study: Study, name: str) -> Iterator[tuple[str, Page, list[tuple[Axes, Group]]]]:
+    worlds = budget_sweeps(study, study.unpooled(study.traces, DRIFT, SEGMENTS))
     pages = [part for world in worlds for part in chunks(world, MOST_PANELS)]
     for numbered, groups in study.numbered(name, pages):
         page = study.page(taught_trials(groups))

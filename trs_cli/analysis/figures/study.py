@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import TypeVar
 
 from trs_cli.analysis.caveats import pooled_keys, teachers_by_accounting, unlike, unspent
@@ -22,6 +23,7 @@ from trs_cli.analysis.keys import (
     ordered,
     varying,
 )
+from trs_cli.analysis.readable import READABLE
 from trs_cli.analysis.table import HEADINGS
 from trs_cli.analysis.view import View
 from trs_cli.core.messages import say
@@ -48,12 +50,18 @@ class Study:
     """
 
     def __init__(self, traces: Sequence[Trace], view: View, design: Design) -> None:
+        view = replace(view, labels={**READABLE, **view.labels})
         self.traces, self.view, self.design = traces, view, design
         self.keys = view.keys(traces)
         self.worlds = worlds(traces, self.keys)
         self.own_keys = [key for key in self.keys if not is_world(key)]
         self.rival_keys = across_budgets(self.own_keys)
-        self._rivals = sorted({identity(trace.settings, self.rival_keys) for trace in traces})
+        of_teacher = [key for key in self.rival_keys if key.startswith(("teacher", ACCOUNTING))]
+        of_learner = [key for key in self.rival_keys if key not in of_teacher]
+        self._kinds = [  # for rivals, teachers and learners: their keys, and those that occur
+            (keys, sorted({identity(trace.settings, keys) for trace in traces}))
+            for keys in (self.rival_keys, of_teacher, of_learner)
+        ]
         self._accountings_differ = len(accountings(traces)) > 1
 
     def page(self, traces: Sequence[Trace]) -> Page:
@@ -65,10 +73,12 @@ class Study:
         page = Page(self.design, self.label(traces, shared))
         charged = teachers_by_accounting(traces, self.view)
         if len(charged) > 1:
-            listing = "; ".join(f"{how} for {', '.join(who)}" for how, who in charged.items())
+            listing = "; ".join(
+                f"{self.view.accounting(how)} for {', '.join(who)}" for how, who in charged.items()
+            )
             page.warnings.append(f"Accountings differ: {listing}.")
         elif charged:
-            page.notes.append(f"Accounting: {next(iter(charged))}.")
+            page.notes.append(f"Accounting: {self.view.accounting(*charged)}.")
         page.warnings += unspent(traces, self.view)
         if self.view.statistic != "mean":
             page.warnings.append(f"Each value is the {self.view.statistic} of its trials.")
@@ -101,17 +111,27 @@ class Study:
         if TOTAL in (config := traces[0].config):  # C/K follows from it, and g is mostly 0
             keys = [k for k in keys if k != BUDGET and (k != EXPONENT or config.get(k))]
         group = Group({key: traces[0].settings.get(key) for key in keys}, list(traces))
-        label = group.label({**DEFAULT_LABELS, **self.view.labels})
-        if group.accounting == "eq. 4" or not self._accountings_differ:
-            return label.replace(f" ({group.accounting})", "", 1)
-        return label
+        unsaid = group.accounting == "eq. 4" or not self._accountings_differ
+        return group.label({**DEFAULT_LABELS, **self.view.labels}, accounting=not unsaid)
 
     def looks(self, groups: Sequence[Group]) -> list[style.Look]:
-        """A style for each group. A rival keeps its style across figures, if there are enough."""
-        own = [identity(group.traces[0].settings, self.rival_keys) for group in groups]
-        if len(self._rivals) <= style.MOST_LINES and len(set(own)) == len(own):
-            return [style.look(self._rivals.index(rival)) for rival in own]
-        return [style.look(number) for number in range(len(groups))]
+        """A style for each group, which a rival keeps across figures if there are enough.
+
+        Where a teacher has several curves, they share its colour and differ in line and marker.
+        """
+        rivals, teachers, learners = (
+            [known.index(identity(group.traces[0].settings, keys)) for group in groups]
+            for keys, known in self._kinds
+        )
+        distinct = len(set(rivals)) == len(rivals)
+        kept = distinct and max(rivals, default=0) < style.MOST_LINES
+        numbers = rivals if kept else list(range(len(groups)))
+        all_rivals, all_teachers, _ = (len(known) for _, known in self._kinds)
+        several = 1 < all_teachers < all_rivals if distinct else len(set(teachers)) > 1
+        if not several or all_teachers > style.MOST_LINES:
+            return [style.look(number) for number in numbers]
+        lines = learners if distinct else [teachers[:i].count(t) for i, t in enumerate(teachers)]
+        return [style.look(*own) for own in zip(numbers, teachers, lines, strict=True)]
 
     def heading(self, metric: str) -> str:
         return self.view.name(metric, AXIS_LABELS.get(metric, metric))

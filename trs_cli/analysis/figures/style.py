@@ -47,15 +47,15 @@ FIXED: dict[str, Any] = {  # whatever the user's style says
 Look = dict[str, Any]  # keywords for matplotlib's `plot`
 
 
-def look(number: int) -> Look:
-    """The n-th line style. Marker, fill and dashes vary with the colour, for printing in grey."""
+def look(number: int, colour: int | None = None, line: int | None = None) -> Look:
+    """The n-th marker, for printing in grey, and by default the n-th colour and dashes."""
     colours = mpl.rcParams["axes.prop_cycle"].by_key().get("color", COLOURS)
-    colour = colours[number % len(colours)]
+    own = colours[(number if colour is None else colour) % len(colours)]
     return {
-        "color": colour,
+        "color": own,
         "marker": MARKERS[number % len(MARKERS)],
-        "markerfacecolor": background() if number % 2 else colour,
-        "linestyle": DASHES[number % len(DASHES)],
+        "markerfacecolor": background() if number % 2 else own,
+        "linestyle": DASHES[(number if line is None else line) % len(DASHES)],
     }
 
 

@@ -102,9 +102,9 @@ class _Examination:
         bandits = any(trace.findings.get("kind") == "bandit" for trace in self.traces)
         notes = [wording.ABOUT_BANDITS] * bandits + wording.ABOUT_CLAIMS
         for whole in self.across_lengths:
-            rows, lengths = [], split(whole.traces, self.keys)
-            for claim in claims:
-                rows.append(wording.line(claim, outcome := claim.judge(self._trials(whole))))
+            judged = [(claim, claim.judge(self._trials(whole))) for claim in claims]
+            lengths = split(whole.traces, self.keys)
+            for claim, outcome in judged:
                 if len(lengths) == 1:
                     self._record_verdict(lengths[0], claim, outcome)
                 elif isinstance(claim, Rate):
@@ -113,7 +113,10 @@ class _Examination:
                     for group in lengths:
                         self._record_verdict(group, claim, claim.judge(self._trials(group)))
             title = ": ".join(filter(None, ["Claims", self.view.label(whole)]))
-            yield self.view.table(title, rows, notes * (whole is self.across_lengths[-1]))
+            rows, unjudged = wording.lines(judged, every=bool(self.view.metrics))
+            yield self.view.table(
+                title, rows, unjudged + notes * (whole is self.across_lengths[-1])
+            )
 
     def exponents(self) -> Table:
         rows, notes = [], list(wording.ABOUT_EXPONENTS)

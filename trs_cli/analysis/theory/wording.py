@@ -1,9 +1,11 @@
 """How a verdict reads, and what must be said beside the tables."""
 
 import math
+from collections import defaultdict
+from collections.abc import Sequence
 
 from trs_cli.analysis.table import number
-from trs_cli.analysis.theory.verdicts import Claim, Outcome
+from trs_cli.analysis.theory.verdicts import INAPPLICABLE, Claim, Outcome
 
 ABOUT_FENG = [
     "Δ_P and Δ_R are their eqs. 4 and 5, summed over the H steps. L_P and L_r are their eqs. 6 "
@@ -30,7 +32,22 @@ ABOUT_EXPONENTS = [
 ]
 
 
-def line(claim: Claim, outcome: Outcome) -> dict[str, str]:
+def lines(
+    judged: Sequence[tuple[Claim, Outcome]], every: bool
+) -> tuple[list[dict[str, str]], list[str]]:
+    """A table's rows and notes. Claims that do not apply get a note, unless none applies."""
+    applying = [pair for pair in judged if pair[1].verdict != INAPPLICABLE]
+    if every or not applying:
+        return [_line(*pair) for pair in judged], []
+    titles = defaultdict(list)
+    for claim, outcome in judged:
+        if outcome.verdict == INAPPLICABLE:
+            titles[outcome.reason].append(claim.title)
+    listing = "; ".join(f"{', '.join(own)} ({reason})" for reason, own in titles.items())
+    return [_line(*pair) for pair in applying], [f"Not applicable here: {listing}."] * bool(titles)
+
+
+def _line(claim: Claim, outcome: Outcome) -> dict[str, str]:
     def side(formula: str, value: float) -> str:
         if math.isnan(value):
             return formula

@@ -1,0 +1,75 @@
+"""What a reviewer would send back: colours, names, panels, bold values and clutter."""
+
+import itertools
+import re
+
+import pytest
+
+from tests.analysis.invented import drawn, legend, stored, words
+
+pytestmark = pytest.mark.usefixtures("trs")
+PAIRS = list(itertools.product(["mixture", "push"], ["linucb", "steady_linucb"]))
+
+
+def rivals():
+    return [
+        stored(
+            {"teacher": teacher, "learner": learner, "teacher.budget": budget},
+            {"mismatch": 1.5 - budget * (1 + n), "regret": 0.1 + budget * n},
+        )
+        for n, (teacher, learner) in enumerate(PAIRS)
+        for budget in (0.1, 0.2)
+    ]
+
+
+@pytest.mark.parametrize("kind", ["figure2", "figure4", "frontier"])
+def test_the_teacher_has_the_colour_and_the_learner_the_line(kind):
+    (figure,) = drawn(rivals(), kind).values()
+    lines = dict(zip(legend(figure), figure.legends[0].legend_handles, strict=False))
+    looks = [
+        lines[f"{learner}, {teacher}"]
+        for teacher in ("mixture", "push")
+        for learner in ("LinUCB", "steady LinUCB")
+    ]
+    first, second, third, fourth = (line.get_color() for line in looks)
+    assert first == second != third == fourth
+    first, second, third, fourth = (line.is_dashed() for line in looks)
+    assert first == third != second == fourth
+    assert len({line.get_marker() for line in looks}) == 4 and "eq. 4" not in words(figure)
+    assert len(figure.axes) == 1 + (kind == "frontier")
+
+
+def test_latex_names_no_equation_of_another_paper(trs):
+    rivals()
+    assert "mixture (eq. 4)" in trs("aggregate invented").out
+    shown = trs("aggregate invented --format latex").out
+    assert "mixture (supremum)" in shown and "eq." not in shown and "sup " not in shown
+    assert not re.search(
+        "supremum|eq", trs("aggregate invented --format latex --label accounting=").out
+    )
+
+
+def test_the_best_value_is_marked_in_each_world_and_never_a_references(trs):
+    for world, learner, mismatch, reward in [
+        ("a", "x", 0.5, 0.1),
+        ("a", "y", 0.25, 0.2),
+        ("a", "informed", 0.125, 0.9),
+        ("b", "x", 0.75, 0.4),
+        ("b", "y", 1.5, 0.4),
+    ]:
+        stored({"environment": world, "learner": learner}, {"mismatch": mismatch, "reward": reward})
+    words = "aggregate invented --metrics mismatch,average_reward --best --format"
+    assert re.findall(r"textbf\{(.*?)\}", trs(f"{words} latex").out) == ["0.250", "0.200", "0.750"]
+    assert re.findall(r"\*\*([\d.]+)\*\*", trs(f"{words} markdown").out) == [
+        "0.250",
+        "0.200",
+        "0.750",
+    ]
+
+
+def test_claims_that_do_not_apply_take_one_note_unless_they_are_asked_for(trs):
+    trs("run episodes=300 workers=1")
+    shown = trs("theory").out
+    assert "holds" in shown and not re.search("  does not apply", shown)
+    assert re.search(r"Not applicable here: .*Lemma 2 \(.*several K\)", shown)
+    assert "  does not apply" in trs("theory --metrics lemma_2,lemma_6").out

@@ -1,0 +1,24 @@
+"""List the worlds, teachers, learners, sweeps and metrics, with yours among them."""
+
+from argparse import ArgumentParser, Namespace
+
+from trs_cli.cli.arguments import add_config_dir, add_format, show
+from trs_cli.config.catalogue import GROUPS, KINDS, catalogue
+from trs_cli.config.folders import users_folder
+from trs_cli.core.messages import Refusal, suggestion
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    about = f"any of {', '.join(KINDS)}; by default all"
+    parser.add_argument("kinds", nargs="*", metavar="KIND", help=about)
+    add_config_dir(parser)
+    add_format(parser)
+
+
+def execute(arguments: Namespace) -> None:
+    plural = {f"{group}s": kind for kind, group in GROUPS.items()} | {kind: kind for kind in KINDS}
+    typed = [word.removesuffix("s") + "s" for word in arguments.kinds]
+    if unknown := [word for word in typed if word not in plural]:
+        raise Refusal(f"{unknown[0]}: there is no such list; {suggestion(unknown[0], KINDS)}")
+    kinds = [plural[word] for word in typed or KINDS]
+    show(catalogue(kinds, users_folder(arguments.config_dir)), arguments.format)
