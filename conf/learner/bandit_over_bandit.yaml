@@ -1,5 +1,5 @@
 # A wrapper: Exp3 chooses how much its base remembers.
-# Fits: both
+# Fits: bandits
 _target_: trs_cli.learners.wrappers.bandit_over_bandit.BanditOverBandit
 base: null  # any learner; by default LinUCB with the two settings below
 ridge: 1.0  # λ
