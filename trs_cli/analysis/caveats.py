@@ -264,7 +264,7 @@ def _untaught(traces: Sequence[Trace], view: View) -> Iterator[str]:
                 alone[trace.id] = control.metrics["mismatch"]
     for group in split(taught if alone else [], ["environment", "learner"]):
         if found := [trace for trace in group.traces if trace.id in alone]:
-            teachers = ", ".join(sorted({view.name(trace.config["teacher"]) for trace in found}))
+            teachers = " or ".join(sorted({view.name(trace.config["teacher"]) for trace in found}))
             yield (
                 f"Warning: untaught, {view.name(group.settings['learner'])} matches the target as "
                 f"well (mismatch {number(fmean(alone[trace.id] for trace in found))}) in "

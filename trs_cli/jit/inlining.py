@@ -87,7 +87,7 @@ def _cause(function: Any, given: int, error: Exception) -> str:
     if code.co_argcount != given:
         return (
             f"{function.__qualname__}() is called with {given} arguments, self included, and takes "
-            f"{code.co_argcount}; docs/extend/learner.md shows what each method is given"
+            f"{code.co_argcount}; docs/extend/fast.md shows what each method is given"
         )
     lines = [line for line in str(error).splitlines() if line and "mode pipeline" not in line]
     line = getattr(getattr(error, "loc", None), "line", code.co_firstlineno)

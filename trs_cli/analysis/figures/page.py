@@ -60,9 +60,10 @@ class Page:
         axes[0].locator_params(nbins=5, steps=[1, 2, 5, 10])
         ticks.thin_out(axes[0])
         # Label the middle panels: supxlabel and supylabel would ignore the room for the legend.
-        lowest = axes[(rows - 1) * columns + (0 if len(axes) % columns else (columns - 1) // 2)]
-        size = mpl.rcParams["axes.labelsize"]
-        lowest.set_xlabel(self.wrapped(x, max(room, 0.5 * self.width), size))
+        last_row, size = axes[(rows - 1) * columns :], mpl.rcParams["axes.labelsize"]
+        labelled = last_row[1:2] if len(last_row) == 3 else last_row
+        for panel in labelled:
+            panel.set_xlabel(self.wrapped(x, max(room, 0.5 * self.width / len(labelled)), size))
         leftmost = axes[(rows - 1) // 2 * columns]
         leftmost.set_ylabel(self.wrapped(y, (height + rows - 1) * self.em, size))
         return axes
