@@ -3,58 +3,89 @@ import runpy
 import textwrap
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import trs_cli
-from tests.guide import examples
+from tests.guide import EXTEND, examples
 from tests.helpers import ROOT, run
+from tests.worlds.synthetic_log import Truth
 from trs_cli.learners.mdp.restart_q_ucb import RestartQUCB
 
 
-def follow(trs, commands, smaller):
+def follow(trs, commands, smaller, **also):
+    """Yields what each command of `trs` prints. `also` has further words for other commands."""
     for command in commands:
         program, _, words = command.partition(" ")
         if program == "python":
             runpy.run_path(words)
-        else:
-            yield trs(f"{words} {smaller}" if words.startswith("run") else words).out
+        elif program == "trs":
+            words, _, file = words.partition(" > ")
+            shown = trs(f"{words} {({'run': smaller} | also).get(words.split()[0], '')}").out
+            if file:
+                Path(file).write_text(shown, encoding="utf-8")
+            yield shown
 
 
-def test_the_plug_in_guide(trs):
-    commands, (notebook,) = examples("plugins.md")
+def test_the_pages_on_plug_ins(trs):
+    commands, _ = examples(*EXTEND)
     shown = list(follow(trs, commands, "episodes=200 seed=0 workers=1"))
     assert re.search(r"\nLift .*\nmixture ", shown[3], re.DOTALL)
     counts = {folder.name: len(trs_cli.load(folder).trials) for folder in Path("outputs").iterdir()}
-    once = ["spite", "thrifty", "nested", "compiled", "river", "vw", "seasons"]
+    once = ["spite", "thrifty", "nested", "compiled", "river", "vw", "seasons", "exp3", "explore"]
     assert counts == {"table1": 72, "greedy": 3} | dict.fromkeys(once, 1)
     in_python = trs_cli.simulate("episodes=200", "learner._target_=greedy.EpsilonGreedy")
     compiled = trs_cli.load("outputs/compiled").traces
     assert compiled.regret.tolist() == in_python.regret.tolist()
-    exec(notebook, names := {})
-    assert len(names["trace"]) == 2000
-
-
-def test_the_learners_guide(trs):
-    commands, _ = examples("learners.md")
-    shown = list(follow(trs, commands, "workers=1 episodes=2000"))
-    assert "failed" not in shown[0] and "series.alarms" in shown[4]
-    guards = trs("aggregate outputs/guard --format csv").table
-    assert dict(zip(guards.environment, guards["series.alarms"], strict=True)) == {
-        "linear_bandit": 1,
-        "random_mdp": 1,
-    }
     explore, words = runpy.run_path("explore.py")["Explore"], "environment=random_mdp episodes=50"
     wild = run(words, learner=explore(RestartQUCB(None, 0.05), 1.0))
     assert wild["regret"] == pytest.approx(run(f"{words} learner=uniform")["regret"])
 
 
+def test_the_guide_to_a_defence(trs):
+    commands, _ = examples("guides/defence.md")
+    briefly = "seed=0 workers=1 --trials 2 --seeds 1 --teachers reactive"
+    check, guarded, plain, *_ = follow(trs, commands, "seed=0 workers=1", attack=briefly)
+    assert "failed" not in check
+    assert re.search(r"Mismatch .* DynReg/K .* Detected +Delay.*\n.*\nreactive .*\nnone ", guarded)
+    assert "Detected" not in plain
+    assert Path("outputs/guard/figures/detection.pdf").exists()
+
+    mdp = "environment=random_mdp episodes=2000 teacher=canonical"
+    trs(f"run learner=guard learner.base=ucbvi {mdp}")
+    assert trs("aggregate --format csv").table["series.alarms"].item() == 1
+
+
+def test_the_guide_to_a_log(trs):
+    """On an invented log with the columns of the real one."""
+    truth = Truth(0, rows=3000, actions=13, items=1)
+    names = {"item": "item_id", "paid": "click", "p": "propensity_score", "x0": "user_feature_0"}
+    truth.log.rename(columns=names).assign(timestamp=range(3000)).to_csv("men.csv")
+    items = {"item_id": range(13), "item_feature_0": truth.items[:, 0], "item_feature_3": "a"}
+    pd.DataFrame(items).to_csv("item_context.csv")
+    commands, _ = examples("guides/logs.md")
+    ran, compared, *_ = follow(trs, commands, "episodes=200 'sweep.seed=[0,1]' workers=1")
+    assert "Check of the model" in ran and "bootstrap intervals" in compared
+    assert "tabular" in Path("table.tex").read_text("utf-8")
+    assert Path("figures/limit.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_the_pages_on_reading_results(trs):
+    commands, (notebook,) = examples("reference/python.md", "guides/tables-and-figures.md")
+    exec(notebook, names := {})
+    assert len(names["trace"]) == 2000 and len(names["results"].trials) == 36
+    list(follow(trs, commands, "", report="--only figure2"))
+    assert "textbf" in Path("table.tex").read_text("utf-8")
+    assert {path.stem for path in Path("figures").iterdir()} == {"figure2_mismatch", "differences"}
+
+
 def test_the_architecture_page_shows_the_loop(trs):
-    _, (loop,) = examples("architecture.md")
+    _, (loop,) = examples("project/architecture.md")
     assert textwrap.indent(loop, "    ") in (ROOT / "trs_cli/trial/loops.py").read_text("utf-8")
 
 
 def test_forgetting_pays_on_flights_in_order_only(trs):
-    commands, _ = examples("tables.md")
+    commands, _ = examples("guides/tables.md")
     assert "environment.shuffle=true" in list(follow(trs, commands, "seed=0"))[-1]
     trials = trs_cli.load("outputs/flights").trials
     errors = trials.pivot_table("average_regret", "environment.shuffle", "learner")
@@ -62,9 +93,15 @@ def test_forgetting_pays_on_flights_in_order_only(trs):
     assert gain[False] > 0 > gain[True]
 
 
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 @pytest.mark.parametrize(
-    "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda p: p.name
+    "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))], ids=lambda p: p.name
 )
-def test_links_lead_to_files(page):
-    links = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text(encoding="utf-8"))
-    assert [link for link in links if not (page.parent / link).exists()] == []
+def test_links_lead_to_files_and_headings(page):
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)", page.read_text("utf-8")):
+        linked = page.parent / path if path else page
+        assert linked.exists() and (not anchor or anchor in anchors(linked)), (path, anchor)

@@ -26,7 +26,7 @@ def script_of(report):
 
 
 def test_the_page_and_then_its_report_in_an_empty_folder(trs, monkeypatch, tmp_path_factory):
-    for command in examples("paper.md")[0]:
+    for command in examples("start/first-study.md")[0]:
         words, _, file = command.removeprefix("trs ").partition(" > ")
         out = trs(f"{words} {SMALLER.get(words.split()[0], '')}").out
         if file:

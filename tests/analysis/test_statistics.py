@@ -8,6 +8,7 @@ from trs_cli.analysis.statistics import (
     growth_exponent,
     of_mean,
     of_median,
+    of_resamples,
     of_share,
     of_share_difference,
     undominated,
@@ -76,3 +77,15 @@ def test_equal_shares_may_still_differ_by_chance():
     half = binomtest(0, 10).proportion_ci().high
     assert of_share_difference((s, 0.0) for s in range(10))[:3] == pytest.approx((0, -half, half))
     assert of_share_difference(enumerate([1.0] * 9 + [-1.0])).value == pytest.approx(0.8)
+
+
+@pytest.mark.parametrize("seeds", [5, 60])
+def test_an_interval_over_resamples_covers_the_truth_however_many_there_are(seeds):
+    rng, covered = np.random.default_rng(0), []
+    for sample in rng.standard_normal((600, 200)):
+        means = list(enumerate(rng.choice(sample, (seeds, 200)).mean(axis=1)))
+        found = of_resamples(means, "mean"), of_resamples(means, "median"), of_mean(means)
+        covered.append([one.low <= 0 <= one.high for one in found])
+    by_mean, by_median, as_if_independent = np.mean(covered, axis=0)
+    assert [by_mean, by_median] == pytest.approx([0.95, 0.95], abs=0.025)
+    assert as_if_independent < 0.75

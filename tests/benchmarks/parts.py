@@ -4,7 +4,7 @@ import tempfile
 from pathlib import Path
 
 from tests.benchmarks.measure import fresh_run, rates, show
-from tests.guide import examples
+from tests.guide import EXTEND, examples
 
 ROUNDS = 50_000
 WATCHER = """
@@ -25,8 +25,7 @@ class Greedy(fast_greedy.EpsilonGreedy):
 
 def parts():
     """CPU µs a round in one trial of the default bandit, start-up left out"""
-    examples("plugins.md")
-    examples("learners.md")
+    examples(*EXTEND, "guides/defence.md")
     Path("ballast.py").write_text(BALLAST)
     Path("watcher.py").write_text(WATCHER)
     in_both = {

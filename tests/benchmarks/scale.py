@@ -53,7 +53,7 @@ def many():
 
 def tables():
     """The flights study, and one trial on copies of its table"""
-    examples("tables.md")
+    examples("guides/tables.md")
     runpy.run_path("flights.py")
     show("the study", f"{fresh_run('sweep=flights').wall:.1f} s wall")
     header, *rows = Path("flights.csv").read_text().splitlines(keepends=True)

@@ -1,4 +1,4 @@
-"""The commands of the pages on configuration and tuning."""
+"""The commands of the pages on sweeps and tuning."""
 
 import shlex
 
@@ -6,14 +6,23 @@ import pytest
 
 from tests.guide import examples
 
-BRIEFLY = {"run": "episodes=20 dry_run=true", "tune": "episodes=300 --trials 2 --seeds 1"}
+BRIEFLY = {
+    "list": "",
+    "run": "episodes=20 dry_run=true",
+    "tune": "episodes=300 --trials 2 --seeds 1",
+    "attack": "episodes=50 seed=0 workers=1 --trials 2 --seeds 1 --teachers lift",
+}
 
 
 @pytest.mark.parametrize(
     ("page", "expected"),
-    [("configuration.md", "Left out 3 trials"), ("tuning.md", "Next: trs run learner=tuned")],
+    [
+        ("guides/sweeps.md", "Left out 3 trials"),
+        ("guides/tuning.md", "Next: trs run learner=tuned"),
+    ],
 )
 def test_the_pages_commands_run(trs, page, expected):
+    examples("extend/teacher.md")
     lines = [shlex.split(line, comments=True) for line in examples(page)[0]]
     commands = [words[1:] for words in lines if words[0] == "trs"]
     said = [trs(f"{shlex.join(words)} {BRIEFLY[words[0]]}").err for words in commands]

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 import trs_cli
-from tests.guide import examples
+from tests.guide import EXTEND, examples
 
 HERE = Path(__file__).parent
 METRICS = ["dynamic_regret", "mismatch", "stability"]
@@ -29,7 +29,7 @@ EXPECTED = stored("released.csv") | stored("corrected.csv")
 
 @pytest.fixture
 def trial(trs):
-    examples("plugins.md")
+    examples(*EXTEND)
     for name in ("table.csv", "world.npz"):
         shutil.copy(HERE / name, name)
     return lambda overrides: trs_cli.run(*overrides.split(), "workers=1").trials.iloc[0]

@@ -221,3 +221,14 @@ def test_the_workers_share_each_seeds_fit_and_leave_nothing_behind():
     )
     assert "Check of the model" in done.stdout, done.stderr
     assert len(Path("fits").read_text()) == 2 + 3 and not list(Path("scratch").iterdir())
+
+
+def test_intervals_keep_the_uncertainty_of_the_log(trs):
+    words = f"{Truth(0, rows=1000).save()} environment.probes=5 learner=linucb workers=1"
+    trs(f"run {words} 'sweep.teacher=[none,push]' 'sweep.seed=range(6)'")
+    trials = trs("aggregate --trials --format csv").table
+    regrets = trials.pivot(index="seed", columns="teacher", values="average_regret")
+    half = 2.570582 * (regrets.push - regrets.none).std() * np.sqrt(7 / 6)  # t with 5 degrees
+    compared = trs("compare --baseline teacher=none --metrics average_regret --format csv")
+    assert (compared.table.high - compared.table.difference).item() == pytest.approx(half)
+    assert "95% bootstrap intervals" in compared.err

@@ -19,7 +19,7 @@ from trs_cli.analysis.keys import (
     text,
     varying,
 )
-from trs_cli.analysis.statistics import INTERVALS, Interval, Statistic, of_share_difference
+from trs_cli.analysis.statistics import Interval, Statistic, of_share_difference
 from trs_cli.analysis.summary import recorded, subject, with_companions
 from trs_cli.analysis.table import MISSING, Answer, number, with_interval
 from trs_cli.analysis.view import DEFAULT_VIEW, SPENT, View, check_key, values_of
@@ -113,7 +113,7 @@ def difference(group: Group, paired: Partners, metric: str, statistic: Statistic
     ]
     if definition(metric).optional:  # over the pairs in which both have it
         gaps = [gap for gap in gaps if not math.isnan(gap[1])] or gaps
-    found = (of_share_difference if is_share(metric) else INTERVALS[statistic])(gaps)
+    found = of_share_difference(gaps) if is_share(metric) else group.estimate(gaps, statistic)
     if group.repeats_one_run and Group({}, others).repeats_one_run:
         return found.without_ends()
     if found.seeds >= found.fewest_seeds and math.isnan(found.low):  # a constant difference

@@ -25,7 +25,15 @@ from trs_cli.analysis.keys import (
     text,
     varying,
 )
-from trs_cli.analysis.statistics import INTERVALS, Interval, Statistic, is_constant, of_share
+from trs_cli.analysis.statistics import (
+    INTERVALS,
+    BySeed,
+    Interval,
+    Statistic,
+    is_constant,
+    of_resamples,
+    of_share,
+)
 from trs_cli.core.arrays import Floats
 from trs_cli.core.roles import ROLES
 from trs_cli.store.metrics import definition, is_share
@@ -69,12 +77,18 @@ class Group:
 
     def interval(self, metric: str, statistic: Statistic = "mean") -> Interval:
         """The mean or median with its 95% interval over seeds, clipped to the metric's range."""
-        found = (of_share if is_share(metric) else INTERVALS[statistic])(self._by_seed(metric))
+        values = self._by_seed(metric)
+        found = of_share(values) if is_share(metric) else self.estimate(values, statistic)
         return (
             found.without_ends()
             if self.repeats_one_run
             else found.within(*definition(metric).limits)
         )
+
+    def estimate(self, values: BySeed, statistic: Statistic) -> Interval:
+        """The mean or median of a value of each trial, with the interval that fits the seeds."""
+        resampled = any(trace.findings.get("resampled") for trace in self.traces)
+        return of_resamples(values, statistic) if resampled else INTERVALS[statistic](values)
 
     @cached_property
     def repeats_one_run(self) -> bool:

@@ -28,7 +28,7 @@ class Interval(NamedTuple):
     low: float
     high: float
     seeds: int
-    method: str = "t"  # or "order-statistic", or "binomial"
+    method: str = "t"  # or "order-statistic", "binomial" or "bootstrap"
 
     @property
     def fewest_seeds(self) -> int:
@@ -67,6 +67,17 @@ def of_median(values: BySeed) -> Interval:
         return found
     outside = (rank - 1) * len(ranked) // count
     return found._replace(low=float(ranked[outside]), high=float(ranked[-1 - outside]))
+
+
+def of_resamples(values: BySeed, statistic: Statistic) -> Interval:
+    """For seeds that are bootstrap resamples of one data set.
+
+    Their standard deviation is itself the standard error, so more seeds do not narrow the interval.
+    """
+    pairs = list(values)
+    mean, centre = of_mean(pairs), INTERVALS[statistic](pairs).value
+    half = (mean.high - mean.value) * math.sqrt(mean.seeds + 1)  # t·s·sqrt(1 + 1/n)
+    return Interval(centre, centre - half, centre + half, mean.seeds, "bootstrap")
 
 
 def of_share(values: BySeed) -> Interval:

@@ -61,6 +61,7 @@ class Bandit:
     reward_model: RewardModel | None = None
     reward_range: tuple[float, float] = (0.0, 1.0)  # its ends may be infinite
     notes: Sequence[str] = ()  # sentences to be said beside the results
+    resampled: bool = False  # each seed fits a bootstrap resample, so intervals must not narrow
 
 
 class Grid(NamedTuple):

@@ -116,6 +116,7 @@ class Trial:
             "teacher_caveat": "; ".join(filter(None, told)) or None,
             "notes": list(dict.fromkeys(self._shared.notes.values())),
             "reward_scale": float(getattr(self.simulator.world, "reward_scale", 1.0)),
+            "resampled": bool(getattr(self.simulator.world, "resampled", False)),
             **grid_findings(self.simulator.world, self.policy),
         }
 

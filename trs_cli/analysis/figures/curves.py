@@ -14,7 +14,7 @@ from trs_cli.analysis.figures.smoothing import Smoothing
 from trs_cli.analysis.figures.study import Study, chunks, trials_of
 from trs_cli.analysis.grouping import Group, split
 from trs_cli.analysis.keys import SEGMENTS, identity
-from trs_cli.analysis.statistics import INTERVALS, Interval
+from trs_cli.analysis.statistics import Interval
 from trs_cli.core.arrays import Floats
 from trs_cli.store.metrics import TARGET_STEPS, measure_limits
 from trs_cli.store.trace import Trace
@@ -120,7 +120,7 @@ def _panels(
 def _interval(study: Study, line: Group, values: Floats) -> Interval:
     """The interval over seeds of `values`, which has one entry for each of the line's trials."""
     seeds = (trace.config["seed"] for trace in line.traces)
-    found = INTERVALS[study.view.statistic](zip(seeds, values, strict=True))
+    found = line.estimate(zip(seeds, values, strict=True), study.view.statistic)
     return found.without_ends() if line.repeats_one_run else found
 
 

@@ -77,6 +77,7 @@ class Log(LogFile):
                 gradual=self.shuffle and self.segments > 1,
             ),
             notes=notes,
+            resampled=True,
         )
 
     def _regression(self, notes: list[str]) -> tuple[Regression, list[object]]:
