@@ -20,6 +20,7 @@ from trs_cli.store.metrics import LATER_MEASURES, MEASURES, SERIES, STEP, TARGET
 FORMAT = 2
 ROWS_IN_A_GROUP = 2**16
 STEPS_IN_A_GROUP = 2**21
+FEWEST_ROWS_TO_COMPRESS = 200  # below that, zstd takes long to set up and saves about 1 kB
 
 # Most measures take few values, which a dictionary stores in a few bits each. These take any value,
 # and only their bytes of sign and exponent compress.
@@ -29,7 +30,6 @@ _ENCODING = {
     "use_dictionary": ["trial", TARGET_STEPS, *_FEW_VALUES],
     "column_encoding": {"episode": "DELTA_BINARY_PACKED"}
     | dict.fromkeys(_NOISY, "BYTE_STREAM_SPLIT"),
-    "compression": "zstd",
     "write_statistics": ["episode"],
     "write_batch_size": ROWS_IN_A_GROUP,
 }
@@ -68,7 +68,8 @@ def write_trace(
 
     summed, described = checksum.ChecksumWriter(sink), json.dumps({"format": FORMAT, **description})
     schema = _schema(*numbers, *steps).with_metadata({"trs": described})
-    with pq.ParquetWriter(summed, schema, **_ENCODING) as writer:
+    compression = "zstd" if steps or episodes >= every * FEWEST_ROWS_TO_COMPRESS else "none"
+    with pq.ParquetWriter(summed, schema, compression=compression, **_ENCODING) as writer:
         for number, group in enumerate(groups):
             rows = number * size + np.arange(1, len(group["regret"]) + 1, dtype=np.int64)
             ends = _column(np.minimum(rows * every, episodes))
