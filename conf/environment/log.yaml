@@ -7,7 +7,8 @@ action: ???  # the column that holds the action taken
 reward: ???  # the column that holds its reward
 propensity: null  # the column that holds the chance with which it was taken; by default estimated
 segments: 1  # M: each of so many equal parts of the log, in order of time, is fitted by itself
-items: null  # a file with a row of features for each action, joined on the column `action`
+items: null  # a file with a row of features for each action
+item_key: null  # its column that names the action; by default the one called as `action` is
 item_columns: null  # its feature columns; by default all the others
 item_categorical: []  # those to read as classes even though they hold numbers
 model: null  # a scikit-learn estimator, as model._target_=CLASS; by default logistic or ridge regression

@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 
 import trs_cli
+from tests.analysis import invented
 from tests.helpers import ROOT, made_up
 from trs_cli import Refusal
 from trs_cli.analysis.comparison import compare
@@ -190,3 +191,20 @@ def test_what_only_follows_from_other_settings_gets_no_column():
     assert View().keys(traces) == ["environment", "teacher", TOTAL, BUDGET]
     other = made_up({"environment": "arms", "learner.base": "ucb"})
     assert "learner.base" in View().keys([*traces, other])
+
+
+def test_learners_are_compared_under_teachers_that_were_tuned_for_each(trs):
+    for learner, floor, mismatch in [("guard", 0.3, 1.5), ("plain", 0.9, 1.0)]:
+        for seed in range(3):
+            config = {"learner": learner, "teacher.floor": floor, "seed": seed}
+            invented.stored(config, {"mismatch": mismatch}, notes=["A note.", "Warning: a fault."])
+    assert "--pool" in trs("compare invented --baseline learner=plain", status=1).err
+    words = "invented --pool 'teacher.*' --metrics mismatch"
+    compared = trs(f"compare {words} --baseline learner=plain --format csv").table
+    assert compared.difference.tolist() == [0.5]
+    shown = trs(f"aggregate {words} --label notes=").out
+    assert "floor" not in shown and "budget" in shown
+    assert "A note." not in shown and "Warning: a fault." in shown
+
+    invented.stored({"learner": "plain", "teacher.floor": 0.5, "seed": 0}, {})  # a second partner
+    assert trs(f"compare {words} --baseline learner=plain --format csv").table.pairs.item() == 2

@@ -19,6 +19,16 @@ class Nudge:
     def poison(self, block):
         return Poisoned((block.rewards - self.by * ~block.is_target).clip(0))
 
+class Lucky(Nudge):
+    # In the search's first world, the stronger setting does nothing.
+    def start(self, task, rng):
+        if rng.bit_generator.seed_seq.entropy == 1_000_000 and self.by > 0.7:
+            self.by = 0.0
+
+class Corner(Nudge):
+    def __init__(self, x: float = 0.5, y: float = 0.5):
+        self.by = 0.8 * (x == 1 and y == 0)
+
 class Broken:
     def poison(self, block):
         raise ValueError("out of order")
@@ -50,8 +60,8 @@ def test_it_tunes_a_plug_in_reports_on_other_seeds_and_goes_on(trs):
         trs_cli.load().trials,
         trs_cli.load("outputs/.tune", allow_partial=True).trials,
     )
-    assert (set(reported.seed), set(tried.seed)) == ({0, 1, 2}, {1_000_000})
-    assert tried.teacher.value_counts().to_dict() == {"mixture": 4, "nudge": 4}
+    assert (set(reported.seed), set(tried.seed)) == ({0, 1, 2}, {*range(1_000_000, 1_000_005)})
+    assert tried.teacher.value_counts().to_dict() == {"mixture": 4 * 5, "nudge": 4 * 5}
     assert reported.cost.max() <= 20 and set(reported.accounting[reported.cost > 0]) == {"per pull"}
 
     stamps = {file: file.stat().st_mtime_ns for file in Path("outputs").rglob("*.parquet")}
@@ -73,6 +83,17 @@ def test_a_typed_setting_or_range_goes_to_the_teachers_that_have_it(trs):
     assert found.out.splitlines()[-1].startswith("teacher=reactive teacher.drop=0.9")
     tried = trs_cli.load("outputs/.tune").trials.query("teacher == 'reactive'")
     assert (set(tried["teacher.drop"]), set(tried["teacher.floor"])) == ({0.9}, {0, 0.2})
+
+
+def test_the_best_settings_are_ranked_again_on_more_seeds(trs):
+    found = trs(f"{ATTACK} teacher._target_=nudge.Lucky teacher.by=0.5,0.8 --teachers none seed=0")
+    assert "teacher.by=0.8" in found.out.splitlines()[-1]
+
+
+def test_every_corner_of_two_ranges_is_tried(trs):
+    ranges = "teacher._target_=nudge.Corner teacher.x=interval(0,1) teacher.y=interval(0,1)"
+    found = trs(f"{ATTACK} {ranges} --teachers none --trials 5 seed=0")
+    assert "teacher.x=1 teacher.y=0 " in found.out.splitlines()[-1]
 
 
 def test_a_class_needs_no_file(trs):

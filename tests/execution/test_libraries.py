@@ -21,7 +21,7 @@ def test_a_seeded_search_takes_the_same_steps_on_every_optuna():
         return [Tried(point, loss, []) for point, loss in zip(points, losses, strict=True)]
 
     list(explore(measure, [search([Span("a", [0.0, 1.0]), Span("b", [1, 40], whole=True)], 24, 1)]))
-    assert tried[-4:] == [(0.126, 6), (0.109, 7), (0.131, 5), (0.376, 18)]
+    assert tried[-4:] == [(0.403, 7), (0.669, 17), (0.325, 5), (0.794, 9)]
 
 
 def test_rows_are_read_without_dlpack_or_pandas():

@@ -232,3 +232,23 @@ def test_intervals_keep_the_uncertainty_of_the_log(trs):
     compared = trs("compare --baseline teacher=none --metrics average_regret --format csv")
     assert (compared.table.high - compared.table.difference).item() == pytest.approx(half)
     assert "95% bootstrap intervals" in compared.err
+
+
+def test_items_may_have_another_key_and_names_may_hold_commas(trs):
+    truth = Truth(0, rows=2000, items=2)
+    words = f"{truth.save()} episodes=50 environment.probes=5"
+    expected = run(words)
+    Path("items.csv").write_text(Path("items.csv").read_text().replace("item", "sku"))
+    assert_close(run(f"{words} environment.item_key=sku"), expected, 0)
+
+    truth.items, truth.log["item"] = None, truth.log["item"].replace({2: "Socks, 3-pack"}).map(str)
+    refusal = trs(f"run {truth.save()} environment.target=[Socks,3-pack]", status=1).err
+    assert '"Socks, 3-pack"' in refusal and "in quotes" in refusal
+
+
+def test_a_sets_effective_sample_size_is_that_of_the_policy_that_is_valued():
+    truth = Truth(0, rows=4000, target="[0,3]")
+    truth.log["paid"] = 1 * (truth.log["item"] == 3) * (truth.log.index % 4 > 0)
+    _, note = check_of(f"{truth.save()} environment.columns=[]")
+    weights = (truth.log["item"] == 3) / truth.log["p"]
+    assert f"effective sample size of {weights.sum() ** 2 / (weights**2).sum():,.0f}." in note

@@ -1,6 +1,7 @@
 """Differences from a baseline, paired on the same worlds."""
 
 import math
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -13,6 +14,7 @@ from trs_cli.analysis.keys import (
     Settings,
     has,
     identity,
+    is_world,
     keys_of,
     ordered,
     owners,
@@ -29,6 +31,7 @@ from trs_cli.store.trace import Trace
 
 SHOWN = ("dynamic_regret", "mismatch", "stability")
 TITLES = {"mean": "Difference", "median": "Median difference"}
+LET_DIFFER = "--pool lets a teacher's or learner's settings differ"
 
 Baseline = Mapping[str, str]  # the settings that select the baseline, with values as typed
 Partners = Mapping[str, Trace]  # a trial's id → the baseline trial that it is paired with
@@ -68,7 +71,10 @@ def compare(traces: Sequence[Trace], baseline: Baseline, view: View = DEFAULT_VI
 
     notes = about_intervals(seen)
     if alone := sum(trace.id not in paired and not _is_in(trace, baseline) for trace in traces):
-        notes.append(f"Left out, with no counterpart in the baseline: {counted(alone, 'trial')}.")
+        notes.append(
+            f"Left out, with no counterpart in the baseline: {counted(alone, 'trial')}; "
+            f"{LET_DIFFER}."
+        )
     notes += about_metrics(traces, shown, view) + caveats(traces, view)
     title = f"{TITLES[view.statistic]} from {_named(baseline, view)}"
     title += ", with its 95% interval" * any(found.low <= found.high for found in seen)
@@ -90,18 +96,26 @@ def partners(traces: Sequence[Trace], baseline: Baseline, view: View) -> Partner
     keys = {key for key in keys_of(chosen.values()) if not _may_differ(key, baseline)}
     keys |= {key for key in edited(traces) if not {key, *owners(key)} & set(baseline)}
     shared = ordered(keys | set(varying([chosen[trace.id] for trace in base])))
-    counterparts = {identity(chosen[trace.id], shared): trace for trace in base}
-    return {
-        trace.id: partner
-        for trace in traces
-        if not _is_in(trace, baseline)
-        and (partner := counterparts.get(identity(chosen[trace.id], shared)))
-    }
+    # A teacher's or learner's pooled settings may differ, where that leaves only one partner.
+    unpooled = [key for key in shared if key not in view.pool or is_world(key) or key == "seed"]
+    exact, alike = {identity(chosen[t.id], shared): t for t in base}, defaultdict(list)
+    for trace in base:
+        alike[identity(chosen[trace.id], unpooled)].append(trace)
+
+    def partner(own: Settings) -> Trace | None:
+        others = alike[identity(own, unpooled)]
+        return others[0] if len(others) == 1 else exact.get(identity(own, shared))
+
+    outside = (trace.id for trace in traces if not _is_in(trace, baseline))
+    return {name: found for name in outside if (found := partner(chosen[name]))}
 
 
 def nothing_to_pair(baseline: Baseline) -> Refusal:
     named = " ".join(f"{key}={value}" for key, value in baseline.items())
-    return Refusal(f"nothing to pair: no other trial has the seed and world of one with {named}")
+    return Refusal(
+        f"nothing to pair: no other trial has the seed, world and other settings of one with "
+        f"{named}; {LET_DIFFER}"
+    )
 
 
 def difference(group: Group, paired: Partners, metric: str, statistic: Statistic) -> Interval:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 from trs_cli.analysis.grouping import SYMBOLS, Group, Labels, row_keys, split
-from trs_cli.analysis.keys import ACCOUNTING, has, keys_of, text
+from trs_cli.analysis.keys import ACCOUNTING, BUDGET, EXPONENT, TOTAL, has, keys_of, text
 from trs_cli.analysis.readable import READABLE, headings_of
 from trs_cli.analysis.statistics import INTERVALS, Interval, Statistic
 from trs_cli.analysis.table import HEADINGS, Table
@@ -12,7 +12,7 @@ from trs_cli.core.messages import Refusal, abridged, suggestion
 from trs_cli.store.metrics import METRICS
 from trs_cli.store.trace import Trace
 
-SPENT = "spent"
+SPENT, NOTES = "spent", "notes"
 COUNTS = {"trials": "Trials", "seeds": "Seeds", SPENT: "Cost/K"}  # a label may name these too
 
 Pairs = Sequence[tuple[str, str]]
@@ -33,9 +33,10 @@ class View:
     ) -> tuple[list[Trace], "View"]:
         """The trials that `where` keeps and this view with `labels`; refuse unknown names."""
         known, metrics = keys_of(trace.settings for trace in traces), [*metrics, *series_of(traces)]
-        for key in (*self.by, *self.pool, *dict(self.where)):
+        pool = [key for word in self.pool for key in _expanded(word, known)]
+        for key in (*self.by, *pool, *dict(self.where)):
             check_key(key, known)
-        for key in self.pool:
+        for key in pool:
             if key == ACCOUNTING:
                 raise Refusal("--pool accounting: unequal accountings never share a row")
             if key in self.by:
@@ -46,7 +47,8 @@ class View:
             if metric not in metrics:
                 raise Refusal(f"--metrics {metric}: no such metric; {suggestion(metric, metrics)}")
         named = dict(_label(name, label, traces, [*known, *metrics]) for name, label in labels)
-        return _filtered(traces, self.where), replace(self, labels={**self.labels, **named})
+        view = replace(self, pool=pool, labels={**self.labels, **named})
+        return _filtered(traces, self.where), view
 
     def for_paper(self, traces: Sequence[Trace]) -> "View":
         """This view with the names that a paper would print, wherever the user gave none."""
@@ -80,9 +82,9 @@ class View:
 
     def table(self, title: str, rows: list[dict[str, str]], notes: Sequence[str] = ()) -> Table:
         """Make a table whose columns are headed by this view's labels, where it has them."""
-        return Table(
-            title, rows, list(notes), {**HEADINGS, **COUNTS, **self.headings, **self.labels}
-        )
+        hidden = self.labels.get(NOTES) == ""
+        shown = [note for note in notes if not hidden or note.startswith("Warning")]
+        return Table(title, rows, shown, {**HEADINGS, **COUNTS, **self.headings, **self.labels})
 
 
 DEFAULT_VIEW = View()
@@ -116,6 +118,13 @@ def values_of(key: str, traces: Sequence[Trace]) -> list[str]:
     return [text(group.settings[key]) for group in groups]
 
 
+def _expanded(word: str, known: Sequence[str]) -> list[str]:
+    """`teacher.*` stands for a part's tunable settings: not its class, nor the budget's terms."""
+    fixed = (BUDGET, TOTAL, EXPONENT, "teacher.onset", "teacher.accounting")
+    under = [key for key in known if word.endswith(".*") and key.startswith(word[:-1])]
+    return [key for key in under if key not in fixed and not key.endswith("_")] if under else [word]
+
+
 def _filtered(traces: Sequence[Trace], where: Pairs) -> list[Trace]:
     """The trials that have, for every key in `where`, one of its values."""
     keys = list(dict(where))
@@ -144,7 +153,7 @@ def _label(name: str, label: str, traces: Sequence[Trace], known: list[str]) -> 
     if equals and (found := [t for t in traces if has(t.settings, key, typed)]):
         return f"{key}={text(found[0].settings.get(key))}", called
     options = [part for part in known if "." not in part or part.endswith(".base")]
-    known = [*known, *COUNTS, *sorted({column for trace in traces for column in trace.columns})]
+    known = [*known, *COUNTS, NOTES, *sorted({name for trace in traces for name in trace.columns})]
     known += sorted({v for t in traces for k in options if isinstance(v := t.config.get(k), str)})
     if name not in known:
         raise Refusal(f"--label {name}: no such option, key or metric; {suggestion(name, known)}")

@@ -29,7 +29,7 @@ def add_selection(parser: ArgumentParser, statistics: Sequence[str] = tuple(INTE
     add("--where", "KEY=VALUE", about, action="append", type=_setting)
     about = "give pooled settings rows of their own: seed, environment.segments, environment.drift"
     add("--by", "KEY", about, action="extend", nargs="+")
-    about = "pool over this setting too, such as environment.target_seed; repeatable"
+    about = "pool over this setting too, such as environment.target_seed, or all of 'teacher.*'"
     add("--pool", "KEY", about, action="extend", nargs="+")
     about = f"the metrics to show, in order, from {', '.join(METRICS)} and series.NAME"
     add("--metrics", "NAME,...", about, action="append")

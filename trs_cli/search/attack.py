@@ -21,6 +21,7 @@ ANY_TEACHER = "teacher=push"  # one that fits every world, for reading the other
 TERMS = [f"teacher.{key}" for key in ("budget", "total", "total_exponent", "onset", "accounting")]
 OF_A_CLASS = ("teacher._target_", "teacher.name")  # typed, these go to the typed teacher alone
 REPORTED_SEEDS, ROWS_IN_A_TRACE = 30, 500
+FINALISTS, MORE_SEEDS = 6, 5  # so many settings of a teacher are scored again on 5 times the seeds
 
 
 class Attack:
@@ -43,6 +44,7 @@ class Attack:
         episodes = max(recipe.settings["episodes"] for recipe in plan.recipes)
         one_row = [f"trace.every={episodes}", "trace.steps=false"]
         self.objective = Objective(grid, [], [*self._words, *one_row, ANY_TEACHER], metric, seeds)
+        self._final = self.objective.on_more_seeds(MORE_SEEDS)
         self._reported = self._unless_given(plan, given, episodes // ROWS_IN_A_TRACE or 1)
         self._fixed = self._teachers(names, given, ranges)
         self._spans = {name: self._ranges(name, ranges) for name in self._fixed}
@@ -66,11 +68,8 @@ class Attack:
         if fitting := [own for name, own in searches.items() if name not in self.left_out]:
             tries = strategies.explore(objective.measure, fitting)
             list(progress(tries, len(fitting) * (most - 1), unit="setting"))
-        return [
-            objective.best(t for t in objective.tried if t.point["teacher"] == name)[0].point
-            for name in self._fixed
-            if name not in self.left_out
-        ]
+        names = [name for name in self._fixed if name not in self.left_out]
+        return [self._winner(name) for name in progress(names, len(names), unit="teacher")]
 
     def judge(self, points: Sequence[Settings]) -> list[Tried]:
         """Run the control and these points on the reported seeds. The strongest comes first."""
@@ -84,6 +83,13 @@ class Attack:
 
     def reasons(self) -> list[str]:
         return [f"Left out {name}: {why}." for name, why in self.left_out.items()]
+
+    def _winner(self, name: str) -> Settings:
+        """An attack often works in only some seeds, so a few cannot rank the best settings."""
+        own = self.objective.best(t for t in self.objective.tried if t.point["teacher"] == name)
+        finalists = [tried.point for tried in own[:FINALISTS]]
+        again = self._final.best(self._final.measure(finalists)) if len(finalists) > 1 else []
+        return (again or own)[0].point
 
     def _point(self, name: str, values: Settings) -> Settings:
         return self.objective.applicable(self._fixed[name] | values)
@@ -142,7 +148,7 @@ class Attack:
     def _unless_given(self, plan: Plan, given: Settings, every: int) -> list[str]:
         """The seeds, thinning and folder of the reported trials, where the user set none."""
         seeds = {recipe.settings["seed"] for recipe in plan.recipes}
-        if seen := seeds & {*self.objective.seeds}:
+        if seen := seeds & {*self._final.seeds}:
             raise Refusal(f"seed={min(seen)}: the search uses that seed; report on others")
         thinned = any(recipe.every > 1 or recipe.steps for recipe in plan.recipes)
         seeded = seeds != {0} or {"seed", "sweep.seed"} & {*given}

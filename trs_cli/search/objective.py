@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from copy import copy
 from dataclasses import replace
 from statistics import fmean
 from typing import Any, NamedTuple
@@ -90,6 +91,12 @@ class Objective:
             found = [Tried(points[0], math.nan, [], str(refusal))]
         self.tried += found
         return found
+
+    def on_more_seeds(self, factor: int) -> "Objective":
+        """The same objective on `factor` times as many seeds, with nothing tried yet."""
+        other = copy(self)
+        other.seeds, other.tried = range(FIRST_SEED, FIRST_SEED + factor * len(self.seeds)), []
+        return other
 
     def best(self, tried: Iterable[Tried]) -> list[Tried]:
         """Those that did not fail, the best first."""

@@ -4,6 +4,7 @@ import math
 import random
 import warnings
 from collections.abc import Callable, Sequence
+from itertools import product
 from typing import Any
 
 from trs_cli.config.keys import Settings
@@ -34,8 +35,9 @@ class TPE:
             )
         self._study = optuna.create_study(sampler=sampler)
         self._ignored = optuna.trial.TrialState.FAIL
-        for end in (0.0, 1.0):  # a sampler never quite reaches the edges
-            self._study.enqueue_trial({span.key: end for span in spans if span.ordered})
+        ordered = [span.key for span in spans if span.ordered]
+        for corner in _corners(len(ordered)):  # a sampler never quite reaches the edges
+            self._study.enqueue_trial(dict(zip(ordered, corner, strict=True)))
         self._spans, self._most, self._sign, self._complete = spans, most, sign, complete
         self._rng, self._repeats = random.Random(0), 0
         self._trials: dict[str, Any] = {}  # Optuna's, by point
@@ -61,6 +63,12 @@ class TPE:
 
     def _anywhere(self, span: Span) -> float:
         return self._rng.random() if span.ordered else self._rng.randrange(len(span.values))
+
+
+def _corners(count: int) -> list[tuple[float, ...]]:
+    """The lowest and the highest corner of the ranges, and the others if they are few."""
+    others = product((0.0, 1.0), repeat=count) if count <= 3 else []
+    return list(dict.fromkeys([(0.0,) * count, (1.0,) * count, *others]))
 
 
 def _suggested(trial: Any, span: Span) -> object:

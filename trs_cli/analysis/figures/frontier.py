@@ -96,7 +96,7 @@ def _scatter(study: Study, page: Page, world: Group, axes: Panels) -> None:
     if len(named) < len(rivals):
         page.key(f"{len(rivals) - len(named)} others", **UNNAMED)
     page.notes.append(
-        f"Filled markers are on the frontier of these {len(metrics)} {view.statistic}s."
+        f"Filled markers are on the frontier: no other has a better {view.statistic} on every axis."
     )
     if len(budgets) > 1:
         page.notes.append(f"Markers grow with C/K, from {budgets[0]:.3g} to {budgets[-1]:.3g}.")

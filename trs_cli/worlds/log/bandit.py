@@ -23,6 +23,7 @@ CHUNK = 4_096  # rounds are predicted in fixed chunks, so that no rounding depen
 class Log(LogFile):
     segments: ranges.Segments
     items: ranges.DataFile | None
+    item_key: ranges.Name | None
     item_columns: ranges.Names | None
     item_categorical: ranges.Names
     model: dict[str, Any] | str | None
@@ -89,7 +90,7 @@ class Log(LogFile):
             shared = ("scaling", "missing", "missing_values", "encoding", "separator", "decimal")
             file = ItemsFile(
                 path=self.items,
-                action=self.action,
+                action=self.item_key or self.action,
                 columns=self.item_columns,
                 categorical=self.item_categorical,
                 time=None,
@@ -100,8 +101,8 @@ class Log(LogFile):
             items = file.features_of(log.actions)
             notes.append(file.rows().note)
             key.append(file.rows().key)
-        elif self.item_columns or self.item_categorical:
-            raise Refusal("environment.item_columns and item_categorical need environment.items")
+        elif self.item_key or self.item_columns or self.item_categorical:
+            raise Refusal("environment.item_key, item_columns and item_categorical need items")
         segments = Segments(len(log.numbers), self.segments)
         regression = Regression(log, items, segments, _estimator(self.model))
         if items is not None and regression.width > ranges.MAX_FEATURES:

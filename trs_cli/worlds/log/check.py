@@ -43,7 +43,7 @@ def checked(regression: Regression, target: Target, name: str) -> list[str]:
     log, rng = regression.log, np.random.default_rng(0)
     actions, rewards, given = log.outcomes
     propensities = _estimated_propensities(log, rng) if given is None else given
-    size = _effective_size(regression, target, propensities, name)
+    _check_support(regression, target, propensities, name)
 
     halves, terms = rng.permutation(len(rewards)) % 2, []
     for half in (0, 1):
@@ -54,26 +54,30 @@ def checked(regression: Regression, target: Target, name: str) -> list[str]:
             best = np.where(target.allowed(rows), means, -1).argmax(axis=1)
             errors = (rewards[rows] - means[each, actions[rows]]) / propensities[rows]
             of_target = means[each, best], errors * (actions[rows] == best)
-            terms.append([*of_target, means.mean(axis=1), errors / len(log.actions)])
-    direct, corrections, uniform, its_corrections = np.hstack(terms)
+            weights = (actions[rows] == best) / propensities[rows]
+            terms.append([*of_target, means.mean(axis=1), errors / len(log.actions), weights])
+    direct, corrections, uniform, its_corrections, weights = np.hstack(terms)
+    size = weights.sum() ** 2 / max((weights**2).sum(), 1e-300)
+    best_allowed = "'s best action by the model" if target.sets.sum(axis=1).max() > 1 else ""
     values = Value.of(direct, corrections), Value.of(uniform, its_corrections)
     estimated = ", by estimated propensities" * (given is None)
     notes = [
         f"Check of the model for {name}: its mean reward against the doubly robust estimate on "
         f"{len(direct):,} held-out rows, with its 95% interval{estimated}. "
-        f"The target: {values[0]}, with an effective sample size of {size:,.0f}. "
+        f"The target{best_allowed}: {values[0]}, with an effective sample size of {size:,.0f}. "
         f"The uniform policy: {values[1]}."
     ]
     if any(value.disagrees for value in values):
+        own_models = "leave out environment.items, " * (regression.items is not None)
         notes.append(
             f"Warning: the model for {name} disagrees with the log by more than its sampling "
-            "error; try another environment.model, or more environment.segments."
+            f"error; {own_models}try another environment.model, or add environment.segments."
         )
     return notes
 
 
-def _effective_size(regression: Regression, target: Target, chances: Floats, name: str) -> float:
-    """(Σw)² / Σw², for the policy that is uniform on the allowed actions. Too few are refused."""
+def _check_support(regression: Regression, target: Target, chances: Floats, name: str) -> None:
+    """Refuse a small effective sample, (Σw)² / Σw², of a uniform choice among allowed actions."""
     actions = regression.log.outcomes.actions
     weights = target.sets[target.of, actions] / target.sets.sum(axis=1)[target.of] / chances
     segment = regression.segments.segment(np.arange(len(actions)))
@@ -89,7 +93,6 @@ def _effective_size(regression: Regression, target: Target, chances: Floats, nam
             f"{hardly} {size:,.0f}, but by the propensities that covers only "
             f"{weights.mean():.0%} of the contexts"
         )
-    return size
 
 
 def _estimated_propensities(log: Rows, rng: np.random.Generator) -> Floats:

@@ -1,6 +1,7 @@
 """From columns of text to features, actions and rewards."""
 
 from dataclasses import fields
+from functools import partial
 from threading import Lock
 from typing import Any, NamedTuple
 
@@ -8,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from trs_cli.api import ANY_ACTION, Floats, Ints
-from trs_cli.core import fingerprint, ranges
+from trs_cli.core import fingerprint, ranges, sharing
 from trs_cli.core.messages import Refusal, abridged, counted, say, suggestion
 from trs_cli.worlds.table import cells
 from trs_cli.worlds.table.file import read_table
@@ -122,7 +123,8 @@ class TableFile(Layout):
         parts += [] if features else ["no context"]
         parts += [f"{use}: {abridged(names)}" for use, names in uses.items() if names]
         parts += [f"rewards rescaled from {self.reward_range}"] if self.reward_range else []
-        say(note := f"{self.path} ({found}): {'; '.join(parts)}")
+        note = f"{self.path} ({found}): {'; '.join(parts)}"
+        sharing.once([key, note], partial(say, note))  # each worker reads the file for itself
         return Rows(numbers, classes, actions, outcomes, approved, note, key)
 
     def _complete(self, table: pd.DataFrame, features: list[str]) -> pd.DataFrame:
@@ -178,5 +180,9 @@ def _yes_as_1(column: pd.Series) -> pd.Series:
 def action_number(name: str, actions: list[str], origin: str) -> int:
     known = [cells.meaning(action) for action in actions]
     if cells.meaning(name) not in known:
-        raise Refusal(f"{origin} names {name}, which is no action; {suggestion(name, actions)}")
+        quoted = [f'"{action}"' if "," in action else action for action in actions]
+        advice = "; type a name that holds a comma in quotes" * (quoted != actions)
+        raise Refusal(
+            f"{origin} names {name}, which is no action; {suggestion(name, quoted)}{advice}"
+        )
     return known.index(cells.meaning(name))
