@@ -35,7 +35,7 @@ catalogue: $(VENV)/.installed  ## write the manual's catalogue from the config f
 test: $(VENV)/.dev  ## run the tests
 	$(BIN)/pytest -q -n 2 --dist worksteal -m "not slow"
 
-slow: $(VENV)/.dev  ## run the tests of Hydra's launchers and of OpenMP, which start many interpreters
+slow: $(VENV)/.dev  ## run the tests that start many interpreters
 	$(BIN)/pytest -q -n 2 -m slow
 
 lint: $(VENV)/.dev  ## check style, types and the order of imports

@@ -45,10 +45,10 @@ def test_the_pages_on_plug_ins(trs):
 def test_the_guide_to_a_defence(trs):
     commands, _ = examples("guides/defence.md")
     briefly = "seed=0 workers=1 --trials 2 --seeds 1 --teachers reactive"
-    check, guarded, plain, *_ = follow(trs, commands, "seed=0 workers=1", attack=briefly)
+    check, guarded, plain, compared, *_ = follow(trs, commands, "seed=0 workers=1", attack=briefly)
     assert "failed" not in check
     assert re.search(r"Mismatch .* DynReg/K .* Detected +Delay.*\n.*\nreactive .*\nnone ", guarded)
-    assert "Detected" not in plain
+    assert "Detected" not in plain and "Left out" not in compared
     assert Path("outputs/guard/figures/detection.pdf").exists()
 
     mdp = "environment=random_mdp episodes=2000 teacher=canonical"

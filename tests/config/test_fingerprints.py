@@ -103,6 +103,7 @@ def test_an_edit_to_anything_that_a_plug_in_reads_runs_all_its_trials_again(ran)
     assert unnoticed == dict.fromkeys(["work/other.py", "work/named.log", "work/in_code.log"], 0)
 
 
+@pytest.mark.slow
 def test_workers_record_the_same_as_the_main_process(ran):
     assert [ran(*WORDS, "workers=2"), ran(*WORDS)] == [2, 0]
     edit("late.py")
@@ -172,7 +173,7 @@ class Walk(gymnasium.Env):
 
 
 @pytest.mark.filterwarnings("ignore:.*Overriding environment")
-@pytest.mark.parametrize("workers", [1, 2])
+@pytest.mark.parametrize("workers", [1, pytest.param(2, marks=pytest.mark.slow)])
 def test_a_gymnasium_task_in_the_working_folder_runs_and_runs_again_when_edited(trs, workers):
     Path("corridor.py").write_text("import gymnasium\ngymnasium.register('W-v0', 'walk:Walk')")
     command = "run environment=gymnasium environment.id=corridor:W-v0 environment.horizon=4"

@@ -59,6 +59,7 @@ def cluster(trs, tmp_path_factory):
         yield cluster
 
 
+@pytest.mark.slow
 def test_dask_gives_the_local_results_although_a_worker_is_killed(trs, cluster):
     doomed, _ = cluster.add_worker(), cluster.add_worker()
     Path("far.py").write_text(PLUGIN)

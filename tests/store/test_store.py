@@ -46,6 +46,19 @@ def test_results_of_format_2_open_whole():
     assert len(trials) == 4
 
 
+def test_results_of_release_1_2_open_whole():
+    """Nor this one, whose format 2 is compressed otherwise, and has the limit and alarms."""
+    results = trs_cli.load(SAMPLE.with_name("format_2_of_1_2_0"))
+    trials = results.trials.set_index("environment")
+    regrets = results.traces.groupby("trial", observed=True).regret.sum()
+    assert trials.dynamic_regret.tolist() == pytest.approx(regrets[trials.trial].tolist())
+    assert trials.least_regret.to_dict() == pytest.approx(
+        {"multi_armed": 0.093982, "random_mdp": 0.004261}, abs=1e-6
+    )
+    alarms = trials.loc["multi_armed", ["false_alarm", "detected", "detection_delay"]]
+    assert alarms.tolist() == [0, 1, 0] and len(results.traces) == 220
+
+
 def test_thinning_leaves_every_table_exact(trs, monkeypatch):
     monkeypatch.setattr(writer, "ROWS_IN_A_GROUP", 4)
     trs(f"{SWEEP} output_dir=whole")
