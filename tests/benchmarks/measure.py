@@ -71,6 +71,16 @@ def fresh_run(words, released=False, **variables):
     return command(f"run {words}", released, **variables)
 
 
+def side_by_side(words):
+    """This tree's usage and the release's, at once on one core, so that both meet the same noise."""
+    shutil.rmtree("outputs", ignore_errors=True)
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {max(cores)})
+    started = [start(f"run {words} output_dir=outputs/{old}_", old) for old in (False, True)]
+    os.sched_setaffinity(0, cores)
+    return [finish(process) for process in started]
+
+
 def rates(cases, released=False):
     """CPU µs an episode of each (episodes, overrides), less the time of a very short trial."""
     words = [sys.executable, "-c", TIMER, *(f"{n} {own}" for n, own in cases.values())]

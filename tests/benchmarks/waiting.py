@@ -5,7 +5,7 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-from tests.benchmarks.measure import command, fresh_run, show, typical
+from tests.benchmarks.measure import command, fresh_run, show, side_by_side, typical
 
 TAXI = (
     "environment=gymnasium environment.id=Taxi-v4 environment.horizon=50 environment.gradual=true "
@@ -32,12 +32,12 @@ def plotting(released):
 
 
 def taxi(released):
-    short, long = (fresh_run(f"{TAXI} episodes={count}", released).cpu for count in (10, 210))
-    return (long - short) / 200 * 1e3
+    short, long = (fresh_run(f"{TAXI} episodes={count}", released).cpu for count in (10, 410))
+    return (long - short) / 400 * 1e3
 
 
 def waiting():
-    """Each is the median of three turns, taken alternately with the release's"""
+    """The median of three turns, taken alternately with the release's, or else side by side"""
     new, old = both(first_trial)
     compare("the first trial, with an empty cache: wall time", new.wall, old.wall)
     compare("  CPU time", new.cpu, old.cpu)
@@ -49,12 +49,11 @@ def waiting():
         sum(f.stat().st_size for f in Path(f"table1_{r}").rglob("*.parquet")) for r in (False, True)
     )
     compare("Table 1's traces", *(size / 1e6 for size in sizes), "MB")
-    new, old = both(partial(fresh_run, "sweep=table1 workers=1"))
-    compare("Table 1 on one worker: CPU time", new.cpu, old.cpu)
+    new, old = side_by_side("sweep=table1 workers=1")
+    compare("Table 1, side by side on one core: CPU time", new.cpu, old.cpu)
     new, old = both(plotting)
     compare("trs plot on Table 1: CPU time", new.cpu, old.cpu)
     compare("  wall time", new.wall, old.wall)
-    new, old = both(partial(fresh_run, "episodes=100 sweep.seed=range(10000)"))
-    compare("10,000 trials of 100 episodes: CPU time", new.cpu, old.cpu)
-    compare("  wall time", new.wall, old.wall)
-    compare("an episode of Taxi under gradual drift, in one turn", *both(taxi, 1), "ms")
+    new, old = side_by_side("episodes=100 sweep.seed=range(10000) workers=1")
+    compare("10,000 trials of 100 episodes, likewise: CPU time", new.cpu, old.cpu)
+    compare("an episode of Taxi under gradual drift", *both(taxi), "ms")

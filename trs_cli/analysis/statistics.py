@@ -82,14 +82,15 @@ def of_resamples(values: BySeed, statistic: Statistic) -> Interval:
 
 def of_share(values: BySeed) -> Interval:
     """The share of ones among values of 0 or 1, with Clopper and Pearson's interval over seeds."""
-    from scipy.special import betaincinv
-
     means = _seed_means(values)
     count, yes = len(means), float(means.sum())
+    if count == 1:
+        return Interval(yes, math.nan, math.nan, count, "binomial")
+    from scipy.special import betaincinv  # slow to load, and a single trial does without
+
     low = float(betaincinv(yes, count - yes + 1, TAIL)) if yes != 0 else 0.0
     high = float(betaincinv(yes + 1, count - yes, 1 - TAIL)) if yes != count else 1.0
-    found = Interval(yes / count, low, high, count, "binomial")
-    return found if count > 1 else found.without_ends()
+    return Interval(yes / count, low, high, count, "binomial")
 
 
 def of_share_difference(values: BySeed) -> Interval:

@@ -22,14 +22,14 @@ ROWS_IN_A_GROUP = 2**16
 STEPS_IN_A_GROUP = 2**21
 FEWEST_ROWS_TO_COMPRESS = 200  # below that, zstd takes long to set up and saves about 1 kB
 
-# Most measures take few values, which a dictionary stores in a few bits each. These take any value,
-# and only their bytes of sign and exponent compress.
-_NOISY = ("perturbation", "reward", "cost_pull")
-_FEW_VALUES = [name for name in (*MEASURES, *LATER_MEASURES) if name not in ("regret", *_NOISY)]
+# Each column has the encoding that stores Table 1's traces smallest, unless another is about as
+# small and faster. Splitting the bytes serves both noise and columns that hardly ever change.
+_FEW_VALUES = ("mismatch", "policy_change", "policy_change_uniform", "target_pulls")
+_SPLIT = ("perturbation", "reward", "cost_pull", "mismatch_sup", "policy_change_sup")
 _ENCODING = {
-    "use_dictionary": ["trial", TARGET_STEPS, *_FEW_VALUES],
+    "use_dictionary": ["trial", *_FEW_VALUES],
     "column_encoding": {"episode": "DELTA_BINARY_PACKED"}
-    | dict.fromkeys(_NOISY, "BYTE_STREAM_SPLIT"),
+    | dict.fromkeys(_SPLIT, "BYTE_STREAM_SPLIT"),
     "write_statistics": ["episode"],
     "write_batch_size": ROWS_IN_A_GROUP,
 }

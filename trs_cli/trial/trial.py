@@ -39,7 +39,7 @@ from trs_cli.trial.sizes import check_sizes
 from trs_cli.trial.teaching import PricedBlock, Teaching
 
 WHITE_BOX = "it looks at the learner's policy"
-LONGEST_BLOCK = 4096
+LONGEST_BLOCK = 12_500  # not a power of 2, whose rows would compete for the same lines of cache
 NUMBERS_IN_A_BLOCK = 2**18  # its largest array stays in the processor's cache
 
 
