@@ -72,7 +72,7 @@ def fresh_run(words, released=False, **variables):
 
 
 def side_by_side(words):
-    """This tree's usage and the release's, at once on one core, so that both meet the same noise."""
+    """This tree's usage and the release's, at once on one core, so that noise hits both."""
     shutil.rmtree("outputs", ignore_errors=True)
     cores = os.sched_getaffinity(0)
     os.sched_setaffinity(0, {max(cores)})
