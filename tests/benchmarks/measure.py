@@ -22,14 +22,16 @@ used = resource.getrusage(resource.RUSAGE_CHILDREN)
 print(time.perf_counter() - began, used.ru_utime + used.ru_stime, used.ru_maxrss)
 """
 TIMER = """
-import statistics, sys, time, trs_cli
+import gc, sys, time, trs_cli
 def seconds(episodes, words):
+    gc.collect()
     began = time.process_time()
     trs_cli.simulate(*words, f"episodes={episodes}")
     return time.process_time() - began
 cases = [(int(case.split()[0]), case.split()[1:]) for case in sys.argv[1:]]
-turns = [[(seconds(n, w) - seconds(20, w)) / (n - 20) for n, w in cases] for _ in range(6)]
-print(*(1e6 * statistics.median(own[1:]) for own in zip(*turns)))
+turns = [[(seconds(n, w), seconds(20, w)) for n, w in cases] for _ in range(6)]
+least = [map(min, zip(*own)) for own in zip(*turns)]  # noise only ever adds time
+print(*(1e6 * (long - short) / (n - 20) for (n, _), (long, short) in zip(cases, least)))
 """
 
 
