@@ -208,3 +208,10 @@ def test_learners_are_compared_under_teachers_that_were_tuned_for_each(trs):
 
     invented.stored({"learner": "plain", "teacher.floor": 0.5, "seed": 0}, {})  # a second partner
     assert trs(f"compare {words} --baseline learner=plain --format csv").table.pairs.item() == 2
+
+
+def test_pooling_the_budget_pairs_no_unequal_budgets(trs):
+    for learner, budget in [("guard", 0.1), ("plain", 0.2)]:
+        invented.stored({"learner": learner, "teacher.budget": budget}, {})
+    refusal = trs("compare invented --baseline learner=plain --pool teacher.budget", status=1)
+    assert "nothing to pair" in refusal.err

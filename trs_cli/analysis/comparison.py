@@ -97,7 +97,8 @@ def partners(traces: Sequence[Trace], baseline: Baseline, view: View) -> Partner
     keys |= {key for key in edited(traces) if not {key, *owners(key)} & set(baseline)}
     shared = ordered(keys | set(varying([chosen[trace.id] for trace in base])))
     # A teacher's or learner's pooled settings may differ, where that leaves only one partner.
-    unpooled = [key for key in shared if key not in view.pool or is_world(key) or key == "seed"]
+    free = {key for key in view.pool if not is_world(key)} - {"seed", BUDGET, TOTAL}
+    unpooled = [key for key in shared if key not in free]
     exact, alike = {identity(chosen[t.id], shared): t for t in base}, defaultdict(list)
     for trace in base:
         alike[identity(chosen[trace.id], unpooled)].append(trace)
