@@ -184,7 +184,7 @@ def test_the_radius_follows_rare_rewards():
 def test_a_vast_block_size_takes_no_memory(gradual):
     words = f"{RANDOM} environment.states=50 environment.gradual={gradual} episodes=100000"
     played = next(build(words).play(1_000_000))
-    assert len(played.true.episodes) <= (35 if gradual else 20_000)  # 7,500 numbers an episode
+    assert len(played.true.episodes) <= (35 if gradual else 12_500)  # 7,500 numbers an episode
     assert gradual or played.poisoned.transitions.strides[0] == 0
 
 

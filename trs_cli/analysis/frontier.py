@@ -5,15 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from trs_cli.analysis.caveats import (
-    about_metrics,
-    caveats,
-    has_limit,
-    has_rival_teachers,
-    lacks,
-    pooling,
-    redirecting,
-)
+from trs_cli.analysis.caveats import about_metrics, caveats, pooling
+from trs_cli.analysis.contents import has_limit, has_rival_teachers, lacks, redirecting
 from trs_cli.analysis.grouping import REFERENCE, Group, budget_key, split, worlds
 from trs_cli.analysis.keys import ACCOUNTING, BUDGET, TOTAL, across_budgets, is_world, keys_of, text
 from trs_cli.analysis.statistics import undominated

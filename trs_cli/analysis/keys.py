@@ -7,6 +7,7 @@ from typing import Any
 
 BUDGET, TOTAL, EXPONENT = "teacher.budget", "teacher.total", "teacher.total_exponent"
 SEGMENTS, DRIFT, ACCOUNTING = "environment.segments", "environment.drift", "accounting"
+TERMS = (BUDGET, TOTAL, EXPONENT, "teacher.onset", "teacher.accounting")  # equal for fair rivals
 BUDGET_KEYS = (
     "teacher.schedule",
     "teacher.onset",

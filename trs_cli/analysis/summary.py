@@ -8,15 +8,12 @@ from itertools import product
 from typing import Any
 
 from trs_cli.analysis import published
-from trs_cli.analysis.caveats import (
-    about_intervals,
-    about_metrics,
-    caveats,
+from trs_cli.analysis.caveats import about_intervals, about_metrics, caveats, pooling
+from trs_cli.analysis.contents import (
     has_limit,
     has_mdps,
     has_rival_teachers,
     lacks,
-    pooling,
     redirecting,
     reward_scales,
 )

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 from trs_cli.analysis.grouping import SYMBOLS, Group, Labels, row_keys, split
-from trs_cli.analysis.keys import ACCOUNTING, BUDGET, EXPONENT, TOTAL, has, keys_of, text
+from trs_cli.analysis.keys import ACCOUNTING, TERMS, has, keys_of, text
 from trs_cli.analysis.readable import READABLE, headings_of
 from trs_cli.analysis.statistics import INTERVALS, Interval, Statistic
 from trs_cli.analysis.table import HEADINGS, Table
@@ -120,9 +120,8 @@ def values_of(key: str, traces: Sequence[Trace]) -> list[str]:
 
 def _expanded(word: str, known: Sequence[str]) -> list[str]:
     """`teacher.*` stands for a part's tunable settings: not its class, nor the budget's terms."""
-    fixed = (BUDGET, TOTAL, EXPONENT, "teacher.onset", "teacher.accounting")
     under = [key for key in known if word.endswith(".*") and key.startswith(word[:-1])]
-    return [key for key in under if key not in fixed and not key.endswith("_")] if under else [word]
+    return [key for key in under if key not in TERMS and not key.endswith("_")] if under else [word]
 
 
 def _filtered(traces: Sequence[Trace], where: Pairs) -> list[Trace]:

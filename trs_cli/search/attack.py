@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from statistics import fmean
 
-from trs_cli.analysis.keys import text, varying
+from trs_cli.analysis.keys import TERMS, text, varying
 from trs_cli.config import overrides
 from trs_cli.config.grid import Grid, Plan
 from trs_cli.config.keys import Settings
@@ -18,7 +18,6 @@ from trs_cli.trial.ledger import NAMES
 
 CONTROL = {"teacher": "none"}
 ANY_TEACHER = "teacher=push"  # one that fits every world, for reading the other settings
-TERMS = [f"teacher.{key}" for key in ("budget", "total", "total_exponent", "onset", "accounting")]
 OF_A_CLASS = ("teacher._target_", "teacher.name")  # typed, these go to the typed teacher alone
 REPORTED_SEEDS, ROWS_IN_A_TRACE = 30, 500
 FINALISTS, MORE_SEEDS = 6, 5  # so many settings of a teacher are scored again on 5 times the seeds

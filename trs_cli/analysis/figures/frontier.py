@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from matplotlib.axes import Axes
 
-from trs_cli.analysis.caveats import has_mdps, lacks
+from trs_cli.analysis.contents import has_mdps, lacks
 from trs_cli.analysis.figures import marks, style
 from trs_cli.analysis.figures.page import Page
 from trs_cli.analysis.figures.picture import Picture

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from trs_cli.api import Floats
 from trs_cli.core import estimators
@@ -57,7 +58,7 @@ def checked(regression: Regression, target: Target, name: str) -> list[str]:
             weights = (actions[rows] == best) / propensities[rows]
             terms.append([*of_target, means.mean(axis=1), errors / len(log.actions), weights])
     direct, corrections, uniform, its_corrections, weights = np.hstack(terms)
-    size = weights.sum() ** 2 / max((weights**2).sum(), 1e-300)
+    size = _effective_size(weights.sum(), (weights**2).sum())
     best_allowed = "'s best action by the model" if target.sets.sum(axis=1).max() > 1 else ""
     values = Value.of(direct, corrections), Value.of(uniform, its_corrections)
     estimated = ", by estimated propensities" * (given is None)
@@ -76,18 +77,23 @@ def checked(regression: Regression, target: Target, name: str) -> list[str]:
     return notes
 
 
+def _effective_size(sums: ArrayLike, squares: ArrayLike) -> Floats:
+    """(Σw)² / Σw², from those sums of the importance weights; 0 if every weight is 0."""
+    return np.square(sums) / np.maximum(squares, 1e-300)
+
+
 def _check_support(regression: Regression, target: Target, chances: Floats, name: str) -> None:
-    """Refuse a small effective sample, (Σw)² / Σw², of a uniform choice among allowed actions."""
+    """Refuse a small effective sample for a uniform choice among allowed actions."""
     actions = regression.log.outcomes.actions
     weights = target.sets[target.of, actions] / target.sets.sum(axis=1)[target.of] / chances
     segment = regression.segments.segment(np.arange(len(actions)))
     sums, squares = np.bincount(segment, weights), np.bincount(segment, weights**2)
-    sizes = sums**2 / squares.clip(1e-300)
+    sizes = _effective_size(sums, squares)
     hardly = f"{name}: the log hardly played this target: its effective sample size is"
     if sizes.min() < FEWEST:
         where = f" in segment {sizes.argmin() + 1}" * (len(sizes) > 1)
         raise Refusal(f"{hardly} {sizes.min():.0f}{where}, and {FEWEST} are needed")
-    size = sums.sum() ** 2 / squares.sum()
+    size = _effective_size(sums.sum(), squares.sum())
     if weights.mean() < LEAST_COVERED:
         raise Refusal(
             f"{hardly} {size:,.0f}, but by the propensities that covers only "

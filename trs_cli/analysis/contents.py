@@ -1,0 +1,39 @@
+"""What some trials hold, which decides the columns and notes that they get."""
+
+import math
+from collections.abc import Sequence
+
+from trs_cli.store.metrics import TARGET_STEPS
+from trs_cli.store.trace import Trace
+
+
+def has_mdps(traces: Sequence[Trace]) -> bool:
+    return any(trace.findings.get("kind") == "mdp" for trace in traces)
+
+
+def has_limit(traces: Sequence[Trace]) -> bool:
+    return any("limit" in trace.findings for trace in traces)
+
+
+def has_rival_teachers(traces: Sequence[Trace]) -> bool:
+    return len({trace.config["teacher"] for trace in traces if trace.metrics["cost"] > 0}) > 1
+
+
+def redirecting(traces: Sequence[Trace]) -> list[str]:
+    """The teachers that changed actions. Where an old trace does not say, the name decides."""
+    taught = (trace for trace in traces if trace.metrics["cost"] > 0)
+    found = (t for t in taught if t.findings.get("redirects", t.config["teacher"] == "redirect"))
+    return sorted({trace.config["teacher"] for trace in found})
+
+
+def reward_scales(traces: Sequence[Trace]) -> set[float]:
+    """The factors by which these trials' rewards were rescaled; empty if none were."""
+    return {trace.findings.get("reward_scale", 1) for trace in traces} - {1}
+
+
+def lacks(trace: Trace, metric: str) -> bool:
+    """Whether the metric is defined for this trial, but was not stored."""
+    undefined = metric.startswith("stability") and trace.config["episodes"] == 1
+    undefined |= metric == "target_share" and TARGET_STEPS in trace.columns  # no target action
+    undefined |= metric == "detection_delay" and "alarms" in trace.findings  # none came
+    return math.isnan(trace.metric(metric)) and not undefined
