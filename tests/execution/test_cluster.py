@@ -15,6 +15,8 @@ from trs_cli.execution.cluster.gathering import gather
 from trs_cli.execution.cluster.shipment import Returned
 from trs_cli.store.folder import Folder
 
+pytestmark = pytest.mark.slow
+
 PLUGIN = """
 import os, pathlib, time
 from trs_cli import Poisoned
@@ -59,7 +61,6 @@ def cluster(trs, tmp_path_factory):
         yield cluster
 
 
-@pytest.mark.slow
 def test_dask_gives_the_local_results_although_a_worker_is_killed(trs, cluster):
     doomed, _ = cluster.add_worker(), cluster.add_worker()
     Path("far.py").write_text(PLUGIN)
@@ -133,7 +134,6 @@ def test_a_trial_on_dask_has_the_time_limit(cluster):
 
 
 @pytest.mark.parametrize("launcher", ["joblib", "submitit_local"])
-@pytest.mark.slow
 def test_hydra_launchers_give_the_local_results(trs, launcher):
     words = "run -m episodes=50 seed=0,1"
     trs(f"{words} output_dir=local")

@@ -15,6 +15,8 @@ from tests.helpers import separately
 from trs_cli.execution import local
 from trs_cli.execution.worker import Worker
 
+pytestmark = pytest.mark.slow
+
 PLUGIN = """
 import asyncio, ctypes, os, pathlib, subprocess, time
 from trs_cli import Poisoned, Refusal
@@ -199,7 +201,6 @@ if __name__ == "__main__":
 """
 
 
-@pytest.mark.slow
 def test_openmp_that_has_run_in_this_process_hangs_no_worker():
     Path("threads.py").write_text(OPENMP)
     threads = os.environ | {"OMP_NUM_THREADS": "2", "OMP_WAIT_POLICY": "passive"}  # no spinning
