@@ -1,14 +1,13 @@
 """The cache of compiled code may be damaged, unwritable or shared, and never gives wrong code."""
 
-import shutil
-import subprocess
-import sys
-
+import grimp
 import numpy as np
 import pytest
+from numba import typeof
+from numba.core.registry import cpu_target
 
-from tests.helpers import ROOT
-from trs_cli.jit import cache, compiler
+from trs_cli.jit import cache, compiler, linking, sources
+from trs_cli.learners.wrappers.growth import Counts
 from trs_cli.numerics.sparse_models import pick
 
 
@@ -28,7 +27,7 @@ def afresh():
 
 def test_code_is_reused_unless_its_file_is_damaged(folder):
     assert afresh() and not afresh()
-    (file,) = folder.iterdir()
+    (file,) = folder.glob("*/*")
     for damaged in (b"", file.read_bytes()[:-1] + b"?"):
         file.write_bytes(damaged)
         assert afresh() and not afresh()
@@ -39,10 +38,38 @@ def test_a_folder_that_cannot_be_written_only_costs_time(folder):
     assert afresh() and afresh()
 
 
-def test_an_edit_anywhere_in_the_package_outdates_the_code(tmp_path):
-    shutil.copytree(cache.PACKAGE, tmp_path / "trs_cli", ignore=shutil.ignore_patterns("*.pyc"))
-    with (tmp_path / "trs_cli/core/runs.py").open("a") as file:
-        file.write("# edited")
-    words = [sys.executable, "-c", "from trs_cli.jit.cache import FOLDER; print(FOLDER)"]
-    same, edited = (subprocess.check_output(words, cwd=at) for at in (ROOT, tmp_path))
-    assert cache.SOURCE.encode() in same and same != edited
+def test_no_import_that_an_import_graph_finds_is_missed():
+    graph = grimp.build_graph("trs_cli", cache_dir=None)
+    for module in graph.modules:
+        assert graph.find_upstream_modules(module) <= set(sources.dependencies(module)), module
+
+
+@pytest.mark.parametrize(
+    ("edited", "outdated"),
+    [
+        ("analysis.summary", []),
+        ("learners.bandit.ucb", []),
+        ("learners.wrappers.growth", ["state"]),
+        ("numerics.sparse_models", ["pick"]),
+        ("core.runs", ["pick", "state"]),
+        ("jit.inlining", ["pick", "state"]),
+    ],
+)
+def test_an_edit_outdates_only_the_code_that_it_can_affect(monkeypatch, edited, outdated):
+    """`state` is a kernel of another module, which is given a state of the edited one."""
+    state = typeof(Counts(np.zeros(1), np.zeros(1)))
+    kernels = {"pick": (pick, ()), "state": (linking._copy_into, (state,))}
+
+    def paths():
+        sources.version.cache_clear()
+        return {
+            name: cache.KernelCache(own.__wrapped__)._path(types, cpu_target.target_context)
+            for name, (own, types) in kernels.items()
+        }
+
+    before, module = paths(), f"trs_cli.{edited}"
+    with monkeypatch.context() as patch:
+        patch.setitem(sources.SOURCES, module, sources.SOURCES[module] + "# edited")
+        after = paths()
+    assert paths() == before
+    assert [name for name in kernels if after[name] != before[name]] == outdated

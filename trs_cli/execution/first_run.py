@@ -11,6 +11,7 @@ from trs_cli.execution.pool import usable_cores
 from trs_cli.execution.worker import Worker
 from trs_cli.jit import cache
 from trs_cli.learners.uniform import Uniform
+from trs_cli.trial import loops
 
 
 @contextmanager
@@ -20,9 +21,8 @@ def loop_compiled_meanwhile(recipes: Sequence[Recipe], workers: int | None) -> I
     The two take about as long, and the loop is the same for every learner.
     """
     quick = [recipe for recipe in recipes[:1] if not (recipe.modules or recipe.data)]
-    if not (
-        quick and cache.is_empty() and sys.platform == "linux" and (workers or usable_cores()) > 1
-    ):
+    has_second_core = sys.platform == "linux" and (workers or usable_cores()) > 1
+    if not (quick and has_second_core) or cache.folder_of(loops.__name__).exists():
         yield
         return
     helper = Worker(fresh=False, time_limit=None)

@@ -1,4 +1,4 @@
-"""Compiled code on disk: one file for each function and signature, in a folder for this source.
+"""Compiled code on disk: one file for each function and signature, named by the source it needs.
 
 numba's own cache has an index without a lock, and notices a change in one source file only.
 Here there is no index. A file appears whole or not at all, and one that is damaged or cannot be
@@ -20,17 +20,15 @@ from numba.core import caching, compiler, serialize
 from numba.core.runtime import rtsys
 from platformdirs import user_cache_path
 
-from trs_cli.core import fingerprint
-from trs_cli.core.fingerprint import PACKAGE
+from trs_cli.jit import sources
 
-# Taken at import: a later edit of a file is not the code that runs.
-SOURCE = fingerprint.of_bytes(b"".join(map(Path.read_bytes, sorted(PACKAGE.rglob("*.py")))))
-FOLDER = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("trs")) / "kernels" / SOURCE
+FOLDER = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("trs")) / "kernels"
 CHECKSUM = hashlib.sha256().digest_size
 
 
-def is_empty() -> bool:
-    return not FOLDER.exists()
+def folder_of(module: str) -> Path:
+    """Where the code of this version of a module's kernels is kept."""
+    return FOLDER / f"{module}-{sources.version(module)}"
 
 
 class KernelCache(caching.NullCache):  # type: ignore[misc]
@@ -50,9 +48,10 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         if path := self._path(signature, compiled.target_context):
-            code, partial = serialize.dumps(compiled._reduce()), FOLDER / f".{uuid.uuid4().hex}"
+            code = serialize.dumps(compiled._reduce())
+            partial = path.with_name(f".{uuid.uuid4().hex}")
             with suppress(OSError):
-                FOLDER.mkdir(parents=True, exist_ok=True)
+                path.parent.mkdir(parents=True, exist_ok=True)
                 try:
                     partial.write_bytes(hashlib.sha256(code).digest() + code)
                     partial.replace(path)
@@ -63,12 +62,13 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
         """None for a user's code, since what that depends on is unknown."""
         types = [*getattr(signature, "args", signature), *self._closed_over]
         modules = {self._function.__module__, *(m for kind in types for m in _homes(kind))}
-        if not all(module.startswith("trs_cli.") for module in modules):
+        if not modules <= sources.SOURCES.keys():
             return None
+        versions = [sources.version(module) for module in sorted(modules)]
         machine = context.codegen().magic_tuple(), sys.version, numba.__version__
-        key = repr([self._function.__qualname__, types, machine, numba.config.BOUNDSCHECK])
-        digest = hashlib.sha256(f"{self._function.__module__}{key}".encode()).hexdigest()
-        return FOLDER / f"{self._function.__name__}-{digest[:32]}"
+        key = [self._function.__qualname__, types, versions, machine, numba.config.BOUNDSCHECK]
+        digest = hashlib.sha256(repr(key).encode()).hexdigest()
+        return folder_of(self._function.__module__) / f"{self._function.__name__}-{digest[:32]}"
 
 
 def _homes(kind: Any) -> Iterator[str]:
