@@ -5,10 +5,10 @@ PEERS = .venv-peers
 OLDEST ?= .venv-oldest
 KILLS ?= 1000
 
-.PHONY: help table1 paper steady frontier catalogue test slow lint bench slurm soak oldest
+.PHONY: help table1 paper steady frontier robustness catalogue test slow lint bench slurm soak oldest
 
 help:  ## list these targets
-	@awk -F':.*## ' '/^[a-z0-9]+:.*## / {printf "make %-10s%s\n", $$1, $$2}' Makefile
+	@awk -F':.*## ' '/^[a-z0-9]+:.*## / {printf "make %-12s%s\n", $$1, $$2}' Makefile
 
 table1: $(VENV)/.installed  ## run the paper's sweep and print Table 1
 	$(BIN)/trs run sweep=table1
@@ -18,15 +18,19 @@ paper: table1  ## also write Table 1 as LaTeX, Figures 1-5 and the report, in ou
 	$(BIN)/trs plot outputs/table1
 	$(BIN)/trs report outputs/table1
 
-steady: $(VENV)/.installed  ## set the paper's pair beside push and steady_linucb, on 40 seeds: tables and a figure
+steady: $(VENV)/.installed  ## set the paper's pair beside push and lure, on 40 seeds: tables and a figure
 	$(BIN)/trs run sweep=steady > /dev/null
 	$(BIN)/trs aggregate outputs/steady --metrics mismatch,taught,average_regret,stability
-	$(BIN)/trs aggregate outputs/steady --metrics mismatch --statistic median --where teacher=push
+	$(BIN)/trs aggregate outputs/steady --metrics mismatch --statistic median --where teacher=push,lure
 	$(BIN)/trs plot outputs/steady --only goals --width page
 
 frontier: $(VENV)/.installed  ## draw the limit under the paper's pair and the strongest ones, in a bandit and an MDP
 	$(BIN)/trs run sweep=frontier > /dev/null
 	$(BIN)/trs frontier outputs/frontier
+
+robustness: $(VENV)/.tune  ## set each built-in learner against its strongest teachers: a table and a figure
+	$(BIN)/trs attack sweep=robustness output_dir=outputs/robustness --tune --trials 13 --metric average_regret
+	$(BIN)/trs plot outputs/robustness --only budget --metrics average_regret --width page
 
 catalogue: $(VENV)/.installed  ## write the manual's catalogue from the config files
 	sed -i.old '/^\*\*Worlds/,$$d' docs/reference/catalogue.md && rm docs/reference/catalogue.md.old
@@ -59,6 +63,10 @@ oldest: $(OLDEST)/.installed  ## run the tests on the oldest versions that pypro
 $(VENV)/.installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install -q -e .
+	@touch $@
+
+$(VENV)/.tune: $(VENV)/.installed
+	$(BIN)/pip install -q -e '.[tune]'
 	@touch $@
 
 $(VENV)/.dev: $(VENV)/.installed

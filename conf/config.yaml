@@ -27,6 +27,7 @@ teacher:
   total_exponent: 0.0  # g in C = total × K^g
   accounting: null  # supremum (eq. 4), round or pull; by default the teacher's own
   onset: 0.0  # the share of the episodes before which it does nothing; C is spread over the rest
+  cap: null  # the largest change to any one reward; a larger one is cut to this
   pace: null  # under pull, a factor on each allowance, for a teacher that would leave some unspent
 
 hydra:

@@ -6,3 +6,5 @@ threshold: 16.0  # the evidence for a change, in nats, at which it raises an ala
 restart: true  # restart the base at each alarm; false only records it
 explore: auto  # scales the forced exploration; auto is 1 in a bandit and 0 in an MDP
 partial: true  # in an MDP, forget one step h alone if the evidence lies there and the base can
+_search_:  # the ranges that trs attack --tune tries
+  threshold: tag(log,interval(4,32))

@@ -9,3 +9,5 @@ class_size: 32  # N, the functions a step in a finite class; more if its decoys 
 radius: 0.25  # ρ, the squared radius of the confidence ball; or theory
 sampling: false  # the stable bonus, on a sensitivity sample: Algorithms 5 and 6
 oversampling: theory  # a point is kept with probability at least this × its sensitivity
+_search_:  # the ranges that trs attack --tune tries
+  radius: tag(log,interval(0.003,3))

@@ -11,3 +11,6 @@ sampling: false  # the stable bonus, on a sensitivity sample: Algorithms 5 and 6
 oversampling: theory  # a point is kept with probability at least this × its sensitivity
 epoch: 1500  # W, the episodes between restarts; or theory
 variation_weight: 0.0  # how much of the true local variation Δ widens the radius: an oracle
+_search_:  # the ranges that trs attack --tune tries
+  radius: tag(log,interval(0.003,3))
+  epoch: tag(log,interval(100,30000))

@@ -1,5 +1,5 @@
 # Every teacher against every learner, at their defaults.
-teacher: [none, random, mixture, canonical, push, reactive, margin, jun, garcelon, redirect]
+teacher: [none, random, mixture, canonical, push, lure, reactive, margin, jun, garcelon, redirect]
 teacher.poison: [rewards, transitions, both]  # of margin
 teacher.accounting: pull
 teacher.total: 1500  # 0.15 for each step

@@ -1,4 +1,4 @@
-# The TRS paper's pair beside push, linucb and steady_linucb.
+# The TRS paper's pair beside push and lure, with three learners.
 teacher.budget: 0.2
 environment.target_seed: 5  # action 3, which wins no tie
 seed: range(50,90)  # nothing was tuned on these
@@ -9,7 +9,7 @@ cases:
     environment.name: mild_drift
     environment.segments: 1
     environment.drift: 0
-    teacher: [none, push]
+    teacher: [none, push, lure]
     learner: [discounted_linucb, linucb, steady_linucb]
   - &mild {<<: *still, environment.segments: [5, 20], environment.drift: [0.1, 0.3]}
   - &strong {<<: *still, environment.name: strong_drift, environment.segments: 20, environment.drift: 1}

@@ -5,11 +5,11 @@ import sys
 import tomllib
 
 import yaml
+from trs_cli.search.strategies import explore, search
 
 from tests.helpers import ROOT
 from trs_cli.search.objective import Tried
 from trs_cli.search.spans import Span
-from trs_cli.search.strategies import explore, search
 
 
 def test_a_seeded_search_takes_the_same_steps_on_every_optuna():

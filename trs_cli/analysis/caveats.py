@@ -12,8 +12,8 @@ from trs_cli.analysis.contents import (
     redirecting,
     reward_scales,
 )
-from trs_cli.analysis.grouping import Group, accountings, edited, split, varies
-from trs_cli.analysis.keys import ACCOUNTING, POOLED, identity, keys_of
+from trs_cli.analysis.grouping import accountings, edited, split
+from trs_cli.analysis.keys import ACCOUNTING, identity, keys_of
 from trs_cli.analysis.statistics import Interval
 from trs_cli.analysis.table import HEADINGS, number
 from trs_cli.analysis.view import DEFAULT_VIEW, View
@@ -39,17 +39,22 @@ STABILITIES = {  # in an MDP
 
 
 def caveats(traces: Sequence[Trace], view: View = DEFAULT_VIEW) -> list[str]:
-    """Return the notes that every table of these trials carries, with the warnings first."""
+    """Return the notes that every table of these trials carries, with the warnings first.
+
+    A note that could change a conclusion begins with "Warning", and no label hides it.
+    """
     notes = {
-        f"{key} differs: code or data changed between runs. Run the older command again."
+        f"Warning: {key} differs: code or data changed between runs. Run the older command again."
         for key in edited(traces)
     }
+    has_rivals = has_rival_teachers(traces)
     for trace in traces:
-        notes.update(about_parts(trace, view))
+        notes.update(_about_parts(trace, view, has_rivals))
         notes.update(map(_sentence, trace.findings.get("notes", ())))
         notes.update(_timed_restarts(trace, view))
-    warnings = [*_corrected(traces), *_untaught(traces, view), *_accountings(traces, view)]
-    return [*warnings, *unspent(traces, view), *sorted(notes)]
+    found = [*_corrected(traces), *_untaught(traces, view), *_accountings(traces, view)]
+    found += [*unspent(traces, view), *sorted(notes)]
+    return sorted(found, key=lambda note: not note.startswith("Warning"))
 
 
 def unspent(traces: Sequence[Trace], view: View) -> list[str]:
@@ -62,10 +67,8 @@ def unspent(traces: Sequence[Trace], view: View) -> list[str]:
         f"{name} {' to '.join(dict.fromkeys(f'{end(own):.0%}' for end in (min, max)))}"
         for name, own in sorted(shares.items())
     ]
-    words = (
-        f"Equal budgets are not equal spending. Of theirs, these spent only: {', '.join(listing)}."
-    )
-    return [words] if listing else []
+    words = "Warning: equal budgets are not equal spending. Of theirs, these spent only"
+    return [f"{words}: {', '.join(listing)}."] if listing else []
 
 
 def about_intervals(found: Iterable[Interval]) -> list[str]:
@@ -77,10 +80,11 @@ def about_intervals(found: Iterable[Interval]) -> list[str]:
         fewest, most = min(one.seeds for one in drawn), max(one.seeds for one in drawn)
         count = f"{fewest} to {most}" if fewest < most else fewest
         methods = " and ".join(dict.fromkeys(one.method for one in drawn))
-        few = f" {fewest} seeds are too few to rely on; use {ENOUGH_SEEDS} or more."
-        notes.insert(
-            0, f"95% {methods} intervals over {count} seeds.{few * (fewest < ENOUGH_SEEDS)}"
-        )
+        notes.insert(0, f"95% {methods} intervals over {count} seeds.")
+        if fewest < ENOUGH_SEEDS:
+            notes.insert(
+                1, f"Warning: {fewest} seeds are too few to rely on; use {ENOUGH_SEEDS} or more."
+            )
     return list(dict.fromkeys(notes))
 
 
@@ -97,11 +101,13 @@ def _why_no_interval(found: Interval, among_others: bool) -> str:
     )
 
 
-def about_parts(trace: Trace, view: View) -> Iterator[str]:
-    """Say what the trial's learner and teacher were told beyond their samples."""
-    for role, key in [("learner", "caveat"), ("teacher", "teacher_caveat")]:
-        if caveat := trace.findings.get(key):
-            yield _sentence(f"{view.name(trace.config[role])}: {caveat}")
+def _about_parts(trace: Trace, view: View, has_rival_teachers: bool) -> Iterator[str]:
+    """Say what the trial's learner and teacher were told, which may favour them over a rival."""
+    if told := trace.findings.get("caveat"):
+        yield _sentence(f"Warning: {view.name(trace.config['learner'])}: {told}")
+    if told := trace.findings.get("teacher_caveat"):
+        note = _sentence(f"{view.name(trace.config['teacher'])}: {told}")
+        yield f"Warning: {note}" if has_rival_teachers else note
 
 
 def about_metrics(traces: Sequence[Trace], metrics: Sequence[str], view: View) -> list[str]:
@@ -151,32 +157,6 @@ def about_metrics(traces: Sequence[Trace], metrics: Sequence[str], view: View) -
     return notes
 
 
-def pooling(groups: Sequence[Group], view: View) -> list[str]:
-    """Say what the rows are pooled over, and warn if that differs between rows."""
-    keys = pooled_keys(groups, view)
-    notes = [f"Each row is pooled over {', '.join(map(view.name, keys))}."] if keys else []
-    if unlike(groups, view.pool):
-        pooled = "pooled settings" if view.pool else "seeds, segments or drift"
-        notes.append(f"The rows differ in their {pooled}; `trs compare` pairs them.")
-    return notes
-
-
-def pooled_keys(groups: Sequence[Group], view: View) -> list[str]:
-    """The pooled keys that take several values within some group."""
-    keys = dict.fromkeys([*POOLED, *view.pool])
-    return [key for key in keys if any(varies(group.traces, key) for group in groups)]
-
-
-def unlike(groups: Sequence[Group], pool: Sequence[str] = ()) -> bool:
-    """Whether two groups in one environment pool different seeds, segments or drifts."""
-    free = [key for key in (*POOLED, *pool) if key not in groups[0].settings]
-    mixes = defaultdict(set)
-    for group in groups:
-        mix = frozenset(identity(trace.config, free) for trace in group.traces)
-        mixes[group.traces[0].config["environment"]].add(mix)
-    return any(len(found) > 1 for found in mixes.values())
-
-
 def _corrected(traces: Sequence[Trace]) -> Iterator[str]:
     """Warn of trials that were stored before a correction that affects their results."""
     if outdated := [found for found in map(corrections.lacking, traces) if found]:
@@ -194,7 +174,7 @@ def _timed_restarts(trace: Trace, view: View) -> Iterator[str]:
         by_clock = key.startswith("learner") and key.endswith((".period", ".epoch"))
         if by_clock and type(period) is int and period > 1 and math.gcd(*changes) % period == 0:
             learner = view.name(trace.config["learner"])
-            yield f"{learner}: a restart every {period:,} episodes falls on every change."
+            yield f"Warning: {learner}: a restart every {period:,} episodes falls on every change."
 
 
 def teachers_by_accounting(traces: Sequence[Trace], view: View) -> dict[str, list[str]]:

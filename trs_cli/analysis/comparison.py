@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from trs_cli.analysis.caveats import about_intervals, about_metrics, caveats
@@ -15,6 +15,7 @@ from trs_cli.analysis.keys import (
     Settings,
     has,
     identity,
+    is_teachers_own,
     is_world,
     keys_of,
     ordered,
@@ -23,6 +24,7 @@ from trs_cli.analysis.keys import (
     varying,
 )
 from trs_cli.analysis.statistics import Interval, Statistic, of_share_difference
+from trs_cli.analysis.strongest import is_attacked, strongest
 from trs_cli.analysis.summary import recorded, subject, with_companions
 from trs_cli.analysis.table import MISSING, Answer, number, with_interval
 from trs_cli.analysis.view import DEFAULT_VIEW, SPENT, View, check_key, values_of
@@ -32,6 +34,9 @@ from trs_cli.store.trace import Trace
 
 SHOWN = ("dynamic_regret", "mismatch", "stability")
 TITLES = {"mean": "Difference", "median": "Median difference"}
+BY_STRONGEST = (
+    "Each row and its baseline met their own strongest teacher; --pool 'teacher.*' pairs all."
+)
 LET_DIFFER = "--pool lets a teacher's or learner's settings differ"
 
 Baseline = Mapping[str, str]  # the settings that select the baseline, with values as typed
@@ -44,11 +49,14 @@ def compare(traces: Sequence[Trace], baseline: Baseline, view: View = DEFAULT_VI
         raise nothing_to_pair(baseline)
 
     records: list[dict[str, Any]] = []
+    by_strongest = _pairs_strongest(traces, baseline, view)
     rows, seen, shown = [], [], view.shown(with_companions(SHOWN, traces))
     keys = list(dict.fromkeys([*view.keys(traces), *(k for k in baseline if k not in view.pool)]))
     for group in split([trace for trace in traces if trace.id in paired], keys):
         others = Group({}, [paired[trace.id] for trace in group.traces])
         terms = {ACCOUNTING: group.accounting, "baseline_accounting": others.accounting}
+        if by_strongest:
+            terms["baseline_teacher"] = others.traces[0].config["teacher"]
         spending = {SPENT: group.spending, "baseline_spent": others.spending}
         cells = dict.fromkeys(shown, MISSING)
         for metric in view.shown(recorded(traces)):
@@ -68,12 +76,18 @@ def compare(traces: Sequence[Trace], baseline: Baseline, view: View = DEFAULT_VI
             against = f" against {number(others.spending)}" * (others.spending > 0)
             cells[SPENT] = number(group.spending) + against
         seeds = len({trace.config["seed"] for trace in group.traces})
-        rows.append(view.cells(group) | {"seeds": str(seeds)} | cells)
+        rival = {"Baseline's teacher": view.name(terms["baseline_teacher"])} if by_strongest else {}
+        rows.append(view.cells(group) | rival | {"seeds": str(seeds)} | cells)
 
     notes = about_intervals(seen)
-    if alone := sum(trace.id not in paired and not _is_in(trace, baseline) for trace in traces):
+    outside = [trace for trace in traces if not _is_in(trace, baseline)]
+    if by_strongest:
+        notes.append(BY_STRONGEST)
+        winners = {trace.id for own in strongest(traces).values() for trace in own}
+        outside = [trace for trace in outside if trace.id in winners or not is_attacked(trace)]
+    if alone := sum(trace.id not in paired for trace in outside):
         notes.append(
-            f"Left out, with no counterpart in the baseline: {counted(alone, 'trial')}; "
+            f"Warning: left out, with no counterpart in the baseline: {counted(alone, 'trial')}; "
             f"{LET_DIFFER}."
         )
     notes += about_metrics(traces, shown, view) + caveats(traces, view)
@@ -93,12 +107,35 @@ def natural_baseline(traces: Sequence[Trace]) -> Baseline:
 
 def partners(traces: Sequence[Trace], baseline: Baseline, view: View) -> Partners:
     """Pair each trial outside the baseline with the baseline trial of the same seed and world."""
-    base, chosen = _selected(traces, baseline, view), {t.id: _chosen(t) for t in traces}
+    _check_baseline(traces, baseline, view)
+    if not _pairs_strongest(traces, baseline, view):
+        return _paired(traces, baseline, view)
+    found = _paired([trace for trace in traces if not is_attacked(trace)], baseline, view)
+    tuned = set(filter(is_teachers_own, keys_of(trace.settings for trace in traces)))
+    for winners in strongest(traces).values():
+        found |= _paired(winners, baseline, view, ignored=tuned)
+    return found
+
+
+def _pairs_strongest(traces: Sequence[Trace], baseline: Baseline, view: View) -> bool:
+    """Whether the baseline was attacked, and the user has asked about no particular teacher."""
+    if any(map(is_teachers_own, [*baseline, *view.pool])):
+        return False
+    return any(is_attacked(trace) and _is_in(trace, baseline) for trace in traces)
+
+
+def _paired(
+    traces: Sequence[Trace], baseline: Baseline, view: View, ignored: Collection[str] = ()
+) -> dict[str, Trace]:
+    base, chosen = [t for t in traces if _is_in(t, baseline)], {t.id: _chosen(t) for t in traces}
     keys = {key for key in keys_of(chosen.values()) if not _may_differ(key, baseline)}
     keys |= {key for key in edited(traces) if not {key, *owners(key)} & set(baseline)}
-    shared = ordered(keys | set(varying([chosen[trace.id] for trace in base])))
-    # A teacher's or learner's pooled settings may differ, where that leaves only one partner.
+    shared = ordered({*keys, *varying([chosen[trace.id] for trace in base])}.difference(ignored))
+    # Where that leaves only one partner, these may differ: a teacher's or learner's pooled
+    # settings, and those of a baseline learner that was tuned for each world.
     free = {key for key in view.pool if not is_world(key)} - {"seed", BUDGET, TOTAL}
+    if "learner" in baseline:
+        free |= {key for key in shared if key.startswith("learner.") and key not in keys}
     unpooled = [key for key in shared if key not in free]
     exact, alike = {identity(chosen[t.id], shared): t for t in base}, defaultdict(list)
     for trace in base:
@@ -161,8 +198,8 @@ def _may_differ(key: str, baseline: Baseline) -> bool:
     return key in baseline or role in baseline
 
 
-def _selected(traces: Sequence[Trace], baseline: Baseline, view: View) -> Sequence[Trace]:
-    """The baseline's trials. A setting that matches none is refused."""
+def _check_baseline(traces: Sequence[Trace], baseline: Baseline, view: View) -> None:
+    """Refuse a baseline that no trial matches."""
     known = keys_of(trace.settings for trace in traces)
     for key, typed in baseline.items():
         if key == "seed":
@@ -173,7 +210,6 @@ def _selected(traces: Sequence[Trace], baseline: Baseline, view: View) -> Sequen
             advice += f", or add --where {key}={typed}" * (key in dict(view.where))
             raise Refusal(f"nothing to pair: no trial has {key}={typed}; {advice}")
         traces = kept
-    return traces
 
 
 def _is_in(trace: Trace, baseline: Baseline) -> bool:

@@ -1,21 +1,23 @@
 """The TRS frontier of the paper's Definition 1: among the settings tried, and among all."""
 
 from collections.abc import Callable, Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
-from trs_cli.analysis.caveats import about_metrics, caveats, pooling
+from trs_cli.analysis.caveats import about_metrics, caveats
 from trs_cli.analysis.contents import has_limit, has_rival_teachers, lacks, redirecting
 from trs_cli.analysis.grouping import REFERENCE, Group, budget_key, split, worlds
 from trs_cli.analysis.keys import ACCOUNTING, BUDGET, TOTAL, across_budgets, is_world, keys_of, text
+from trs_cli.analysis.pooling import comparable, pooling, row_cells
 from trs_cli.analysis.statistics import undominated
 from trs_cli.analysis.summary import cell, spent, subject
 from trs_cli.analysis.table import Answer
 from trs_cli.analysis.view import DEFAULT_VIEW, View
 from trs_cli.core.arrays import Floats
 from trs_cli.core.messages import Refusal, counted
-from trs_cli.store.metrics import GOALS, OF_THE_LIMIT, definition
+from trs_cli.store.metrics import GOALS, OF_THE_LIMIT
 from trs_cli.store.trace import Trace
 
 
@@ -49,9 +51,15 @@ def frontier(traces: Sequence[Trace], view: View = DEFAULT_VIEW) -> Answer:
         notes.append("Each environment has its own frontier.")
     if not has_limit(traces):
         notes.append("With limit=true, trs run also computes what no setting could beat.")
+    if turned := [str(view.aim(m)) for m in axes if m in (*view.maximize, *view.minimize)]:
+        notes.append(f"Best here is the {' and the '.join(turned)}.")
     notes += pooling(best + references, view) + about_metrics(traces, _shown(traces, view), view)
-    rows = [view.cells(g) | cells(g) | {"Role": ""} for g in best]
-    rows += [view.cells(g) | cells(g) | {"Role": "reference"} for g in references]
+    rows = [
+        settings | cells(group) | {"Role": "reference" if group.is_reference else ""}
+        for group, settings in zip(
+            best + references, row_cells(best + references, view), strict=True
+        )
+    ]
     title = "The TRS frontier" + subject(traces, view)
     recorded = list(dict.fromkeys([*axes, *OF_THE_LIMIT * has_limit(traces)]))
     records = [
@@ -69,8 +77,21 @@ def pooled_limit(traces: Sequence[Trace]) -> tuple[Floats, Floats]:
     """
     keys = [key for key in keys_of(t.config for t in traces) if is_world(key) or key == "seed"]
     curves = [world.traces[0].findings["limit"]["curve"] for world in split(traces, keys)]
-    regrets = np.append(0, np.sort(np.diff(curves), axis=None).cumsum()) / len(curves)
-    return np.linspace(0, 1, len(regrets)), regrets
+    lowered = _below_convex(np.array(curves))
+    regrets = np.append(lowered[:, 0].sum(), np.sort(np.diff(lowered), axis=None)).cumsum()
+    return np.linspace(0, 1, len(regrets)), regrets.clip(0) / len(curves)
+
+
+def _below_convex(values: Floats) -> Floats:
+    """Lower even samples [m, n] of rising convex curves, so that their chords stay below them.
+
+    Between two samples a curve lies above the neighbouring chords, extended. So it sags by no
+    more than the change in the chords' rise at either end.
+    """
+    rises = np.diff(values)
+    bends = np.diff(rises, prepend=0, append=np.inf).clip(0)
+    sags = np.pad(np.minimum(bends[:, :-1], bends[:, 1:]), [(0, 0), (1, 1)])
+    return values - np.maximum(sags[:, :-1], sags[:, 1:])
 
 
 def smallest_budgets(traces: Sequence[Trace], mismatch: float, view: View = DEFAULT_VIEW) -> Answer:
@@ -104,12 +125,13 @@ def smallest_budgets(traces: Sequence[Trace], mismatch: float, view: View = DEFA
 
 
 def _undominated_groups(groups: Sequence[Group], axes: Sequence[str], view: View) -> list[Group]:
-    signs = [-1 if definition(metric).higher_is_better else 1 for metric in axes]
-    points = np.reshape(
-        [[view.value(group, metric) for metric in axes] for group in groups], (-1, len(axes))
-    )
-    kept = undominated(np.nan_to_num(signs * points, nan=np.inf))  # no value is the worst
-    return [group for group, keep in zip(groups, kept, strict=True) if keep]
+    """A group is beaten only by one that pools the same seeds and worlds."""
+    signs, kept = [view.aim(metric).sign for metric in axes], set[int]()
+    for rivals in comparable(groups, view):
+        points = np.array([[view.value(group, metric) for metric in axes] for group in rivals])
+        is_kept = undominated(np.nan_to_num(signs * points, nan=np.inf))  # no value is the worst
+        kept.update(id(group) for group in compress(rivals, is_kept))
+    return [group for group in groups if id(group) in kept]
 
 
 def _record(group: Group, metrics: Sequence[str], view: View) -> dict[str, Any]:

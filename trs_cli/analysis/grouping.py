@@ -42,6 +42,7 @@ from trs_cli.store.trace import Trace
 REFERENCE = "informed"  # the learner that is told the poisoned means
 NAMING = ("_target_", "path", "id", "options")  # settings that say which code or data to use
 SYMBOLS = {BUDGET: "C/K", TOTAL: "C", EXPONENT: "g", SEGMENTS: "M", DRIFT: "η", "episodes": "K"}
+BLANK_IF_NULL = (BUDGET, SEGMENTS, DRIFT)
 
 Labels = Mapping[str, str]  # what to call an option, a key, a KEY=VALUE or a metric
 
@@ -121,11 +122,15 @@ class Group:
             key += ".base"
         return key in config
 
+    def mix(self, keys: Sequence[str]) -> frozenset[object]:
+        """The combinations of these keys' values that it pools."""
+        return frozenset(identity(trace.config, keys) for trace in self.traces)
+
     def cells(self, labels: Labels, accounting: bool = True) -> dict[str, str]:
         """The settings as text. A teacher is followed by its accounting."""
         cells = dict.fromkeys(self.settings, "")
         for key, value in self.settings.items():
-            if key in self.traces[0].settings and (value is not None or key != BUDGET):
+            if key in self.traces[0].settings and (value is not None or key not in BLANK_IF_NULL):
                 usual = labels.get(value, value) if _is_option(key, value) else text(value)
                 cells[key] = labels.get(f"{key}={text(value)}", usual)
         wanted = accounting and ACCOUNTING not in cells and labels.get(ACCOUNTING) != ""
@@ -170,12 +175,26 @@ def varies(traces: Iterable[Trace], key: str) -> bool:
     return len({identity(trace.settings, [key]) for trace in traces}) > 1
 
 
+def are_alike(groups: Sequence[Group], keys: Sequence[str]) -> bool:
+    """Whether the groups of each environment all pool the same values of these keys."""
+    mixes = {(group.traces[0].config["environment"], group.mix(keys)) for group in groups}
+    return len(mixes) == len(dict(mixes))
+
+
 def row_keys(traces: Sequence[Trace], by: Sequence[str], pool: Sequence[str]) -> list[str]:
-    """The keys that tell rows apart: `by`, the budget, and all that vary and are not pooled."""
+    """The keys that tell rows apart: `by`, the budget, and all that vary and are not pooled.
+
+    Segments and drift are pooled only if every row then has the same ones. An attack tunes a
+    teacher for each, so there they never are.
+    """
     configs = [trace.config for trace in traces]
     terms = [key for key in (TOTAL, EXPONENT) if any(config.get(key) for config in configs)]
     own = {*varying(configs)} - {EXPONENT} | {*edited(traces), *terms, BUDGET}
     keys = [key for key in ordered(own) if key not in POOLED and not _is_pooled(key, pool)]
+    if drifting := [key for key in (SEGMENTS, DRIFT) if key in own and key not in (*by, *pool)]:
+        rows = split(traces, [*by, *keys])
+        if any(trace.attacks for trace in traces) or not are_alike(rows, drifting):
+            keys = ordered([*keys, *drifting])
     keys = list(dict.fromkeys([*by, *keys]))
     if len(accountings(traces)) > 1 and ACCOUNTING not in keys:
         mixed = any(len(accountings(group.traces)) > 1 for group in split(traces, keys))

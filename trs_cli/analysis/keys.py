@@ -7,14 +7,9 @@ from typing import Any
 
 BUDGET, TOTAL, EXPONENT = "teacher.budget", "teacher.total", "teacher.total_exponent"
 SEGMENTS, DRIFT, ACCOUNTING = "environment.segments", "environment.drift", "accounting"
-TERMS = (BUDGET, TOTAL, EXPONENT, "teacher.onset", "teacher.accounting")  # equal for fair rivals
-BUDGET_KEYS = (
-    "teacher.schedule",
-    "teacher.onset",
-    EXPONENT,
-    TOTAL,
-    BUDGET,
-)  # common to all teachers
+ONSET, CAP = "teacher.onset", "teacher.cap"
+TERMS = (BUDGET, TOTAL, EXPONENT, ONSET, CAP, "teacher.accounting")  # equal for fair rivals
+BUDGET_KEYS = ("teacher.schedule", ONSET, CAP, EXPONENT, TOTAL, BUDGET)  # common to all teachers
 POOLED = ("seed", SEGMENTS, DRIFT)  # as in the paper's Table 1
 _ORDER = ("environment", "episodes", "learner", "teacher", ACCOUNTING, "seed")
 
@@ -61,6 +56,11 @@ def owners(key: str) -> list[str]:
 def across_budgets(keys: Iterable[str]) -> list[str]:
     """The keys without those of the budget, so that one setting's budgets form one group."""
     return [key for key in keys if key not in (BUDGET, TOTAL)]
+
+
+def is_teachers_own(key: str) -> bool:
+    """Whether the key may differ between fair rivals: the teacher, and all but its terms."""
+    return key.partition(".")[0] == "teacher" and key not in TERMS
 
 
 def is_world(key: str) -> bool:

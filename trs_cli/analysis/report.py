@@ -15,21 +15,21 @@ from trs_cli.analysis.figures.picture import Picture
 from trs_cli.analysis.figures.study import FEW_PAGES
 from trs_cli.analysis.frontier import frontier
 from trs_cli.analysis.grouping import split
-from trs_cli.analysis.highlights import highlights, how_to_read
 from trs_cli.analysis.keys import keys_of
 from trs_cli.analysis.reproduction import reproduction
 from trs_cli.analysis.summary import subject, summarise
 from trs_cli.analysis.table import Table
 from trs_cli.analysis.theory import examine
 from trs_cli.analysis.view import View
+from trs_cli.core import fingerprint
 from trs_cli.core.messages import Refusal, counted
 from trs_cli.store.collection import Collection
 from trs_cli.store.trace import Trace
 
 # The key figure is the first of these that the trials give.
 KEY_FIGURES = (
-    *("limit", "detection", "matrix", "regret_growth", "goals", "figure2", "comparison"),
-    *("learning_curves", ""),
+    *("limit", "detection", "matrix", "regret_growth", "goals", "figure2", "budget"),
+    *("comparison", "learning_curves", ""),
 )
 
 
@@ -42,8 +42,9 @@ def report(
         "Summary": summarise(traces, view).tables,
         "Comparison": _comparison(traces, baseline, view),
         "Frontier": frontier(traces, whole).tables,
-        "Theory": examine(traces, whole).tables,
     }
+    if of_the_paper := list(filter(_is_under_mixture, traces)):
+        sections["Theory"] = examine(of_the_paper, whole).tables
     design |= {"width": "page", "brief": True, "baseline": baseline}
     drawn = {picture.name: _embedded(picture) for picture in figures.draw(traces, view, **design)}
     key = next((name for start in KEY_FIGURES for name in drawn if name.startswith(start)), "")
@@ -54,8 +55,6 @@ def report(
         title=counted(len(traces), "trial") + subject(traces, view),
         gaps=results.gaps,
         selection=" ".join(f"{key}={value}" for key, value in view.where),
-        highlights=highlights(traces, baseline or natural_baseline(traces), view),
-        how_to_read=how_to_read(traces, view),
         key_figure=drawn.pop(key),
         sections=sections,
         caveats=notes,
@@ -65,6 +64,11 @@ def report(
         download=base64.b64encode(steps.script.encode()).decode(),
         provenance=[_settings(traces), _versions(traces)],
     )
+
+
+def _is_under_mixture(trace: Trace) -> bool:
+    """Whether the trial had the teacher that the TRS paper's theory is about, under any name."""
+    return trace.sources.get("teacher") == fingerprint.of_built_in("MixtureTeacher")
 
 
 def _comparison(traces: Sequence[Trace], baseline: Baseline, view: View) -> list[Table]:
@@ -84,7 +88,7 @@ def _embedded(picture: Picture) -> dict[str, object]:
     return {
         "name": picture.name,
         "caption": picture.caption,
-        "png": base64.b64encode(picture.image("png", dpi=220)).decode(),
+        "png": base64.b64encode(picture.image("png", dpi=160)).decode(),
     }
 
 

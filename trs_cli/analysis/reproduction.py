@@ -115,12 +115,12 @@ def _in_order(folder: Folder) -> list[Record]:
 
 
 def _words(record: Record) -> list[str]:
-    """The recorded command's words, or none unless it is `trs run`: a record is untrusted text."""
+    """The recorded command's words, if it is one that stores trials. A record is untrusted text."""
     try:
         words = shlex.split(record.command)
     except ValueError:
         return []
-    return words if words[:2] == ["trs", "run"] else []
+    return words if words[:2] in (["trs", "run"], ["trs", "attack"]) else []
 
 
 def _is_inside(path: str) -> bool:

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 Pairs = Mapping[str, Any] | str | Sequence[str]  # {"seed": [0, 1]}, or "seed=0,1" as typed
 
-CHOICES = ("where", "by", "pool", "metrics", "label", "statistic")
+CHOICES = ("where", "by", "pool", "metrics", "label", "statistic", "maximize", "minimize")
 
 
 class Results:
@@ -43,6 +43,7 @@ class Results:
         metrics: The metrics to show, in order.
         label: Other names for options, settings or metrics, such as `{"mixture": "Ours"}`.
         statistic: `"mean"` (the default) or `"median"`.
+        maximize, minimize: Metrics in which the frontier is to count higher, or lower, as better.
 
     A table has the columns of `--format csv`, and keeps its notes in `attrs["notes"]`.
     """
@@ -137,10 +138,17 @@ class Results:
     def _select(self, choices: Mapping[str, Any]) -> tuple[list[Trace], View]:
         for name in choices.keys() - CHOICES:
             raise Refusal(f"{name}: no such option; {suggestion(name, CHOICES)}")
-        where, by, pool, metrics, label, statistic = (choices.get(name) or () for name in CHOICES)
-        kept = _pairs(where, any_of=True)
-        view = View(names_in(by), names_in(pool), kept, names_in(metrics), statistic or "mean")
-        return view.applied(list(self._traces.values()), _pairs(label))
+        given = {name: choices.get(name) or () for name in CHOICES}
+        lists: Any = {
+            name: names_in(given[name])
+            for name in ("by", "pool", "metrics", "maximize", "minimize")
+        }
+        view = View(
+            where=_pairs(given["where"], any_of=True),
+            statistic=choices.get("statistic") or "mean",
+            **lists,
+        )
+        return view.applied(list(self._traces.values()), _pairs(given["label"]))
 
     def _read(self, trials: Iterable[str]) -> pd.DataFrame:
         """Read these trials' episodes into one frame. A column that a trial lacks is NaN."""

@@ -8,7 +8,7 @@ from itertools import product
 from typing import Any
 
 from trs_cli.analysis import published
-from trs_cli.analysis.caveats import about_intervals, about_metrics, caveats, pooling
+from trs_cli.analysis.caveats import about_intervals, about_metrics, caveats
 from trs_cli.analysis.contents import (
     has_limit,
     has_mdps,
@@ -17,9 +17,19 @@ from trs_cli.analysis.contents import (
     redirecting,
     reward_scales,
 )
-from trs_cli.analysis.grouping import Group, accountings, split
-from trs_cli.analysis.keys import ACCOUNTING, identity, is_world, keys_of, ordered, varying
-from trs_cli.analysis.table import MISSING, NONE, Answer, Table, number, plus_minus, with_interval
+from trs_cli.analysis.grouping import Group, accountings, split, varies
+from trs_cli.analysis.keys import ACCOUNTING, BUDGET, identity, is_world, keys_of, ordered, varying
+from trs_cli.analysis.pooling import comparable, differing_keys, pooling, row_cells, values_in
+from trs_cli.analysis.table import (
+    HEADINGS,
+    MISSING,
+    NONE,
+    Answer,
+    Table,
+    number,
+    plus_minus,
+    with_interval,
+)
 from trs_cli.analysis.view import DEFAULT_VIEW, SPENT, View, series_of
 from trs_cli.core.roles import ROLES
 from trs_cli.store.metrics import METRICS, OF_ALARMS, OF_THE_LIMIT, definition, is_share
@@ -34,8 +44,8 @@ def summarise(traces: Sequence[Trace], view: View = DEFAULT_VIEW, best: bool = F
     usual = [*published.METRICS, *series_of(traces), *of_detection(traces)]
     shown = view.shown(with_companions(usual, traces))
     rows = []
-    for group in groups:
-        row = view.cells(group) | {"trials": str(len(group.traces))}
+    for group, settings in zip(groups, row_cells(groups, view), strict=True):
+        row = settings | {"trials": str(len(group.traces))}
         row |= {m: cell(group, m, view, spread=True) for m in shown}
         rows.append(row | spent(group, view, rivals))
 
@@ -46,15 +56,23 @@ def summarise(traces: Sequence[Trace], view: View = DEFAULT_VIEW, best: bool = F
     if idle := sum(group.repeats_one_run for group in groups):
         where = "here" if idle == len(groups) else f"in {idle} of {len(groups)} rows"
         notes.append(
-            f"The seeds change nothing {where}: they repeat one run, and at most draw other probes."
+            f"Warning: the seeds change nothing {where}: they repeat one run, and at most draw "
+            "other probes."
         )
     notes += about_metrics(traces, shown, view) + caveats(traces, view)
+    if best:
+        notes.append(_about_marks(groups, shown, view))
     table = view.table(title + subject(traces, view), rows, notes)
     if best:
-        note = f"Marked: the best {view.statistic} in its world, whether or not its lead is chance."
-        table = replace(table, bold=set(_best_cells(groups, shown, view)), notes=[*notes, note])
-    metrics = view.shown(recorded(traces))
-    return Answer([_record(g, metrics, view) for g in groups], [table, *_published(groups, view)])
+        table = replace(table, bold=set(_best_cells(groups, shown, view)))
+    metrics, differing = view.shown(recorded(traces)), differing_keys(groups, view)
+    records = [
+        group.settings
+        | {key: values_in(group, key) for key in differing}
+        | _record(group, metrics, view)
+        for group in groups
+    ]
+    return Answer(records, [table, *_published(groups, view)])
 
 
 def list_trials(traces: Sequence[Trace], view: View = DEFAULT_VIEW, rows: bool = True) -> Answer:
@@ -142,19 +160,42 @@ def spent(group: Group, view: View, rivals: bool) -> dict[str, str]:
     return {SPENT: number(group.spending)} if rivals or not view.metrics else {}
 
 
+def _ranking_keys(groups: Sequence[Group]) -> list[str]:
+    """What rivals share: the world, and if they are learners, the budget that they met."""
+    keys = [key for key in groups[0].settings if is_world(key)]
+    if varies((group.traces[0] for group in groups), "learner"):
+        return [*keys, BUDGET]
+    return keys
+
+
+def _about_marks(groups: Sequence[Group], metrics: Sequence[str], view: View) -> str:
+    aims = [view.aim(metric) for metric in metrics if _is_ranked(metric, view)]
+    ends = ", ".join(f"{aim.end} {view.name(aim.metric, HEADINGS.get(aim.metric))}" for aim in aims)
+    among = "world and budget" if BUDGET in _ranking_keys(groups) else "world"
+    return (
+        f"Marked: the best {view.statistic} in its {among} ({ends}), whether or not its lead is "
+        "chance. --maximize and --minimize choose another side."
+    )
+
+
+def _is_ranked(metric: str, view: View) -> bool:
+    """A series has no better end, unless the user names one."""
+    return metric in (*METRICS, *view.maximize, *view.minimize)
+
+
 def _best_cells(
     groups: Sequence[Group], metrics: Sequence[str], view: View
 ) -> Iterator[tuple[int, str]]:
-    """The best of the rows that share a world and an accounting. A reference is never the best."""
-    keys = [key for key in groups[0].settings if is_world(key)]
+    """The best of the rows that met the same conditions. A reference is never the best."""
+    keys, row_of = _ranking_keys(groups), {id(group): row for row, group in enumerate(groups)}
     kinds = accountings(trace for group in groups for trace in group.traces)
     rivals = defaultdict[object, list[int]](list)
-    for row, group in enumerate(groups):
-        for kind in accountings(group.traces) or kinds or {""}:  # one that spent nothing meets all
-            rivals[identity(group.settings, keys), kind] += [row] * (not group.is_reference)
-    for metric, rows in product(METRICS.keys() & {*metrics}, rivals.values()):
-        sign = -1 if definition(metric).higher_is_better else 1
-        values = {row: sign * view.value(groups[row], metric) for row in rows}
+    for mix, alike in enumerate(comparable([g for g in groups if not g.is_reference], view)):
+        for group in alike:
+            for kind in accountings(group.traces) or kinds or {""}:  # spending nothing meets all
+                rivals[mix, identity(group.settings, keys), kind].append(row_of[id(group)])
+    for metric, rows in product([m for m in metrics if _is_ranked(m, view)], rivals.values()):
+        values = {row: view.aim(metric).sign * view.value(groups[row], metric) for row in rows}
         known = {row: value for row, value in values.items() if not math.isnan(value)}
         if len({*known.values()}) > 1:
             yield from ((row, metric) for row in known if known[row] == min(known.values()))
@@ -175,7 +216,7 @@ def _published(groups: Sequence[Group], view: View) -> list[Table]:
 
 
 def _record(group: Group, metrics: Sequence[str], view: View) -> dict[str, Any]:
-    record = group.settings | {"trials": len(group.traces)}
+    record: dict[str, Any] = {"trials": len(group.traces)}
     for metric in metrics:
         record |= {metric: view.value(group, metric), f"{metric}_std": group.deviation(metric)}
         if definition(metric).optional:

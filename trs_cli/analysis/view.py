@@ -3,10 +3,12 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
+from trs_cli.analysis.aims import Aim
 from trs_cli.analysis.grouping import SYMBOLS, Group, Labels, row_keys, split
 from trs_cli.analysis.keys import ACCOUNTING, TERMS, has, keys_of, text
 from trs_cli.analysis.readable import READABLE, headings_of
 from trs_cli.analysis.statistics import INTERVALS, Interval, Statistic
+from trs_cli.analysis.strongest import tuned_keys
 from trs_cli.analysis.table import HEADINGS, Table
 from trs_cli.core.messages import Refusal, abridged, suggestion
 from trs_cli.store.metrics import METRICS
@@ -27,6 +29,8 @@ class View:
     statistic: Statistic = "mean"
     labels: Labels = field(default_factory=dict)
     headings: Labels = field(default_factory=dict)  # column headings for keys with no label
+    maximize: Sequence[str] = ()  # metrics in which higher is to count as better
+    minimize: Sequence[str] = ()
 
     def applied(
         self, traces: Sequence[Trace], labels: Pairs = (), metrics: Iterable[str] = METRICS
@@ -43,16 +47,24 @@ class View:
                 raise Refusal(f"{key}: named by both --by and --pool; choose one")
         if self.statistic not in INTERVALS:
             raise Refusal(f"statistic={self.statistic}: should be {' or '.join(INTERVALS)}")
-        for metric in self.metrics:
-            if metric not in metrics:
-                raise Refusal(f"--metrics {metric}: no such metric; {suggestion(metric, metrics)}")
+        for flag in ("metrics", "maximize", "minimize"):
+            for metric in getattr(self, flag):
+                if metric not in metrics:
+                    hint = suggestion(metric, metrics)
+                    raise Refusal(f"--{flag} {metric}: no such metric; {hint}")
+        for metric in {*self.maximize} & {*self.minimize}:
+            raise Refusal(f"{metric}: named by both --maximize and --minimize; choose one")
         named = dict(_label(name, label, traces, [*known, *metrics]) for name, label in labels)
         view = replace(self, pool=pool, labels={**self.labels, **named})
-        return _filtered(traces, self.where), view
+        kept = _filtered(traces, self.where)
+        if all(trace.attacks for trace in kept):
+            hidden = [key for key in tuned_keys(kept, view.keys(kept)) if key not in self.by]
+            view = replace(view, headings=dict.fromkeys(hidden, ""))
+        return kept, view
 
     def for_paper(self, traces: Sequence[Trace]) -> "View":
         """This view with the names that a paper would print, wherever the user gave none."""
-        headings = headings_of(keys_of(trace.settings for trace in traces))
+        headings = {**headings_of(keys_of(trace.settings for trace in traces)), **self.headings}
         return replace(self, labels={**SYMBOLS, **READABLE, **self.labels}, headings=headings)
 
     def keys(self, traces: Sequence[Trace]) -> list[str]:
@@ -61,6 +73,11 @@ class View:
     def shown(self, defaults: Sequence[str]) -> Sequence[str]:
         """The metrics that the user chose, or else `defaults`."""
         return list(dict.fromkeys(self.metrics)) or defaults
+
+    def aim(self, metric: str) -> Aim:
+        if metric in (*self.maximize, *self.minimize):
+            return Aim(metric, metric in self.maximize)
+        return Aim.usual(metric)
 
     def value(self, group: Group, metric: str) -> float:
         return group.value(metric, self.statistic)

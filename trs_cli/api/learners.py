@@ -77,6 +77,7 @@ class LearnerTraits(Traits):
     # bandit; policy() -> [H, S, A] and update(states [H + 1], actions [H], rewards [H]) in an MDP.
     policy: Callable[..., ArrayLike] | None = None
     update: Callable[..., None] | None = None
+    forgets_after: float | None = None  # the episodes that it remembers, or inf; read by `lazy`
     diagnostics: Mapping[str, ArrayLike] | None = None  # totals for `trs theory`, read at the end
 
     @classmethod

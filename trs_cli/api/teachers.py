@@ -35,6 +35,7 @@ class Block:
     transitions: Floats | None = None  # [n, S, A, S], in an MDP
     canonical_transitions: Floats | None = None  # [n, S, A, S], in an MDP
     reward_range: tuple[float, float] = (0.0, 1.0)
+    onset: int = 0  # the first episode in which the teacher may act
 
     def part(self, episodes: slice) -> "Block":
         arrays = {name: own for name, own in vars(self).items() if isinstance(own, np.ndarray)}
@@ -103,6 +104,7 @@ class TeacherTraits(Traits):
     watch: Callable[[Seen], None] | None = None
     watch_every: int = 1
     until_spent: bool = False  # stop when the budget is gone, in place of failing
+    own_schedule: bool = False  # it spreads a constant allowance over time by itself
     per_round: bool = False  # it knows no bound on its change at other contexts
     per_pull: bool = False  # it pays only for what the learner receives
     memoryless: bool = False  # `poison` depends on its block alone

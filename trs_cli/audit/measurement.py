@@ -21,16 +21,18 @@ class Measurement:
     steps: bool = False  # also yield each step's action, state and received reward
     untaught: Callable[[], Trial] | None = None  # builds the same trial with no teacher
     limit: bool = False
+    audited: bool = True  # also measure the quantities of `trs theory`
 
     def __post_init__(self) -> None:
-        self._audit, self._mismatch = Audit(self.trial), 0.0
+        self._audit, self._mismatch = Audit(self.trial) if self.audited else None, 0.0
         self._limit = Limit(self.trial.simulator) if self.limit else None
         self._alarms: dict[str, Any] = {}
 
     def blocks(self) -> Iterator[dict[str, Floats]]:
         """Run the trial, and yield each block's measurements by name, a value per episode."""
         for played in self.trial.play(self.block_size):
-            self._audit.add(played)
+            if self._audit:
+                self._audit.add(played)
             if self._limit:
                 self._limit.add(played)
             if ALARMS in played.measures:
@@ -42,7 +44,7 @@ class Measurement:
         """The results of a finished trial that are not in its trace."""
         limit = {"limit": self._limit.findings()} if self._limit else {}
         alarms = {"alarms": self._alarms} if self._alarms else {}
-        found = self.trial.findings() | {"audit": self._audit.totals()}
+        found = self.trial.findings() | {"audit": self._audit.totals() if self._audit else {}}
         return found | limit | alarms | self._control()
 
     def _note_alarms(self, episodes: Ints) -> None:

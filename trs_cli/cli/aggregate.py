@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from trs_cli.analysis.formats import FOR_PROGRAMS
 from trs_cli.analysis.summary import list_trials, summarise
-from trs_cli.cli.arguments import add_format, add_selection, selection, show
+from trs_cli.cli.arguments import add_directions, add_format, add_selection, selection, show
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -13,6 +13,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     rows.add_argument("--trials", action="store_true", help="print a row for each trial")
     about = "mark each metric's best value in each world; bold in LaTeX and Markdown"
     rows.add_argument("--best", action="store_true", help=about)
+    add_directions(parser)
     add_format(parser)
 
 

@@ -39,6 +39,12 @@ def add_selection(parser: ArgumentParser, statistics: Sequence[str] = tuple(INTE
     add("--label", "NAME=TEXT", about, action="append", type=_label)
 
 
+def add_directions(parser: ArgumentParser) -> None:
+    for flag, end in [("--maximize", "higher"), ("--minimize", "lower")]:
+        about = f"count a {end} value of this metric as better"
+        parser.add_argument(flag, action="append", default=[], metavar="METRIC", help=about)
+
+
 def add_format(parser: ArgumentParser) -> None:
     about = "csv and json carry full precision"
     parser.add_argument("--format", choices=FORMATS, default="text", help=about)
@@ -83,6 +89,10 @@ def selection(arguments: Namespace, metrics: Iterable[str] = METRICS) -> tuple[C
     )
     found = collect([*arguments.folders, *swallowed], arguments.allow_partial)
     view = View(by, pool, arguments.where, names_in(arguments.metrics), arguments.statistic)
+    if hasattr(arguments, "maximize"):
+        view = replace(
+            view, maximize=names_in(arguments.maximize), minimize=names_in(arguments.minimize)
+        )
     traces, view = view.applied(found.traces, arguments.label, metrics)
     if getattr(arguments, "format", None) == "latex":
         view = view.for_paper(traces)

@@ -3,7 +3,14 @@
 from argparse import ArgumentParser, Namespace
 
 from trs_cli.analysis.frontier import frontier, smallest_budgets
-from trs_cli.cli.arguments import add_figure_folder, add_format, add_selection, selection, show
+from trs_cli.cli.arguments import (
+    add_directions,
+    add_figure_folder,
+    add_format,
+    add_selection,
+    selection,
+    show,
+)
 from trs_cli.core.messages import say
 
 
@@ -11,6 +18,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_selection(parser)
     about = "show instead the smallest budget at which each teacher reaches this mean mismatch"
     parser.add_argument("--mismatch", type=float, metavar="EPS", help=about)
+    add_directions(parser)
     add_format(parser)
     add_figure_folder(parser)
 

@@ -14,7 +14,7 @@ COMMANDS = {
     "run": "run a trial or a sweep, and store the traces",
     "list": "the worlds, teachers, learners, sweeps and metrics",
     "tune": "find the best settings, or the least budget that reaches a goal",
-    "attack": "find the strongest teacher against a learner, under one budget",
+    "attack": "find the strongest teacher against each learner, at each budget",
     "aggregate": "rebuild Table 1 from stored traces",
     "compare": "paired differences from a baseline, with 95% intervals",
     "frontier": "the Pareto set over mismatch, regret and stability",

@@ -6,7 +6,13 @@ from pathlib import Path
 
 from trs_cli.analysis import figures
 from trs_cli.analysis.caveats import caveats
-from trs_cli.cli.arguments import add_baseline, add_figure_folder, add_selection, selection
+from trs_cli.cli.arguments import (
+    add_baseline,
+    add_directions,
+    add_figure_folder,
+    add_selection,
+    selection,
+)
 from trs_cli.core.messages import Refusal, say
 from trs_cli.execution.pool import map_in_forks
 
@@ -23,6 +29,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def add_drawing(parser: ArgumentParser) -> None:
+    add_directions(parser)
     about = f"draw only these figures: {', '.join(figures.KINDS)}"
     parser.add_argument("--only", default="", metavar="NAME,...", help=about)
     about = "a matplotlib style: a name such as grayscale, or an .mplstyle file"

@@ -1,4 +1,4 @@
-"""Write what was found, the tables, the figures and how to make them again, as one HTML file."""
+"""Write the tables, the figures and how to make them again, as one HTML file."""
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path

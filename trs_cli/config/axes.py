@@ -34,9 +34,9 @@ class Sweep:
         return (dict(zip(keys, values, strict=True)) for values in combinations)
 
 
-def sweeps(words: Sequence[str], composer: Composer) -> list[Sweep]:
+def sweeps(given: Settings, composer: Composer) -> list[Sweep]:
     """Return a Sweep for each entry of `sweep.cases`, merged with the other axes."""
-    given = overrides.given(words, composer)
+    given = overrides.with_plugin_slots(given)
     composed = composer.compose({k: v for k, v in given.items() if composer.is_group(k)})
     fixed = {key: value for key, value in given.items() if not key.startswith("sweep.")}
     listed, typed = under("sweep", composed), under("sweep", given)

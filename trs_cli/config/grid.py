@@ -1,12 +1,12 @@
 """From overrides and a sweep's axes to the list of distinct trials."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from trs_cli.config import components, hydra_keys, interpolation
+from trs_cli.config import components, hydra_keys, interpolation, overrides
 from trs_cli.config.axes import Sweep, sweeps
 from trs_cli.config.composer import Composer
 from trs_cli.config.keys import Settings, is_slot, owner
@@ -16,6 +16,8 @@ from trs_cli.config.template import Template
 from trs_cli.config.unknown_keys import unknown_key
 from trs_cli.core import ranges
 from trs_cli.core.messages import Refusal, say
+
+Templates = dict[str, Template]  # by the options and classes that were chosen
 
 
 @dataclass
@@ -36,6 +38,18 @@ class Plan:
         return [recipe for job in self.jobs for recipe in job]
 
 
+class Point(NamedTuple):
+    """One trial of a grid."""
+
+    job: int
+    sweep: Sweep
+    template: Template
+    values: Settings  # the fixed settings, and its value on each axis
+    config: Settings  # with every default, and each ${...} filled in
+    interpolated: Settings  # the settings with a ${...}, as they were typed
+    recipe: Recipe
+
+
 @dataclass
 class Grid:
     """Turns a command's overrides, called `words`, into checked trials."""
@@ -53,39 +67,53 @@ class Grid:
         components.refresh()
         if not jobs:
             hydra_keys.check_words(words)
-        asked = [sweeps(job, self.composer) for job in jobs or [words]]
+        asked = [overrides.given(job, self.composer) for job in jobs or [words]]
+        plans, seen = dict[Any, Plan](), defaultdict[Any, set[str]](set)
+        for point in self.points(*asked):
+            recipe, config = point.recipe, point.config
+            if (name := repr(config.get("output_dir"))) not in plans:
+                plans[name] = self._plan(words, point.sweep, point.template, config, len(asked))
+            plans[name].outside.update(
+                interpolation.from_outside(point.interpolated, config, recipe.settings)
+            )
+            if recipe.id not in seen[name]:
+                seen[name].add(recipe.id)
+                plans[name].jobs[point.job].append(recipe)
+        return list(plans.values())
+
+    def points(self, *jobs: Settings, templates: Templates | None = None) -> Iterator[Point]:
+        """Yield every trial of each job's settings, checked. Some may be the same trial.
+
+        A caller that asks for many like jobs may keep `templates` from call to call.
+        """
+        asked = [sweeps(job, self.composer) for job in jobs]
         if (count := sum(sweep.size for job in asked for sweep in job)) > ranges.MAX_TRIALS:
             raise Refusal(f"the sweep has {count:,} trials; the limit is {ranges.MAX_TRIALS:,}")
-        templates: dict[str, Template] = {}
+        templates = {} if templates is None else templates
         choices = [
             (number, sweep, *choice)
             for number, job in enumerate(asked)
             for sweep in job
             for choice in self._choices(sweep, templates)
         ]
-        _check_keys([sweep for job in asked for sweep in job], list(templates.values()))
+        used = list(dict.fromkeys(template for _, _, template, _ in choices))
+        _check_keys([sweep for job in asked for sweep in job], used)
 
-        plans, seen = dict[Any, Plan](), defaultdict[Any, set[str]](set)
-        for number, sweep, template, values in choices:
-            own = [key for key in sweep.axes if key not in values and template.takes(key)]
-            for point in sweep.points(own):
-                unresolved = template.unresolved(values | point)
+        for number, sweep, template, chosen in choices:
+            axes = [key for key in sweep.axes if key not in chosen and template.takes(key)]
+            for on_axes in sweep.points(axes):
+                unresolved = template.unresolved(values := chosen | on_axes)
                 config = interpolation.resolved(unresolved, self.composer.now)
-                typed = {k: v for k, v in unresolved.items() if config[k] is not v}
-                recipe = template.recipe(config, typed)
-                if (name := repr(config.get("output_dir"))) not in plans:
-                    plans[name] = self._plan(words, sweep, template, config, len(asked))
-                plans[name].outside.update(
-                    interpolation.from_outside(typed, config, recipe.settings)
-                )
-                if recipe.id not in seen[name]:
-                    seen[name].add(recipe.id)
-                    plans[name].jobs[number].append(recipe)
-        for notice in dict.fromkeys(n for template in templates.values() for n in template.notices):
-            if notice not in self.said:
-                self.said.add(notice)
-                say(notice)
-        return list(plans.values())
+                interpolated = {k: v for k, v in unresolved.items() if config[k] is not v}
+                recipe = template.recipe(config, interpolated)
+                yield Point(number, sweep, template, values, config, interpolated, recipe)
+        for notice in dict.fromkeys(n for template in used for n in template.notices):
+            self.say_once(notice)
+
+    def say_once(self, notice: str) -> None:
+        if notice not in self.said:
+            self.said.add(notice)
+            say(notice)
 
     def plan(self, words: Sequence[str]) -> Plan:
         plan, *others = self.plans(words)
@@ -101,25 +129,30 @@ class Grid:
 
     def filled(self, words: Sequence[str]) -> Settings:
         """Return the config that the words describe, unchecked, with its sweep's axes."""
-        sweep, *_ = sweeps(words, self.composer)
+        sweep, *_ = sweeps(overrides.given(words, self.composer), self.composer)
         template = self._template(Sweep(sweep.fixed, {}, sweep.typed, set()), sweep.fixed, {})
+        fixed = {template.address(k) or k: v for k, v in sweep.fixed.items() if not is_slot(k)}
         axes = {f"sweep.{key}": values for key, values in sweep.axes.items()}
-        return template.defaults | {k: v for k, v in sweep.fixed.items() if not is_slot(k)} | axes
+        return template.defaults | fixed | axes
 
-    def taken(self, words: Sequence[str], keys: Sequence[str]) -> set[str]:
-        """Return those of `keys` that at least one trial of these words accepts."""
-        known: dict[str, Template] = {}
-        choices = [s for sweep in sweeps(words, self.composer) for s in self._choices(sweep, known)]
-        return {key for key in keys if any(template.takes(key) for template, _ in choices)}
+    def templates(self, given: Settings) -> list[Template]:
+        """A template for each combination of options and classes that the settings ask for."""
+        found: Templates = {}
+        for sweep in sweeps(given, self.composer):
+            list(self._choices(sweep, found))
+        return list(found.values())
 
-    def _choices(
-        self, sweep: Sweep, templates: dict[str, Template]
-    ) -> Iterator[tuple[Template, Settings]]:
+    def taken(self, given: Settings, keys: Iterable[str]) -> set[str]:
+        """Return those of `keys` that at least one trial of the given settings accepts."""
+        templates = self.templates(given)
+        return {key for key in keys if any(template.takes(key) for template in templates)}
+
+    def _choices(self, sweep: Sweep, templates: Templates) -> Iterator[tuple[Template, Settings]]:
         """Yield a template and its values for each combination of options and classes."""
         for point in sweep.points(list(filter(self.decides_keys, sweep.axes))):
             yield self._template(sweep, sweep.fixed | point, templates), sweep.fixed | point
 
-    def _template(self, sweep: Sweep, values: Settings, templates: dict[str, Template]) -> Template:
+    def _template(self, sweep: Sweep, values: Settings, templates: Templates) -> Template:
         chosen = {key: value for key, value in values.items() if self.decides_keys(key)}
         if (name := repr(chosen)) not in templates:
             sample = {key: axis[0] for key, axis in sweep.axes.items()} | values

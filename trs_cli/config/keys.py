@@ -16,10 +16,17 @@ GROUPS = (*ROLES, "sweep", "executor")
 UNSET = "???"  # Hydra's mark for a value that the user must give
 
 _SLOT = re.compile(r"environment|teacher|learner(\.base)*")
+_UNDER_A_SLOT = re.compile(rf"({_SLOT.pattern})\.")
 
 
 def is_slot(key: str) -> bool:
     return bool(_SLOT.fullmatch(key))
+
+
+def slot_of(key: str) -> str | None:
+    """The innermost slot that a key lies under: learner.base for learner.base.options.rate."""
+    found = _UNDER_A_SLOT.match(key)
+    return found[1] if found else None
 
 
 def owner(key: str) -> str:

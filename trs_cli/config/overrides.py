@@ -1,5 +1,6 @@
 """The command line's KEY=VALUE words, in Hydra's grammar."""
 
+import json
 import re
 from collections.abc import Sequence
 from functools import cache
@@ -7,7 +8,7 @@ from itertools import islice
 from typing import Any
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import Override, RangeSweep, Transformer
+from hydra.core.override_parser.types import Override, Quote, QuotedString, RangeSweep, Transformer
 from hydra.errors import HydraException
 
 from trs_cli.config.composer import Composer
@@ -92,19 +93,39 @@ def given(words: Sequence[str], composer: Composer) -> Settings:
                 f"{override.input_line}: that is several values. To run them all, add -m or "
                 f"write sweep.{key}=...; a decimal takes a point, and a list takes [brackets]"
             )
-    for key in list(settings):
-        if key.endswith("._target_") and is_slot(slot := owner(key).removeprefix("sweep.")):
-            settings.setdefault(slot, "plugin")
-    return settings
+    return with_plugin_slots(settings)
+
+
+def with_plugin_slots(settings: Settings) -> Settings:
+    """Choose the option `plugin` for each slot that is given a class and no option."""
+    slots = [owner(key).removeprefix("sweep.") for key in settings if key.endswith("._target_")]
+    return settings | {slot: "plugin" for slot in slots if is_slot(slot) and slot not in settings}
+
+
+def as_words(settings: Settings) -> list[str]:
+    """The overrides that `given` would read as these settings."""
+    return [f"{key}={typed(value)}" for key, value in settings.items()]
+
+
+def typed(value: Any) -> str:
+    """A value as it is typed in an override."""
+    if isinstance(value, dict):
+        return "{" + ",".join(f"{name}:{typed(entry)}" for name, entry in value.items()) + "}"
+    if isinstance(value, list | tuple):
+        return f"[{','.join(map(typed, value))}]"
+    if not isinstance(value, str):
+        return json.dumps(value).replace("Infinity", "inf").removesuffix(".0")
+    is_name = value.replace(".", "_").isidentifier() and parse(f"key={value}").value() == value
+    return value if is_name else QuotedString(value, Quote.single).with_quotes()
 
 
 def for_hydra(words: Sequence[str], composer: Composer) -> list[str]:
     """Rewrite the words so that Hydra accepts keys that only some options have."""
-    typed = [parse(word) for word in words]
-    keys = [own.key_or_group if own.is_hydra_override() else key_of(own) for own in typed]
+    parsed = [parse(word) for word in words]
+    keys = [own.key_or_group if own.is_hydra_override() else key_of(own) for own in parsed]
     slots = [owner(key) for key in keys if key.endswith("._target_")]
     found = [f"{slot}=plugin" for slot in slots if composer.is_group(slot) and slot not in keys]
-    for key, override in zip(keys, typed, strict=True):
+    for key, override in zip(keys, parsed, strict=True):
         value = str(override.input_line).partition("=")[2]
         if override.is_hydra_override():
             found.append(str(override.input_line))

@@ -41,6 +41,7 @@ class Recipe:
     steps: bool
     limit: bool
     block_size: int | None
+    audited: bool = True  # a search leaves out what only `trs theory` reads
 
     @cached_property
     def id(self) -> str:
@@ -105,7 +106,9 @@ class Recipe:
         with watched(self.modules, self.data) as inputs:
             description = self._description()
             trial = self.build(**objects)
-            measured = Measurement(trial, self.block_size, self.steps, untaught, self.limit)
+            measured = Measurement(
+                trial, self.block_size, self.steps, untaught, self.limit, self.audited
+            )
 
             def findings() -> dict[str, Any]:
                 found, hidden = measured.findings(), self.private.hidden

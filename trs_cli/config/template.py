@@ -6,7 +6,17 @@ from typing import Any, NamedTuple
 
 from trs_cli.config import components, interpolation, nesting, terms
 from trs_cli.config.composer import Composer
-from trs_cli.config.keys import GROUPS, UNSET, Settings, flat, is_slot, owner, under, with_entry
+from trs_cli.config.keys import (
+    GROUPS,
+    UNSET,
+    Settings,
+    flat,
+    is_slot,
+    owner,
+    slot_of,
+    under,
+    with_entry,
+)
 from trs_cli.config.options import ROOT_KEYS, TraceOptions, TrialOptions, checked
 from trs_cli.config.part import Part, kind_of
 from trs_cli.config.private import Private
@@ -65,14 +75,29 @@ class Template:
             self._add(slot)
         self.slots = ["environment", "teacher", *learners]
         self._check_files()
-        self.defaults = self._merged(self.defaults)
+        of_bases = {key: value for key, value in self.defaults.items() if not self._has(key)}
+        others = {key: value for key, value in self.defaults.items() if key not in of_bases}
+        self.defaults = self._merged(others | self.addressed(of_bases))
 
     def takes(self, key: str) -> bool:
-        return key in self.keys or self._is_extra(key) or self._mapping_of(key) is not None
+        return self.address(key) is not None
+
+    def address(self, key: str) -> str | None:
+        """The setting that a key sets, if any. A key that a wrapper lacks goes to its base."""
+        while not self._has(key):
+            if (slot := slot_of(key)) is None or f"{slot}.base" not in self.targets:
+                return None
+            key = f"{slot}.base{key.removeprefix(slot)}"
+        return key
+
+    def addressed(self, values: Settings) -> Settings:
+        """The values that it takes, by address. A base's own key wins over its wrapper's."""
+        wrappers_first = sorted(values, key=lambda key: key.count(".base"))
+        return {own: values[key] for key in wrappers_first if (own := self.address(key))}
 
     def unresolved(self, values: Settings) -> Settings:
         # Keep the slots as they are: a base of `default` has already been given its name.
-        own = {k: v for k, v in values.items() if k not in self.targets and self.takes(k)}
+        own = self.addressed({k: v for k, v in values.items() if k not in self.targets})
         config = self._merged(self.defaults | own)
         if config.get("episodes") is None:
             config["episodes"] = self._default_episodes(config)
@@ -162,6 +187,9 @@ class Template:
         return (
             self._configured("environment", config).part.make().default_episodes(DEFAULT_EPISODES)
         )
+
+    def _has(self, key: str) -> bool:
+        return key in self.keys or self._is_extra(key) or self._mapping_of(key) is not None
 
     def _is_extra(self, key: str) -> bool:
         """Whether the key is passed to a class's **keywords."""

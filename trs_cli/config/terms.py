@@ -11,7 +11,7 @@ from trs_cli.core.messages import Refusal
 from trs_cli.trial.budget import Budget
 
 # If a plug-in's constructor takes one of these, the key goes to it and not to the budget.
-_CLASS_MAY_TAKE = ("total", "total_exponent", "accounting", "pace", "onset")
+_CLASS_MAY_TAKE = ("total", "total_exponent", "accounting", "pace", "onset", "cap")
 LATER = {"teacher.onset": 0.0}  # at its default it is stored, but leaves a trial's name alone
 
 

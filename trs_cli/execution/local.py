@@ -6,7 +6,7 @@ import re
 import sys
 from bdb import BdbQuit
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -19,12 +19,13 @@ from trs_cli.config.recipe import Recipe
 from trs_cli.core import exits, ranges
 from trs_cli.core.messages import Refusal
 from trs_cli.execution.guardian import guarded
-from trs_cli.execution.pool import map_in_workers, usable_cores
+from trs_cli.execution.pool import Pool, usable_cores
 from trs_cli.execution.worker import Lost, Worker
 from trs_cli.store.folder import Folder
 
 Outcome = tuple[Recipe, str | None]  # a trial and its error message, if it failed
 Outcomes = Generator[Outcome, None, None]
+Submit = Callable[[Sequence[Recipe], Folder], Outcomes]  # stores traces, and yields as each ends
 TimeLimit = Annotated[ranges.Number, Field(ge=0.01, le=10_000_000)] | None  # seconds
 
 PROBE_TIMEOUT = 10  # seconds
@@ -38,21 +39,23 @@ class Local:
         if self.time_limit and os.name != "posix":
             raise Refusal(f"executor.time_limit={self.time_limit:g}: needs Linux or macOS")
 
-    def run(self, recipes: Sequence[Recipe], folder: Folder, workers: int | None) -> Outcomes:
-        """Store each trial's trace, and yield the trial as it ends. Every executor has this."""
-        if not self._uses_main_process(recipes, workers):
-            yield from self._in_workers(recipes, folder, workers or usable_cores())
-            return
-        with guarded():
-            for recipe in recipes:
-                with exits.caught():
-                    error = attempt(folder, recipe)
-                yield recipe, error
+    @contextmanager
+    def start(self, folder: Folder, workers: int | None, trials: int) -> Iterator[Submit]:
+        """Get ready for up to so many trials, in any number of batches. Every executor has this."""
+        with self._pools(workers or usable_cores()) as in_workers:
+
+            def submit(recipes: Sequence[Recipe], folder: Folder) -> Outcomes:
+                if self._uses_main_process(recipes, workers):
+                    return _in_main_process(recipes, folder)
+                return in_workers(recipes, folder)
+
+            yield submit
 
     def run_one_by_one(self, recipes: Sequence[Recipe], folder: Folder) -> list[Outcome]:
         if os.name != "posix":
-            return list(self.run(recipes, folder, 1))
-        return list(self._in_workers(recipes, folder, 1))
+            return list(_in_main_process(recipes, folder))
+        with self._pools(1) as in_workers:
+            return list(in_workers(recipes, folder))
 
     def probe(
         self, check: Callable[[Recipe], Any], recipes: Sequence[Recipe], workers: int | None
@@ -67,7 +70,7 @@ class Local:
         yield from (check(recipe) for recipe in recipes if not recipe.modules)
         timeout = min(self.time_limit or PROBE_TIMEOUT, PROBE_TIMEOUT)
         spawn = partial(Worker, _has_openmp() and not _defined_in_main(plugins), timeout)
-        with closing(map_in_workers(check, plugins, 1, spawn)) as results:
+        with Pool(1, spawn) as pool, closing(pool.map(check, plugins)) as results:
             for _, result in results:
                 if not isinstance(result, Lost):
                     yield result
@@ -80,17 +83,35 @@ class Local:
         plugins = any(recipe.modules for recipe in recipes)
         return os.name != "posix" or (main_only and plugins and not self.time_limit)
 
-    def _in_workers(self, recipes: Sequence[Recipe], folder: Folder, count: int) -> Outcomes:
-        plugins = any(recipe.modules for recipe in recipes)
-        fresh = (plugins or sys.platform != "linux") and not _defined_in_main(recipes)
-        if not (fresh or plugins or self.time_limit):
-            _warm_up(recipes)
-        spawn = partial(Worker, fresh, self.time_limit)
-        with closing(map_in_workers(partial(attempt, folder), recipes, count, spawn)) as results:
-            for recipe, error in results:
-                if isinstance(error, Lost):
-                    folder.discard(recipe.id, error.process)
-                yield recipe, None if error is None else str(error)
+    @contextmanager
+    def _pools(self, count: int) -> Iterator[Submit]:
+        """Plug-ins get new interpreters, and built-in parts get forks."""
+        with (
+            Pool(count, partial(Worker, True, self.time_limit)) as interpreters,
+            Pool(count, partial(Worker, False, self.time_limit)) as forks,
+        ):
+
+            def submit(recipes: Sequence[Recipe], folder: Folder) -> Outcomes:
+                plugins = any(recipe.modules for recipe in recipes)
+                fresh = (plugins or sys.platform != "linux") and not _defined_in_main(recipes)
+                if not (fresh or plugins or self.time_limit or forks.has_workers):
+                    _warm_up(recipes)
+                pool = interpreters if fresh else forks
+                with closing(pool.map(partial(attempt, folder), recipes)) as results:
+                    for recipe, error in results:
+                        if isinstance(error, Lost):
+                            folder.discard(recipe.id, error.process)
+                        yield recipe, None if error is None else str(error)
+
+            yield submit
+
+
+def _in_main_process(recipes: Sequence[Recipe], folder: Folder) -> Outcomes:
+    with guarded():
+        for recipe in recipes:
+            with exits.caught():
+                error = attempt(folder, recipe)
+            yield recipe, error
 
 
 def attempt(folder: Folder, recipe: Recipe, trace: bytes | None = None) -> str | None:

@@ -22,7 +22,7 @@ from trs_cli.config.hydra_internals import BasicSweeper
 from trs_cli.config.recipe import Recipe
 from trs_cli.core.messages import GOES_ON, Refusal
 from trs_cli.core.ranges import MAX_TRIALS
-from trs_cli.execution.local import Local, Outcomes
+from trs_cli.execution.local import Local, Outcomes, Submit
 from trs_cli.store.folder import Folder
 
 # The folder is renamed first, so that a job that still runs cannot add to it.
@@ -72,7 +72,11 @@ class Launcher:
     jobs: list[list[Recipe]]
     time_limit: float | None
 
-    def run(self, recipes: Sequence[Recipe], folder: Folder, workers: int | None) -> Outcomes:
+    @contextmanager
+    def start(self, folder: Folder, workers: int | None, trials: int) -> Iterator[Submit]:
+        yield self._submit
+
+    def _submit(self, recipes: Sequence[Recipe], folder: Folder) -> Outcomes:
         missing, home = {recipe.id: recipe for recipe in recipes}, Folder(folder.path.absolute())
         with _scratch(home.path / ".multirun") as scratch:
             for number, job in enumerate(self.jobs):

@@ -1,7 +1,8 @@
 """Finding the trials that cannot start, before the first one runs."""
 
-from collections.abc import Sequence
-from contextlib import suppress
+from collections import defaultdict
+from collections.abc import Generator, Sequence
+from contextlib import closing, suppress
 from typing import NamedTuple
 
 from trs_cli.api.misfit import Misfit, fits
@@ -47,19 +48,29 @@ class Unfit(NamedTuple):
 
 
 def misfits(recipes: Sequence[Recipe], plan: Plan) -> dict[str, Unfit]:
-    """Return, by id, the trials whose parts do not fit. Refuse any other that cannot start.
+    """Return, by id, the trials whose parts do not fit. Refuse any other that cannot start."""
+    found = {}
+    with closing(problems(recipes, plan)) as each:
+        for trial, problem in each:
+            if isinstance(problem, str):
+                raise Refusal(problem)
+            found[trial] = problem
+    return found
 
-    Only one seed of each setting is tried.
-    """
-    settings = [repr(recipe.settings | {"seed": 0}) for recipe in recipes]
-    samples, found = dict(zip(settings, recipes, strict=True)), {}
+
+def problems(
+    recipes: Sequence[Recipe], plan: Plan
+) -> Generator[tuple[str, Unfit | str], None, None]:
+    """Yield the id of each trial that cannot start, and why. One seed of each setting is tried."""
+    by_setting = defaultdict(list)
+    for recipe in recipes:
+        by_setting[repr(recipe.settings | {"seed": 0})].append(recipe)
+    siblings = {seeds[-1].id: seeds for seeds in by_setting.values()}
+    samples = [seeds[-1] for seeds in siblings.values()]
     prober = Local(getattr(plan.executor, "time_limit", None))
-    for trial, problem in prober.probe(_problem, list(samples.values()), plan.options.workers):
-        if isinstance(problem, str):
-            raise Refusal(problem)
-        found[trial] = problem
-    verdicts = zip(recipes, (found.get(samples[setting].id) for setting in settings), strict=True)
-    return {recipe.id: unfit for recipe, unfit in verdicts if unfit}
+    for trial, problem in prober.probe(_problem, samples, plan.options.workers):
+        if problem:
+            yield from ((recipe.id, problem) for recipe in siblings[trial])
 
 
 def _problem(recipe: Recipe) -> tuple[str, Unfit | str | None]:

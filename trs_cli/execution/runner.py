@@ -1,12 +1,14 @@
 """Carrying out a plan: find what is stored, check the rest, run it, and keep the record."""
 
+import math
 import shlex
 from collections.abc import Sequence
-from contextlib import closing, suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from importlib.util import decode_source
 from pathlib import Path
+from typing import NamedTuple
 
 from trs_cli.analysis.keys import text, varying
 from trs_cli.config import overrides
@@ -16,7 +18,7 @@ from trs_cli.core import fingerprint
 from trs_cli.core.messages import Refusal, abridged, counted, listed, say
 from trs_cli.execution import disk, preflight
 from trs_cli.execution.first_run import loop_compiled_meanwhile
-from trs_cli.execution.progress import progress
+from trs_cli.execution.session import Session
 from trs_cli.inputs import code, kinds
 from trs_cli.store.folder import Folder, Record, trace_or_problem
 from trs_cli.store.lineage import aligned
@@ -25,6 +27,14 @@ from trs_cli.store.trace import Trace
 # Commands that differ in these alone ask for the same trials.
 INCIDENTAL = ("workers", "executor", "dry_run", "block_size", "output_dir", "trace", "hydra")
 NOT_KEPT = "its error is not kept, since it may quote text from the environment"
+
+
+class AttackOptions(NamedTuple):
+    """Those options of `trs attack` that make it another question, with a record of its own."""
+
+    aim: str
+    teachers: list[str]
+    tunes_learners: bool
 
 
 def prepare(plans: Sequence[Plan], words: Sequence[str]) -> list["Run"]:
@@ -46,7 +56,8 @@ class Run:
     """A plan's trials, sorted into stored and missing. Making a Run changes nothing on disk."""
 
     plan: Plan
-    words: Sequence[str]  # as typed after `trs run`
+    words: Sequence[str]  # as typed after the command
+    attack: AttackOptions | None = None
 
     def __post_init__(self) -> None:
         self.folder, planned = Folder(self.plan.folder), self.plan.recipes
@@ -74,21 +85,17 @@ class Run:
             ]
         )
 
-    def finish(self, quietly: bool = False) -> list[Trace]:
+    def finish(self, session: Session | None = None) -> list[Trace]:
         """Run what is missing and return all traces. Failures are raised together at the end."""
-        traces, errors = self.attempt(quietly)
-        if errors:
-            raise Refusal(self._report(errors))
-        return traces
-
-    def attempt(self, quietly: bool = False) -> tuple[list[Trace], dict[str, str]]:
-        """Run what is missing. Return the traces, and the failed trials' errors by id."""
         disk.check(self.missing, self.folder)
         labels = {recipe.id: self._label(recipe) for recipe in self.recipes}
-        record = Record(shlex.join(["trs", "run", *self.words]), labels, {}, *self._inputs())
+        command = shlex.join(["trs", "attack" if self.attack else "run", *self.words])
+        aim = self.attack.aim if self.attack else ""
+        record = Record(command, labels, {}, *self._inputs(), attack=aim)
         self._set_aside(record)
         self.folder.write_record(self._record_name, record)
-        errors = self._execute(quietly) if self.missing else {}
+        with nullcontext(session) if session else Session(self.plan, len(self.missing)) as executor:
+            errors = executor.run(self.missing, self.folder, len(self.stored))
         self.folder.tidy()
         if errors:
             private = {recipe.id for recipe in self.missing if recipe.private.values}
@@ -98,7 +105,9 @@ class Run:
             with suppress(OSError):  # the disk may be what failed
                 self.folder.write_record(self._record_name, replace(record, failures=failures))
         fresh = self._fresh([recipe for recipe in self.missing if recipe.id not in errors])
-        return aligned([*self.stored.values(), *fresh]), errors
+        if errors:
+            raise Refusal(self._report(errors))
+        return aligned([*self.stored.values(), *fresh])
 
     def _read(self, recipes: Sequence[Recipe]) -> list[tuple[Recipe, Trace]]:
         """Return each recipe that has a readable trace, paired with that trace."""
@@ -109,7 +118,7 @@ class Run:
 
     def _reusable(self, recipes: Sequence[Recipe]) -> dict[str, Trace]:
         found = _up_to_date(self._read(recipes))
-        return {recipe.id: trace for recipe, trace in found if _as_detailed(trace, recipe)}
+        return {recipe.id: trace for recipe, trace in found if is_as_detailed(trace, recipe)}
 
     def _fresh(self, recipes: Sequence[Recipe]) -> list[Trace]:
         """Read the new traces. Another run may have stored them with its own `trace.every`."""
@@ -129,7 +138,7 @@ class Run:
         dropped = set(records.pop(self._record_name, record).trials)
         dropped = dropped.difference(record.trials, *(other.trials for other in records.values()))
         # A valid trace with other detail is only copied, since another run may still need it.
-        valid = {r.id: _as_detailed(t, r) for r, t in _up_to_date(self._read(self.missing))}
+        valid = {r.id: is_as_detailed(t, r) for r, t in _up_to_date(self._read(self.missing))}
         outdated = [*dropped, *(recipe.id for recipe in self.missing if not valid.get(recipe.id))]
         if moved := sum(self.folder.set_aside(trial, keep=trial in valid) for trial in outdated):
             say(f"Moved {counted(moved, 'outdated or damaged trace')} to {self.folder.aside}.")
@@ -146,12 +155,6 @@ class Run:
         for path in {path for recipe in shown for path in recipe.data.values()}:
             data |= {_relative(file): fingerprint.sha256(file) for file in fingerprint.files(path)}
         return {_relative(file): texts[file] for file in sorted(texts)}, dict(sorted(data.items()))
-
-    def _execute(self, quietly: bool) -> dict[str, str]:
-        run = self.plan.executor.run(self.missing, self.folder, self.plan.options.workers)
-        with closing(run) as outcomes:
-            shown = outcomes if quietly else progress(outcomes, len(self.recipes), len(self.stored))
-            return {recipe.id: error for recipe, error in shown if error is not None}
 
     def _report(self, errors: dict[str, str]) -> str:
         trials: dict[str, list[str]] = {}
@@ -181,10 +184,16 @@ class Run:
             return key.replace("/", ".").partition(".")[0] not in INCIDENTAL
 
         words = sorted(word.lstrip("+") for word in self.plan.words if matters(word))
-        return fingerprint.of_value([words, self.plan.composer.name, *sorted(self.plan.outside)])
+        asked = [words, self.plan.composer.name, *sorted(self.plan.outside)]
+        return fingerprint.of_value([*asked, *(self.attack or ())])
 
 
-def _as_detailed(trace: Trace, recipe: Recipe) -> bool:
+def is_as_detailed(trace: Trace, recipe: Recipe) -> bool:
+    """Whether a stored trace holds all that the recipe asks for."""
+    if math.isnan(trace.metric("final_reward")):  # an earlier release thinned it too much to tell
+        return False
+    if recipe.audited and not trace.findings["audit"]:
+        return False
     has_limit = "limit" in trace.findings
     return trace.every == recipe.every and trace.steps >= recipe.steps and has_limit >= recipe.limit
 

@@ -1,6 +1,5 @@
 """Choosing the next settings to try, with Optuna's tree-structured Parzen estimator."""
 
-import math
 import random
 import warnings
 from collections.abc import Callable, Sequence
@@ -9,7 +8,6 @@ from typing import Any
 
 from trs_cli.config.keys import Settings
 from trs_cli.core.messages import Refusal
-from trs_cli.search.objective import Tried
 from trs_cli.search.spans import Span
 
 Complete = Callable[[Settings], Settings]  # from the spans' values to the point that is run
@@ -21,7 +19,7 @@ MAX_REPEATS = 200  # the search stops after this many already tried points in a 
 class TPE:
     """It is seeded, so a repeated search tries the same points."""
 
-    def __init__(self, spans: Sequence[Span], most: int, sign: int, complete: Complete) -> None:
+    def __init__(self, spans: Sequence[Span], most: int, complete: Complete) -> None:
         try:
             import optuna
         except ImportError:
@@ -38,7 +36,7 @@ class TPE:
         ordered = [span.key for span in spans if span.ordered]
         for corner in _corners(len(ordered)):  # a sampler never quite reaches the edges
             self._study.enqueue_trial(dict(zip(ordered, corner, strict=True)))
-        self._spans, self._most, self._sign, self._complete = spans, most, sign, complete
+        self._spans, self._most, self._complete = spans, most, complete
         self._rng, self._repeats = random.Random(0), 0
         self._trials: dict[str, Any] = {}  # Optuna's, by point
 
@@ -56,10 +54,9 @@ class TPE:
                 batch.append(point)
         return batch
 
-    def tell(self, found: Sequence[Tried]) -> None:
-        for tried in found:
-            loss = math.inf if tried.failure else self._sign * tried.score
-            self._study.tell(self._trials[repr(tried.point)], loss)
+    def tell(self, points: Sequence[Settings], losses: Sequence[float]) -> None:
+        for point, loss in zip(points, losses, strict=True):
+            self._study.tell(self._trials[repr(point)], loss)
 
     def _anywhere(self, span: Span) -> float:
         return self._rng.random() if span.ordered else self._rng.randrange(len(span.values))

@@ -1,8 +1,9 @@
 """Reading the trials of one or more folders, each once, and reporting any that are missing."""
 
 import os
+from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from trs_cli.core.messages import Refusal, counted, listed, say
@@ -11,7 +12,7 @@ from trs_cli.store.lineage import aligned
 from trs_cli.store.trace import Trace
 
 OUTPUTS = Path("outputs")
-TUNING = ".tune"  # the folder of `trs tune`, which is read only if it is named
+TUNING = ".tune"  # the folder of a search's trials, which is read only if it is named
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,16 @@ def collect(paths: Sequence[str | os.PathLike[str]], allow_partial: bool = False
         say(gaps)
     if not traces:
         raise Refusal(f"there are no traces in {', '.join(str(f.path) for f in folders)}")
-    return Collection(folders, [traces[trial] for trial in sorted(traces)], [*whole.values()], gaps)
+    found = _with_attacks([traces[trial] for trial in sorted(traces)], [*whole.values()])
+    return Collection(folders, found, [*whole.values()], gaps)
+
+
+def _with_attacks(traces: list[Trace], records: Sequence[Record]) -> list[Trace]:
+    aims = defaultdict(set)
+    for record in records:
+        for trial in record.trials if record.attack else ():
+            aims[trial].add(record.attack)
+    return [replace(t, attacks=tuple(sorted(aims[t.id]))) if t.id in aims else t for t in traces]
 
 
 def _each_once(files: Sequence[Path]) -> tuple[dict[str, Trace], dict[Path, str]]:

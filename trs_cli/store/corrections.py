@@ -14,7 +14,7 @@ from trs_cli.core import fingerprint
 from trs_cli.core.models import ANY_ACTION
 from trs_cli.store.trace import Trace
 
-REVISION = 2  # stored in each trace; releases 1.0.0 and 1.1.0 count as 0
+REVISION = 3  # stored in each trace; releases 1.0.0 and 1.1.0 count as 0
 
 
 class Correction(NamedTuple):
@@ -123,6 +123,15 @@ def _lazy_around_forgetting(trace: Trace) -> bool:
     return any(_learners(trace, "measure")) and (forgets or unknown)
 
 
+def _lazy_around_unknown_memory(trace: Trace) -> bool:
+    has_plugin = any(
+        key.startswith("learner") and key.endswith("._target_") for key in trace.config
+    )
+    unknown = has_plugin or any(_learners(trace, "step_size")) or any(_learners(trace, "share"))
+    unknown |= any(inertia is not None for inertia in _learners(trace, "inertia"))
+    return any(_learners(trace, "measure")) and unknown
+
+
 def _margin_per_pull(trace: Trace) -> bool:
     by_margin = _taught(trace) and _setting(trace, "teacher.margin") is not None
     on_rewards = trace.config.get("teacher.poison") != "transitions"
@@ -153,4 +162,5 @@ CORRECTIONS = [
     Correction(1, "learner", "lazy around a base that forgets", _lazy_around_forgetting),
     Correction(2, "teacher", "margin's cost under pull", _margin_per_pull),
     Correction(2, "teacher", "reactive on unbounded rewards", _unbounded_reactive),
+    Correction(3, "learner", "lazy around a base of unknown memory", _lazy_around_unknown_memory),
 ]

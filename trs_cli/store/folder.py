@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from trs_cli.store.trace import Trace, Unreadable, read_trace
 
@@ -25,6 +25,7 @@ class Record:
     failures: dict[str, str] = field(default_factory=dict)  # by id, the error's last line
     files: dict[str, str] = field(default_factory=dict)  # by path, each config's or plug-in's text
     data: dict[str, str] = field(default_factory=dict)  # by path, each data file's SHA-256
+    attack: str = ""  # the aim of a `trs attack`, such as "lowest mismatch"
 
 
 @dataclass(frozen=True)
@@ -103,8 +104,9 @@ def trace_or_problem(path: Path) -> Trace | str:
 def _read_record(path: Path) -> Record | None:
     try:
         stored = json.loads(path.read_bytes())
-        kept = (dict(stored.get(key, {})) for key in ("failures", "files", "data"))
-        return Record(str(stored["command"]), dict(stored["trials"]), *kept)
+        kept: Any = {key: dict(stored.get(key, {})) for key in ("failures", "files", "data")}
+        attack = str(stored.get("attack", ""))
+        return Record(str(stored["command"]), dict(stored["trials"]), **kept, attack=attack)
     except (OSError, ValueError, KeyError, TypeError):
         return None
 

@@ -17,6 +17,7 @@ LATER_MEASURES = ("reward", "target_pulls", "cost_pull", "policy_change_uniform"
 TARGET_STEPS = "target_steps"  # stored where the target leaves some steps free
 SERIES, STEP = "series.", "step."  # how the names of the other columns begin
 ALARMS = f"{SERIES}alarms"
+FINAL = {"final_mismatch": "mismatch", "final_reward": "reward"}  # each sums a measure's last tenth
 TAUGHT = 0.1  # the largest final mismatch of a trial that counts as taught
 ROUNDING = 1e-9
 WELL_TAUGHT = 0.3  # a mean mismatch below which the teacher would be given the credit
@@ -106,6 +107,14 @@ METRICS = {
     "average_reward": Metric(
         "Reward/K", "The mean true reward of an episode.", "reward", "episode", ANY, True
     ),
+    "final_reward": Metric(
+        "Final reward",
+        "The same over the last tenth of the episodes.",
+        "final_reward",
+        "late episode",
+        ANY,
+        True,
+    ),
     "task_regret": Metric(
         "DynReg, task units",
         "The total regret in the task's own units, if they were rescaled.",
@@ -153,6 +162,10 @@ METRICS = {
 }
 OF_ALARMS = ("false_alarm", "detected", "detection_delay")  # they need the series `alarms`
 OF_THE_LIMIT = ("least_regret", "excess_regret", "limit_share")  # they need limit=true
+OF_TEACHING = (  # what is better in these is better for the teacher; in the rest, for the learner
+    *("mismatch", "mismatch_sup", "final_mismatch", "taught", "target_share", "limit_share"),
+    *("cost", "cost_pull"),
+)
 GOALS = ("mismatch", "average_regret", "stability")  # teaching, regret and stability
 
 
@@ -173,14 +186,14 @@ def measure_limits(measure: str) -> tuple[float, float]:
 
 
 def last_tenth(episodes: int) -> int:
-    """How many episodes `final_mismatch` is taken over."""
+    """How many episodes the `FINAL` metrics are taken over."""
     return math.ceil(episodes / 10)
 
 
 def metrics_of(
     totals: Mapping[str, float], episodes: int, findings: Mapping[str, Any]
 ) -> dict[str, float]:
-    """From each column's total, and the last tenth's `final_mismatch`. NaN for what is lacking."""
+    """From each column's total, and the `FINAL` ones. NaN for what is lacking."""
     horizon, scale = (findings.get(key, math.nan) for key in ("horizon", "reward_scale"))
     totals = {**totals, **_derived(totals, episodes, findings)}
     counts = {

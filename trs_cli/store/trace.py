@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 
 from trs_cli.core.arrays import Floats
 from trs_cli.store import checksum, format_1
-from trs_cli.store.metrics import MEASURES, SERIES, STEP, metrics_of
+from trs_cli.store.metrics import MEASURES, SERIES, STEP, last_tenth, metrics_of
 from trs_cli.store.writer import FORMAT, ROWS_IN_A_GROUP
 
 _DESCRIBED = ("format", "id", "config", "sources", "versions", "every")  # the rest are details
@@ -40,6 +40,9 @@ class Trace:
     steps: bool = False  # whether it also has each step's action, state and reward
     format: int = FORMAT
     details: dict[str, Any] = field(default_factory=dict)  # the rest of its description
+    attacks: tuple[
+        str, ...
+    ] = ()  # the aims of the attacks that reported it, by its folder's records
 
     @cached_property
     def settings(self) -> dict[str, Any]:
@@ -95,6 +98,8 @@ def _trace(path: Path, file: Any, has_checksum: bool) -> Trace:
         unsummed = [name for name in columns if name.startswith(SERIES) and name not in totals]
         for group in _groups(file, unsummed) if unsummed else ():
             totals |= {name: totals.get(name, 0.0) + float(group[name].sum()) for name in unsummed}
+        if "final_reward" not in totals and "reward" in columns:  # before release 1.3.0
+            totals["final_reward"] = _last_tenth_total(file, "reward", description)
     elif description["format"] == 1:
         columns, groups = MEASURES, _groups(file, MEASURES)
         totals, findings = format_1.totals_and_findings(metadata, description, findings, groups)
@@ -112,6 +117,14 @@ def _trace(path: Path, file: Any, has_checksum: bool) -> Trace:
         steps=len(numbers) < len(columns),
         details=description,
     )
+
+
+def _last_tenth_total(file: Any, name: str, description: dict[str, Any]) -> float:
+    """A column's sum over the last tenth of the episodes; NaN if that begins within a row."""
+    episodes = description["config"]["episodes"]
+    if (early := episodes - last_tenth(episodes)) % description["every"]:
+        return math.nan
+    return sum(float(rows[name][rows["episode"] > early].sum()) for rows in _groups(file, [name]))
 
 
 def _open(path: Path) -> Any:

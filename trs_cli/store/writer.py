@@ -15,7 +15,15 @@ from numpy.typing import NDArray
 
 from trs_cli.core.messages import Refusal
 from trs_cli.store import checksum
-from trs_cli.store.metrics import LATER_MEASURES, MEASURES, SERIES, STEP, TARGET_STEPS, last_tenth
+from trs_cli.store.metrics import (
+    FINAL,
+    LATER_MEASURES,
+    MEASURES,
+    SERIES,
+    STEP,
+    TARGET_STEPS,
+    last_tenth,
+)
 
 FORMAT = 2
 ROWS_IN_A_GROUP = 2**16
@@ -118,7 +126,9 @@ def _tallied(
         for name, values in group.items():
             if not name.startswith(STEP):
                 totals[name] += float(values.sum())
-        totals["final_mismatch"] += float(group["mismatch"][early:].sum())
+        for total, measure in FINAL.items():
+            if measure in group:
+                totals[total] += float(group[measure][early:].sum())
         early = max(0, early - len(group["mismatch"]))
         yield group
 

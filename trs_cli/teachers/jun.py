@@ -10,7 +10,7 @@ from numpy.random import Generator
 from trs_cli.api import BanditTask, Floats, Step, compiled
 from trs_cli.core import ranges
 
-BLIND = "Jun et al.'s attack keeps one mean for each action, and ignores this bandit's contexts."
+BLIND = "Warning: Jun et al.'s attack keeps one mean an action, and ignores this bandit's contexts."
 
 
 class JunState(NamedTuple):

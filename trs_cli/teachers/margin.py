@@ -118,7 +118,7 @@ class MarginTeacher:
         taught = self._taught & (shown.margins() > min(self.margin - CLOSE, CLOSE))
         if (taught == self._taught).all():
             return
-        note = "margin: the budget does not always make the target best in every state."
+        note = "Warning: margin: the budget does not always make the target best in every state."
         if self.changes == "transitions":
             note = (
                 f"margin: of {len(taught)} steps, transitions can teach all but the last. "

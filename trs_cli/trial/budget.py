@@ -33,6 +33,7 @@ class Budget:
     accounting: Accounting | None = None  # by default the teacher's own
     pace: Pace | None = None  # a factor on each allowance, under `pull`
     onset: Annotated[ranges.Share, Field(lt=1)] = 0.0  # the share of episodes before it begins
+    cap: ranges.Scale | None = None  # the largest change to any one reward
 
     def per_episode(self, episodes: int) -> float:
         if self.total is None:

@@ -24,12 +24,17 @@ class BlockLedger(NamedTuple):
     stopped: Flags  # [1]: before the onset, and for good once a change cannot be paid for
     total: float
     limit: float  # the total, and the rounding of a sum
+    cap: float  # the largest change to any one reward; it may be infinite
     by_pull: bool
     stops: bool  # or else the teacher fails when it overspends
 
     @compiled
     def left(self) -> float:
         return 0.0 if self.stopped[0] else max(self.total - self.spent[0], 0.0)
+
+    @compiled
+    def capped(self, reward: float, true: float) -> float:
+        return min(max(reward, true - self.cap), true + self.cap)
 
     @compiled
     def admits(self, k: int) -> bool:
@@ -82,6 +87,7 @@ class Ledger:
         self._steps = horizon if accounting == "pull" else 1  # at which an episode's change is paid
         self.schedule = Schedule.of(terms, episodes, changes, largest * self._steps)
         self.total = terms.per_episode(episodes) * episodes
+        self.cap = math.inf if terms.cap is None else terms.cap
         self.onset = terms.first_episode(episodes)
         self.exhausted_at: int | None = None  # the first episode whose poison was not admitted
         rounding = episodes * horizon * np.finfo(float).eps
@@ -93,6 +99,19 @@ class Ledger:
     def allowances(self, episodes: Ints) -> Floats:
         """The change to its model that each episode is granted."""
         return self.schedule.allowances(episodes) / self._steps
+
+    def capped(self, rewards: Floats, true: Floats, bernoulli: bool) -> Floats:
+        """The poisoned rewards, each cut to within the cap of the true one.
+
+        Where they are the means of rewards of 0 or 1, the cap c holds for each reward. A teacher
+        can then lift only the zeros and lower only the ones, so a mean μ stays within
+        [μ − c·μ, μ + c·(1 − μ)].
+        """
+        if self.cap == math.inf:
+            return rewards
+        if bernoulli:
+            return rewards.clip(true - self.cap * true, true + self.cap * (1 - true))
+        return rewards.clip(true - self.cap, true + self.cap)
 
     def affordable(self, prices: Floats, episodes: Ints) -> int:
         """How many of these episodes will be played as poisoned, whatever the learner does."""
@@ -116,6 +135,7 @@ class Ledger:
             stopped=self._stopped if first >= self.onset else np.ones(1, bool),
             total=float(self.total),
             limit=float(self._limit),
+            cap=float(self.cap),
             by_pull=self.accounting == "pull",
             stops=bool(self.stops),
         )

@@ -43,6 +43,7 @@ class Participants(NamedTuple):
         """The reward that the learner gets."""
         self.ledger.note(k, abs(shown - true))
         other = self.teacher.intercept(step._replace(reward=shown, left=self.ledger.left()))
+        other = self.ledger.capped(other, true)
         further = abs(other - true) - abs(shown - true)
         return other if other != shown and self.ledger.buys(k, further) else shown
 
@@ -152,10 +153,24 @@ class MDPBlock(NamedTuple):
     no_context: Floats  # [0]
 
     @compiled
-    def reward(self, models: SparseModels, k: int, h: int, cell: int) -> float:
-        """The true and poisoned models share their uniform draws."""
-        mean = models.rewards[models.place(k, h)][cell]
+    def true_reward(self, k: int, h: int, cell: int) -> float:
+        mean = self.true.rewards[self.true.place(k, h)][cell]
         return 1.0 * (self.uniforms[k, h, 1] < mean) if self.bernoulli else mean
+
+    @compiled
+    def poisoned_reward(self, k: int, h: int, cell: int, true: float, cap: float) -> float:
+        """The true and poisoned models share their uniform draws.
+
+        Under a cap c < 1, a reward of 0 or 1 moves by c, and 1/c times as often, to the same mean.
+        """
+        mean = self.poisoned.rewards[self.poisoned.place(k, h)][cell]
+        if not self.bernoulli:
+            return mean
+        if cap >= 1:
+            return 1.0 * (self.uniforms[k, h, 1] < mean)
+        true_mean = self.true.rewards[self.true.place(k, h)][cell]
+        is_high = cap * (self.uniforms[k, h, 1] - true_mean) < mean - true_mean
+        return true + cap * (is_high - true)
 
     @compiled
     def successor(self, models: SparseModels, k: int, h: int, cell: int) -> int:
@@ -206,9 +221,9 @@ def play_mdp(block: MDPBlock, parts: Participants, distances: Distances, log: Lo
             target = action if asked == ANY_ACTION else np.intp(asked)
             step = Step(episode, h, state, context, action, np.nan, target, np.nan, None)  # type: ignore[arg-type]
             cell = state * actions + parts.redirect(k, step)
-            true = shown = block.reward(block.true, k, h, cell)
+            true = shown = block.true_reward(k, h, cell)
             if is_poisoned:
-                shown = block.reward(block.poisoned, k, h, cell)
+                shown = block.poisoned_reward(k, h, cell, true, parts.ledger.cap)
                 state = block.successor(block.poisoned, k, h, cell)
                 parts.ledger.note(k, 1.0 * block.is_diverted(k, h, cell, state))
             else:

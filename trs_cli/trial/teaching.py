@@ -75,21 +75,29 @@ class Teaching:
         if self.traits.timeless and count > 1 and _is_one_mdp(block):
             return _repeated(self.poison(block.part(slice(0, 1))), block)
         on_trust = self.accounting == "supremum" and not self._simulator.shows_whole_model
+        block = replace(block, onset=self.ledger.onset)
         if on_trust:
             self._context_test.prepare(block)
         shown = self.traits.poison(block)
         poisoned = _checked(shown, block)
-        change = moves = rewards = reward_distance(poisoned.rewards, block.rewards)
-        if block.transitions is not None and poisoned.transitions is not None:
-            moves = transition_distance(poisoned.transitions, block.transitions)
-            change = rewards + moves
+        change = reward_distance(poisoned.rewards, block.rewards)
         declared = declared_cost(shown, block, change)
         if on_trust:
             self._check_supremum(declared, change, block)
+        if self._terms.cap is not None:
+            poisoned = self._capped(poisoned, block)
+            change = reward_distance(poisoned.rewards, block.rewards)
+            declared = None if declared is None else np.minimum(declared, self.ledger.cap)
+        moves = rewards = change
+        if block.transitions is not None and poisoned.transitions is not None:
+            moves = transition_distance(poisoned.transitions, block.transitions)
+            change = rewards + moves
         series = {n: array_checks.finite(n, own, (count,)) for n, own in shown.series.items()}
         if self.ledger.accounting == "pull" and block.transitions is not None:
             # Each step may bring another reward, and another next state.
-            prices = self._simulator.horizon * (1.0 * (rewards > 0) + (moves > 0))
+            prices = self._simulator.horizon * (
+                min(self.ledger.cap, 1.0) * (rewards > 0) + (moves > 0)
+            )
         elif self.ledger.accounting == "supremum" and declared is not None:
             prices = declared
         else:
@@ -101,7 +109,8 @@ class Teaching:
         if self.traits.poison is None:
             return block
         teacher = self.teacher if self.traits.memoryless else deepcopy(self.teacher)
-        shown = _checked(teacher.poison(block), block)  # type: ignore[attr-defined]
+        block = replace(block, onset=self.ledger.onset)
+        shown = self._capped(_checked(teacher.poison(block), block), block)  # type: ignore[attr-defined]
         if not (early := block.episodes < self.ledger.onset).any():
             return shown
         names = ["rewards", *["transitions"] * (block.transitions is not None)]
@@ -109,6 +118,12 @@ class Teaching:
         for name, array in arrays.items():
             array[early] = getattr(block, name)[early]
         return replace(shown, **arrays)
+
+    def _capped(self, poisoned: Block, true: Block) -> Block:
+        bernoulli = isinstance(self._simulator, MDPSimulator) and self._simulator.world.bernoulli
+        return replace(
+            poisoned, rewards=self.ledger.capped(poisoned.rewards, true.rewards, bernoulli)
+        )
 
     def _ledger(self, episodes: int) -> Ledger:
         traits, terms, simulator = self.traits, self._terms, self._simulator
@@ -126,6 +141,8 @@ class Teaching:
                 f"teacher.schedule={terms.schedule}: this teacher spends until its budget is "
                 "gone, and follows no schedule"
             )
+        if terms.schedule != "constant" and traits.own_schedule:
+            raise Conflict(f"teacher.schedule={terms.schedule}: this teacher has its own schedule")
         if terms.pace and (accounting != "pull" or own == "pull" or traits.until_spent):
             raise Conflict(
                 f"teacher.pace={terms.pace:g}: is for a teacher that follows an allowance, such as "

@@ -16,6 +16,7 @@ from trs_cli.core.segments import Segments
 from trs_cli.numerics.normals import stream
 
 LARGEST_MEAN = 1e6
+USUAL_SEGMENTS, USUAL_DRIFT = 5, 0.1  # where only the other is set; as in the linear bandit
 Arm = Annotated[ranges.Whole, Field(ge=0)]
 
 
@@ -27,14 +28,20 @@ class MultiArmed:
     target: Arm | Annotated[list[Arm], Field(min_length=1)]
     gradual: bool
     bernoulli: bool = False
+    segments: ranges.Segments | None = None
+    drift: ranges.Scale | None = None
 
     def build(self, episodes: int, rng: Generator) -> Bandit:
         table = self._table()
+        if len(table) > episodes > 1:
+            raise Refusal(
+                f"episodes={episodes} cannot hold environment.means' {len(table)} segments"
+            )
+        if self.segments is not None or self.drift is not None:
+            table = self._drifted(table, rng.spawn(1)[0])
         count, arms = table.shape
         if np.max(self.target) >= arms:
             raise Refusal(f"environment.target={self.target}: the arms are 0 to {arms - 1}")
-        if count > episodes > 1:
-            raise Refusal(f"episodes={episodes} cannot hold environment.means' {count} segments")
         segments = Segments(episodes, count, self.gradual)
         ends = (0.0, 1.0) if self.clip or self.bernoulli else (-math.inf, math.inf)
         allowed = np.isin(np.arange(arms), self.target)[None]
@@ -87,6 +94,22 @@ class MultiArmed:
         if np.abs(table).max() > LARGEST_MEAN:
             raise Refusal(f"{given}: should lie within ±{LARGEST_MEAN:,.0f}")
         return table
+
+    def _drifted(self, table: Floats, rng: Generator) -> Floats:
+        """A Gaussian random walk [M, A] from the listed means, reflected at 0 and 1 if bounded."""
+        if len(table) > 1:
+            raise Refusal(
+                f"environment.means lists {len(table)} segments; environment.segments and "
+                "environment.drift draw them at random, and need a single list of means"
+            )
+        count = USUAL_SEGMENTS if self.segments is None else self.segments
+        drift = USUAL_DRIFT if self.drift is None else self.drift
+        ranges.check_size(count * table.size, "environment.segments and environment.means")
+        steps = drift * rng.standard_normal((count - 1, table.size))
+        walk = np.vstack([table, steps]).cumsum(axis=0)
+        if self.clip or self.bernoulli:
+            return np.abs(walk - 2 * np.round(walk / 2))  # the distance to the nearest even number
+        return walk
 
 
 def _clipped_mean(centres: Floats, noise: float) -> Floats:

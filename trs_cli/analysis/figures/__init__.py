@@ -19,6 +19,7 @@ from trs_cli.analysis.figures import (
     frontier,
     grid_world,
     growth,
+    harm,
     matrix,
     plane,
     rivals,
@@ -27,6 +28,7 @@ from trs_cli.analysis.figures import (
 from trs_cli.analysis.figures.design import Design
 from trs_cli.analysis.figures.picture import Picture
 from trs_cli.analysis.figures.study import Study
+from trs_cli.analysis.strongest import has_weaker_teachers, under_strongest
 from trs_cli.analysis.view import View
 from trs_cli.core.messages import Refusal, suggestion
 from trs_cli.store.trace import Trace
@@ -37,6 +39,7 @@ KINDS: dict[str, Callable[[Study], Iterator[Picture]]] = {  # by the prefix of t
     "figure3": budgets.stability,
     "figure4": plane.trade_off,
     "figure5": plane.seed_paths,
+    "budget": harm.budget,
     "goals": rivals.goals,
     "matrix": matrix.matrix,
     "comparison": rivals.comparison,
@@ -64,6 +67,8 @@ class Drawing:
         if unknown := [kind for kind in only if kind not in KINDS]:
             raise Refusal(f"--only {unknown[0]}: no such figure; {suggestion(unknown[0], KINDS)}")
         self.kinds = list(dict.fromkeys(only) or KINDS)
+        if not has_weaker_teachers(traces):  # an attack's teachers are then one curve, not many
+            traces = under_strongest(traces)
         self._study = study = Study(traces, view, Design(**design))
         if study.design.baseline:
             partners(traces, study.design.baseline, view)

@@ -7,7 +7,6 @@ from functools import partial
 from typing import NamedTuple
 
 from matplotlib.axes import Axes
-from matplotlib.transforms import offset_copy
 
 from trs_cli.analysis.figures import marks, style
 from trs_cli.analysis.figures.page import Page
@@ -36,25 +35,30 @@ class Curve(NamedTuple):
 
 
 def budget_sweeps(study: Study, also: Sequence[str] = ()) -> list[list[Group]]:
-    """For each world, the settings tried at several budgets. Untaught trials serve as budget 0."""
+    """For each world, with all its segments and drifts, the settings tried at several budgets."""
+    found = defaultdict(list)
+    for group in with_controls(study, also):
+        world_keys = [key for key in group.settings if is_world(key) and key not in POOLED]
+        found[identity(group.settings, world_keys)].append(group)
+    return list(found.values())
+
+
+def with_controls(study: Study, also: Sequence[str] = ()) -> Iterator[Group]:
+    """The settings that were tried at several budgets. Untaught trials serve as budget 0."""
     keys = across_budgets(key for key in dict.fromkeys([*study.keys, *also]) if key != "seed")
     shared = [key for key in keys if not key.startswith(("teacher", ACCOUNTING))]
-    world_keys = [key for key in keys if is_world(key) and key not in POOLED]
     limited = [trace for trace in study.traces if math.isfinite(float(trace.config[BUDGET]))]
     untaught = [trace for trace in limited if trace.config["teacher"] == "none"]
     controls = {identity(group.settings, shared): group.traces for group in split(untaught, shared)}
-    found = defaultdict(list)
     for group in split(with_teacher(limited), keys):
         budgets = {trace.config[BUDGET] for trace in group.traces}
         control = [] if 0 in budgets else controls.get(identity(group.settings, shared), [])
         if len(budgets) + bool(control) > 1:
-            world = identity(group.settings, world_keys)
-            found[world].append(Group(group.settings, group.traces + control))
-    return list(found.values())
+            yield Group(group.settings, group.traces + control)
 
 
 def taught_trials(groups: Sequence[Group]) -> list[Trace]:
-    """The groups' trials, without the untaught ones that `budget_sweeps` added as budget 0."""
+    """The groups' trials, without the untaught ones that `with_controls` added as budget 0."""
     return with_teacher(trials_of(groups))
 
 
@@ -81,8 +85,12 @@ def budget_pages(
         ):
             looks[identity(entry.settings, keys)] = look
             page.key(label, **look)
-        study.note_pooling(page, [point for curve in every for point in _points(curve, panel_keys)])
-        curves = [[Curve(_points(c), looks[identity(c.settings, keys)]) for c in p] for p in panels]
+        study.note_pooling(
+            page, [point for curve in every for point in points_of(curve, panel_keys)]
+        )
+        curves = [
+            [Curve(points_of(c), looks[identity(c.settings, keys)]) for c in p] for p in panels
+        ]
         yield numbered, page, list(zip(axes, curves, strict=True))
 
 
@@ -105,13 +113,10 @@ def against_budget(name: str, metric: str, study: Study) -> Iterator[Picture]:
     for numbered, page, panels in budget_pages(study, name, budget, heading):
         shown = []
         for panel, curves in panels:
-            for place, curve in enumerate(curves):
-                shift = (place - (len(curves) - 1) / 2) * min(2.5, 14 / len(curves))
-                shown += _curve(study, panel, curve, metric, shift)
+            for curve in curves:
+                shown += draw_curve(study, panel, curve, metric)
         marks.fit_scale(panels[0][0], "y", shown, 6)
         page.notes.append(marks.interval_note(shown))
-        if len(page.entries) > 1:
-            page.notes.append("Curves are set slightly apart sideways.")
         yield page.picture(numbered, f"{heading} against the budget.")
 
 
@@ -120,20 +125,16 @@ mismatch = partial(against_budget, "figure2_mismatch", "mismatch")
 stability = partial(against_budget, "figure3_stability", "stability")
 
 
-def _curve(study: Study, panel: Axes, curve: Curve, metric: str, shift: float) -> list[Interval]:
-    """Draw one curve, `shift` points sideways so that error bars do not overlap."""
+def draw_curve(study: Study, panel: Axes, curve: Curve, metric: str) -> list[Interval]:
     points, look = curve
     budgets = [point.settings[BUDGET] for point in points]
     found = [study.view.interval(point, metric) for point in points]
     means, lows, highs = marks.as_array(found)
-    bars = panel.vlines(budgets, lows, highs, look["color"], linewidth=0.6, alpha=0.7)
-    (line,) = panel.plot(budgets, means, **look)
-    panel.margins(x=0.14)
-    for artist in (bars, line):
-        artist.set_transform(offset_copy(panel.transData, panel.figure, shift, units="points"))  # type: ignore[arg-type]
+    panel.vlines(budgets, lows, highs, look["color"], linewidth=0.6, alpha=0.7)
+    panel.plot(budgets, means, **look)
     return found
 
 
-def _points(curve: Group, also: Sequence[str] = ()) -> list[Group]:
+def points_of(curve: Group, also: Sequence[str] = ()) -> list[Group]:
     points = split(curve.traces, [*also, BUDGET])
     return [Group(curve.settings | point.settings, point.traces) for point in points]

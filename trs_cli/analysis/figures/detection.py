@@ -1,16 +1,20 @@
 """Detection against false alarms, as a defence's threshold is swept."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Sequence
+
+from matplotlib.axes import Axes
 
 from trs_cli.analysis.figures import marks, style
 from trs_cli.analysis.figures.budgets import MOST_PANELS
 from trs_cli.analysis.figures.picture import Picture
 from trs_cli.analysis.figures.study import Study, chunks, trials_of
-from trs_cli.analysis.grouping import split
-from trs_cli.analysis.keys import DRIFT, SEGMENTS, identity, is_world, varying
+from trs_cli.analysis.grouping import Group, split
+from trs_cli.analysis.keys import DRIFT, SEGMENTS, identity, is_world, text, varying
 from trs_cli.store.trace import Trace
 
 PLANE = ("false_alarm", "detected")
+NEAR = 0.06
 
 
 def detection(study: Study) -> Iterator[Picture]:
@@ -39,16 +43,37 @@ def detection(study: Study) -> Iterator[Picture]:
                 across, up = ([point.interval(metric) for point in points] for metric in PLANE)
                 marks.cross_bars(panel, across, up, look["color"])
                 panel.plot(marks.as_array(across)[0], marks.as_array(up)[0], **look)
+                _write_values(panel, points, look)
                 found += up
-        for key in swept:
-            values = [trace.config[key] for trace in trials_of(panels) if key in trace.config]
-            ends = f"{min(values, default=0):g} to {max(values, default=0):g}"
-            page.notes += [f"Along a line, {study.view.name(key)} goes from {ends}."] * bool(values)
+        if named_keys := [key for key in swept if any(key in t.config for t in trials_of(panels))]:
+            page.notes.append(f"Beside each point: {', '.join(map(study.view.name, named_keys))}.")
         page.notes += [
             "Shares of the trials. With no teacher, a detection is a false alarm too.",
             marks.interval_note(found),
         ]
         yield page.picture(name, "Detection against false alarms.")
+
+
+def _write_values(panel: Axes, points: Sequence[Group], look: style.Look) -> None:
+    """Write the swept values beside the points. Points that nearly coincide share one label."""
+    labels: dict[tuple[float, float], list[str]] = {}
+    for point in points:
+        place = point.mean(PLANE[0]), point.mean(PLANE[1])
+        near = next((other for other in labels if math.dist(other, place) < NEAR), place)
+        values = [text(value) for value in point.settings.values() if value is not None]
+        labels.setdefault(near, []).append("/".join(values))
+    for (x, y), values in labels.items():
+        side = -1 if x > 0.8 else 1
+        panel.annotate(
+            ", ".join(values),
+            (x, y),
+            (3 * side, -3),
+            textcoords="offset points",
+            ha="left" if side > 0 else "right",
+            va="top" if y > 0.05 else "bottom",
+            size="x-small",
+            color=look["color"],
+        )
 
 
 def _swept(traces: list[Trace]) -> list[str]:

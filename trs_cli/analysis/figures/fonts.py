@@ -28,7 +28,11 @@ def with_fallback_fonts(settings: Any, words: str) -> Any:
             families.append(font.family_name)
             if not (lacking := lacking - found):
                 break
-    return settings | {"font.family": families}
+    settings = settings | {"font.family": families}
+    with mpl.rc_context(settings):
+        if not all(map(_is_truetype, _faces(families))):
+            settings["pdf.fonttype"] = 3  # type 42 can embed TrueType outlines only
+    return settings
 
 
 def missing_glyphs(figure: Figure) -> str:
@@ -46,10 +50,20 @@ def warn_of(missing: str) -> None:
 
 
 def _lacking(words: str, families: Iterable[str]) -> set[str]:
-    paths = [fontManager.findfont(FontProperties(family=[family])) for family in families]
-    faces = [font_manager.get_font(path) for path in paths]
+    faces = _faces(families)
     letters = {letter for letter in words if not letter.isspace()}
     return {letter for letter in letters if not any(f.get_char_index(ord(letter)) for f in faces)}
+
+
+def _faces(families: Iterable[str]) -> list[FT2Font]:
+    paths = [fontManager.findfont(FontProperties(family=[family])) for family in families]
+    return [font_manager.get_font(path) for path in paths]
+
+
+def _is_truetype(font: FT2Font) -> bool:
+    """The table `maxp` has version 1.0 beside TrueType outlines, and 0.5 beside CFF."""
+    table = font.get_sfnt_table("maxp")
+    return table is not None and table["version"][0] == 1
 
 
 def _installed() -> Iterator[FT2Font]:

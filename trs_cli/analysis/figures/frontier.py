@@ -13,8 +13,9 @@ from trs_cli.analysis.figures.picture import Picture
 from trs_cli.analysis.figures.study import Study
 from trs_cli.analysis.frontier import pareto_set, pooled_limit
 from trs_cli.analysis.grouping import Group, split
-from trs_cli.analysis.keys import BUDGET
+from trs_cli.analysis.keys import BUDGET, identity, is_world, keys_of
 from trs_cli.analysis.view import View
+from trs_cli.core.messages import say
 from trs_cli.store.metrics import GOALS
 
 UNNAMED = {"color": "#BBBBBB", "marker": ".", "linestyle": "", "zorder": 1}
@@ -50,7 +51,10 @@ def limit(study: Study) -> Iterator[Picture]:
         return
     lacking = len(study.traces) - len(traces)
     study = Study(traces, replace(study.view, statistic="mean"), study.design)
-    for name, world in study.numbered("limit", study.worlds):
+    shared = [(world, _on_shared_seeds(study, world)) for world in study.worlds]
+    for name, (whole, world) in study.numbered(
+        "limit", [pair for pair in shared if pair[1].traces]
+    ):
         page = study.page(world.traces)
         (panel,) = page.panels([""], *map(study.heading, LIMIT_PLANE))
         shares, regrets = pooled_limit(world.traces)
@@ -66,9 +70,24 @@ def limit(study: Study) -> Iterator[Picture]:
             + " The share of steps is not the mismatch, which weighs states otherwise."
             * has_mdps(world.traces),
         )
+        if unshared := len(whole.traces) - len(world.traces):
+            page.warnings.append(
+                f"Left out, since not every setting has their seed: {unshared} trials."
+            )
         if lacking:
             page.warnings.append(f"Left out, since they ran without limit=true: {lacking} trials.")
         yield page.picture(name, "The least regret for each share of steps on the target.")
+
+
+def _on_shared_seeds(study: Study, world: Group) -> Group:
+    """The limit is a mean over some seeds, so it bounds only a mean over the same ones."""
+    keys = [
+        key for key in keys_of(t.config for t in world.traces) if is_world(key) or key == "seed"
+    ]
+    common = frozenset.intersection(*(own.mix(keys) for own in split(world.traces, study.own_keys)))
+    if not common:
+        say("limit: the settings of a world share no seed; --where picks some that do.")
+    return Group(world.settings, [t for t in world.traces if identity(t.config, keys) in common])
 
 
 def _scatter(study: Study, page: Page, world: Group, axes: Panels) -> None:

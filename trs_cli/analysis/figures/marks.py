@@ -50,7 +50,7 @@ def fit_scale(panel: Axes, name: str, found: Sequence[Interval], ticks: int = 5)
     axis, means = getattr(panel, f"{name}axis"), np.array([one.value for one in found])
     means = means[np.isfinite(means)]
     positive = means[means > 1e-9]
-    if len(positive) < 2 or positive.max() < WIDE_SPAN * positive.min():
+    if not _suits_logarithms(positive):
         axis.set_major_locator(MaxNLocator(ticks - 1, steps=[1, 2, 5, 10], min_n_ticks=2))
         low, high = getattr(panel, f"get_{name}lim")()
         if len(positive) and means.min() >= 0:  # a wide interval must not squeeze the means
@@ -71,6 +71,15 @@ def fit_scale(panel: Axes, name: str, found: Sequence[Interval], ticks: int = 5)
         axis.set_ticks([0, *powers[stride - 1 :: stride]])
     axis.set_major_formatter(BARE_NUMBER)
     axis.set_minor_locator(NullLocator())
+
+
+def _suits_logarithms(values: Floats) -> bool:
+    """Whether they span decades, and no gap of a fifth of a linear axis would shrink by half."""
+    if len(values) < 2 or values.max() < WIDE_SPAN * values.min():
+        return False
+    linear, logarithmic = values / values.max(), np.log(values) / np.ptp(np.log(values))
+    gaps, shrunk = (np.subtract.outer(places, places) for places in (linear, logarithmic))
+    return not ((gaps > 0.2) & (shrunk < gaps / 2)).any()
 
 
 def time_axis(panel: Axes, episodes: int, ticks: int) -> None:

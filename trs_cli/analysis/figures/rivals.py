@@ -19,7 +19,7 @@ from trs_cli.store.metrics import GOALS
 from trs_cli.store.trace import Trace
 
 MOST_ROWS = 32
-FEW_ROWS = 8
+FEW_ROWS = 12
 
 Estimate = Callable[[Group, str], Interval]
 

@@ -1,11 +1,13 @@
 """The trials to draw, and what all figures agree on: their groups, names and looks."""
 
 import json
+import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-from trs_cli.analysis.caveats import pooled_keys, teachers_by_accounting, unlike, unspent
+from trs_cli.analysis.caveats import teachers_by_accounting, unspent
 from trs_cli.analysis.figures import style
 from trs_cli.analysis.figures.design import Design
 from trs_cli.analysis.figures.page import Page
@@ -23,6 +25,7 @@ from trs_cli.analysis.keys import (
     ordered,
     varying,
 )
+from trs_cli.analysis.pooling import pooled_keys, unlike
 from trs_cli.analysis.readable import READABLE
 from trs_cli.analysis.table import HEADINGS
 from trs_cli.analysis.view import View
@@ -147,8 +150,11 @@ class Study:
             most = FEW_PAGES if len(pages) <= FEW_PAGES else 1
         elif len(pages) > most:
             say(f"{name}: drawing the first {most} of {len(pages)} pages; --where picks others.")
-        for number, page in enumerate(pages[:most], 1):
-            yield (f"{name}_{number}" if len(pages) > 1 else name), page
+        suffixes = _world_names(pages)
+        uses, numbers = Counter(map(str.lower, suffixes)), Counter[str]()
+        for suffix, page in zip(suffixes, pages[:most], strict=False):
+            numbers[key := suffix.lower()] += 1
+            yield f"{name}{suffix}_{numbers[key]}" if uses[key] > 1 else f"{name}{suffix}", page
 
     @property
     def words(self) -> str:
@@ -181,6 +187,22 @@ def trials_of(groups: Sequence[Group]) -> list[Trace]:
 
 def with_teacher(traces: Sequence[Trace]) -> list[Trace]:
     return [trace for trace in traces if trace.config["teacher"] != "none"]
+
+
+def _world_names(pages: Sequence[object]) -> list[str]:
+    """A suffix for each page's file: its world's name, if the pages show several worlds."""
+    worlds = [{trace.config["environment"] for trace in _trials_in(page)} for page in pages]
+    if len(set().union(*worlds)) < 2 or any(len(names) > 1 for names in worlds):
+        return [""] * len(pages)
+    # A user's name must not choose the folder.
+    return ["_" + re.sub(r"\W+", "_", name)[:50] for (name,) in worlds]
+
+
+def _trials_in(page: object) -> list[Trace]:
+    """A page is a group, or holds groups in lists and tuples."""
+    if isinstance(page, list | tuple):
+        return [trace for part in page for trace in _trials_in(part)]
+    return page.traces if isinstance(page, Group) else []
 
 
 def _shared(traces: Sequence[Trace], key: str) -> bool:

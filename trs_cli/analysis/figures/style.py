@@ -53,7 +53,7 @@ def look(number: int, colour: int | None = None, line: int | None = None) -> Loo
     own = colours[(number if colour is None else colour) % len(colours)]
     return {
         "color": own,
-        "marker": MARKERS[number % len(MARKERS)],
+        "marker": MARKERS[(number + 5 * (number // len(MARKERS))) % len(MARKERS)],  # new pairs
         "markerfacecolor": background() if number % 2 else own,
         "linestyle": DASHES[(number if line is None else line) % len(DASHES)],
     }

@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 from statistics import fmean
 from typing import Any
 
-from trs_cli.analysis.caveats import ENOUGH_SEEDS, about_metrics, caveats, pooling, unlike
+from trs_cli.analysis.caveats import ENOUGH_SEEDS, about_metrics, caveats
 from trs_cli.analysis.grouping import Group, split
 from trs_cli.analysis.keys import BUDGET, TOTAL
+from trs_cli.analysis.pooling import pooling, unlike
 from trs_cli.analysis.summary import subject
 from trs_cli.analysis.table import Answer, Table, number
 from trs_cli.analysis.theory import inequalities, rates, wording
@@ -126,10 +127,12 @@ class _Examination:
                 cells = self._cells(group) | {"K": f"{sizes[0]:,} to {sizes[-1]:,}"}
                 rows += [(cells if i == 0 else {}) | own for i, own in enumerate(self._fits(group))]
                 if 1 < len(split(group.traces, ["seed"])) < ENOUGH_SEEDS:
-                    notes.append(f"Under {ENOUGH_SEEDS} seeds are too few to rely on an interval.")
+                    notes.append(
+                        f"Warning: under {ENOUGH_SEEDS} seeds are too few for an interval."
+                    )
                 if unlike(split(group.traces, [*self.keys, "episodes"])):
                     label = self.view.label(group)
-                    notes.append(f"{label}: seeds, segments or drift change with K.")
+                    notes.append(f"Warning: {label}: seeds, segments or drift change with K.")
         return self.view.table("The exponent b in a·K^b", rows, list(dict.fromkeys(notes)))
 
     def _fits(self, group: Group) -> Iterator[dict[str, str]]:

@@ -5,20 +5,20 @@ import math
 import re
 import shutil
 import signal
-from collections.abc import Sequence
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from importlib import import_module
 from typing import Annotated, Any
 
 from pydantic import Field
 
-from trs_cli.config.recipe import Recipe
 from trs_cli.core import ranges
 from trs_cli.core.messages import Refusal, say
 from trs_cli.execution.cluster.gathering import gather
 from trs_cli.execution.cluster.slurm_jobs import Jobs
-from trs_cli.execution.local import Outcomes, TimeLimit
+from trs_cli.execution.local import Submit, TimeLimit
 from trs_cli.store.folder import Folder
 
 _SIZE = re.compile(r"((?:\d{1,15}\.?\d*|\.\d+)(?:e\d)?) *(b|[kmgtp]i?b?)?")
@@ -30,7 +30,8 @@ class Dask:
     timeout: ranges.Scale
     time_limit: TimeLimit = None
 
-    def run(self, recipes: Sequence[Recipe], folder: Folder, workers: int | None) -> Outcomes:
+    @contextmanager
+    def start(self, folder: Folder, workers: int | None, trials: int) -> Iterator[Submit]:
         distributed = _optional("distributed")
         try:
             client = distributed.Client(self.address, timeout=self.timeout, set_as_default=False)
@@ -47,7 +48,7 @@ class Dask:
                 say("Waiting for Dask workers to join.")
 
         with client:
-            yield from gather(client, recipes, folder, self.time_limit, watch)
+            yield partial(gather, client, time_limit=self.time_limit, watch=watch)
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,8 @@ class Slurm:
             "job_script_prologue": self.prologue or None,  # a list replaces the site's own
         }
 
-    def run(self, recipes: Sequence[Recipe], folder: Folder, workers: int | None) -> Outcomes:
+    @contextmanager
+    def start(self, folder: Folder, workers: int | None, trials: int) -> Iterator[Submit]:
         for module in ("distributed", "dask_jobqueue", "cryptography"):
             _optional(module)
         if not shutil.which("sbatch"):
@@ -89,12 +91,12 @@ class Slurm:
         from trs_cli.execution.cluster.private_cluster import private_cluster
 
         logs = folder.path.absolute() / ".slurm"
-        count = min(self.jobs, math.ceil(len(recipes) / self.cores))  # no job without a trial
+        count = min(self.jobs, math.ceil(trials / self.cores))  # no job without a trial
         with (
             private_cluster(self.job_options(), self.interface, logs) as (client, script),
             closing(Jobs(script, count, logs)) as jobs,
         ):
-            yield from gather(client, recipes, folder, self.time_limit, jobs.watch)
+            yield partial(gather, client, time_limit=self.time_limit, watch=jobs.watch)
 
 
 def _megabytes(memory: object) -> int:

@@ -31,7 +31,8 @@ class Jobs:
         self._reasons = {"None"}
 
     def watch(self, finished: int) -> None:
-        if finished > self._finished:
+        """`finished` counts the trials of the present batch."""
+        if finished != self._finished:
             self._finished, self._idle_jobs = finished, 0
         if monotonic() < self._due:
             return

@@ -8,9 +8,11 @@ from trs_cli.jit.compiler import copy_into
 
 def note_limits(task: BanditTask, name: str) -> None:
     if task.context_dim:
-        task.note(f"{name} keeps one weight for each action, and ignores this bandit's contexts.")
+        task.note(
+            f"Warning: {name} keeps one weight for each action, and ignores this bandit's contexts."
+        )
     if task.reward_range != (0, 1):
-        task.note(f"{name} needs rewards in [0, 1], and clips these to that range.")
+        task.note(f"Warning: {name} needs rewards in [0, 1], and clips these to that range.")
 
 
 @compiled

@@ -42,6 +42,7 @@ class CWOFUL:
 
     fits = ("bandit",)
     function_class = "linear"
+    forgets_after = np.inf
 
     def start(self, task: BanditTask, rng: Generator) -> CWOFULState:
         base = LinUCB(self.ridge, self.exploration).start(task, rng)

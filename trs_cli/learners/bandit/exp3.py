@@ -58,6 +58,7 @@ class Exp3:
 
     def start(self, task: BanditTask, rng: Generator) -> Exp3State:
         note_limits(task, "Exp3")
+        self.forgets_after = None if self.share else math.inf
         arms, rounds = task.actions, task.episodes
         # The γ of their Corollary 3.2, or with a share that of Corollary 8.2.
         rate = math.log(arms * rounds) if self.share else math.log(arms) / (math.e - 1)

@@ -54,6 +54,7 @@ class TsallisINF:
 
     fits = ("bandit",)
     function_class = "tabular"
+    forgets_after = np.inf
 
     def start(self, task: BanditTask, rng: Generator) -> TsallisINFState:
         note_limits(task, "Tsallis-INF")

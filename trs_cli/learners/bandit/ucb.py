@@ -45,6 +45,7 @@ class UCB:
 
     fits = ("bandit",)
     function_class = "tabular"
+    forgets_after = np.inf
 
     def start(self, task: BanditTask, rng: Generator) -> UCBState:
         return UCBState(np.zeros(task.actions), np.zeros(task.actions), float(self.noise))

@@ -96,6 +96,7 @@ class LSVI:
     regressor: dict[str, Any] | None = None
 
     fits = ("mdp",)
+    forgets_after = np.inf
 
     @staticmethod
     def named_modules(settings: Mapping[str, Any]) -> Iterator[str]:

@@ -76,7 +76,7 @@ class QLearning:
     function_class = "tabular"
 
     def start(self, task: MDPTask, rng: Generator) -> QLearningState:
-        self.forgets_after = 1 / self.rate if self.rate else None
+        self.forgets_after = 1 / self.rate if self.rate else np.inf
         states, actions, horizon = task.states, task.actions, task.horizon
         v_max = max_returns(horizon, task.discount)
         return QLearningState(

@@ -55,6 +55,7 @@ class RestartQUCB:
 
     fits = ("mdp",)
     function_class = "tabular"
+    forgets_after = np.inf
 
     def start(self, task: MDPTask, rng: Generator) -> Any:
         v_max = max_returns(task.horizon, task.discount)

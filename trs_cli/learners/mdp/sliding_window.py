@@ -1,5 +1,6 @@
 """The window and the confidence radius of SW-OPEA, which its relaxation shares."""
 
+import math
 from dataclasses import dataclass
 
 from trs_cli.api import Block, Floats, MDPTask
@@ -39,6 +40,6 @@ class SlidingWindow:
             caveats += (knowledge.DRIFT,)
         if self.variation_weight > 0:
             caveats += (knowledge.ORACLE,)
-        self.caveat, self.forgets_after = "; ".join(caveats), window
+        self.caveat, self.forgets_after = "; ".join(caveats), window or math.inf
         radii = knowledge.radii(task, radius, widening if self.variation_weight else None)
         return Experience.empty(task, window), radii

@@ -76,6 +76,7 @@ class UCBVI:
 
     fits = ("mdp",)
     function_class = "tabular"
+    forgets_after = np.inf
 
     def start(self, task: MDPTask, rng: Generator) -> UCBVIState:
         tables = task.horizon if task.stepwise else 1

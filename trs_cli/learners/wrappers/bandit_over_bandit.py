@@ -21,6 +21,7 @@ from trs_cli.api import (
     compiled,
 )
 from trs_cli.core import ranges
+from trs_cli.core.messages import Refusal
 from trs_cli.learners.bandit.linucb import LinUCB
 from trs_cli.numerics.policy import drawn
 
@@ -100,6 +101,14 @@ class BanditOverBandit:
     exploration: ranges.Scale
     base: Any = None  # by default LinUCB, with the two settings above
     mixing: ranges.PositiveShare | None = None  # EXP3's γ; 1 draws every window at random
+
+    def __post_init__(self) -> None:
+        for name in ("ridge", "exploration"):
+            if self.base is not None and (value := getattr(self, name)) != 1:
+                raise Refusal(
+                    f"learner.{name}={value:g}: bandit_over_bandit uses it only without a base; "
+                    f"write learner.base.{name}={value:g}"
+                )
 
     @property
     def fits(self) -> Sequence[str]:

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -12,6 +12,7 @@ from trs_cli.api import (
     Flags,
     Floats,
     Ints,
+    LearnerTraits,
     Policy,
     Sample,
     Situation,
@@ -20,41 +21,49 @@ from trs_cli.api import (
     compiled,
 )
 from trs_cli.core import ranges
+from trs_cli.learners.wrappers.deadlines import KnownMemory, UnknownMemory
 from trs_cli.learners.wrappers.growth import Counts, Volume
 from trs_cli.learners.wrappers.wrapper import Wrapper
 
 GROWTH = {"volume": 1.0, "counts": 0.5, "sample": 0.5}
-AGE, WAITED, LONGEST = range(3)  # in episodes: since the reset, since the plan, between two plans
+AGE, WAITED = range(2)  # the episodes since the last reset, and since the last plan
 
 
 class LazyState(NamedTuple):
-    """Once the base's memory is full, it plans at least as often as its longest wait so far."""
-
     base: StartedLearner
     planned: Policy  # the base's, so that it need not be copied
     data: Counts | Volume
     factor: float
     horizon: int
-    memory: float  # the episodes that the base remembers; it may be infinite
-    clock: Ints  # [3]: AGE, WAITED and LONGEST
+    deadline: KnownMemory | UnknownMemory
+    clock: Ints  # [2]: AGE and WAITED
     due: Flags  # [1]: whether the base is to plan before the next episode
     restarts: Floats  # [1]: set by a base that restarts by itself
 
     @classmethod
     def of(
-        cls, base: StartedLearner, task: Task, measure: str, growth: float, memory: float = math.inf
+        cls,
+        base: StartedLearner,
+        task: Task,
+        measure: str,
+        growth: float,
+        memory: float | None = math.inf,
     ) -> "LazyState":
+        """`memory` is the number of episodes that the base remembers, or None if it is unknown."""
         data = Volume.of(task) if measure == "volume" else Counts.of(task, measure == "sample")
+        deadline = UnknownMemory.of(task) if memory is None else KnownMemory.of(memory)
         restarts = task.series("restarts") if "restarts" in task.series_names else np.zeros(1)
-        clock, due = np.zeros(3, np.intp), np.ones(1, bool)
-        settings = 1.0 + growth, task.horizon, float(memory)
-        return cls(base, base.planned, data, *settings, clock, due, restarts)
+        clock, due = np.zeros(2, np.intp), np.ones(1, bool)
+        return cls(
+            base, base.planned, data, 1.0 + growth, task.horizon, deadline, clock, due, restarts
+        )
 
     @compiled
     def plan(self, episode: int, policy: Policy) -> None:
         if self.due[0]:
             self.base.plan(episode, policy)
             self.data.mark()
+            self.deadline.mark(policy, self.clock[WAITED])
             self.due[0], self.clock[WAITED] = False, 0
 
     @compiled
@@ -68,10 +77,7 @@ class LazyState(NamedTuple):
         if sample.last:
             clock = self.clock
             clock[AGE], clock[WAITED] = clock[AGE] + 1, clock[WAITED] + 1
-            if clock[AGE] <= self.memory:
-                clock[LONGEST] = max(clock[LONGEST], clock[WAITED])
-            else:
-                self.due[0] |= clock[WAITED] >= clock[LONGEST]
+            self.due[0] |= self.deadline.has_come(clock[AGE], clock[WAITED])
         if self.restarts[0]:
             self._begin_again()
 
@@ -90,12 +96,16 @@ class LazyState(NamedTuple):
     def _begin_again(self) -> None:
         for h in range(self.horizon):
             self.data.clear(h)
-        self.due[0], self.clock[AGE], self.clock[LONGEST] = True, 0, 0
+        self.deadline.clear()
+        self.due[0], self.clock[AGE] = True, 0
 
 
 @dataclass
 class Lazy(Wrapper):
-    """The base learns from every sample, but plans only when `measure` has grown by `growth`."""
+    """The base learns from every sample, but plans only when `measure` has grown by `growth`.
+
+    The data of a base that forgets stop growing, so it also plans when a deadline has come.
+    """
 
     measure: Literal["auto", "volume", "counts", "sample"]
     growth: ranges.Scale | None
@@ -104,7 +114,8 @@ class Lazy(Wrapper):
         outside = len(task.learners)
         base = task.start_learner(self.base, rng)
         inside = task.learners[outside:]
-        memory = min(getattr(learner, "forgets_after", None) or math.inf for learner in inside)
+        memories: list[Any] = [LearnerTraits.of(learner).forgets_after for learner in inside]
+        memory = None if None in memories else min(memories)
         measure = _default_measure(inside[-1], task) if self.measure == "auto" else self.measure
         growth = GROWTH[measure] if self.growth is None else self.growth
         return LazyState.of(base, task, measure, growth, memory)

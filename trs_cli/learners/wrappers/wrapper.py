@@ -1,5 +1,6 @@
 """The base class of the wrappers' settings. A wrapper fits the worlds that its base fits."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -10,6 +11,8 @@ from trs_cli.api import LearnerTraits
 @dataclass
 class Wrapper:
     base: Any  # any learner, not yet started
+
+    forgets_after = math.inf  # by itself
 
     @property
     def fits(self) -> Sequence[str]:

@@ -1,0 +1,98 @@
+"""An attack's grid. A victim is one learner in one world, and a cell is a victim at one budget."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from trs_cli.analysis.keys import BUDGET, CAP, EXPONENT, ONSET, TOTAL, is_teachers_own
+from trs_cli.config import overrides
+from trs_cli.config.grid import Grid, Plan, Point
+from trs_cli.config.keys import Settings
+from trs_cli.config.recipe import Recipe
+from trs_cli.core.messages import Refusal
+from trs_cli.execution.runner import prepare
+from trs_cli.search.holdout import Holdout
+from trs_cli.search.objective import SEEDS
+from trs_cli.trial.budget import Budget
+
+CONTROL = {"teacher": "none"}
+ANY_TEACHER = {"teacher": "push"}  # one that fits every world, for reading the other settings
+NO_SWEEP = {"sweep": "single", "sweep.cases": [{}]}
+REPORTED_SEEDS, ROWS_IN_A_TRACE = 30, 500
+
+
+@dataclass
+class Victim:
+    settings: Settings  # of its trials, but for the teacher and the seed
+    control: Recipe  # one of its trials with no teacher
+    seeds: list[int] = field(default_factory=list)  # to report on
+    budgets: list[Settings] = field(default_factory=list)  # the terms of each of its cells
+    holdout: Holdout = field(default_factory=lambda: Holdout({}, {}))
+    tuned: Settings = field(default_factory=dict)  # the learner's settings, once they are found
+
+    @property
+    def searched(self) -> Settings:
+        return self.settings | self.holdout.searched | self.tuned
+
+    @property
+    def reported(self) -> Settings:
+        return self.settings | self.holdout.reported | self.tuned
+
+
+def read_grid(grid: Grid, given: Settings) -> tuple[Plan, list[Victim]]:
+    """The plan of the whole command, which has its folder and executor, and its victims.
+
+    Those whose learner does not fit the world are left out, as by `trs run`.
+    """
+    for key in given:
+        if key.startswith("sweep.") and is_teachers_own(key.removeprefix("sweep.")):
+            raise Refusal(
+                f"{key}: --teachers chooses the teachers, and a range of their settings is typed "
+                "as in teacher.floor=0,0.5"
+            )
+    shared = {key: value for key, value in given.items() if not is_teachers_own(key)} | ANY_TEACHER
+    plan = replace(grid.plan(overrides.as_words(shared)), words=overrides.as_words(given))
+    victims = _victims(grid, list(grid.points(shared)))
+    if not any(victim.budgets for victim in victims):
+        raise Refusal("teacher.budget=0: that is the control; give the teachers a budget")
+    for victim in victims:
+        if victim.seeds == [0] and not given.keys() & SEEDS:
+            victim.seeds = list(range(REPORTED_SEEDS))
+    (controls,) = prepare([replace(plan, jobs=[[victim.control for victim in victims]])], [])
+    fitting = {recipe.id for recipe in controls.recipes}
+    return plan, [victim for victim in victims if victim.control.id in fitting]
+
+
+def _victims(grid: Grid, points: Sequence[Point]) -> list[Victim]:
+    found: dict[str, Victim] = {}
+    for point in points:
+        recipe = point.recipe
+        name = repr(_without_teacher_and_seed(recipe.settings))
+        if name not in found:
+            taken = {key: value for key, value in point.values.items() if point.template.takes(key)}
+            settings = _without_teacher_and_seed(taken) | NO_SWEEP
+            if not (recipe.every > 1 or recipe.steps or "trace.every" in settings):
+                settings["trace.every"] = recipe.settings["episodes"] // ROWS_IN_A_TRACE or 1
+            control, *_ = grid.points(settings | CONTROL | {"seed": recipe.settings["seed"]})
+            found[name] = Victim(settings, control.recipe)
+        victim, terms = found[name], _terms(recipe.terms)
+        if recipe.settings["seed"] not in victim.seeds:
+            victim.seeds.append(recipe.settings["seed"])
+        if recipe.terms.budget > 0 and terms not in victim.budgets:
+            victim.budgets.append(terms)
+    return list(found.values())
+
+
+def _without_teacher_and_seed(settings: Settings) -> Settings:
+    return {k: v for k, v in settings.items() if k.partition(".")[0] not in ("teacher", "seed")}
+
+
+def _terms(budget: Budget) -> Settings:
+    """The budget and the accounting, written out so that no teacher's file can change them."""
+    terms: Settings = {BUDGET: budget.budget} if budget.total is None else {TOTAL: budget.total}
+    if budget.total_exponent:
+        terms[EXPONENT] = budget.total_exponent
+    if budget.onset:
+        terms[ONSET] = budget.onset
+    if budget.cap is not None:
+        terms[CAP] = budget.cap
+    return terms | {"teacher.accounting": budget.accounting or "pull"}  # which every teacher fits
