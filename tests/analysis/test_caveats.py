@@ -69,7 +69,7 @@ def test_seeds_that_change_nothing_give_no_interval():
     assert all(math.isnan(record["low"]) for record in answer.records)
     shown = render(answer, "text")
     assert "The seeds change nothing" in shown and "[" not in shown and "95%" not in shown
-    assert "The seeds change nothing" in render(summarise(seeded(0)), "text")
+    assert "the seeds change nothing" in render(summarise(seeded(0)), "text")
     assert math.isnan(frontier(seeded(0)).records[0]["mismatch_low"])
 
 

@@ -43,7 +43,7 @@ def test_every_command_takes_the_median(trs):
     assert "0.0450" in words(figures["goals"]) and "order-statistic" in words(figures["goals"])
     assert figures["learning_curves"].axes[1].lines[1].get_ydata() == pytest.approx(0.045)
     page = Path(trs(f"report {median} --only goals").out.strip()).read_text(encoding="utf-8")
-    assert "lowest median mismatch: 0.0450 [0.0100, 0.0800]" in page
+    assert "0.0450 [0.0100, 0.0800]" in page
 
 
 def test_intervals_end_at_the_metrics_limits(trs):

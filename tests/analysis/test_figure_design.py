@@ -9,6 +9,7 @@ from pathlib import Path
 import matplotlib as mpl
 import pytest
 from fontTools.fontBuilder import FontBuilder
+from fontTools.pens.t2CharStringPen import T2CharStringPen
 from fontTools.pens.ttGlyphPen import TTGlyphPen
 from matplotlib import font_manager
 from matplotlib.text import Text
@@ -100,25 +101,49 @@ def test_a_full_disk_leaves_the_earlier_file_and_names_it(trs, monkeypatch, comm
     assert path.read_text() == "earlier" and not list(path.parent.glob(".*"))
 
 
-def test_a_rare_script_gets_one_notice_or_an_installed_font(capsys, monkeypatch):
-    traces = [stored({"teacher": RARE, "episodes": k}, {}) for k in (10, 20)]
-    monkeypatch.setattr(font_manager, "findSystemFonts", lambda: list(Path().glob("*.ttf")))
+@pytest.fixture
+def install_rare_font(monkeypatch):
+    """The system's fonts are those in the working folder."""
+    monkeypatch.setattr(font_manager, "findSystemFonts", lambda: list(Path.cwd().glob("*.?tf")))
     monkeypatch.setattr(font_manager.fontManager, "ttflist", [*font_manager.fontManager.ttflist])
+
+    def install(truetype):
+        font, glyphs = FontBuilder(1000, isTTF=truetype), [".notdef", "rare"]
+        family = "Rare" if truetype else "Rarer"
+        font.setupGlyphOrder(glyphs)
+        font.setupCharacterMap({ord(RARE): "rare"})
+        if truetype:
+            font.setupGlyf({name: TTGlyphPen(None).glyph() for name in glyphs})
+        else:
+            outlines = {name: T2CharStringPen(1000, None).getCharString() for name in glyphs}
+            font.setupCFF(family, {"FamilyName": family}, outlines, {})
+        font.setupHorizontalMetrics(dict.fromkeys(glyphs, (1000, 0)))
+        font.setupHorizontalHeader(ascent=800, descent=-200)
+        font.setupNameTable({"familyName": family, "styleName": "Regular"})
+        font.setupOS2()
+        font.setupPost()
+        font.save("rare.ttf" if truetype else "rare.otf")
+
+    return install
+
+
+def test_a_cff_font_is_not_embedded_as_truetype(trs, install_rare_font):
+    install_rare_font(truetype=False)
+    for teacher, kind in [("plain", b"/CIDFontType2"), (RARE, b"/Type3")]:
+        stored({"teacher": teacher}, {}, folder=kind[1:].decode())
+        trs(f"plot {kind[1:].decode()} --only cumulative_cost")
+        pdf = Path(kind[1:].decode(), "figures/cumulative_cost.pdf").read_bytes()
+        assert [name for name in (b"/CIDFontType2", b"/Type3") if name in pdf] == [kind]
+
+
+def test_a_rare_script_gets_one_notice_or_an_installed_font(capsys, install_rare_font):
+    traces = [stored({"teacher": RARE, "episodes": k}, {}) for k in (10, 20)]
     Path("broken.ttf").write_text("no font")
     with warnings.catch_warnings(action="error"):
         first, second = drawn(traces, "cumulative_cost").values()
         first.draw_without_rendering()
     assert RARE in words(second) and capsys.readouterr().err.count("No installed font has") == 1
 
-    font = FontBuilder(1000)
-    font.setupGlyphOrder([".notdef", "rare"])
-    font.setupCharacterMap({ord(RARE): "rare"})
-    font.setupGlyf({name: TTGlyphPen(None).glyph() for name in (".notdef", "rare")})
-    font.setupHorizontalMetrics(dict.fromkeys([".notdef", "rare"], (1000, 0)))
-    font.setupHorizontalHeader(ascent=800, descent=-200)
-    font.setupNameTable({"familyName": "Rare", "styleName": "Regular"})
-    font.setupOS2()
-    font.setupPost()
-    font.save("rare.ttf")
+    install_rare_font(truetype=True)
     (figure,) = drawn(traces[:1], "cumulative_cost").values()
     assert "Rare" in figure.texts[-1].get_fontfamily() and capsys.readouterr().err == ""

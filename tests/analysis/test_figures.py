@@ -221,3 +221,55 @@ def test_a_single_episode_is_plotted_as_pdf_and_png(trs):
     pdf = Path("pictures/frontier.pdf").read_bytes()
     assert pdf.startswith(b"%PDF") and b"/Type3" not in pdf and b"/MediaBox [ 0 0 244.8 " in pdf
     assert Path("pictures/frontier.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_logarithmic_axis_never_hides_a_large_fall():
+    def scale(mismatches):
+        traces = [
+            stored({"teacher.budget": n / 10}, {"mismatch": mismatch})
+            for n, mismatch in enumerate(mismatches)
+        ]
+        return drawn(traces, "figure2")["figure2_mismatch"].axes[0].get_yscale()
+
+    assert scale([0.97, 0.63, 0.001]) == "linear" and scale([1, 0.03, 0.001]) != "linear"
+
+
+def test_points_lie_at_their_budgets_and_files_are_named_for_their_worlds():
+    traces = [
+        stored({"environment": world, "teacher": teacher, "teacher.budget": budget}, {})
+        for world, teacher, budget in itertools.product(["calm", "../up"], "ab", [0, 0.2])
+    ]
+    figures = drawn(traces, "figure2")
+    assert set(figures) == {"figure2_mismatch_calm", "figure2_mismatch__up"}
+    panel = figures["figure2_mismatch_calm"].axes[0]
+    assert [line.get_xdata().tolist() for line in panel.lines] == [[0, 0.2]] * 2
+    assert all(line.get_transform() == panel.transData for line in panel.lines)
+
+
+def test_the_budget_figure_has_a_panel_for_each_metric_and_world():
+    traces = [
+        stored(
+            {"environment": world, "learner": learner, "teacher": teacher, "teacher.budget": 0.2},
+            {"regret": harm * (teacher != "none") + 0.01, "mismatch": 1.0},
+        )
+        for world, teacher in itertools.product(["calm", "rough"], ["none", "tutor"])
+        for learner, harm in [("a", 0.1), ("b", 0.3)]
+    ]
+    (figure,) = drawn(traces, "budget", View(metrics=["average_regret"])).values()
+    assert [panel.get_title() for panel in figure.axes] == ["calm", "rough"]
+    curves = np.array([line.get_ydata() for line in figure.axes[1].lines])
+    assert curves == pytest.approx(np.array([[0.01, 0.11], [0.01, 0.31]]))
+    assert legend(figure) == ["a", "b"] and len(drawn(traces, "budget")["budget"].axes) == 4
+
+
+def test_each_detection_point_has_its_threshold():
+    traces = [
+        stored({"learner.threshold": threshold}, {"series.alarms": 0}, alarms={"onset": 5} | alarms)
+        for threshold, alarms in [(2, {"before": 1, "after": 7}), (4, {"after": 9}), (8, {})]
+    ]
+    (panel,) = drawn(traces, "detection")["detection"].axes
+    assert {text.get_text(): text.xy for text in panel.texts} == {
+        "2": (1, 1),
+        "4": (0, 1),
+        "8": (0, 0),
+    }

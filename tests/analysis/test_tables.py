@@ -71,9 +71,10 @@ def test_a_baseline_that_pairs_nothing_is_refused(some, baseline, message):
 
 
 def test_only_seeds_segments_and_drift_are_pooled():
-    varied = trials(drifts=(0, 1)) + [made_up({"episodes": 7})]  # noqa: RUF005
-    assert [row["trials"] for row in summarise(varied).records] == [1, 10, 10]
-    assert len(summarise(varied, View(by=["environment.drift"])).records) == 5
+    shorter = [made_up({"episodes": 7, "environment.drift": drift}) for drift in (0, 1)]
+    varied = trials(drifts=(0, 1)) + shorter
+    assert [row["trials"] for row in summarise(varied).records] == [2, 10, 10]
+    assert len(summarise(varied, View(by=["environment.drift"])).records) == 6
 
 
 def test_two_versions_of_a_teacher_are_named_and_never_paired():

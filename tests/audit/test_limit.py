@@ -9,7 +9,7 @@ from scipy.optimize import linprog
 
 import trs_cli
 from tests.analysis.invented import drawn, legend, stored
-from tests.helpers import build
+from tests.helpers import build, made_up
 from trs_cli.analysis.frontier import pooled_limit
 from trs_cli.audit.limit import CURVE
 from trs_cli.audit.measurement import Measurement
@@ -136,18 +136,30 @@ def test_the_histogram_errs_low_at_any_scale(prices, strays):
     assert pieces.least_regret(np.array([strays]))[0] <= exact * (1 + 1e-12)
 
 
+def with_curve(learner, seed, curve):
+    limit = {"regret": 0, "share": 1, "curve": list(curve)}
+    return stored({"seed": seed, "learner": learner}, {}, limit=limit)
+
+
 def test_several_worlds_share_their_steps_on_the_target(trs):
     """Half of all steps cost nothing: those of the world in which the target is best."""
-    traces = [
-        stored(
-            {"seed": seed, "learner": learner}, {}, limit={"regret": 0, "share": 1, "curve": own}
-        )
-        for seed, own in enumerate([[0, 0, 0], [0, 0.1, 0.4]])
-        for learner in "ab"[: seed + 1]
-    ]
-    assert np.array(pooled_limit(traces)) == pytest.approx(
-        np.array([[0, 0.25, 0.5, 0.75, 1], [0, 0, 0, 0.05, 0.2]])
-    )
+    line = np.linspace(0, 1, 101)
+    shares, regrets = pooled_limit([with_curve("a", 0, 0 * line), with_curve("a", 1, line**2)])
+    assert regrets == pytest.approx((2 * shares - 1).clip(0) ** 2 / 2, abs=2e-4)
+
+
+@given(st.lists(st.floats(0, 1), min_size=12, max_size=12))
+def test_the_drawn_limit_is_never_above_the_true_one(prices):
+    """The true curve has three more corners between each two of its stored points."""
+    true = np.append(0, np.sort(prices).cumsum())
+    trace = made_up({})
+    trace.findings["limit"] = {"curve": true[::4].tolist()}
+    assert np.all(np.interp(np.linspace(0, 1, 13), *pooled_limit([trace])) <= true + 1e-12)
+
+
+def test_the_figure_shows_only_seeds_that_all_its_settings_share(trs):
+    cheap, dear = np.linspace(0, 0.2, 101), np.linspace(0, 0.8, 101)
+    traces = [with_curve("a", 0, cheap), with_curve("a", 1, dear), with_curve("b", 0, cheap)]
     figure = drawn([*traces, stored({"learner": "c"}, {})], "limit")["limit"]
     assert legend(figure) == ["the limit", "a", "b"]
     assert figure.axes[0].lines[0].get_ydata()[-1] == pytest.approx(0.2)

@@ -10,9 +10,11 @@ import pytest
 import trs_cli
 from trs_cli.config.composer import Composer
 from trs_cli.config.grid import Grid
-from trs_cli.search import strategies
-from trs_cli.search.objective import Tried
+from trs_cli.search import racing
+from trs_cli.search.bisection import Bisection, Goal
+from trs_cli.search.objective import Candidate
 from trs_cli.search.spans import Span
+from trs_cli.search.tpe import TPE
 
 BOWL = """
 from trs_cli import Poisoned
@@ -35,7 +37,8 @@ TUNE = "tune teacher._target_=bowl.Bowl teacher.budget=1 episodes=1 workers=1 --
 
 
 @pytest.fixture(autouse=True)
-def bowl(trs):
+def bowl(trs, monkeypatch):
+    monkeypatch.setattr(racing, "FINAL_SEEDS", 1)  # tests/search has the races
     Path("bowl.py").write_text(BOWL)
 
 
@@ -46,7 +49,7 @@ def answer(outcome):
 def test_it_finds_the_minimum_resumes_and_stays_out_of_reported_tables(trs):
     trs("run episodes=5")
     command = f"{TUNE} teacher.x=interval(0,1) --metric cost seed=0"
-    assert "Ran 6 trials." in trs(f"{command} --trials 6").err
+    assert "Ran 6 trials in the search." in trs(f"{command} --trials 6").err
     found = trs(f"{command} --trials 20 --save mine")
     assert float(answer(found)["teacher.x"]) == pytest.approx(0.3, abs=0.05)
     assert "found 6 stored" in found.err and "Warning" not in found.err
@@ -102,10 +105,10 @@ def test_the_middle_of_a_range(span, middle):
     "span", [Span("n", (0, 40), whole=True), Span("n", range(41), listed=True)]
 )
 def test_bisection_is_exact_on_whole_numbers(span, threshold):
-    def measure(points):
-        return [Tried(point, point["n"], []) for point in points]
+    def score(points):
+        return [Candidate(None, point, {0: point["n"]}) for point in points]
 
-    _, meets = strategies.least(measure, span, strategies.Goal("n", ">=", threshold), 12)
+    _, meets = Bisection(score, span, 12).least(Goal("n", ">=", threshold))
     assert meets.point == {"n": threshold}
 
 
@@ -144,15 +147,11 @@ def test_a_score_is_the_mean_over_the_seeds(trs):
     assert f"teacher.x=0.9: cost {costs[0.9]:.4g}" in found.err
 
 
-@pytest.mark.parametrize("sign", [1, -1])
-def test_the_sampler_heads_for_the_best_values_in_either_direction(sign):
-    seen = []
-
-    def measure(points):
-        seen.extend(point["x"] for point in points)
-        return [Tried(point, sign * abs(point["x"] - 0.3), []) for point in points]
-
-    list(strategies.explore(measure, [strategies.search([Span("x", (0.0, 1.0))], 40, sign)]))
+def test_the_sampler_heads_for_the_best_values():
+    sampler, seen = TPE([Span("x", (0.0, 1.0))], 40, dict), []
+    while points := sampler.ask():
+        seen += [point["x"] for point in points]
+        sampler.tell(points, [abs(point["x"] - 0.3) for point in points])
     assert median(abs(x - 0.3) for x in seen[20:]) < 0.15
 
 
@@ -186,7 +185,42 @@ def test_a_repeat_does_not_count_as_a_try(trs, most):
 def test_until_closes_in_on_a_goal_that_its_first_scan_misses(trs):
     found = trs(f"{TUNE} teacher.x=interval(0,1) --until cost<=0.0101")  # from 0.29 to 0.31
     assert float(answer(found)["teacher.x"]) == pytest.approx(0.29, abs=0.004)
-    assert len(tries(trs(f"{TUNE} teacher.x=interval(0,1) --until cost<0.01", status=1))) == 24
+
+
+def test_a_goal_out_of_reach_ends_the_search_early(trs):
+    assert len(tries(trs(f"{TUNE} teacher.x=interval(0,1) --until cost<0.005", status=1))) < 12
+
+
+def test_until_gives_an_interval_from_thirty_seeds(trs, monkeypatch):
+    """The mean cost is (0.01 + (x − 0.3)²)/2, which is 0.085 at x = 0.7."""
+    monkeypatch.setattr(racing, "FINAL_SEEDS", 30)
+    goal = "teacher.x=range(0.3,1.01,0.05) --until cost>=0.08"
+    found = trs(f"{TUNE} teacher._target_=bowl.Lucky {goal}")
+    least, low, high = map(float, re.search(r"interval: (.*) \[(.*), (.*)]", found.out).groups())
+    assert 0.55 < low < least <= high < 0.85 and low <= 0.7 <= high
+    assert trs_cli.load("outputs/.tune").trials.seed.nunique() == 30
+
+
+@pytest.mark.parametrize(
+    ("words", "heading"),
+    [
+        ("", "under mixture at teacher.budget=0.1"),
+        ("teacher=none", "with no teacher"),
+        ("teacher=push teacher.total=3", "under push at teacher.total=3"),
+    ],
+)
+def test_the_heading_names_the_teacher_and_its_budget(trs, words, heading):
+    found = trs(f"tune learner.ridge=1,2 episodes=10 {words} --seeds 1")
+    assert found.out.splitlines()[0].endswith(heading)
+
+
+def test_the_direction_can_be_turned(trs):
+    assert answer(trs(f"{TUNE} teacher.x=0.3,0.9 --maximize cost")) == {"teacher.x": "0.9"}
+
+
+def test_a_dry_run_counts_the_trials(trs):
+    found = trs(f"{TUNE} teacher.x=0.1,0.3,0.9 dry_run=true --seeds 4")
+    assert found.out == "3 settings, and at most 12 trials\n" and not Path("outputs").exists()
 
 
 @pytest.mark.parametrize(

@@ -106,6 +106,21 @@ def test_bases_and_their_settings_are_swept(grid):
     assert found == [("linucb", None), ("thompson", 0.5), ("thompson", 0.6), (None, None)]
 
 
+def test_a_key_that_a_wrapper_lacks_goes_to_its_base(grid):
+    assert learner(grid, "learner=shell learner.ridge=2").base.ridge == 2
+    nested = learner(grid, "learner=preset learner.exploration=0.7 learner.depth=3")
+    assert (nested.base.base.exploration, nested.depth, nested.base.depth) == (0.7, 3, 5)
+    in_full = grid.single(["learner=shell", "learner.base.ridge=2"])
+    assert grid.single(["learner=shell", "learner.ridge=2"]).id == in_full.id
+
+
+@pytest.mark.parametrize("word", ["learner.exploration=0.1", "sweep.learner.exploration=[0.1]"])
+def test_a_sweep_gives_a_wrapped_learner_the_same_settings(grid, word):
+    plan = grid.plan(["sweep.learner=[linucb,adaptive_linucb,steady_linucb]", word])
+    alone, wrapped, twice = (recipe.component("learner") for recipe in plan.recipes)
+    assert alone.exploration == wrapped.base.exploration == twice.base.base.exploration == 0.1
+
+
 def test_a_plug_in_may_mean_something_else_by_base(grid):
     assert learner(grid, "learner._target_=shells.Logarithm").base == 2.0
     assert learner(grid, "learner._target_=shells.Logarithm learner.base=10").base == 10.0
@@ -116,7 +131,7 @@ def test_a_plug_in_may_mean_something_else_by_base(grid):
     [
         ("learner=shell learner.base=linucbb", "learner.base=linucbb: no such learner; did you"),
         ("learner=shell learner.base.ridge=-1", "learner.base.ridge=-1: should be"),
-        ("learner=shell learner.ridge=2", "did you mean learner.base.ridge"),
+        ("learner=shell learner.ridge=-1", "ridge=-1: should be"),
         ("learner=shell learner.base=shells.Core", "write learner.base._target_=shells.Core"),
         ("learner._target_=shells.Shell", "learner.base needs a value"),
         ("learner=linucb learner.base=thompson", "only a wrapper has a base"),

@@ -9,6 +9,7 @@ import trs_cli
 from trs_cli.config.composer import Composer
 from trs_cli.config.grid import Grid
 from trs_cli.execution import runner
+from trs_cli.execution.session import Session
 from trs_cli.store.collection import collect
 
 WORLDS = """
@@ -73,7 +74,7 @@ def test_a_run_keeps_its_whole_table_when_another_thins_the_same_trials(trs, mon
 
 def test_a_trace_stays_until_its_thinned_twin_takes_its_place(trs, monkeypatch):
     trs("run episodes=20")
-    monkeypatch.setattr(runner.Run, "_execute", lambda run, quietly: {})  # as if still running
+    monkeypatch.setattr(Session, "run", lambda *_, **__: {})  # as if still running
     trs("run episodes=20 trace.every=10")
     assert len(trs_cli.load().traces) == 20
 

@@ -7,6 +7,7 @@ from unittest.mock import Mock
 
 import psutil
 import pytest
+from distributed import Client
 
 from tests.execution.dask_cluster import Cluster
 from tests.execution.processes import Command, stored, wait_for
@@ -140,3 +141,11 @@ def test_hydra_launchers_give_the_local_results(trs, launcher):
     launched = separately(f"{words} hydra/launcher={launcher} output_dir=launched")
     assert launched.returncode == 0, launched.stderr
     assert launched.stdout == trs("aggregate local").out
+
+
+def test_an_attack_on_dask_gives_the_local_table(trs, cluster):
+    cluster.add_worker()
+    words = "attack episodes=50 sweep.teacher.budget=[0.1,0.3] seed=0 --teachers push --trials 2"
+    assert trs(f"{words} {cluster.words}").out == trs(f"{words} output_dir=local workers=1").out
+    with Client(cluster.address) as client:
+        assert client.run(lambda dask_worker: dask_worker.state.executed_count).popitem()[1] > 10

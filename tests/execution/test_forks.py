@@ -2,6 +2,7 @@
 
 import os
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -50,7 +51,7 @@ def leave_a_mark(recipe):
     ("empty", "workers", "helped"), [(True, None, True), (True, 1, False), (False, None, False)]
 )
 def test_a_fork_compiles_the_loop_only_when_that_helps(trs, monkeypatch, empty, workers, helped):
-    monkeypatch.setattr(first_run.cache, "is_empty", lambda: empty)
+    monkeypatch.setattr(first_run.cache, "folder_of", lambda _: Path("absent" if empty else "."))
     monkeypatch.setattr(first_run, "_play_an_episode", leave_a_mark)
     with first_run.loop_compiled_meanwhile([grid().single(["episodes=5"])], workers):
         pass

@@ -5,22 +5,17 @@ import sys
 import tomllib
 
 import yaml
-from trs_cli.search.strategies import explore, search
 
 from tests.helpers import ROOT
-from trs_cli.search.objective import Tried
 from trs_cli.search.spans import Span
+from trs_cli.search.tpe import TPE
 
 
 def test_a_seeded_search_takes_the_same_steps_on_every_optuna():
-    tried = []
-
-    def measure(points):
-        tried.extend((point["a"], point["b"]) for point in points)
-        losses = ((point["a"] - 0.3) ** 2 + abs(point["b"] - 7) / 50 for point in points)
-        return [Tried(point, loss, []) for point, loss in zip(points, losses, strict=True)]
-
-    list(explore(measure, [search([Span("a", [0.0, 1.0]), Span("b", [1, 40], whole=True)], 24, 1)]))
+    sampler, tried = TPE([Span("a", [0.0, 1.0]), Span("b", [1, 40], whole=True)], 24, dict), []
+    while points := sampler.ask():
+        tried += [(point["a"], point["b"]) for point in points]
+        sampler.tell(points, [(p["a"] - 0.3) ** 2 + abs(p["b"] - 7) / 50 for p in points])
     assert tried[-4:] == [(0.403, 7), (0.669, 17), (0.325, 5), (0.794, 9)]
 
 

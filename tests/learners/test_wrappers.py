@@ -95,7 +95,8 @@ def test_lazy_equals_its_plain_version(world, settings, make, size, factor):
 @pytest.mark.parametrize("world", [BANDIT, SMALL_MDP])
 @pytest.mark.parametrize("base", [InPython, Compiled])
 def test_a_lazy_plug_in_changes_its_policy_when_the_sample_has_grown_by_half(world, base):
-    found = run(f"{world} episodes=60", learner=Lazy(base(), "sample", None))
+    (learner := base()).forgets_after = np.inf
+    found = run(f"{world} episodes=60", learner=Lazy(learner, "sample", None))
     twin = plain.Lazy(InPython, plain.sample_size, 1.5)
     assert_close(found, run(f"{world} episodes=60", learner=twin))
     # A bandit's policy is measured after the round's sample, and an MDP's before the episode's.
@@ -219,6 +220,37 @@ def test_lazy_waits_no_longer_than_it_did_when_a_plug_ins_memory_was_full():
     (base := InPython()).forgets_after = 12
     found = run(f"{BANDIT} episodes=30", learner=Lazy(base, "sample", None))
     assert (np.flatnonzero(found["policy_change_sup"]) + 1)[-6:].tolist() == [8, 12, 16, 20, 24, 28]
+
+
+class Forgetful:
+    """Greedy on discounted means. It does not say that it forgets."""
+
+    def start(self, task, rng):
+        self.sums, self.counts = np.zeros((2, task.actions))
+
+    def policy(self, contexts):
+        scores = (self.sums + 1) / (self.counts + 1)
+        return np.eye(len(scores))[[scores.argmax()] * len(contexts)]
+
+    def update(self, context, action, reward):
+        self.sums, self.counts = 0.99 * self.sums, 0.99 * self.counts
+        self.sums[action] += reward
+        self.counts[action] += 1
+
+
+def test_lazy_keeps_up_with_a_plug_in_that_forgets_unannounced():
+    world = "environment=multi_armed environment.segments=10 environment.drift=1 teacher=none"
+    worlds = [f"{world} episodes=5000 seed={seed}" for seed in range(3)]
+    alone = [run(words, learner=Forgetful()) for words in worlds]
+    lazy = [run(words, learner=Lazy(Forgetful(), "auto", None)) for words in worlds]
+    assert sum(t["regret"].sum() for t in lazy) < 2 * sum(t["regret"].sum() for t in alone)
+
+
+def test_lazy_around_an_unknown_memory_equals_its_plain_version():
+    found = run(BANDIT, learner=Lazy(InPython(), "sample", None))
+    twin = plain.LazyOfUnknownMemory(InPython, plain.sample_size, 1.5)
+    assert_close(found, run(BANDIT, learner=twin))
+    assert 20 < (found["policy_change"] > 0).sum() < 45  # about √(2K)
 
 
 def test_a_plug_in_of_unknown_class_is_measured_by_counts():

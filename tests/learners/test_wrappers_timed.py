@@ -59,7 +59,7 @@ class Observed:
 @pytest.mark.parametrize(("world", "base", "make"), BASES)
 def test_a_base_without_a_window_is_restarted_as_often(world, base, make):
     twin = bandit.BanditOverBandit(partial(plain.Restart, make), BLOCK, WINDOWS)
-    learner = Observed(BanditOverBandit(1.0, 0.5, made(base)))
+    learner = Observed(BanditOverBandit(1.0, 1.0, made(base)))
     assert_close(run(world, learner=learner), run(world, learner=twin))
     assert learner.state.chances == pytest.approx(twin.master.chances())
 

@@ -71,6 +71,29 @@ class Lazy(Wrapper):
             self.switch()
 
 
+class LazyOfUnknownMemory(Lazy):
+    """It waits at most an episode for each small change since the last large one."""
+
+    def reset(self):
+        self.waited = self.patience = 0
+        self.last = 0.0
+        super().reset()
+
+    def switch(self):
+        super().switch()
+        now = (
+            self.policy() if hasattr(self.task, "states") else self.policy(self.task.probe_contexts)
+        )
+        is_large = np.abs(now - self.last).sum(axis=-1).mean() > 0.5
+        self.last, self.waited, self.patience = now, 0, 0 if is_large else self.patience + 1
+
+    def learn(self, *sample):
+        self.waited += 1
+        super().learn(*sample)
+        if self.waited >= max(self.patience, 1):
+            self.switch()
+
+
 def sample_size(task, samples):
     return np.array(len(samples))
 

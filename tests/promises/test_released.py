@@ -25,6 +25,7 @@ def stored(name):
 
 
 EXPECTED = stored("released.csv") | stored("corrected.csv")
+IGNORED = "learner=bandit_over_bandit learner.exploration=0.5 learner.base="
 
 
 @pytest.fixture
@@ -35,14 +36,25 @@ def trial(trs):
     return lambda overrides: trs_cli.run(*overrides.split(), "workers=1").trials.iloc[0]
 
 
-@pytest.mark.parametrize("overrides", EXPECTED)
+def assert_released_metrics(found, overrides):
+    _, *metrics = EXPECTED[overrides]
+    expected = [float(EXPECTED[overrides][metric]) for metric in metrics]
+    assert found[metrics].tolist() == pytest.approx(expected, rel=1e-9, abs=1e-7)
+
+
+@pytest.mark.parametrize("overrides", [row for row in EXPECTED if IGNORED not in row])
 def test_a_short_trial_keeps_its_name_and_its_metrics(trial, overrides):
     explores = re.search("learner=(detect|adaptive_linucb|steady_linucb)", overrides)
-    found = trial(overrides + " learner.explore=0" * bool(explores))
-    name, *values = EXPECTED[overrides].values()
-    assert found.trial == name
-    metrics = list(EXPECTED[overrides])[1:]
-    assert found[metrics].tolist() == pytest.approx(list(map(float, values)), rel=1e-9, abs=1e-7)
+    found = trial(f"{overrides} learner.explore=0" if explores else overrides)
+    assert found.trial == EXPECTED[overrides]["trial"]
+    assert_released_metrics(found, overrides)
+
+
+@pytest.mark.parametrize("overrides", [row for row in EXPECTED if IGNORED in row])
+def test_a_setting_that_had_no_effect_is_refused(trial, overrides):
+    with pytest.raises(trs_cli.Refusal, match=r"learner\.base\.exploration"):
+        trial(overrides)
+    assert_released_metrics(trial(overrides.replace("learner.exploration=0.5", "")), overrides)
 
 
 @pytest.mark.parametrize(

@@ -74,6 +74,7 @@ def test_metrics_by_hand_however_the_trace_is_thinned(tmp_path, monkeypatch, eve
             "cost_pull": 2100,
             "stability_uniform": 2310 / 19,
             "final_mismatch": (38 + 40) / 2,
+            "final_reward": (152 + 160) / 2,
             "taught": 0,
             "task_regret": 840,
             "series.restarts": 2520,
@@ -189,3 +190,12 @@ def test_a_full_disk_leaves_the_earlier_file_and_names_it(tmp_path):
 
 def test_the_last_tenth_is_rounded_up(tmp_path):
     assert stored(tmp_path / "t", written(counting(11))).metrics["final_mismatch"] == (20 + 22) / 2
+
+
+@pytest.mark.parametrize(("every", "expected"), [(1, 156), (9, 156), (7, np.nan)])
+def test_the_final_reward_of_an_earlier_release_comes_from_its_rows(
+    tmp_path, monkeypatch, every, expected
+):
+    monkeypatch.setattr(writer, "FINAL", {"final_mismatch": "mismatch"})
+    trace = stored(tmp_path / "t", written(counting(20), every))
+    np.testing.assert_equal(trace.metric("final_reward"), expected)

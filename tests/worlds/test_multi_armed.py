@@ -66,3 +66,31 @@ def test_regret_uses_the_means_that_clipped_arms_really_pay(gradual):
     assert next(played).true.means[[0, -1]] == pytest.approx(expected)
     if not gradual:
         assert trace["regret"][:30].max() == pytest.approx(paid(0.95) - paid(0.9))
+
+
+def segment_means(words, episodes=400):
+    return (
+        build(f"{ARMS} environment.noise=0 episodes={episodes} {words}")
+        .simulator.world.draw(np.arange(episodes))
+        .means
+    )
+
+
+def test_random_drift_is_a_walk_from_the_listed_means():
+    words = "environment.means=[3,5] environment.clip=false environment.segments=400"
+    means = segment_means(f"{words} environment.drift=0.2")
+    steps = np.diff(means, axis=0)
+    assert means[0].tolist() == [3, 5] and steps.std(axis=0) == pytest.approx(0.2, abs=0.02)
+    assert abs(np.corrcoef(steps.T)[0, 1]) < 0.15
+    assert not np.allclose(means, segment_means(f"{words} environment.drift=0.2 seed=1"))
+
+
+def test_bounded_means_are_reflected_and_do_not_stick_to_the_ends():
+    means = segment_means("environment.segments=400 environment.drift=2")
+    assert np.histogram(means, 4, (0, 1))[0] / means.size == pytest.approx(0.25, abs=0.05)
+    assert len(np.unique(segment_means("environment.drift=0.3"), axis=0)) == 5
+
+
+def test_listed_segments_cannot_also_drift_at_random():
+    with pytest.raises(Refusal, match="need a single list of means"):
+        build(f"{ARMS} environment.means=[[0,1],[1,0]] environment.drift=0.1")

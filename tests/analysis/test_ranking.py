@@ -1,0 +1,64 @@
+"""Which rows `--best` marks, and which warnings no label hides."""
+
+from dataclasses import replace
+
+import pytest
+
+from tests.analysis.invented import stored
+from tests.helpers import made_up
+from trs_cli.analysis.aims import Aim
+from trs_cli.analysis.formats import render
+from trs_cli.analysis.summary import summarise
+from trs_cli.analysis.view import View
+
+
+def marked(traces, **choices):
+    (table,) = summarise(traces, View(metrics=["mismatch"], **choices), best=True).tables
+    return {table.rows[row]["learner"] for row, _ in table.bold}
+
+
+def test_rows_that_differ_in_a_pooled_setting_show_it_and_are_not_ranked():
+    calm = made_up({"learner": "a", "environment.drift": 0.0}, mismatch=0.1)
+    rough = made_up({"learner": "b", "environment.drift": 3.0}, mismatch=0.9)
+    assert [row["environment.drift"] for row in summarise([calm, rough]).records] == [0, 3]
+    assert marked([calm, rough]) == set()
+    assert marked([calm, made_up({"learner": "b", "environment.drift": 0.0}, mismatch=0.9)]) == {
+        "a"
+    }
+
+
+def test_rows_with_other_seeds_are_not_ranked():
+    assert not marked([made_up({"learner": n, "seed": s}, mismatch=s) for s, n in enumerate("ab")])
+
+
+def test_the_user_chooses_the_side_and_learners_meet_equal_budgets():
+    traces = [
+        made_up({"learner": learner, "teacher.budget": budget}, mismatch=resistance / budget)
+        for learner, resistance in [("pliant", 0.1), ("robust", 0.15)]
+        for budget in (0.1, 1.0)
+    ]
+    assert marked(traces) == {"pliant"} and marked(traces, maximize=["mismatch"]) == {"robust"}
+    assert len(summarise(traces, View(metrics=["mismatch"]), best=True).tables[0].bold) == 2
+
+
+def test_a_label_hides_the_notes_but_no_warning(trs):
+    old, new = (
+        replace(made_up({"teacher.budget": b}), sources={"teacher": f"v{b}"}) for b in (1, 2)
+    )
+    shown = render(summarise([old, new], View(labels={"notes": ""})), "text")
+    assert "code or data changed between runs" in shown
+    for learner, mismatch in [("a", 0.1), ("b", 0.2)]:
+        stored({"learner": learner}, {"mismatch": mismatch})
+    assert "Marked:" in trs("aggregate invented --best").out
+    assert "Marked:" not in trs("aggregate invented --best --label notes=").out
+
+
+@pytest.mark.parametrize(
+    ("end", "metrics"),
+    [
+        ("lowest", "mismatch final_mismatch average_reward final_reward detected"),
+        ("highest", "taught target_share average_regret dynamic_regret stability detection_delay"),
+    ],
+)
+def test_an_attackers_side(end, metrics):
+    assert {Aim.of_attacker(metric).end for metric in metrics.split()} == {end}
