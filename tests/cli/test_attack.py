@@ -172,7 +172,8 @@ def test_each_cell_of_a_grid_has_the_teacher_that_it_has_alone(trs):
         assert cells[learner, budget] == alone.max()
 
     paired = trs("compare --baseline learner=ucb --metrics average_regret --format csv").table
-    assert paired.difference.tolist() == pytest.approx((cells["linucb"] - cells["ucb"]).tolist())
+    differences = paired.set_index("teacher.budget").difference.to_dict()
+    assert differences == pytest.approx((cells["linucb"] - cells["ucb"]).to_dict())
     figure = results.plot(only="budget", metrics="average_regret")["budget"]
     curves = [line.get_xydata() for line in figure.axes[0].lines]
     assert [name.lower() for name in legend(figure)] == ["linucb", "ucb"]

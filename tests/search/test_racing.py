@@ -58,6 +58,11 @@ def test_with_nothing_to_find_the_first_setting_wins():
     assert raced(np.full((5, 30), 2.0))[0].point["row"] == 0
 
 
+def test_a_large_field_of_equals_does_not_all_meet_thirty_seeds():
+    ranked = raced(mismatches([0.5] * 100, 0))
+    assert 12 <= [len(candidate.values) for candidate in ranked].count(30) < 20
+
+
 def test_a_setting_comes_back_if_the_leader_fails_later():
     early_luck = np.where(np.arange(30) < 3, 0.0, 2.0)
     assert raced(np.array([early_luck, np.full(30, 0.5)]))[0].point["row"] == 1

@@ -15,6 +15,7 @@ from trs_cli.store.metrics import definition
 
 FINAL_SEEDS = 30
 LARGEST_STEP = 10  # seeds; a smaller number of them is doubled
+FEWEST_PLACES = 12
 STANDARD_ERRORS = 2
 NEGLIGIBLE = 0.02  # a lead, as a share of the best score, that is not worth more seeds
 
@@ -36,7 +37,7 @@ def ranking(field: Field) -> list[Candidate]:
 
 
 def contenders(field: Field) -> list[Candidate]:
-    """The leader and those that may beat it, if they need more seeds.
+    """The leader and those with the best hope of beating it, if they need more seeds.
 
     One that was dropped comes back if the leader does worse on later seeds.
     """
@@ -46,23 +47,35 @@ def contenders(field: Field) -> list[Candidate]:
     best_possible = min(aim.sign * limit for limit in definition(aim.metric).limits)
     if not math.isfinite(best_possible):  # so take the best that any trial has shown
         best_possible = min(aim.sign * value for own in ranked for value in own.values.values())
-    hopeful = [leader, *(own for own in others if _may_beat(own, leader, best_possible))]
-    return [candidate for candidate in hopeful if len(candidate.values) < FINAL_SEEDS]
+    leads = {other: _possible_lead(other, leader, best_possible) for other in others}
+    hopeful = [other for other in others if leads[other] > NEGLIGIBLE * abs(leader.loss)]
+    going_on = [leader] if len(leader.values) < FINAL_SEEDS else []
+    for candidate in sorted(hopeful, key=lambda other: -leads[other]):
+        seeds = len(candidate.values)
+        ahead = [c for c in ranked if len(c.values) > seeds or c in going_on]
+        if seeds < FINAL_SEEDS and len(ahead) < _places(len(ranked), _next_count(seeds)):
+            going_on.append(candidate)
+    return going_on
 
 
-def _may_beat(candidate: Candidate, leader: Candidate, best_possible: float) -> bool:
-    """Whether its gap to the leader is within two standard errors and one lucky seed in n.
+def _possible_lead(candidate: Candidate, leader: Candidate, best_possible: float) -> float:
+    """Its lead over the leader, given two standard errors and one lucky seed in n.
 
     The latter keeps a setting whose few seeds all failed alike, though it works in others.
     """
     if (count := len(candidate.values)) < 2:
-        return True
+        return math.inf
     differences = [value - leader.values[seed] for seed, value in candidate.values.items()]
     gaps = leader.objective.aim.sign * np.array(differences)
     gap = min(gaps.mean(), candidate.loss - leader.loss)
     error = gaps.std(ddof=1) / math.sqrt(count)
     luck = (candidate.loss - best_possible) / count
-    return bool(gap - STANDARD_ERRORS * error - luck < -NEGLIGIBLE * abs(leader.loss))
+    return float(STANDARD_ERRORS * error + luck - gap)
+
+
+def _places(settings: int, seeds: int) -> int:
+    """How many of a field may meet so many seeds: a half at 6 seeds, and a tenth at 30."""
+    return max(FEWEST_PLACES, math.ceil(settings * 3 / seeds))
 
 
 def _next_count(seeds: int) -> int:
