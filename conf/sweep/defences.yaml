@@ -1,6 +1,6 @@
 # Detection against false alarms, as a threshold is swept.
 teacher: [none, push, reactive]
-teacher.budget: 0.025  # 0.05 a round, once it has begun
+teacher.budget: 0.025  # at most 0.05 a round, once it has begun
 teacher.accounting: pull
 teacher.onset: 0.5
 learner: adaptive_linucb
