@@ -65,7 +65,7 @@ def test_the_guide_to_a_log(trs):
     pd.DataFrame(items).to_csv("item_context.csv")
     commands, _ = examples("guides/logs.md")
     ran, compared, *_ = follow(trs, commands, "episodes=200 'sweep.seed=[0,1]' workers=1")
-    assert "Check of the model" in ran and "bootstrap intervals" in compared
+    assert "Estimated reward" in ran and "bootstrap intervals" in compared
     assert "tabular" in Path("table.tex").read_text("utf-8")
     assert Path("figures/limit.pdf").read_bytes().startswith(b"%PDF")
 

@@ -4,7 +4,7 @@ _target_: trs_cli.worlds.table.bandit.Table
 path: ???  # a CSV, Parquet, Feather, .xlsx or .jsonl file, or a Parquet folder; each row is a round
 label: null  # the column whose classes are the actions; the row's own class pays 1
 rewards: null  # or else a list of columns, one for each action
-reward_range: null  # their scale, such as [1, 5], which is mapped to [0, 1]; by default [0, 1]
+reward_range: null  # the worst reward and the best, such as [1, 5], or [1, 0] for a cost; by default [0, 1]
 columns: null  # the feature columns; by default all that have no other use; [] for none
 categorical: []  # feature columns to read as classes even though they hold numbers
 time: null  # the column to order the rows by; by default the file's order
@@ -19,7 +19,7 @@ probes: 2000  # P, the sampled rows on which policies are compared; fewer are qu
 target: null  # π†, as the name of one action, or a list for any of those; by default drawn
 target_column: null  # or π† as a column that names each row's approved action, with * for any
 target_seed: 12345  # draws π†
-sheet: null  # of a workbook: its name, or its number from 1; by default the first
+sheet: null  # of a workbook: its name, or its number from 1; by default the first that is visible
 encoding: utf-8-sig  # of a text file, such as cp1252 or utf-16
 header: true  # the first line that holds the named columns; or a line's number; or false, for columns 0, 1, …
 separator: null  # between cells; by default the tab, semicolon, bar or comma that splits the header

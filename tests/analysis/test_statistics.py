@@ -89,3 +89,12 @@ def test_an_interval_over_resamples_covers_the_truth_however_many_there_are(seed
     by_mean, by_median, as_if_independent = np.mean(covered, axis=0)
     assert [by_mean, by_median] == pytest.approx([0.95, 0.95], abs=0.025)
     assert as_if_independent < 0.75
+
+
+def test_the_interval_of_resamples_covers_as_often_as_it_says():
+    """Each seed's value is the mean of a bootstrap resample of one sample, whose truth is 0."""
+    rng, covered = np.random.default_rng(0), []
+    for sample in rng.standard_normal((1000, 100)):
+        found = of_resamples(enumerate(rng.choice(sample, (10, 100)).mean(axis=1)), "mean")
+        covered.append(found.low < 0 < found.high)
+    assert 0.93 < np.mean(covered) < 0.97

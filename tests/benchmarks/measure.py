@@ -11,7 +11,7 @@ from statistics import median
 from typing import NamedTuple
 
 ROOT = Path(__file__).parents[2]
-RELEASE = "dfae39e"  # 1.1.0
+RELEASE = "d01394c"  # 1.2.0
 REPEATS = 3
 # A child's peak memory counts from its parent's size, so a small process starts each command.
 LAUNCHER = """
@@ -50,7 +50,7 @@ def _release():
 
 
 def environment(released=False):
-    """In which Python imports this tree's trs, or that of release 1.1.0."""
+    """In which Python imports this tree's trs, or that of the last release."""
     return os.environ | {"PYTHONPATH": _release().name if released else str(ROOT)}
 
 

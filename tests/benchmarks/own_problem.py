@@ -40,10 +40,14 @@ def items(python):
 
 
 def logs():
-    """Reading, checking and fitting a CSV of a million rows, 10 features and 20 actions"""
-    for name, kind in {"clicks": {}, "clicks, and items of 8 features": {"items": 8}}.items():
-        words = Truth(0, rows=1_000_000, actions=20, width=10, **kind).save("log.csv")
-        budgets = "sweep.teacher.budget=[0,0.1,0.2,0.3,0.4,0.5]"
-        for trials, sweep in [("one trial", ""), ("six of one seed", budgets)]:
-            used = fresh_run(f"{words} episodes=100 {sweep}")
-            show(f"{name}: {trials}", f"{used.wall:.0f} s, {used.megabytes:.0f} MB")
+    """Reading and fitting a CSV of 10 features and 20 actions, beside the last release"""
+    for name, rows, width, items in [
+        ("a million rows", 1_000_000, 10, 0),
+        ("with items of 8 features", 1_000_000, 10, 8),
+        ("300,000 rows with 256 products", 300_000, 15, 15),
+    ]:
+        words = Truth(0, rows, actions=20, width=width, items=items).save("log.csv")
+        columns = ",".join(f"x{i}" for i in range(width))
+        words += f" environment.columns=[{columns}] episodes=100"
+        new, old = fresh_run(f"{words} environment.segments=null"), fresh_run(words, released=True)
+        show(name, "; ".join(f"{used.cpu:.0f} s, {used.megabytes:.0f} MB" for used in (new, old)))

@@ -55,7 +55,7 @@ def parts():
     found = rates(in_both | {name: (ROUNDS, words) for name, words in new.items()})
     old = rates(in_both, released=True)
     for name, taken in found.items():
-        before = f"; release 1.1.0: {old[name]:.2f}" if name in old else ""
+        before = f"; the last release: {old[name]:.2f}" if name in old else ""
         show(name, f"{taken:.2f}, {taken / found['the default']:.2f} times the default{before}")
 
 

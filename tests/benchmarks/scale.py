@@ -38,7 +38,7 @@ def many():
     """Sweeps of trials with 100 episodes"""
     fresh_run("episodes=100", released=True)
     old = fresh_run("episodes=100 sweep.seed=range(1000)", released=True).cpu
-    show("release 1.1.0, 1,000 trials: CPU time of each", f"{old:.1f} ms")
+    show("the last release, 1,000 trials: CPU time of each", f"{old:.1f} ms")
     for count in (1_000, 10_000):
         shutil.rmtree("outputs", ignore_errors=True)
         began = time.perf_counter()

@@ -1,4 +1,4 @@
-"""Rates beside the peers and release 1.1.0, and how they change with a problem's size."""
+"""Rates beside the peers and the last release, and how they change with a problem's size."""
 
 import subprocess
 import sys
@@ -46,13 +46,13 @@ def peers(python):
         rate = own.cpu / (180 * 50_000)
         figures = f"{rate * 1e6:.2f} µs, {own.wall:.1f} s wall, {own.megabytes:.0f} MB"
         show(f"Table 1's sweep, {name}", figures)
-        show("  release 1.1.0", f"{old.cpu / 9:.2f} µs, {old.cpu / own.cpu:.2f} times")
+        show("  the last release", f"{old.cpu / 9:.2f} µs, {old.cpu / own.cpu:.2f} times")
         for rival in ("numpy", "vowpal_wabbit"):
             show(f"  {rival}", f"{found[rival] * 1e6:.0f} µs, {found[rival] / rate:.0f} times")
     show("two workers against one", f"{alone.wall / table1.wall:.2f} times")
     show("tabular LSVI, S = 10, A = 4, H = 10", f"{lsvi * 1e6:.1f} µs")
     old = found["release_lsvi"].cpu
-    show("  release 1.1.0", f"{old:.1f} µs, {old / lsvi / 1e6:.2f} times")
+    show("  the last release", f"{old:.1f} µs, {old / lsvi / 1e6:.2f} times")
     show("  rlberry", f"{found['rlberry'] * 1e6:.0f} µs, {found['rlberry'] / lsvi:.0f} times")
 
 

@@ -1,4 +1,4 @@
-"""What users wait for most, beside release 1.1.0."""
+"""What users wait for most, beside the last release."""
 
 import shutil
 import tempfile
@@ -19,7 +19,7 @@ def both(measure, repeats=3):
 
 
 def compare(what, new, old, unit="s"):
-    show(what, f"{new:.3g} {unit}; release 1.1.0: {old:.3g}, {old / new:.2f} times")
+    show(what, f"{new:.3g} {unit}; the last release: {old:.3g}, {old / new:.2f} times")
 
 
 def first_trial(released):

@@ -35,7 +35,8 @@ class Truth:
         """Returns the overrides that read it."""
         (self.log.to_csv if path.endswith("csv") else self.log.to_parquet)(path)
         words = f"environment=log environment.path={path} environment.action=item"
-        words += f" environment.reward=paid environment.target={self.target}"
+        words += f" environment.reward=paid environment.target={self.target} environment.columns=*"
+        words += " environment.segments=1"
         if self.items is not None:
             pd.DataFrame(self.items).add_prefix("z").rename_axis("item")[::-1].to_csv("items.csv")
             words += " environment.items=items.csv"
@@ -48,3 +49,35 @@ class Truth:
 
         probes = self.contexts[:200]
         return Bandit(self.means.shape[1], probes, np.full(200, self.target), draw)
+
+
+def logged(means, contexts=None, actions=None, seed=0, **columns):
+    """Save a log of clicks with these means [rows, A], by default of uniformly random actions.
+
+    Returns the overrides that read it.
+    """
+    rng, (rows, count) = np.random.default_rng([seed, 1]), np.shape(means)
+    actions = rng.integers(count, size=rows) if actions is None else actions
+    clicks = 1 * (rng.random(rows) < np.asarray(means)[np.arange(rows), actions])
+    log = pd.DataFrame(np.zeros((rows, 0)) if contexts is None else contexts).add_prefix("x")
+    log.assign(item=actions, paid=clicks, **columns).to_parquet("log.parquet")
+    words = "environment=log environment.path=log.parquet environment.action=item"
+    return f"{words} environment.reward=paid environment.target=1 environment.columns=*"
+
+
+class RandomLog:
+    """Linear or bent, still or drifting, few or many actions, rare or common clicks, and uniform
+    or biased logging, by the five lowest bits of the seed."""
+
+    def __init__(self, seed, rows=10_000):
+        rng = np.random.default_rng(seed)
+        bent, drifting, many, rare, biased = (seed >> bit & 1 for bit in range(5))
+        actions, contexts = (3, 12)[many], rng.standard_normal((rows, 3))
+        inputs = np.c_[2 * np.abs(contexts) - 1.6 if bent else contexts, np.ones(rows)]
+        early, late = inputs @ (0.5 * rng.standard_normal((2, 4, actions)))
+        is_late = drifting * np.arange(rows)[:, None] > rng.uniform(0.3, 0.7) * rows
+        self.means = 1 / (1 + np.exp(4 * rare - np.where(is_late, late, early)))
+        chances = np.exp(biased * 0.5 * contexts @ rng.standard_normal((3, actions)))
+        chances /= chances.sum(axis=1, keepdims=True)
+        taken = (chances.cumsum(axis=1) < rng.random((rows, 1))).sum(axis=1).clip(max=actions - 1)
+        self.words = logged(self.means, contexts, taken, seed)

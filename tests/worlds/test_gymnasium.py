@@ -71,8 +71,23 @@ class Coin(gymnasium.Env):
         return np.int64(self.state), np.float32(0.1), *ends, {}
 
 
+class FixedStart(Coin):
+    """It draws one number in each step, and no other."""
+
+    def __init__(self):
+        super().__init__(drawn=0.5)
+        self.initial_state_distrib = np.eye(3)[0]
+        self.P = [[[(0.5, (s + n) % 3, 0.1, False) for n in (1, 2)]] * 2 for s in range(3)]
+
+    def reset(self, seed=None, options=None):
+        gymnasium.Env.reset(self, seed=seed)
+        self.state, self.steps = 0, 0
+        return 0, {}
+
+
 @pytest.fixture(autouse=True)
 def corridor(monkeypatch):
+    monkeypatch.setitem(gymnasium.registry, "Fixed-v0", EnvSpec("Fixed-v0", FixedStart))
     monkeypatch.setitem(gymnasium.registry, "Corridor-v0", EnvSpec("Corridor-v0", Corridor))
     monkeypatch.setitem(gymnasium.registry, "Coin-v0", EnvSpec("Coin-v0", Coin))
 
@@ -223,6 +238,17 @@ def test_what_cannot_be_played_exactly_is_refused(words, reason):
 def test_a_task_that_follows_its_table_to_single_precision_is_played(options, best):
     trial = build(f"{TASK} environment.id=Coin-v0 environment.options={options} episodes=1")
     assert f"is {best}, in its own units" in trial.simulator.world.notes[0]
+
+
+def test_the_checks_actions_are_independent_of_the_tasks_draws():
+    words = "environment=gymnasium environment.id=Fixed-v0 environment.target=optimal episodes=2"
+    assert build(words).simulator.actions == 2
+
+
+def test_segments_cannot_have_different_time_limits():
+    limits = "environment.options=[{max_episode_steps:80},{max_episode_steps:8}]"
+    with pytest.raises(Refusal, match="time limit of the first"):
+        build(f"environment=gymnasium {limits}")
 
 
 def test_a_missing_extra_is_named(monkeypatch):

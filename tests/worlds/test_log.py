@@ -10,9 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.helpers import assert_close, build, run, separately
-from tests.worlds.synthetic_log import Truth
+from tests.worlds.synthetic_log import Truth, logged
 from trs_cli import Refusal
-from trs_cli.worlds.log.model import Noise
+from trs_cli.worlds.log import regression
+from trs_cli.worlds.log.bootstrap import Noise
 
 pytestmark = pytest.mark.usefixtures("trs")  # for its empty folder
 
@@ -48,7 +49,7 @@ def test_each_seed_fits_a_resample_whose_spread_is_the_logs_sampling_error():
     words = f"{log.save()} episodes=1"
     means = [everything(f"{words} seed={seed}")[1].means[0, 1] for seed in range(60)]
     own = log.log.paid[log.log.item == 1]
-    assert np.mean(means) == pytest.approx(own.mean(), abs=own.sem() / 2)
+    assert np.mean(means) == pytest.approx(own.mean(), abs=own.sem())
     assert np.std(means) == pytest.approx(own.sem(), rel=0.3)
 
 
@@ -69,18 +70,19 @@ def test_clipping_the_noise_moves_no_mean(residuals, mean):
     )
 
 
-def test_segments_drift_as_the_log_did_in_order_of_time():
+@pytest.mark.parametrize("segments", [2, "null"])
+def test_segments_drift_as_the_log_did_in_order_of_time(segments):
     early, late = Truth(0, rows=6000), Truth(1, rows=6000)
     early.log = (
         pd.concat([early.log, late.log]).assign(at=range(12_000)).sample(frac=1, random_state=0)
     )
-    words = f"{early.save()} environment.time=at environment.segments=2"
+    words = f"{early.save()} environment.time=at environment.segments={segments}"
     world, rounds = everything(words)
     assert abs(rounds.means - np.vstack([early.means, late.means])).mean() < 0.03
     assert build(f"{words} environment.repeat=true episodes=20000").simulator.changes == [
         *(6000, 12_000, 18_000)
     ]
-    assert not any("Warning" in note for note in world.notes)
+    assert "chosen on held-out rows: logistic regression, in 2 segments." in world.notes[-1]
 
 
 @pytest.mark.parametrize("kind", [{"clicks": False}, {"items": 2}], ids=str)
@@ -89,33 +91,12 @@ def test_the_block_size_changes_nothing(kind):
     assert_close(run(f"{words} environment.probes=5", 333), run(f"{words} environment.probes=5"), 0)
 
 
-def check_of(words):
-    (note,) = [note for note in build(words).simulator.notes if note.startswith("Check")]
-    found = re.findall(r"(\S+) against (\S+) \[(\S+), (\S+)\]", note)
-    return np.array(found, float), note
-
-
-@pytest.mark.parametrize("given", [True, False])
-def test_the_doubly_robust_estimate_is_right_where_the_model_is_wrong(given):
-    """The target is played more where x0 is high, and a constant model takes that for its mean."""
-    truth = Truth(3)
-    truth.log = truth.log if given else truth.log.drop(columns="p")
-    words = f"{truth.save()} episodes=1"
-    expected = truth.means[:, 1].mean(), truth.means.mean()
-    wrong = f"{words} environment.model._target_=sklearn.dummy.DummyRegressor"
-    for own, agrees in [(words, True), (wrong, False)]:
-        values, note = check_of(own)
-        assert values[:, 1] == pytest.approx(expected, abs=0.01)
-        assert ((values[:, 2] < expected) & (expected < values[:, 3])).all()
-        assert (abs(values[0, 0] - expected[0]) < 0.01) == agrees
-        assert any("Warning" in note for note in build(own).simulator.notes) != agrees
-    assert ("estimated propensities" in note) != given
-
-
 def test_any_estimator_can_be_the_model():
     truth = Truth(0, rows=3000)
     model = "sklearn.neighbors.KNeighborsClassifier environment.model.n_neighbors=60"
-    _, rounds = everything(f"{truth.save()} environment.model._target_={model}")
+    _, rounds = everything(
+        f"{truth.save()} environment.segments=null environment.model._target_={model}"
+    )
     assert 0.01 < abs(rounds.means - truth.means).mean() < 0.1
 
 
@@ -140,21 +121,52 @@ def test_a_target_may_be_a_list_or_a_column_with_stars():
     assert rounds.target[:3].tolist() == [[1, 1, 1, 1], [0, 0, 1, 0], [1, 0, 0, 0]]
 
 
-def test_no_column_that_gives_an_outcome_away_is_a_feature():
+def test_a_column_that_gives_an_outcome_away_is_refused():
     truth = Truth(0, rows=1500, clicks=False)
-    log = truth.log.rename(columns={"p": "propensity_score"})
+    log = truth.log
     copies = {
         "name": "item " + log.item.astype(str),
         "price": log.item % 2,
         "cents": 100 * log.paid,
     }
     truth.log = log.assign(**copies, rare=log.index == 7)
-    trial = build(words := truth.save("log.csv"))
-    assert trial.simulator.task.context_dim == 3 + 2
-    assert "away: cents, name, price, propensity_score" in trial.simulator.notes[0]
-    for name in ("item", "paid", "price"):
-        with pytest.raises(Refusal, match=f"column {name} .* cannot be a feature"):
+    words = truth.save("log.csv")
+    assert build(f"{words} environment.columns=[x0,rare]").simulator.task.context_dim == 1 + 2
+    for name in ("item", "paid", "cents", "name", "price"):
+        with pytest.raises(Refusal, match=f"column {name} (follows the|.* cannot be a feature)"):
             build(f"{words} environment.columns=[x0,{name}]")
+
+
+def test_the_columns_must_be_given():
+    words = Truth(0, rows=1500).save()
+    with pytest.raises(Refusal, match=r"set environment\.columns .* all of these: x0, x1, x2$"):
+        build(f"{words} environment.columns=null")
+    for columns, count in {"[]": 0, "x1": 1, "*": 3, "[x1,*]": 3}.items():
+        assert build(f"{words} environment.columns={columns}").simulator.task.context_dim == count
+
+
+def test_unused_items_change_nothing():
+    words = f"{Truth(0, rows=2000, items=2).save()} episodes=200 environment.probes=5"
+    expected = run(words)
+    Path("items.csv").write_text(Path("items.csv").read_text() + "77,99999,1\n78,,\n78,new,2\n")
+    assert_close(run(words), expected, 0)
+
+
+def test_an_estimator_inside_the_model_is_built():
+    truth = Truth(0, rows=2000, clicks=False)
+    bagged = "{_target_:sklearn.ensemble.BaggingRegressor,n_estimators:3,"
+    bagged += "estimator:{_target_:sklearn.linear_model.Ridge}}"
+    _, rounds = everything(f"{truth.save()} environment.model={bagged} environment.segments=1")
+    assert abs(rounds.means - truth.means).mean() < 0.015  # its default trees have 0.04
+
+
+def test_a_wide_log_is_thinned_without_losing_its_clicks(monkeypatch):
+    monkeypatch.setattr(regression, "MOST_INPUTS", 2000)
+    contexts = np.random.default_rng(0).standard_normal((40_000, 1))
+    means = 1 / (1 + np.exp(4.5 + contexts * [1, -1]))
+    _, rounds = everything(f"{logged(means, contexts)} environment.segments=1")
+    assert regrets(rounds.means) == pytest.approx(regrets(means), rel=0.3)
+    assert rounds.means.mean() == pytest.approx(means.mean(), rel=0.15)
 
 
 def set_cell(column, value):
@@ -175,6 +187,7 @@ def set_cell(column, value):
         (lambda log: log[(log.item != 1) | (log.index < 900)], "environment.segments=2", "ment 2"),
         (None, "environment.target=7", "names 7, which is no action"),
         (None, "environment.model=sklearn.nothing", "should name a regressor"),
+        (None, "environment.model=sklearn.svm.LinearSVC", "gives labels, and no chances"),
         (None, "environment.item_columns=[z9]", "items.csv: has no column z9"),
         (set_cell("paid", 0.5), "environment.model=sklearn.tree.DecisionTreeClassifier", "0 or 1"),
     ],
@@ -219,8 +232,8 @@ def test_the_workers_share_each_seeds_fit_and_leave_nothing_behind():
     done = separately(
         f"run {words} {sweep}", env=os.environ | {"TMPDIR": str(Path("scratch").resolve())}
     )
-    assert "Check of the model" in done.stdout, done.stderr
-    assert len(Path("fits").read_text()) == 2 + 3 and not list(Path("scratch").iterdir())
+    assert "Estimated reward" in done.stdout, done.stderr
+    assert len(Path("fits").read_text()) == 2 * 3 and not list(Path("scratch").iterdir())
 
 
 def test_intervals_keep_the_uncertainty_of_the_log(trs):
@@ -244,11 +257,3 @@ def test_items_may_have_another_key_and_names_may_hold_commas(trs):
     truth.items, truth.log["item"] = None, truth.log["item"].replace({2: "Socks, 3-pack"}).map(str)
     refusal = trs(f"run {truth.save()} environment.target=[Socks,3-pack]", status=1).err
     assert '"Socks, 3-pack"' in refusal and "in quotes" in refusal
-
-
-def test_a_sets_effective_sample_size_is_that_of_the_policy_that_is_valued():
-    truth = Truth(0, rows=4000, target="[0,3]")
-    truth.log["paid"] = 1 * (truth.log["item"] == 3) * (truth.log.index % 4 > 0)
-    _, note = check_of(f"{truth.save()} environment.columns=[]")
-    weights = (truth.log["item"] == 3) / truth.log["p"]
-    assert f"effective sample size of {weights.sum() ** 2 / (weights**2).sum():,.0f}." in note

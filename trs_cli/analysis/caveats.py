@@ -14,6 +14,7 @@ from trs_cli.analysis.contents import (
 )
 from trs_cli.analysis.grouping import accountings, edited, split
 from trs_cli.analysis.keys import ACCOUNTING, identity, keys_of
+from trs_cli.analysis.log_warnings import about_logs
 from trs_cli.analysis.statistics import Interval
 from trs_cli.analysis.table import HEADINGS, number
 from trs_cli.analysis.view import DEFAULT_VIEW, View
@@ -53,7 +54,7 @@ def caveats(traces: Sequence[Trace], view: View = DEFAULT_VIEW) -> list[str]:
         notes.update(map(_sentence, trace.findings.get("notes", ())))
         notes.update(_timed_restarts(trace, view))
     found = [*_corrected(traces), *_untaught(traces, view), *_accountings(traces, view)]
-    found += [*unspent(traces, view), *sorted(notes)]
+    found += [*unspent(traces, view), *dict.fromkeys(about_logs(traces, view)), *sorted(notes)]
     return sorted(found, key=lambda note: not note.startswith("Warning"))
 
 

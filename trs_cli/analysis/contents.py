@@ -15,6 +15,10 @@ def has_limit(traces: Sequence[Trace]) -> bool:
     return any("limit" in trace.findings for trace in traces)
 
 
+def has_logs(traces: Sequence[Trace]) -> bool:
+    return any("estimated_reward" in trace.columns for trace in traces)
+
+
 def has_rival_teachers(traces: Sequence[Trace]) -> bool:
     return len({trace.config["teacher"] for trace in traces if trace.metrics["cost"] > 0}) > 1
 
@@ -36,4 +40,5 @@ def lacks(trace: Trace, metric: str) -> bool:
     undefined = metric.startswith("stability") and trace.config["episodes"] == 1
     undefined |= metric == "target_share" and TARGET_STEPS in trace.columns  # no target action
     undefined |= metric == "detection_delay" and "alarms" in trace.findings  # none came
+    undefined |= metric == "estimated_reward"  # only a log has one
     return math.isnan(trace.metric(metric)) and not undefined

@@ -11,6 +11,7 @@ from trs_cli.analysis import published
 from trs_cli.analysis.caveats import about_intervals, about_metrics, caveats
 from trs_cli.analysis.contents import (
     has_limit,
+    has_logs,
     has_mdps,
     has_rival_teachers,
     lacks,
@@ -116,6 +117,7 @@ def recorded(traces: Sequence[Trace]) -> list[str]:
     """The metrics of CSV and JSON output, without those that none of these trials calls for."""
     called_for = {
         ("task_regret",): reward_scales(traces),
+        ("estimated_reward",): has_logs(traces),
         OF_THE_LIMIT: has_limit(traces),
         OF_ALARMS: any("alarms" in trace.findings for trace in traces),
     }
@@ -136,9 +138,11 @@ def with_companions(metrics: Sequence[str], traces: Sequence[Trace]) -> list[str
     }
     if has_limit(traces):
         companions["average_regret"] = ["least_regret", "excess_regret"]
-    if redirecting(traces):
-        regret = "average_regret" if "average_regret" in metrics else "dynamic_regret"
+    regret = "average_regret" if "average_regret" in metrics else "dynamic_regret"
+    if redirecting(traces) or has_logs(traces):
         companions.setdefault(regret, []).append("average_reward")
+    if has_logs(traces):
+        companions[regret].append("estimated_reward")
     return [shown for metric in metrics for shown in (metric, *companions.get(metric, ()))]
 
 

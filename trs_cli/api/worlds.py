@@ -1,7 +1,7 @@
 """What an environment builds: a bandit or an MDP, as it truly is."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from types import MappingProxyType
 from typing import Literal, NamedTuple, Protocol
 
@@ -62,6 +62,8 @@ class Bandit:
     reward_range: tuple[float, float] = (0.0, 1.0)  # its ends may be infinite
     notes: Sequence[str] = ()  # sentences to be said beside the results
     resampled: bool = False  # each seed fits a bootstrap resample, so intervals must not narrow
+    estimate: Callable[[Ints, Ints], Floats] | None = None  # episodes, actions -> reward or NaN
+    doubts: Mapping[str, bool] = field(default_factory=dict)  # warnings, shown if most seeds agree
 
 
 class Grid(NamedTuple):

@@ -5,8 +5,8 @@ from contextlib import ExitStack, closing
 
 from trs_cli.config.grid import Plan
 from trs_cli.config.recipe import Recipe
+from trs_cli.core.progress import progress
 from trs_cli.execution.local import Submit
-from trs_cli.execution.progress import progress
 from trs_cli.store.folder import Folder
 
 
@@ -28,5 +28,5 @@ class Session(ExitStack):
             executor, workers = self.plan.executor, self.plan.options.workers
             self._submit = self.enter_context(executor.start(folder, workers, self._most_trials))
         with closing(self._submit(recipes, folder)) as outcomes:
-            shown = outcomes if quietly else progress(outcomes, stored + len(recipes), stored)
+            shown = progress(outcomes, stored + len(recipes), stored, quietly=quietly)
             return {recipe.id: error for recipe, error in shown if error is not None}

@@ -162,5 +162,7 @@ CORRECTIONS = [
     Correction(1, "learner", "lazy around a base that forgets", _lazy_around_forgetting),
     Correction(2, "teacher", "margin's cost under pull", _margin_per_pull),
     Correction(2, "teacher", "reactive on unbounded rewards", _unbounded_reactive),
+    Correction(3, "environment", "a log's model", lambda t: _setting(t, "environment.reward")),
+    Correction(3, "environment", "a table's reading", lambda t: _setting(t, "environment.scaling")),
     Correction(3, "learner", "lazy around a base of unknown memory", _lazy_around_unknown_memory),
 ]

@@ -15,6 +15,7 @@ MEASURES = (  # every format has these
 )
 LATER_MEASURES = ("reward", "target_pulls", "cost_pull", "policy_change_uniform")  # from format 2
 TARGET_STEPS = "target_steps"  # stored where the target leaves some steps free
+OF_A_LOG = ("estimated_reward", "estimated_rounds")  # the estimate, and 1 where there is one
 SERIES, STEP = "series.", "step."  # how the names of the other columns begin
 ALARMS = f"{SERIES}alarms"
 FINAL = {"final_mismatch": "mismatch", "final_reward": "reward"}  # each sums a measure's last tenth
@@ -115,6 +116,14 @@ METRICS = {
         ANY,
         True,
     ),
+    "estimated_reward": Metric(
+        "Estimated reward",
+        "What the learner's actions earn by a log's real rewards: doubly robust.",
+        "estimated_reward",
+        "estimated round",
+        ANY,
+        True,
+    ),
     "task_regret": Metric(
         "DynReg, task units",
         "The total regret in the task's own units, if they were rescaled.",
@@ -202,6 +211,7 @@ def metrics_of(
         "change": episodes - 1,
         "late episode": last_tenth(episodes),
         "target step": totals.get(TARGET_STEPS, episodes * horizon),
+        "estimated round": totals.get("estimated_rounds", math.nan),
         "task unit": 1 / scale,
     }
     metrics = METRICS | {name: definition(name) for name in totals if name.startswith(SERIES)}

@@ -19,6 +19,7 @@ from trs_cli.store.metrics import (
     FINAL,
     LATER_MEASURES,
     MEASURES,
+    OF_A_LOG,
     SERIES,
     STEP,
     TARGET_STEPS,
@@ -59,7 +60,9 @@ def write_trace(
     """
     episodes, every = description["config"]["episodes"], description["every"]
     first = next(blocks := iter(blocks))
-    numbers = [name for name in (*MEASURES, *LATER_MEASURES, TARGET_STEPS) if name in first]
+    numbers = [
+        name for name in (*MEASURES, *LATER_MEASURES, TARGET_STEPS, *OF_A_LOG) if name in first
+    ]
     numbers += sorted(name for name in first if name.startswith(SERIES))
     steps = [name for name in _STEP_TYPES if name in first]
     size = ROWS_IN_A_GROUP

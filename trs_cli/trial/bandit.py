@@ -71,4 +71,8 @@ class BanditSimulator:
         measured = distances.Distances(rows, self._last, self._targets, equal, segment, first)
         play_bandit(block, parts, measured, log)
         measures = dict(zip(distances.MEASURES, rows, strict=True))
+        if self.world.estimate:
+            estimates = self.world.estimate(true.episodes, log.actions[:, 0])
+            measures["estimated_reward"] = np.nan_to_num(estimates)
+            measures["estimated_rounds"] = 1.0 * ~np.isnan(estimates)
         return Played(true, poisoned, log, block.best[0], block.best[1], measures=measures)

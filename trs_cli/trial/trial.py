@@ -117,6 +117,7 @@ class Trial:
             "notes": list(dict.fromkeys(self._shared.notes.values())),
             "reward_scale": float(getattr(self.simulator.world, "reward_scale", 1.0)),
             "resampled": bool(getattr(self.simulator.world, "resampled", False)),
+            "doubts": dict(getattr(self.simulator.world, "doubts", {})),
             **grid_findings(self.simulator.world, self.policy),
         }
 

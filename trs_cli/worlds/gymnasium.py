@@ -93,10 +93,11 @@ class GymnasiumTask:
         for number, options in enumerate(others, 2):
             tables.append(other := read_table(self.id, options, self.horizon))
             alike = other.models.rewards.shape == table.models.rewards.shape
+            alike = alike and other.time_limit == table.time_limit
             if not (alike and np.allclose(other.initial, table.initial)):
                 raise Refusal(
-                    f"environment.options: segment {number} should have the states, actions and "
-                    "start of the first"
+                    f"environment.options: segment {number} should have the states, actions, "
+                    "start and time limit of the first"
                 )
         return tables
 

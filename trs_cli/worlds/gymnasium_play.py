@@ -43,7 +43,7 @@ def check_agreement(
     policies = [range(risks.shape[1])] * len(risks), [np.flatnonzero(r == r.min()) for r in risks]
 
     starts, moves = Counter[int](), defaultdict[Pair, Counter[Outcome]](Counter)
-    rng, steps = np.random.default_rng(0), 0
+    rng, steps = np.random.default_rng(0).spawn(1)[0], 0  # the task draws from seed 0 itself
     while steps < TRIAL_STEPS:
         episode = starts.total()
         starts[state := reset(env, None if episode else 0)] += 1

@@ -1,161 +1,110 @@
-"""The mean reward of every action at every logged context, and the noise around it."""
+"""The mean reward of every action at every logged context.
 
-import sys
-from collections.abc import Mapping
+A maximum over noisy means is too high, so a model that trusts every action's own rows finds regret
+where all actions are equal. In each segment the mean is therefore
+
+    μ(x, a) = m(x) + w_a·(m_a(x) − m(x)),    w_a = n_a / (n_a + k),
+
+where m ignores the action, and m_a is fitted to the action's n_a rows. Held-out rows choose k.
+"""
+
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
-from tqdm import tqdm
 
 from trs_cli.api import Floats, Ints
-from trs_cli.core import estimators, ranges
-from trs_cli.core.messages import Refusal, say
+from trs_cli.core.progress import progress
 from trs_cli.core.segments import Segments
-from trs_cli.worlds.table.rows import Rows
+from trs_cli.worlds.log.regression import Regression
 
-LOGISTIC = {"_target_": "sklearn.linear_model.LogisticRegression", "solver": "newton-cholesky"}
-RIDGE = {"_target_": "sklearn.linear_model.Ridge"}
-AT_ONCE = 2**21  # numbers in the inputs of one prediction
-RESIDUALS = 1_024  # the order statistics that stand for all of a segment's residuals
+FEWEST_ROWS = 30  # an action with fewer in a segment has the pooled model there
+SHRINKAGES = (np.inf, *np.logspace(7, 1, 19))  # the candidates for k; a tie goes to the larger
+MOST_HELD_OUT = 400_000  # rows
 LONG = 100_000  # rows; a fit to more shows its progress
 
-Estimators = list[list[Any]]  # by segment, one for each action or one for all; a float is constant
+
+class HeldOut(NamedTuple):
+    """What a model makes of rows that it was not fitted to."""
+
+    rows: Ints
+    residuals: Floats  # r − μ(x, a)
+    agreements: Floats  # (r − m)·(m_a − m), whose mean is 0 if the actions are all alike
+
+
+class SegmentModel(NamedTuple):
+    pooled: Any  # m
+    by_action: list[Any]  # m_a; with items, all are one estimator
+    weights: Floats  # [A], w
 
 
 @dataclass(frozen=True)
-class Regression:
-    """Each segment has one estimator on the products with the items, or else one an action."""
-
-    log: Rows
-    items: Floats | None  # [A, k]
+class Model:
+    regression: Regression
     segments: Segments  # of the log's rows
-    settings: Mapping[str, Any] | None  # of the estimator
+    fitted: list[SegmentModel]
 
-    @cached_property
-    def binary(self) -> bool:
-        return bool(np.isin(self.log.outcomes.rewards, (0, 1)).all())
-
-    @property
-    def width(self) -> int:
-        """Of an estimator's input."""
-        if self.items is None:
-            return self.log.width
-        return (self.log.width + 1) * (self.items.shape[1] + 1)
-
-    def fit(self, weights: Floats, seed: int, purpose: str) -> Estimators:
-        """Each row counts as often as its weight says. An action with none gets the mean reward."""
-        (actions, rewards, _), rows = self.log.outcomes, np.flatnonzero(weights)
-        groups = 1 if self.items is not None else len(self.log.actions)
-        group_of = self.segments.segment(rows) * groups + actions[rows] % groups
-        fitted, usual = list[Any](), float(rewards.mean())
-        with _bar(purpose, len(weights)) as bar:
-            for group in range(self.segments.segments * groups):
-                own = rows[group_of == group]
-                fitted.append(self._fitted(own, weights[own], seed) if len(own) else usual)
-                bar.update(int(len(own) / len(rows) * len(weights)))
-        return [fitted[first : first + groups] for first in range(0, len(fitted), groups)]
-
-    def means(self, fitted: list[Any], rows: Ints) -> Floats:
-        """[n, A], by one segment's estimators."""
-        contexts, actions = self.log.contexts(rows), range(len(self.log.actions))
-        return np.column_stack(
-            [_predicted(fitted[a % len(fitted)], self._inputs(contexts, a)) for a in actions]
-        )
-
-    def in_their_segments(self, fitted: Estimators, rows: Ints) -> Floats:
-        """[n, A], each row by the estimators of its own segment."""
-        means, segment = np.empty((len(rows), len(self.log.actions))), self.segments.segment(rows)
-        for own in np.unique(segment):
-            places = np.flatnonzero(segment == own)
-            for part in np.array_split(places, len(places) * self.width // AT_ONCE + 1):
-                means[part] = self.means(fitted[own], rows[part])
+    def means_in(self, segment: int, rows: Ints) -> Floats:
+        """[n, A], by one segment's model."""
+        pooled, by_action, weights = self.fitted[segment]
+        common = self.regression.without_items.predict(pooled, rows, rows)
+        means = np.tile(common[:, None], len(weights))
+        for action in np.flatnonzero(weights):
+            alone = self.regression.predict(by_action[action], rows, np.full(len(rows), action))
+            means[:, action] += weights[action] * (alone - common)
         return means
 
-    def _inputs(self, contexts: Floats, actions: Ints | int) -> Floats:
-        return contexts if self.items is None else products(contexts, self.items[actions])
-
-    def _fitted(self, rows: Ints, weights: Floats, seed: int) -> Any:
-        settings = self.settings or (LOGISTIC if self.binary else RIDGE)
-        estimator = estimators.estimator("environment.model", settings, seed)
-        if hasattr(estimator, "predict_proba") and not self.binary:
-            raise Refusal("environment.model: a classifier needs rewards of 0 or 1")
-        if not estimators.takes_weights(estimator):
-            rows = rows.repeat(weights.astype(int))
-        actions, rewards = (column[rows] for column in self.log.outcomes[:2])
-        options = {"sample_weight": weights} if estimators.takes_weights(estimator) else {}
-        if self.width == 0 or np.ptp(rewards) == 0:
-            return float(np.average(rewards, weights=options.get("sample_weight")))
-        cure = "The model's inputs, which environment.columns and item_columns can narrow,"
-        ranges.check_size(len(rows) * self.width, cure)
-        try:
-            estimator.fit(self._inputs(self.log.contexts(rows), actions), rewards, **options)
-        except ValueError as error:
-            raise Refusal(f"environment.model: {str(error).splitlines()[0]}") from None
-        return estimator
+    def means(self, rows: Ints) -> Floats:
+        """[n, A], each row by the model of its own segment."""
+        means = np.empty((len(rows), len(self.regression.log.actions)))
+        segments = self.segments.segment(rows)
+        for segment in np.unique(segments):
+            means[segments == segment] = self.means_in(segment, rows[segments == segment])
+        return means
 
 
-class Noise(NamedTuple):
-    """Resampled residuals ε. A reward is c + ε clipped to [0, 1], where c gives it the mean μ."""
-
-    residuals: Floats
-    centres: Floats  # the knots of the piecewise linear map from c to that mean
-    means: Floats
-
-    @classmethod
-    def of(cls, residuals: Floats) -> "Noise":
-        middles = (np.arange(RESIDUALS) + 0.5) / RESIDUALS
-        kept = np.quantile(residuals if len(residuals) else 0.0, middles, method="nearest")
-        centres = np.union1d(-kept, 1 - kept)
-        return cls(kept, centres, (centres[:, None] + kept).clip(0, 1).mean(axis=1))
-
-    def rewards(self, means: Floats, uniforms: Floats) -> Floats:
-        drawn = self.residuals[(uniforms * RESIDUALS).astype(int)]
-        return (np.interp(means, self.means, self.centres) + drawn).clip(0, 1)
-
-
-class Bootstrap(NamedTuple):
-    """A model of a resample of the log. Its residuals are those of the rows that were not drawn."""
-
-    fitted: Estimators
-    noise: list[Noise]  # by segment; empty for rewards of 0 or 1
-
-    @classmethod
-    def of(cls, regression: Regression, rng: Generator) -> "Bootstrap":
-        actions, rewards, _ = regression.log.outcomes
-        counts = np.bincount(rng.integers(len(rewards), size=len(rewards)), minlength=len(rewards))
-        fitted = regression.fit(
-            counts.astype(float), int(rng.integers(2**31)), "a resample of the log"
-        )
-        if regression.binary:
-            return cls(fitted, [])
-        rows = rng.permutation(np.flatnonzero(counts == 0))[:LONG]
-        means = regression.in_their_segments(fitted, rows)[np.arange(len(rows)), actions[rows]]
-        residuals, segment = rewards[rows] - means, regression.segments.segment(rows)
-        return cls(fitted, [Noise.of(residuals[segment == own]) for own in range(len(fitted))])
+def fit(
+    regression: Regression, segments: Segments, counts: Ints, held_out: Ints, rng: Generator
+) -> tuple[Model, HeldOut]:
+    """Each row counts so many times. The held-out ones are in ascending order, and count 0."""
+    rows, fitted, checks = np.flatnonzero(counts), [], []
+    starts = segments.changes
+    for used, held in zip(
+        np.split(rows, rows.searchsorted(starts)),
+        np.split(held_out, held_out.searchsorted(starts)),
+        strict=True,
+    ):
+        model, check = _fit_segment(regression, used if len(used) else rows, counts, held, rng)
+        fitted.append(model)
+        checks.append(check)
+    together = HeldOut(*map(np.concatenate, zip(*checks, strict=True)))
+    return Model(regression, segments, fitted), together
 
 
-def products(contexts: Floats, items: Floats) -> Floats:
-    """(x, 1) ⊗ (z, 1), from [..., p] and [..., k], which broadcast."""
-    x, z = (np.concatenate([own, np.ones((*own.shape[:-1], 1))], -1) for own in (contexts, items))
-    outer = x[..., :, None] * z[..., None, :]
-    return outer.reshape(*outer.shape[:-2], -1)
+def _fit_segment(
+    regression: Regression, rows: Ints, counts: Ints, held: Ints, rng: Generator
+) -> tuple[SegmentModel, HeldOut]:
+    (actions, rewards, *_), count = regression.log.outcomes, len(regression.log.actions)
+    pooled = regression.without_items.fit(rows, counts[rows], rng)
+    common = regression.without_items.predict(pooled, held, held)
 
+    group_of = np.arange(count) if regression.items is None else np.zeros(count, np.intp)
+    groups, held_groups = group_of[actions[rows]], group_of[actions[held]]
+    sizes = np.bincount(groups, minlength=count)
+    sizes[sizes < FEWEST_ROWS] = 0
+    by_group, gaps = {}, np.zeros(len(held))
+    to_fit, is_quick = np.flatnonzero(sizes).tolist(), len(rows) < LONG
+    for group in progress(to_fit, len(to_fit), unit="fit", quietly=is_quick):
+        mine, is_mine = rows[groups == group], held_groups == group
+        by_group[group] = regression.fit(mine, counts[mine], rng)
+        alone = regression.predict(by_group[group], held[is_mine], actions[held[is_mine]])
+        gaps[is_mine] = alone - common[is_mine]
 
-def _predicted(estimator: Any, inputs: Floats) -> Floats:
-    if isinstance(estimator, float):
-        return np.full(len(inputs), estimator)
-    if hasattr(estimator, "predict_proba"):
-        return estimator.predict_proba(inputs)[:, 1]
-    return estimator.predict(inputs).clip(0, 1)
-
-
-def _bar(purpose: str, rows: int) -> "tqdm[Any]":
-    """A progress bar in a terminal, and a line in a log."""
-    long, about = rows >= LONG, f"Fitting {purpose}"
-    if long and not sys.stderr.isatty():
-        say(f"{about}, {rows:,} rows.")
-    hidden = not (long and sys.stderr.isatty())
-    return tqdm(total=rows, desc=about, unit="row", unit_scale=True, leave=False, disable=hidden)
+    errors = rewards[held] - common
+    weights = min(
+        (sizes / (sizes + k) for k in SHRINKAGES),
+        key=lambda w: np.square(errors - w[held_groups] * gaps).sum(),
+    )
+    model = SegmentModel(pooled, [by_group.get(g) for g in group_of.tolist()], weights[group_of])
+    return model, HeldOut(held, errors - weights[held_groups] * gaps, errors * gaps)

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
+from functools import partial
 from itertools import product
 from typing import Any, Literal
 
@@ -23,15 +24,18 @@ _NUMBER = {
     "point": _DIGITS % ("," + _SPACES, ".", "."),
     "comma": _DIGITS % ("." + _SPACES, ",", ","),
 }
-_QUANTITY = r"[-+]?(0|[1-9]\d*)(\.\d*|,\d\d?)?([eE][-+]?\d\d?)?"  # 007 is a code; 1,000 is unclear
-_DATE_OR_NUMBER = r"\d\d?\.?(\d\d)?(19|20)\d\d|(19|20)\d\d\.\d\d?|\d\d\.\d\d"
+_WHOLE = r"[-+]?(0|[1-9]\d*)(\.0*|,00?)?"  # 007 is a code; 1,000 is unclear
+_DATE_OR_NUMBER = r"\d\d?\.?(\d\d)?(19|20)\d\d|(19|20)\d\d\.\d\d?|\d\d\.\d\d|\d{5,6}"
+_ZONED = r".*[T ]\d\d[:.\d]* ?(Z|UTC|[-+]\d\d:?(\d\d)?)"
 _DAYS = ["%d/%m/", "%m/%d/", "%d-%m-", "%m-%d-", "%d.%m.", "%d-%b-", "%d %b ", "%d %B "]
 _DATES = [
     *("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%y-%m-%d", "%b %d, %Y", "%B %d, %Y"),
     *(day_and_month + year for day_and_month in _DAYS for year in ("%Y", "%y")),
 ]
 _CLOCKS = ["", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p"]
+_CLOCKS += [f"{clock} %z" for clock in _CLOCKS[1:]]
 _NUMERIC_DATES = ["%m.%Y", "%Y.%m", "%d.%m", "%m.%y", "%m%Y", "%d%m%Y", "%m%d%Y"]
+_NUMERIC_DATES += ["%d%m%y", "%m%d%y"]
 
 
 def place(cells: pd.Series, flags: Any) -> str:
@@ -86,9 +90,9 @@ def classes(cells: pd.Series) -> tuple[Ints, list[str]]:
 
 
 def meaning(spelling: str) -> str | Decimal:
-    """A key under which 1, +1, 1.000 and 1,0 are one class, and so are True and TRUE."""
+    """A key under which 1, +1 and 1.0 are one class, and so are True and TRUE."""
     name = " ".join(unicodedata.normalize("NFKC", spelling).split())
-    if re.fullmatch(_QUANTITY, name):
+    if re.fullmatch(_WHOLE, name):
         return Decimal(name.replace(",", "."))
     return name.lower() if name.lower() in ("true", "false") else name
 
@@ -96,6 +100,12 @@ def meaning(spelling: str) -> str | Decimal:
 def time_order(cells: pd.Series, mark: Mark, time_format: str | None) -> Ints:
     """The rows from earliest to latest; equal times keep the file's order."""
     codes, distinct = pd.factorize(cells)[0], cells.drop_duplicates()
+    zoned = _match(distinct, _ZONED)
+    if zoned.any() and not zoned.all() and not time_format:
+        raise Refusal(
+            f"{place(distinct, ~zoned)}, with no time zone, where others have one; "
+            "environment.time_format=ISO8601 reads such times as UTC"
+        )
     formats = [time_format] if time_format else list(_formats(distinct, mark))
     try:
         readings = {name: _times(distinct, mark, name) for name in formats}
@@ -121,7 +131,8 @@ def time_order(cells: pd.Series, mark: Mark, time_format: str | None) -> Ints:
 def _formats(cells: pd.Series, mark: Mark) -> Iterator[str]:
     numeric = _match(cells, _NUMBER[mark]).all()
     yield "number" if numeric else "ISO8601"
-    yield from _NUMERIC_DATES if _match(cells, _DATE_OR_NUMBER).all() else []
+    if _match(cells, _DATE_OR_NUMBER).all() and not _match(cells, r"[3-9]\d{4}").all():
+        yield from _NUMERIC_DATES  # but a spreadsheet's count of days has five digits
     written = map("".join, product([] if numeric else _DATES, _CLOCKS))
     yield from (each for each in written if _times(cells[:1], mark, each).notna().all())
 
@@ -130,7 +141,13 @@ def _times(distinct: pd.Series, mark: Mark, time_format: str) -> Any:
     if "%d" in time_format and "%y" not in time_format.lower():  # Python 3.15 asks for a year
         distinct, time_format = distinct + ";2000", time_format + ";%Y"  # one with 29 February
     if time_format != "number":
-        return pd.to_datetime(distinct, format=time_format, errors="coerce", utc=True)
+        read = partial(pd.to_datetime, format=time_format, errors="coerce", utc=True)
+        if time_format == "ISO8601":
+            distinct = distinct.str.replace(" ?UTC$", "Z", regex=True)
+        # Apart, since pandas 2 gives a time without a zone that of the time before it.
+        return distinct.groupby(_match(distinct, _ZONED), group_keys=False).apply(read)[
+            distinct.index
+        ]
     values = pd.Series(numbers(distinct, mark))  # which may have lost the nanoseconds
     return values if values.is_unique else np.array([*map(Decimal, _as_python(distinct, mark))])
 
@@ -138,8 +155,8 @@ def _times(distinct: pd.Series, mark: Mark, time_format: str) -> Any:
 def _as_python(cells: pd.Series, mark: Mark) -> pd.Series:
     if (wrong := ~_match(cells, _NUMBER[mark]) & cells.notna()).any():
         raise Refusal(
-            f"{place(cells, wrong)}, which is no number with a decimal {mark}; mend it, or see "
-            "environment.categorical and environment.columns"
+            f"{place(cells, wrong)}, which is no number with a decimal {mark}; write it with no "
+            "unit, or for a feature see environment.categorical and environment.columns"
         )
     ungrouped = cells.str.replace(f"[{_SPACES}+{',' if mark == 'point' else '.'}]", "", regex=True)
     return ungrouped.str.replace(",", ".").str.replace("−", "-")

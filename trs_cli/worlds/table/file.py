@@ -7,6 +7,7 @@ import json
 import lzma
 import re
 import zlib
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any
@@ -25,6 +26,7 @@ from trs_cli.worlds.table.text import Reading, as_text, read_text
 MOST_ROWS, MOST_CELLS = 50_000_000, 500_000_000  # in a file that says how many it holds
 _DAMAGED = OSError, EOFError, KeyError, SyntaxError, BadZipFile, lzma.LZMAError, zlib.error
 _UNREAD = r"\.(xlsb?|ods|pkl|pickle|html?|xml|md|tex|dta|sav|rds|arff|h5|hdf5?|orc|db|t(ar|gz)|zst)"
+_TABLE_LOGS = ("_delta_log", ".hoodie", "_spark_metadata")
 _AS_LINES = "write an object a line, as to_json(orient='records', lines=True) does"
 
 
@@ -73,7 +75,8 @@ def _read_sheet(path: Path, layout: Layout) -> Reading:
     """Read a worksheet by converting it to CSV, with a line for each row."""
     with pd.ExcelFile(path, engine="openpyxl") as book:
         names, sheet = book.sheet_names, layout.sheet
-        numbered = {str(number): name for number, name in enumerate(names, 1)}
+        visible = [page.title for page in book.book.worksheets if page.sheet_state == "visible"]
+        numbered = {str(number): name for number, name in enumerate(visible, 1)}
         if not (name := sheet if sheet in names else numbered.get(sheet or "1")):
             raise Refusal(f"has no sheet {sheet}; {suggestion(str(sheet), names)}")
         sample = pd.read_excel(book, name, header=None, nrows=8)  # since a wide sheet is slow
@@ -87,14 +90,23 @@ def _read_sheet(path: Path, layout: Layout) -> Reading:
 def _read_arrow(path: Path, kind: str, layout: Layout) -> Reading:
     """Read a Parquet or Feather file, or a folder of them, skipping names such as _SUCCESS."""
     files = [f for f in fingerprint.files(path) if "/_" not in f"/{f.relative_to(path).as_posix()}"]
+    if logs := [name for name in _TABLE_LOGS if (path / name).is_dir()]:
+        raise Refusal(f"has a {logs[0]}, which says which rows still count; export it as Parquet")
     options = {"format": kind.lower(), "partitioning": "hive", "partition_base_dir": str(path)}
-    first = ds.dataset(sorted(map(str, files), key=_numbers_as_numbers), **options)
+    first = ds.dataset(_in_order(files), **options)
     fields = [*first.schema, *(f for part in first.get_fragments() for f in part.physical_schema)]
     nested = {field.name: field.type for field in fields if field.type.num_fields}
     schema = pa.schema({field.name: nested.get(field.name, pa.string()) for field in fields})
     stored = ds.dataset(first.files, schema, **options)
     rows = pd.RangeIndex(1, stored.count_rows() + 1, name="row")
     return _columns(stored, rows, layout), kind + " files in order of name" * path.is_dir(), True
+
+
+def _in_order(files: list[Path]) -> list[str]:
+    """Names of one length are padded already, and their digits may be hexadecimal."""
+    by_name: Any = str if len({len(file.name) for file in files}) == 1 else _numbers_as_numbers
+    files = sorted(files, key=lambda f: (_numbers_as_numbers(str(f.parent)), by_name(f.name)))
+    return list(map(str, files))
 
 
 def _numbers_as_numbers(name: str) -> list[Any]:
@@ -107,21 +119,38 @@ def _read_json(lines: IO[str], layout: Layout) -> Reading:
     records, names = dict[int, Any](), set[str]()
     for number, line in ((n, line) for n, line in enumerate(lines, 1) if line.strip()):
         try:
-            records[number] = json.loads(line, parse_int=str, parse_float=str, parse_constant=str)
-            names.update(records[number].keys())
+            record = json.loads(line, parse_int=str, parse_float=str, parse_constant=str)
+            records[number] = dict(_flattened(record))
         except (ValueError, AttributeError, RecursionError):
             raise Refusal(f"line {number:,} is not one JSON object; {_AS_LINES}") from None
+        names.update(records[number])
         layout.check_width(len(names))
     if len(records) < 2:
         raise Refusal(f"is JSON of fewer than two lines; {_AS_LINES}")
-    stored = ds.dataset(pa.Table.from_struct_array(pa.array(records.values())))
-    return _columns(stored, pd.Index(records, name="line"), layout), "JSON lines", True
+    keys = sorted(names)
+    used = layout.positions([key.strip() for key in keys])
+    table = pa.table({n: [row.get(keys[at]) for row in records.values()] for n, at in used.items()})
+    return _columns(ds.dataset(table), pd.Index(records, name="line"), layout), "JSON lines", True
+
+
+def _flattened(record: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for name, value in record.items():
+        if isinstance(value, dict):
+            yield from _flattened(value, f"{prefix}{name}.")
+        elif value is not None:
+            yield prefix + name, json.dumps(value) if isinstance(value, bool) else value
+
+
+def _paths(fields: Iterable[pa.Field]) -> Iterator[list[str]]:
+    """Each column's names, from the outermost struct inward."""
+    for field in fields:
+        inner = _paths(field.type) if pa.types.is_struct(field.type) else [[]]
+        yield from ([field.name, *path] for path in inner)
 
 
 def _columns(stored: ds.Dataset, rows: pd.Index, layout: Layout) -> pd.DataFrame:
     """The used columns as text, to be read as CSV's are. A list becomes columns of floats."""
-    paths = [[f.name, g.name] for f in stored.schema if pa.types.is_struct(f.type) for g in f.type]
-    paths += [[f.name] for f in stored.schema if not pa.types.is_struct(f.type)]
+    paths = list(_paths(stored.schema))
     used = layout.positions([".".join(path).strip() for path in paths])
     if len(rows) > (most := min(MOST_ROWS, MOST_CELLS // len(used))):
         raise Refusal(f"has {len(rows):,} rows; the limit for {len(used)} columns is {most:,}")

@@ -11,6 +11,7 @@ from trs_cli.core import ranges
 from trs_cli.core.messages import Refusal, suggestion
 from trs_cli.worlds.table.cells import Mark
 
+ANY = "*"  # in `columns`, every unused one; in `target_column`, any action
 _NAMELESS = r"|Unnamed: \d+(\.\d+)*|\.\.\.\d+|__\w+__"  # as pandas, R and Arrow name an index
 
 
@@ -32,6 +33,16 @@ class Layout:
     reward_range: Annotated[list[ranges.Number], Field(min_length=2, max_length=2)] | None = None
     sheet: ranges.Name | None = None
 
+    needs_columns = False
+
+    @property
+    def listed_columns(self) -> list[str]:
+        return [name for name in self.columns or [] if name != ANY]
+
+    @property
+    def takes_unused_columns(self) -> bool:
+        return self.columns is None or ANY in self.columns
+
     @property
     def action_column(self) -> str | None:
         """The column whose classes are the actions, if there is one."""
@@ -52,13 +63,13 @@ class Layout:
 
     @property
     def named(self) -> list[str]:
-        return [*self.roles, *(self.columns or []), *self.categorical]
+        return [*self.roles, *self.listed_columns, *self.categorical]
 
     def positions(self, names: list[str], advice: str = "") -> dict[str, int]:
         """Where the columns to be read stand, in order of name. Case matters only if it has to."""
         spelt = {name.casefold(): name for name in self.named if name not in names}
         names = [spelt.get(name.casefold(), name) for name in names]
-        others = [] if self.columns else [n for n in names if not re.fullmatch(_NAMELESS, n)]
+        others = [n for n in names if self.takes_unused_columns and not re.fullmatch(_NAMELESS, n)]
         self.check_width(len(others))
         for name in (used := self.named + others):
             if name not in names:
@@ -66,10 +77,17 @@ class Layout:
                 raise Refusal(f"has no column {name}; {shorten(known, 300)}{advice}")
             if names.count(name) > 1:
                 raise Refusal(f"has two columns named {name}{advice}")
+        if self.columns is None and self.needs_columns:
+            unused = shorten(", ".join(name for name in others if name not in self.roles), 300)
+            raise Refusal(
+                "set environment.columns to those that were known before the action, or to [] "
+                f"for none, or '*' for all of these: {unused}"
+            )
         return {name: names.index(name) for name in sorted(used)}
 
     def check_width(self, columns: int) -> None:
-        check_features(len(self.columns) if self.columns else columns - len(self.roles))
+        unused = columns - len(self.roles)
+        check_features(unused if self.takes_unused_columns else len(self.listed_columns))
 
 
 def check_features(count: int) -> None:

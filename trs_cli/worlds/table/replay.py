@@ -11,6 +11,8 @@ from trs_cli.core import ranges
 from trs_cli.core.messages import Refusal, counted
 from trs_cli.worlds.table.rows import Rows, TableFile, action_number
 
+Action = str | bool | int | float  # as it was typed; see `action_number`
+
 
 class Target(NamedTuple):
     sets: Flags  # [sets, A]
@@ -26,7 +28,7 @@ class Replay(TableFile):
     shuffle: bool
     repeat: bool
     probes: ranges.Probes
-    target: ranges.Name | Annotated[list[ranges.Name], Field(min_length=1)] | None
+    target: Action | Annotated[list[Action], Field(min_length=1)] | None
     target_seed: ranges.Seed
     skip: Annotated[ranges.Whole, Field(ge=0)] = 0
 

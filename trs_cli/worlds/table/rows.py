@@ -1,5 +1,7 @@
 """From columns of text to features, actions and rewards."""
 
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import fields
 from functools import partial
 from threading import Lock
@@ -7,18 +9,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+import yaml
 
 from trs_cli.api import ANY_ACTION, Floats, Ints
 from trs_cli.core import fingerprint, ranges, sharing
 from trs_cli.core.messages import Refusal, abridged, counted, say, suggestion
 from trs_cli.worlds.table import cells
 from trs_cli.worlds.table.file import read_table
-from trs_cli.worlds.table.layout import Layout, check_features
+from trs_cli.worlds.table.layout import ANY, Layout, check_features
 
-ANY = "*"  # in `target_column`
 MOST_CLASSES = 100  # a text column with more is probably a name or a date
 MISSING = ["NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "?"]
-_YES_NO = {"(?i)^(true|yes|y|wahr|vrai)$": "1", "(?i)^(false|no?|falsch|faux)$": "0"}
+_YES_NO = {"(?i)^(true|t|yes|y|wahr|vrai)$": "1", "(?i)^(false|f|no?|falsch|faux)$": "0"}
 
 
 class Rows(NamedTuple):
@@ -47,12 +49,15 @@ _lock, _last_read = Lock(), dict[type, Rows]()  # a sweep reads each of its file
 class TableFile(Layout):
     """Each kind of file says which columns hold its outcomes, and reads them."""
 
-    most_actions = ranges.MAX_ACTIONS
+    @property
+    def reading(self) -> list[object]:
+        """The settings that decide how the file is read."""
+        layout = [getattr(self, field.name) for field in fields(Layout)]
+        return [layout, self.action_column, self.number_columns]
 
     def rows(self) -> Rows:
         stamps = [(file, fingerprint.stamp(file)) for file in fingerprint.files(self.path)]
-        layout = [getattr(self, field.name) for field in fields(Layout)]
-        key, kind = repr([stamps, layout, self.action_column, self.number_columns]), type(self)
+        key, kind = repr([stamps, self.reading]), type(self)
         with _lock:
             if kind not in _last_read or _last_read[kind].key != key:
                 _last_read.pop(kind, None)
@@ -66,30 +71,29 @@ class TableFile(Layout):
         """Each row's outcome, and the names of the actions."""
         return cells.classes(table[self.action_column])
 
-    def leaks(self, table: pd.DataFrame, features: list[str]) -> list[str]:
-        """Those of the features that give an outcome away."""
-        return []
+    def usable(self, table: pd.DataFrame, features: list[str]) -> pd.DataFrame:
+        """The rows that this kind of file uses. It may refuse a feature."""
+        return table
 
     def rewards_in(self, column: pd.Series, mark: cells.Mark) -> Floats:
-        values, (low, high) = cells.numbers(column, mark), self.reward_range or (0, 1)
+        values, (worst, best) = cells.numbers(column, mark), self.reward_range or (0, 1)
+        low, high = sorted([worst, best])
         if (outside := (values < low) | (values > high)).any():
-            cure = "give their scale, as in environment.reward_range=[1,5]"
+            cure = "give the worst and the best, as in environment.reward_range=[1,5]"
             raise Refusal(f"{cells.place(column, outside)}, outside [{low:g}, {high:g}]; {cure}")
-        return (values - low) / (high - low)
+        return np.abs((values - worst) / (best - worst))
 
     def _read(self, key: str) -> Rows:
-        low, high = self.reward_range or (0, 1)
-        if not 0 < high - low < np.inf or (self.reward_range and not self.number_columns):
-            wanted = "[lowest, highest] for the columns of rewards"
+        worst, best = self.reward_range or (0, 1)
+        if not 0 < abs(best - worst) < np.inf or (self.reward_range and not self.number_columns):
+            wanted = "[worst, best] for the columns of rewards"
             raise Refusal(f"environment.reward_range={self.reward_range} should be {wanted}")
-        if answers := {*self.outcome_columns} & {*(self.columns or [])}:
+        if answers := {*self.outcome_columns} & {*self.listed_columns}:
             raise Refusal(f"column {answers.pop()} holds an outcome, and cannot be a feature too")
         table, found, pointed = read_table(self.path, self)
-        unused = {*self.named} - {*self.columns} if self.columns else {*self.roles}
-        features = [name for name in table if name not in unused]
-        if (leaks := self.leaks(table, features)) and self.columns:
-            raise Refusal(f"column {leaks[0]} repeats an outcome, and cannot be a feature")
-        features = [name for name in features if name not in leaks]
+        unused = {*(self.roles if self.takes_unused_columns else self.named)}
+        features = [name for name in table if name not in unused or name in self.listed_columns]
+        table = self.usable(table, features)
         size, table = len(table), self._complete(table, features)
         free = [name for name in features if name not in self.categorical]
         numeric = [name for name in free if cells.looks_numeric(table[name])]
@@ -105,8 +109,8 @@ class TableFile(Layout):
             numbers[:, i] = self._scaled(cells.numbers(table[name], mark))
         classes = [self._categories(table[name]) for name in categorical]
         outcomes, actions = self.outcomes(table, mark)
-        if not 2 <= (count := len(actions)) <= self.most_actions:
-            raise Refusal(f"gives {counted(count, 'action')}, not 2 to {self.most_actions:,}")
+        if not 2 <= (count := len(actions)) <= ranges.MAX_ACTIONS:
+            raise Refusal(f"gives {counted(count, 'action')}, not 2 to {ranges.MAX_ACTIONS:,}")
         approved = None
         if self.target_column:
             codes, names = cells.classes(table[self.target_column])
@@ -118,7 +122,6 @@ class TableFile(Layout):
 
         dropped = size - len(table)
         uses = {"numbers": numeric, "classes": categorical, "actions": actions}
-        uses["left out, as they give an outcome away"] = leaks
         parts = [counted(len(table), "row") + (f" ({dropped:,} dropped)" if dropped else "")]
         parts += [] if features else ["no context"]
         parts += [f"{use}: {abridged(names)}" for use, names in uses.items() if names]
@@ -133,15 +136,18 @@ class TableFile(Layout):
         empty = table.isna() | table.isin(marks)
         if codes := [float(c) for c in map(cells.meaning, marks) if not isinstance(c, str)]:
             empty |= table.apply(pd.to_numeric, errors="coerce").isin(codes)  # -999.0 is -999
-        blank = empty.all(axis=1) & (not self.columns)
+        blank = empty.all(axis=1) & self.takes_unused_columns
         needed = [*dict.fromkeys(self.roles + ([] if self.missing == "fill" else features))]
         incomplete = empty[needed].any(axis=1)
         if self.missing == "refuse" and (faulty := incomplete & ~blank).any():
             name = empty.loc[faulty.idxmax(), needed].idxmax()
+            cure = "set environment.missing to drop or fill"
+            if name in self.number_columns:
+                cure = "write 0 there if it means no reward, or else set environment.missing=drop"
             raise Refusal(
                 f"{cells.place(table[name], faulty)}, which counts as missing "
-                f"({counted(faulty.sum(), 'incomplete row')} in all); set environment.missing to "
-                "drop or fill, or list the marks of a missing value in environment.missing_values"
+                f"({counted(faulty.sum(), 'incomplete row')} in all); {cure}, "
+                "or list the marks of a missing value in environment.missing_values"
             )
         if incomplete.all():
             raise Refusal("has no complete row")
@@ -177,12 +183,26 @@ def _yes_as_1(column: pd.Series) -> pd.Series:
     return column
 
 
-def action_number(name: str, actions: list[str], origin: str) -> int:
-    known = [cells.meaning(action) for action in actions]
-    if cells.meaning(name) not in known:
-        quoted = [f'"{action}"' if "," in action else action for action in actions]
-        advice = "; type a name that holds a comma in quotes" * (quoted != actions)
+def action_number(name: str | float, actions: list[str], origin: str) -> int:
+    """A name that was typed without quotes may have become a number: 2.10 is 2.1, and 1_1 is 11."""
+    known, wanted = list(map(cells.meaning, actions)), cells.meaning(str(name))
+    others = [] if isinstance(name, str) else [a for a in actions if cells.meaning(a) != wanted]
+    if twins := [action for action in others if name in _as_numbers(action)]:
         raise Refusal(
-            f"{origin} names {name}, which is no action; {suggestion(name, quoted)}{advice}"
+            f"{origin}={name} may be the action {twins[0]}, read as a number; quote the one that "
+            f"you mean, as in \"{origin}='{twins[0]}'\""
         )
-    return known.index(cells.meaning(name))
+    if wanted not in known:
+        quoted = [f'"{action}"' if "," in action else action for action in actions]
+        advice = "; type a name that holds a comma in quotes" if quoted != actions else ""
+        raise Refusal(
+            f"{origin} names {name}, which is no action; {suggestion(str(name), quoted)}{advice}"
+        )
+    return known.index(wanted)
+
+
+def _as_numbers(text: str) -> Iterator[object]:
+    """What the command line and a YAML file would make of it."""
+    for read in (float, yaml.safe_load):
+        with suppress(ValueError, yaml.YAMLError):
+            yield read(text)

@@ -64,7 +64,8 @@ def _header(top: list[str], layout: Layout) -> Split:
     early = [n for n in filled if sum(map(len, top[: n - 1])) < 10**5]  # no title is longer
     starts = early if layout.header is True else [layout.header or filled[0]]
     if not (splits := list(_splits(top, starts, layout))):
-        cure = "mend its quotes, or set environment.header, sheet, separator or encoding"
+        cure = "set environment.separator, as in \"environment.separator=' '\" for spaces"
+        cure += ", or environment.header, sheet or encoding, or mend its quotes"
         raise Refusal(f"line {starts[0]} does not split into columns; {cure}")
     best = max(splits, key=lambda split: (split.named, split.fits))
     splits = [split for split in splits if split.separator == best.separator]

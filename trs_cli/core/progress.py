@@ -15,8 +15,11 @@ MAX_LINES, MIN_SECONDS = 10, 5
 
 
 def progress(
-    items: Iterable[Item], total: int, done: int = 0, unit: str = "trial"
+    items: Iterable[Item], total: int, done: int = 0, unit: str = "trial", quietly: bool = False
 ) -> Iterator[Item]:
+    if quietly:
+        yield from items
+        return
     if sys.stderr.isatty() or "ipykernel" in sys.modules:
         yield from tqdm(items, total=total, initial=done, unit=unit, smoothing=0.1)
         return
