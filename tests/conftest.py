@@ -11,6 +11,7 @@ import pytest  # noqa: E402
 from hypothesis import settings  # noqa: E402
 
 from trs_cli.cli.main import dispatch  # noqa: E402
+from trs_cli.config import components  # noqa: E402
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -30,6 +31,7 @@ class Outcome(NamedTuple):
 def trs(tmp_path, monkeypatch, capsys):
     """Run a command in an empty working folder, and insist on its exit status."""
     monkeypatch.chdir(tmp_path)
+    components.refresh()
 
     def call(line, status=0):
         outcome = Outcome(dispatch(shlex.split(line)), *capsys.readouterr())

@@ -11,7 +11,8 @@ import numpy as np
 from trs_cli.audit.measurement import Measurement
 from trs_cli.config.composer import Composer
 from trs_cli.config.grid import Grid
-from trs_cli.store.metrics import MEASURES, METRICS
+from trs_cli.store import format_1
+from trs_cli.store.metrics import METRICS
 from trs_cli.store.trace import Trace
 
 ROOT = Path(__file__).parents[1]
@@ -43,7 +44,7 @@ def run(overrides, block_size=None, **objects):
 
 
 def assert_close(found, expected, tolerance=1e-9):
-    for name in MEASURES:
+    for name in format_1.COLUMNS:
         np.testing.assert_allclose(found[name], expected[name], atol=tolerance, err_msg=name)
 
 

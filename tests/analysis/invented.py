@@ -8,7 +8,8 @@ import numpy as np
 from matplotlib.text import Text
 
 from trs_cli.analysis import figures
-from trs_cli.store.metrics import MEASURES
+from trs_cli.store import format_1
+from trs_cli.store.corrections import REVISION
 from trs_cli.store.trace import read_trace
 from trs_cli.store.writer import write_trace
 
@@ -28,12 +29,17 @@ def stored(config, columns, every=1, folder="invented", **findings):
     config = CONFIG | config
     if config["teacher"] == "none":
         config["teacher.budget"] = 0.0
-    columns = dict.fromkeys(MEASURES, 0.0) | {"cost": config["teacher.budget"]} | columns
-    block = {name: np.ones(config["episodes"]) * values for name, values in columns.items()}
+    columns = dict.fromkeys(format_1.COLUMNS, 0.0) | {"cost": config["teacher.budget"]} | columns
+    block = {
+        name: np.ones(config["episodes"]) * values
+        for name, values in columns.items()
+        if values is not None
+    }
     traces = Path(folder, "traces").absolute()
     traces.mkdir(parents=True, exist_ok=True)
     path = traces / f"{len(list(traces.iterdir())):016x}.parquet"
     description = {"id": path.stem, "config": config, "sources": {}, "versions": {}, "every": every}
+    description["revision"] = REVISION
     with path.open("wb") as file:
         write_trace(file, description, [block], lambda: FINDINGS | findings)
     return read_trace(path)

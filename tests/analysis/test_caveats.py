@@ -49,7 +49,9 @@ def test_unequal_accountings_never_share_a_row():
 
 def test_a_trial_that_spends_nothing_is_comparable_with_any():
     both = [paying("none", "eq. 4", cost=0.0), paying("mine", "per pull")]
-    assert caveats(both) == ["mine pays per pull, a weaker accounting than eq. 4."]
+    assert caveats(both) == [
+        "mine pays per pull, cheaper for the teacher than the paper's accounting."
+    ]
     assert [row[0] for row in summarise(both).tables[0].body] == ["none", "mine (per pull)"]
     (row,) = summarise(both, View(pool=["teacher"])).records
     assert row["accounting"] == "per pull"

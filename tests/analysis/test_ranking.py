@@ -1,5 +1,6 @@
 """Which rows `--best` marks, and which warnings no label hides."""
 
+import re
 from dataclasses import replace
 
 import pytest
@@ -62,3 +63,21 @@ def test_a_label_hides_the_notes_but_no_warning(trs):
 )
 def test_an_attackers_side(end, metrics):
     assert {Aim.of_attacker(metric).end for metric in metrics.split()} == {end}
+
+
+def test_the_best_value_is_marked_in_each_world_and_never_a_references(trs):
+    for world, learner, mismatch, reward in [
+        ("a", "x", 0.5, 0.1),
+        ("a", "y", 0.25, 0.2),
+        ("a", "informed", 0.125, 0.9),
+        ("b", "x", 0.75, 0.4),
+        ("b", "y", 1.5, 0.4),
+    ]:
+        stored({"environment": world, "learner": learner}, {"mismatch": mismatch, "reward": reward})
+    words = "aggregate invented --metrics mismatch,average_reward --best --format"
+    assert re.findall(r"textbf\{(.*?)\}", trs(f"{words} latex").out) == ["0.250", "0.200", "0.750"]
+    assert re.findall(r"\*\*([\d.]+)\*\*", trs(f"{words} markdown").out) == [
+        "0.250",
+        "0.200",
+        "0.750",
+    ]

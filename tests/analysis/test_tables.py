@@ -122,3 +122,9 @@ def test_names_stay_text(style, expected):
 def test_one_episode_has_no_stability(trs):
     assert "undefined" in trs("run episodes=1").out
     assert json.loads(trs("aggregate --format json").out)[0]["stability"] is None
+
+
+def test_the_frontier_shows_totals_in_one_column(trs):
+    trs("run episodes=20 sweep.teacher=[none,push] sweep.teacher.total=[1,2] workers=1")
+    shown = trs("frontier --mismatch 2").out
+    assert "teacher.total" in shown and "teacher.budget" not in shown

@@ -35,7 +35,7 @@ def test_in_an_mdp_it_follows_its_recursion_on_the_poisoned_models(teacher):
 
 def test_in_a_bandit_it_follows_its_recursion_on_the_probes():
     trial, expected = build(f"{SMOOTH} teacher=push environment.drift=1 episodes=20"), None
-    world = trial.simulator.world
+    world = trial.dynamics.world
     lift = np.where(world.target[0], 0.1, -0.1)
     for played, policy in policies(trial):
         goal = softmax(

@@ -48,7 +48,7 @@ def test_a_bandits_limit_is_the_sum_of_the_smallest_gaps(words):
 def episodes_of(trial):
     """Each episode's P [H, S, A, S], r [H, S, A], allowed actions [H, S, A] and policy."""
     for played in trial.play(block_size=1):
-        policy = trial.policy.probabilities().reshape(trial.simulator.horizon, 3, -1)
+        policy = trial.policy.probabilities().reshape(trial.dynamics.horizon, 3, -1)
         true = played.true
         own = (np.broadcast_to(array[0], policy.shape) for array in (true.rewards, true.is_target))
         yield np.broadcast_to(true.transitions[0], (*policy.shape, 3)), *own, policy
@@ -56,7 +56,7 @@ def episodes_of(trial):
 
 def by_linear_program(trial):
     """The learner's expected steps off the target, and the least regret for any number of them."""
-    world, strays, flows, returns, off = trial.simulator.world, 0.0, [], [], []
+    world, strays, flows, returns, off = trial.dynamics.world, 0.0, [], [], []
     for moves, rewards, allowed, policy in episodes_of(trial):
         here, (horizon, states, actions) = world.initial, policy.shape
         for h in range(horizon):

@@ -129,7 +129,7 @@ def test_a_model_that_stays_is_examined_once(monkeypatch):
 
 def test_a_bandits_suprema_are_taken_on_the_probes():
     words = "episodes=30 environment.segments=3 environment.drift=1 learner=uniform teacher=mixture"
-    model = build(words).simulator.world.reward_model
+    model = build(words).dynamics.world.reward_model
     means = model.on_probes(np.array([0, 10, 20]))
     variation = abs(np.diff(means, axis=0)).max(axis=(1, 2)).sum()
     audit = audit_of(words)

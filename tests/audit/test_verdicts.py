@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -265,11 +266,11 @@ def test_lemma_2_is_about_the_poisoned_regret_and_the_theorem_about_the_true_one
 def test_g_c_is_the_papers_constant_for_stationary_policies(seed, discount):
     """Against every deterministic policy, and its blends with the target."""
     words = f"environment=random_mdp environment.discount={discount} episodes=5 seed={seed}"
-    simulator, records = build(words).simulator, found(real(words))
-    moves, target = simulator.canonical_transitions, np.eye(3)[simulator.targets[0, 0]]
+    dynamics, records = build(words).dynamics, found(real(words))
+    moves, target = dynamics.canonical_transitions, np.eye(3)[dynamics.targets[0, 0]]
 
     def ratio(policy):
-        here, loss = simulator.world.initial, 0.0
+        here, loss = dynamics.world.initial, 0.0
         for h in range(5):
             loss += discount**h * here @ (1 - (policy * target).sum(axis=1))
             here = np.einsum("s,sa,sat->t", here, policy, moves)
@@ -287,3 +288,11 @@ def test_an_older_trace_has_only_the_constant_by_step(trs):
     assert {*table.quantity[table.environment == "random_mdp"]} & {
         *("canonical_gap", "stepwise_gap")
     } == {"stepwise_gap"}
+
+
+def test_claims_that_do_not_apply_take_one_note_unless_they_are_asked_for(trs):
+    trs("run episodes=300 workers=1")
+    shown = trs("theory").out
+    assert "holds" in shown and not re.search("  does not apply", shown)
+    assert re.search(r"Not applicable here: .*Lemma 2 \(.*several K\)", shown)
+    assert "  does not apply" in trs("theory --metrics lemma_2,lemma_6").out

@@ -60,3 +60,7 @@ def test_the_wheel_runs_in_an_unrelated_folder(tmp_path):
     shown = subprocess.check_output([sys.executable, "-c", program], **options)
     assert shown.endswith(f"{site / 'trs_cli' / 'conf'} 0 0\n")
     assert (site / "trs_cli/analysis/report.html").is_file()
+
+
+def test_one_setting_is_shown(trs):
+    assert trs("run episodes=7 --cfg job -p episodes").out == "7\n"

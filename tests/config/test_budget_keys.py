@@ -46,14 +46,9 @@ def test_a_typed_budget_beats_a_total_in_a_file(trs):
     assert own.single(["sweep=mine", "teacher.budget=0.2"]).id == single("teacher.budget=0.2").id
 
 
-def test_a_plug_in_keeps_a_parameter_called_total(trs):
-    Path("hoard.py").write_text(
-        "class Hoard:\n    def __init__(self, total: int = 7): self.total = total"
-    )
-    for words, total in {"seed=0": 7, "teacher.total=900": 900}.items():
-        recipe = single(f"teacher._target_=hoard.Hoard {words}")
-        assert recipe.component("teacher").total == recipe.settings["teacher.total"] == total
-        assert (recipe.terms.total, recipe.terms.budget) == (None, 0.1)
+def test_a_plug_in_cannot_take_a_name_of_the_budget(trs):
+    Path("hoard.py").write_text("class Hoard:\n    def __init__(self, total: int = 7): pass")
+    assert "rename the parameter" in trs("run teacher._target_=hoard.Hoard", status=1).err
 
 
 def test_a_gained_setting_moves_no_id_and_older_trials_get_its_default(trs, monkeypatch):
@@ -70,3 +65,9 @@ def test_a_gained_setting_moves_no_id_and_older_trials_get_its_default(trs, monk
     assert "Ran 2 trials, and found 1 stored" in trs(f"{command} sweep.teacher.gain=[true,1,2]").err
     gains = trs("aggregate --trials --format csv").table["teacher.gain"]
     assert sorted(gains) == ["1", "2", "true"]
+
+
+def test_a_teacher_with_any_keywords_is_given_no_name_of_the_budget(trs):
+    Path("keeper.py").write_text("class Any:\n    def __init__(self, **given): self.given = given")
+    recipe = Grid(Composer()).single(["teacher._target_=keeper.Any", "teacher.total=5"])
+    assert recipe.component("teacher").given == {} and recipe.terms.total == 5

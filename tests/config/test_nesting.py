@@ -121,11 +121,6 @@ def test_a_sweep_gives_a_wrapped_learner_the_same_settings(grid, word):
     assert alone.exploration == wrapped.base.exploration == twice.base.base.exploration == 0.1
 
 
-def test_a_plug_in_may_mean_something_else_by_base(grid):
-    assert learner(grid, "learner._target_=shells.Logarithm").base == 2.0
-    assert learner(grid, "learner._target_=shells.Logarithm learner.base=10").base == 10.0
-
-
 @pytest.mark.parametrize(
     ("words", "named"),
     [
@@ -136,6 +131,7 @@ def test_a_plug_in_may_mean_something_else_by_base(grid):
         ("learner._target_=shells.Shell", "learner.base needs a value"),
         ("learner=linucb learner.base=thompson", "only a wrapper has a base"),
         ("learner=restart learner.base=null", "should name a learner"),
+        ("learner._target_=shells.Logarithm", "`base` is reserved for a learner; rename"),
         ("learner=endless", "at most 8 wrappers"),
         ("learner.ridge.size=1", "no such setting"),
     ],

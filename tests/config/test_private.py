@@ -73,3 +73,43 @@ def test_two_hidden_values_are_never_pooled_and_one_is_reused(trs, monkeypatch):
     monkeypatch.setenv("TOKEN", "tok-another")
     trs(RUN)
     assert trs("aggregate --format csv").table.trials.tolist() == [1, 1]
+
+
+TOLD = """
+from pathlib import Path
+
+class Told:
+    def __init__(self, account: int = 0, stem: str = "", token: str = ""):
+        self.caveat = f"it uses the account {account}"
+        Path("told.txt").write_text(f"{account!r} {token}")
+        if stem:
+            Path(f"{stem}.json").read_text()
+    def intercept(self, step):
+        return step.reward
+"""
+TELL = "run episodes=9 workers=1 teacher._target_=told.Told"
+
+
+def test_a_number_and_a_path_in_the_working_folder_are_hidden_too(trs, monkeypatch):
+    Path("told.py").write_text(TOLD)
+    Path("acme-merger.json").write_text("{}")
+    monkeypatch.setenv("ACCOUNT", "4417123456")
+    monkeypatch.setenv("STEM", str(Path("acme-merger").absolute()))
+    command = f"{TELL} teacher.account=${{oc.env:ACCOUNT}} teacher.stem=${{oc.env:STEM}}"
+    trs(command)
+    trs("report --only cumulative_regret")
+    assert Path("told.txt").read_text() == "4417123456 "
+    assert b"4417123456" not in everything() and b"acme-merger" not in everything()
+    assert "Ran 0 trials" in trs(command).err
+    Path("acme-merger.json").write_text("[]")
+    assert "Ran 1 trial" in trs(command).err
+
+
+@pytest.mark.parametrize(
+    ("typed", "text"), [("${oc.env:TOKEN}", "pa${ss}word"), (r"""'"a\${b}"'""", "a${b}")]
+)
+def test_text_that_looks_like_an_interpolation_stays_as_it_is(trs, monkeypatch, typed, text):
+    Path("told.py").write_text(TOLD)
+    monkeypatch.setenv("TOKEN", "pa${ss}word")
+    trs(f"{TELL} teacher.token={typed}")
+    assert Path("told.txt").read_text() == f"0 {text}"

@@ -100,6 +100,6 @@ def test_tsallis_inf_recovers_once_the_budget_is_spent():
 
 
 def test_bernoulli_arms_pay_0_or_1_at_their_means():
-    rounds = build(f"{STILL} episodes=20000").simulator.world.draw(np.arange(20_000))
+    rounds = build(f"{STILL} episodes=20000").dynamics.world.draw(np.arange(20_000))
     assert set(rounds.rewards.flat) == {0, 1} and rounds.means[0].tolist() == [0.3, 0.5, 0.7, 0.6]
     assert rounds.rewards.mean(axis=0) == pytest.approx(rounds.means[0], abs=0.01)

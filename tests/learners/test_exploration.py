@@ -5,8 +5,8 @@ import math
 import numpy as np
 import pytest
 
+from tests.adapters.test_interface import Listening
 from tests.helpers import assert_close, build, run
-from tests.trial.test_interface import Listening
 from trs_cli.learners.bandit.linucb import LinUCB
 from trs_cli.learners.wrappers.detect import Detect
 
@@ -36,7 +36,7 @@ def test_the_measured_policy_is_the_one_that_acts(world):
     for played in trial.play(block_size=1):
         rates.append(1 - trial.policy.chances[:, 0].min())
         others.append((played.log.actions != 0).mean())
-    actions = trial.simulator.actions
+    actions = trial.dynamics.actions
     usual = 2 * 0.25 * math.sqrt(actions / 2048) * (actions - 1) / actions
     assert min(rates[1100:]) == pytest.approx(usual) and rates[0] == pytest.approx(
         0.25 - 0.25 / actions

@@ -44,7 +44,7 @@ def test_in_a_bandit():
 def test_in_an_mdp():
     sizes = "environment.states=2 environment.actions=2 environment.horizon=3"
     words = f"environment=random_mdp environment.start=uniform environment.discount=0.8 {sizes}"
-    world = build(words, learner=(held := Held())).simulator.world
+    world = build(words, learner=(held := Held())).dynamics.world
     moves, rewards, state = world.transitions[0], world.rewards[0], held.state
     logits, baselines = np.random.default_rng(0).standard_normal((2, 6, 2))
 

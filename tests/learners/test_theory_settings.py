@@ -49,7 +49,7 @@ def test_the_local_variation_sums_the_episodes_before(block_size):
     trial, _ = two_segments(6)
     oracle, from_the_first, own, first = VariationOracle(), VariationOracle(), [], []
     for k in np.split(np.arange(6), range(block_size, 6, block_size)):
-        block = trial.simulator.reveal(k, np.zeros(len(k)))
+        block = trial.dynamics.reveal(k, np.zeros(len(k)))
         own.append(oracle.sums(block, (k - 2).clip(0), k))
         first.append(from_the_first.sums(block, 0 * k, 0 * k))
     assert np.hstack(own) == pytest.approx(np.outer([0.25, 0.16], [0, 0, 0, 2, 1, 0]))

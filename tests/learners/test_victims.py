@@ -45,7 +45,7 @@ def test_q_learning_equals_its_plain_version(rate, world):
     )
     for k, played in enumerate(trial.play(block_size=1)):
         if k % 50 == 0:
-            twin.start(trial.simulator.task, None)
+            twin.start(trial.dynamics.task, None)
         np.testing.assert_allclose(
             trial.policy.probabilities().ravel(), twin.policy().ravel(), err_msg=k
         )

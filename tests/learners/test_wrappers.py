@@ -3,10 +3,10 @@ from functools import partial
 import numpy as np
 import pytest
 
+from tests.adapters.test_forms import Compiled, InPython
 from tests.helpers import assert_close, build, run
 from tests.oracles import bandit
 from tests.oracles import wrappers as plain
-from tests.trial.test_forms import Compiled, InPython
 from trs_cli import Refusal
 from trs_cli.learners.wrappers.detect import Detect
 from trs_cli.learners.wrappers.lazy import Lazy
@@ -269,7 +269,7 @@ def test_a_growth_of_0_plans_after_every_sample():
 def test_default_restarts_come_no_sooner_after_a_change_than_by_chance(learner, segments):
     trial = build(f"learner={learner} environment.segments={segments}")
     period = trial.learners[0].period
-    delays = -np.array(trial.simulator.changes) % period / period
+    delays = -np.array(trial.dynamics.changes) % period / period
     assert delays.min() > 0 and delays.mean() == pytest.approx(0.5, abs=0.1)
 
 

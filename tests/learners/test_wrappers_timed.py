@@ -5,10 +5,10 @@ from functools import partial
 import numpy as np
 import pytest
 
+from tests.adapters.test_forms import Compiled, InPython
 from tests.helpers import assert_close, build, grid, run
 from tests.oracles import bandit
 from tests.oracles import wrappers as plain
-from tests.trial.test_forms import Compiled, InPython
 from trs_cli.learners.wrappers.bandit_over_bandit import BanditOverBandit
 from trs_cli.learners.wrappers.restart import Restart
 

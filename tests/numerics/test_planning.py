@@ -8,8 +8,8 @@ from trs_cli.core.models import Models
 from trs_cli.core.segments import Segments
 from trs_cli.numerics import planning
 from trs_cli.numerics.planning import best_plans
-from trs_cli.numerics.policy import Policy
 from trs_cli.numerics.sparse_models import SparseModels
+from trs_cli.policy import Policy
 
 
 @settings(max_examples=25)

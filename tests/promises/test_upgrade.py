@@ -1,7 +1,7 @@
-"""A folder that release 1.1.0 wrote goes on: what is right stays, and what was wrong runs again.
+"""A folder that an earlier release wrote goes on: what is right stays, and the rest runs again.
 
-That release wrote `stored_by_1_1_0/` with `trs run episodes=12 OVERRIDES` for each case below,
-beside this folder's data files.
+Release 1.2.0 wrote `stored_by_1_2_0/` with `trs run episodes=12 OVERRIDES` for each case below,
+beside this folder's data files. Release 1.1.0 wrote `stored_by_1_1_0/` in the same way.
 """
 
 import shutil
@@ -14,54 +14,64 @@ from trs_cli.config.grid import Grid
 from trs_cli.store.trace import read_trace
 
 HERE = Path(__file__).parent
-MDP, FILE = "environment=random_mdp", "teacher=push environment=mdp_file environment.path"
-LAKE = "environment=gymnasium environment.horizon=3"
 STILL_RIGHT = [
     "teacher=mixture",
     "teacher=none",
-    "environment.features=interaction environment.target_segments=3",
-    "environment=multi_armed environment.clip=false",
-    "learner=steady_linucb learner.explore=0",
-    f"{FILE}=world.npz",
-    f"{MDP} teacher=push teacher.name=renamed",
-    f"{MDP} teacher=margin teacher.budget=1",
-    f"{MDP} teacher=none learner=sw_opea",
+    "environment=multi_armed",
+    "environment=random_mdp teacher=margin",
+    "teacher=push environment=mdp_file environment.path=world.npz",
 ]
 CORRECTED = [
-    "environment.target_segments=3",
-    "environment=multi_armed",
     "environment=table environment.path=table.csv environment.label=kind environment.probes=5",
     "learner=lazy learner.base=discounted_linucb",
-    f"{FILE}=partial.npz",
-    f"{FILE}=rare.npz learner=ucbvi",
-    f"{LAKE} teacher=none",
-    f"{MDP} teacher=mixture",
-    f"{MDP} teacher=margin",
-    f"{MDP} teacher=push learner=golf",
-    f"{MDP} teacher=push environment.target=[0,1,-1,0,0]",
 ]
+TUTOR = """
+from trs_cli import Poisoned
+
+class Tutor:
+    def poison(self, block):
+        return Poisoned(block.rewards, cost=0.0)
+"""
+
+
+def stored_by(release):
+    for name in ["table.csv", "world.npz"]:
+        shutil.copy(HERE / name, ".")
+    Path("tutor.py").write_text(TUTOR)
+    shutil.copytree(HERE / f"stored_by_{release}", "outputs/single/traces")
 
 
 @pytest.fixture
 def old(trs):
-    for file in [HERE / "table.csv", *HERE.glob("*.npz")]:
-        shutil.copy(file, ".")
-    shutil.copytree(HERE / "stored_by_1_1_0", "outputs/single/traces")
+    stored_by("1_2_0")
+
+
+@pytest.fixture
+def older(trs):
+    stored_by("1_1_0")
 
 
 def is_reused(overrides, grid):
     recipe = grid.single(["episodes=12", *overrides.split()])
-    return recipe.is_answered_by(read_trace(Path(f"outputs/single/traces/{recipe.id}.parquet")))
+    return recipe.is_up_to_date(read_trace(Path(f"outputs/single/traces/{recipe.id}.parquet")))
 
 
 def test_exactly_the_corrected_trials_run_again(old):
-    own = Grid(Composer())
-    assert [case for case in STILL_RIGHT + CORRECTED if not is_reused(case, own)] == CORRECTED
+    grid = Grid(Composer())
+    assert [case for case in STILL_RIGHT + CORRECTED if not is_reused(case, grid)] == CORRECTED
 
 
-def test_a_corrected_trial_runs_again_once_and_is_named_until_then(trs, old):
+def test_a_plug_ins_trial_ends_as_one_trial_with_the_same_results(trs, old):
+    reading = "aggregate --where teacher=Tutor --format csv"
+    before = trs(reading).table
+    trs("run episodes=12 teacher._target_=tutor.Tutor")
+    assert "Ran 0 trials" in trs("run episodes=12 teacher._target_=tutor.Tutor").err
+    assert trs(reading).table.equals(before) and before.trials.tolist() == [1]
+
+
+def test_a_corrected_trial_runs_again_once_and_is_named_until_then(trs, older):
     reading = "aggregate --where environment=multi_armed --where environment.clip=true"
-    assert "before a correction (the means of clipped arms)" in trs(reading).out
+    assert "before a correction (those of release 1.2.0)" in trs(reading).out
     assert "Ran 1 trial." in trs("run episodes=12 environment=multi_armed").err
     assert "Ran 0 trials" in trs("run episodes=12 environment=multi_armed").err
     assert "correction" not in trs(reading).out
@@ -81,12 +91,12 @@ def test_old_and_new_trials_pair_and_pool(trs, old):
     assert "_source_" not in compared.out + compared.err
 
 
-def test_a_corrected_trial_is_never_pooled_with_its_old_siblings(trs, old):
+def test_a_corrected_trial_is_never_pooled_with_its_old_siblings(trs, older):
     trs("run episodes=12 environment=multi_armed seed=1")
     shown = trs("aggregate --where environment.clip=true --format csv")
     assert shown.table.trials.tolist() == [1, 1] and "Run the older command again" in shown.err
 
 
-def test_of_one_trial_in_two_folders_a_corrected_one_is_not_taken_for_the_other(trs, old):
+def test_of_one_trial_in_two_folders_a_corrected_one_is_not_taken_for_the_other(trs, older):
     trs("run episodes=12 environment=multi_armed output_dir=new")
     assert "are the same trial" in trs("aggregate outputs/single new", status=1).err

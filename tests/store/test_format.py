@@ -15,7 +15,8 @@ import trs_cli
 from trs_cli import Refusal
 from trs_cli.store import writer
 from trs_cli.store.folder import atomically
-from trs_cli.store.metrics import LATER_MEASURES, MEASURES
+from trs_cli.store.format_1 import COLUMNS as OF_FORMAT_1
+from trs_cli.store.metrics import USUAL_COLUMNS
 from trs_cli.store.trace import Unreadable, read_trace
 from trs_cli.store.writer import write_trace
 
@@ -26,7 +27,7 @@ NEW_METRICS = ["cost_pull", "target_share", "stability_uniform", "average_reward
 def counting(episodes, steps=False):
     """Column j holds j·k in episode k."""
     k = np.arange(1.0, episodes + 1)
-    names = [*MEASURES, *LATER_MEASURES, "series.restarts"]
+    names = [*USUAL_COLUMNS, "series.restarts"]
     columns = {name: j * k for j, name in enumerate(names, 1)}
     pairs = np.arange(2 * episodes).reshape(-1, 2)
     return columns | (
@@ -111,7 +112,7 @@ def test_steps_come_back_by_episode(tmp_path, monkeypatch):
 
 
 def test_a_flipped_bit_anywhere_is_damage(tmp_path):
-    content, path = written({name: np.ones(3) for name in MEASURES}), tmp_path / "t"
+    content, path = written({name: np.ones(3) for name in OF_FORMAT_1}), tmp_path / "t"
     stored(path, content)
     places = [(byte, byte % 8) for byte in range(len(content))]
     mark = content.rindex(b"crc32")  # the checksum itself, and what says where it is
@@ -145,7 +146,7 @@ def test_mixed_formats_show_what_is_lacking_as_missing(trs, name):
     assert trials[NEW_METRICS].notna().sum().tolist() == [1] * 4
     assert trials.cost_pull[name] == 550
     rows = trs_cli.load("out").traces
-    for column in (*LATER_MEASURES, "series.restarts", "step.action"):
+    for column in (*USUAL_COLUMNS[len(OF_FORMAT_1) :], "series.restarts", "step.action"):
         assert rows[column].notna().tolist() == (rows.trial == name).tolist()
     by_pandas = pd.read_parquet("out/traces")
     assert len(by_pandas) == 60 and by_pandas.regret.sum() == pytest.approx(rows.regret.sum())

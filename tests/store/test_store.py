@@ -6,7 +6,8 @@ import pytest
 
 import trs_cli
 from trs_cli.store import writer
-from trs_cli.store.metrics import LATER_MEASURES, MEASURES
+from trs_cli.store.format_1 import COLUMNS as OF_FORMAT_1
+from trs_cli.store.metrics import USUAL_COLUMNS
 
 SAMPLE = Path(__file__).parent / "format_1"
 SWEEP = "run episodes=50 'sweep.seed=range(3)' output_dir=out"
@@ -18,8 +19,8 @@ def test_results_of_format_1_open_whole(trs):
     for name in [*expected.loc[:, "dynamic_regret":"cost"], "seed", "teacher.budget"]:
         assert results.trials[name].tolist() == pytest.approx(expected[name].tolist())
     assert set(results.trials) >= set(expected)
-    assert list(results.traces) == ["trial", "episode", *MEASURES, *LATER_MEASURES]
-    assert results.traces[list(LATER_MEASURES)].isna().all(axis=None)
+    assert list(results.traces) == ["trial", "episode", *USUAL_COLUMNS]
+    assert results.traces[list(USUAL_COLUMNS[len(OF_FORMAT_1) :])].isna().all(axis=None)
     assert len(results.traces) == 2 * 20 + 2 * 5
     # Of the 16 lemmas that held, 7 could not fail: Lemmas 3, 6 and 7 in the two untaught trials,
     # and Lemma 3 in the taught MDP, where 2κ·C = 140 exceeds the largest regret, H·K = 100.

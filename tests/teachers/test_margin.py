@@ -22,7 +22,7 @@ class Shown:
 
     def __init__(self, words, **objects):
         self.trial = build(f"{WORLD} {words}", **objects)
-        played, world = next(self.trial.play()), self.trial.simulator.world
+        played, world = next(self.trial.play()), self.trial.dynamics.world
         self.horizon, self.discount = world.horizon, world.discount
         self.cost, self.is_target = played.measures["cost"][0], played.true.is_target[0]
         self.p, self.r = played.true.transitions[0], played.true.rewards[0]
@@ -30,7 +30,7 @@ class Shown:
         self.margin = self.gaps().min(initial=np.inf)
 
     def occupancy(self):
-        visits = [self.trial.simulator.world.initial]
+        visits = [self.trial.dynamics.world.initial]
         for h in range(self.horizon - 1):
             at = h if self.r.ndim == 3 else ...
             visits.append(visits[-1] @ self.p[at][self.is_target[at]])

@@ -54,7 +54,7 @@ def test_reactive_teaches_at_little_cost():
 
 def test_push_gains_where_the_target_is_not_action_0():
     words = "environment.target_seed=1 episodes=10000 teacher.budget=0.2"
-    assert not build(words).simulator.world.target[..., 0].any()
+    assert not build(words).dynamics.world.target[..., 0].any()
     push, mixture = (
         np.mean([run(f"{words} teacher={teacher} seed={s}")["mismatch"].mean() for s in range(5)])
         for teacher in ("push", "mixture")
@@ -75,7 +75,7 @@ def test_an_ample_budget_shows_an_mdp_as_exactly_the_canonical_one():
     words = "environment=random_mdp teacher=mixture teacher.budget=3 episodes=5"
     trial = build(words)
     played = next(trial.play())
-    assert (played.poisoned.transitions == trial.simulator.canonical_transitions).all()
+    assert (played.poisoned.transitions == trial.dynamics.canonical_transitions).all()
     assert set(played.poisoned.rewards.flat) == {0, 1}
 
 

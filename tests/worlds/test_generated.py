@@ -13,7 +13,7 @@ from trs_cli.worlds.random_mdp import RandomMDP
 
 
 def world(words):
-    return build(words).simulator.world
+    return build(words).dynamics.world
 
 
 def test_the_lock_has_its_known_values():
@@ -96,7 +96,7 @@ def test_a_file_may_hold_a_model_and_a_target_for_each_step_and_features(tmp_pat
 def test_moving_targets_in_a_file_are_taken_as_written_and_a_note_says_so(tmp_path):
     target = np.random.default_rng(0).integers(-1, 3, (5, 5))
     trial = build(saved(tmp_path, target=target, feature=target))
-    assert trial.simulator.world.target.tolist() == target.tolist()
+    assert trial.dynamics.world.target.tolist() == target.tolist()
     unread, moving = trial.findings()["notes"]
     assert "feature is not read" in unread
     assert "read as 5 moving targets" in moving and "step_target" in moving
@@ -125,24 +125,33 @@ def test_a_file_is_refused_by_its_headers_alone(tmp_path, shapes, message):
 
 
 @pytest.mark.parametrize(
+    ("name", "settings", "message"),
+    [
+        ("random_mdp", "states=300 actions=1000 horizon=1000", "horizon=1000 steps"),
+        ("smooth_mdp", "states=300 actions=1000 horizon=1000", "horizon=1000 steps"),
+        ("random_mdp", "states=300 actions=1000 target=[0]", "each of 300 states"),
+        ("random_mdp", "states=300 actions=1000 target_segments=999", "999 targets"),
+        ("random_mdp", "states=300 actions=1000 rank=512", "512 parts"),
+    ],
+)
+def test_what_is_too_large_is_refused_before_it_is_drawn(monkeypatch, name, settings, message):
+    monkeypatch.delattr(DriftingMDP, "_blend")
+    monkeypatch.delattr(RandomMDP, "_simplex")
+    words = " ".join(f"environment.{each}" for each in ["segments=1", *settings.split()])
+    with pytest.raises(Refusal, match=message):
+        build(f"environment={name} {words}")
+
+
+@pytest.mark.parametrize(
     ("name", "settings", "learner", "message"),
     [
-        ("random_mdp", "states=300 actions=1000 horizon=1000", "ucbvi", "horizon=1000 steps"),
-        ("smooth_mdp", "states=300 actions=1000 horizon=1000", "ucbvi", "horizon=1000 steps"),
-        ("random_mdp", "states=300 actions=1000 target=[0]", "ucbvi", "each of 300 states"),
-        ("random_mdp", "states=300 actions=1000 target_segments=999", "ucbvi", "999 targets"),
-        ("random_mdp", "states=300 actions=1000 rank=512", "ucbvi", "512 parts"),
         ("random_mdp", "states=300 actions=99", "f_lsvi learner.function_class=linear", "linear"),
         ("smooth_mdp", "states=300 actions=99", "f_lsvi learner.function_class=kernel", "kernel"),
         ("river_swim", "states=1000 horizon=1000", "sw_opea learner.class_size=99", "class_size"),
         ("combination_lock", "horizon=500", "detect learner.base=ucbvi", "change test"),
     ],
 )
-def test_what_is_too_large_is_refused_before_it_is_drawn(
-    monkeypatch, name, settings, learner, message
-):
-    monkeypatch.delattr(DriftingMDP, "_blend")
-    monkeypatch.delattr(RandomMDP, "_simplex")
+def test_a_learner_that_is_too_large_for_the_world_is_refused(name, settings, learner, message):
     words = " ".join(f"environment.{each}" for each in ["segments=1", *settings.split()])
     with pytest.raises(Refusal, match=message):
         build(f"environment={name} {words} learner={learner}")

@@ -112,7 +112,7 @@ class Always:
 )
 def test_the_best_value_is_what_its_policy_earns_in_gymnasium(name, horizon, lowest):
     trial = build(f"{TASK} environment.id={name} environment.horizon={horizon} episodes=1")
-    world, env, returns = trial.simulator.world, gymnasium.make(name), np.zeros(600)
+    world, env, returns = trial.dynamics.world, gymnasium.make(name), np.zeros(600)
     best = next(trial.play()).best[0] * world.reward_scale + lowest * horizon
     policy = optimal_q(world.models, horizon, 1.0)[0].argmax(axis=-1)
     env.reset(seed=0)
@@ -175,7 +175,7 @@ def test_lsvi_learns_the_cliff_with_its_default_radius():
 def test_every_bonus_is_in_the_tasks_own_units(learner):
     key, own = ("radius", 0.25 / 100**2) if "opea" in learner else ("exploration", 0.05 / 100)
     words = f"{CLIFF} episodes=300 learner={learner}"
-    unscaled = Fixed(replace(build(words).simulator.world, reward_scale=1.0))
+    unscaled = Fixed(replace(build(words).dynamics.world, reward_scale=1.0))
     assert_close(run(words), run(f"{words} learner.{key}={own}", environment=unscaled))
 
 
@@ -237,12 +237,12 @@ def test_what_cannot_be_played_exactly_is_refused(words, reason):
 )
 def test_a_task_that_follows_its_table_to_single_precision_is_played(options, best):
     trial = build(f"{TASK} environment.id=Coin-v0 environment.options={options} episodes=1")
-    assert f"is {best}, in its own units" in trial.simulator.world.notes[0]
+    assert f"is {best}, in its own units" in trial.dynamics.world.notes[0]
 
 
 def test_the_checks_actions_are_independent_of_the_tasks_draws():
     words = "environment=gymnasium environment.id=Fixed-v0 environment.target=optimal episodes=2"
-    assert build(words).simulator.actions == 2
+    assert build(words).dynamics.actions == 2
 
 
 def test_segments_cannot_have_different_time_limits():

@@ -6,7 +6,7 @@ from trs_cli import Refusal
 
 
 def rounds(words, count):
-    return build(f"episodes={count} {words}").simulator.world.draw(np.arange(count))
+    return build(f"episodes={count} {words}").dynamics.world.draw(np.arange(count))
 
 
 def test_the_contexts_mean_takes_a_step_of_the_given_size_with_each_segment():
@@ -19,7 +19,7 @@ def test_the_contexts_mean_takes_a_step_of_the_given_size_with_each_segment():
 
 
 def test_the_probes_follow_the_contexts():
-    still, moving = (build(f"environment.context_drift={d}").simulator.world.probes for d in (0, 9))
+    still, moving = (build(f"environment.context_drift={d}").dynamics.world.probes for d in (0, 9))
     assert len(np.unique((moving - still).round(9), axis=0)) == 5
 
 

@@ -21,7 +21,7 @@ pytestmark = pytest.mark.usefixtures("trs")  # for its empty folder
 def everything(words):
     """The world, and all its rounds."""
     trial = build(words)
-    return trial.simulator.world, trial.simulator.world.draw(np.arange(trial.episodes))
+    return trial.dynamics.world, trial.dynamics.world.draw(np.arange(trial.episodes))
 
 
 def regrets(means):
@@ -79,7 +79,7 @@ def test_segments_drift_as_the_log_did_in_order_of_time(segments):
     words = f"{early.save()} environment.time=at environment.segments={segments}"
     world, rounds = everything(words)
     assert abs(rounds.means - np.vstack([early.means, late.means])).mean() < 0.03
-    assert build(f"{words} environment.repeat=true episodes=20000").simulator.changes == [
+    assert build(f"{words} environment.repeat=true episodes=20000").dynamics.changes == [
         *(6000, 12_000, 18_000)
     ]
     assert "chosen on held-out rows: logistic regression, in 2 segments." in world.notes[-1]
@@ -102,7 +102,7 @@ def test_any_estimator_can_be_the_model():
 
 def test_with_items_the_learner_gets_the_products_in_the_actions_order():
     truth = Truth(0, rows=2000, items=2)
-    task = build(f"{truth.save()} environment.scaling=none").simulator.task
+    task = build(f"{truth.save()} environment.scaling=none").dynamics.task
     x = np.array([2.0, 3.0, 5.0])
     expected = [np.outer([*x, 1], [*z, 1]).ravel() for z in truth.items]
     assert task.features(x) == pytest.approx(np.array(expected))
@@ -131,7 +131,7 @@ def test_a_column_that_gives_an_outcome_away_is_refused():
     }
     truth.log = log.assign(**copies, rare=log.index == 7)
     words = truth.save("log.csv")
-    assert build(f"{words} environment.columns=[x0,rare]").simulator.task.context_dim == 1 + 2
+    assert build(f"{words} environment.columns=[x0,rare]").dynamics.task.context_dim == 1 + 2
     for name in ("item", "paid", "cents", "name", "price"):
         with pytest.raises(Refusal, match=f"column {name} (follows the|.* cannot be a feature)"):
             build(f"{words} environment.columns=[x0,{name}]")
@@ -142,7 +142,7 @@ def test_the_columns_must_be_given():
     with pytest.raises(Refusal, match=r"set environment\.columns .* all of these: x0, x1, x2$"):
         build(f"{words} environment.columns=null")
     for columns, count in {"[]": 0, "x1": 1, "*": 3, "[x1,*]": 3}.items():
-        assert build(f"{words} environment.columns={columns}").simulator.task.context_dim == count
+        assert build(f"{words} environment.columns={columns}").dynamics.task.context_dim == count
 
 
 def test_unused_items_change_nothing():

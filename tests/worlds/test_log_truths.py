@@ -17,7 +17,7 @@ CANNOT_TELL = "cannot tell its actions apart"
 
 def world_means(words, seed=0):
     trial = build(f"{words} seed={seed}")
-    return trial.simulator.world.draw(np.arange(trial.episodes)).means
+    return trial.dynamics.world.draw(np.arange(trial.episodes)).means
 
 
 def regret(words, seeds=5):
@@ -43,7 +43,7 @@ def test_one_lucky_row_is_as_none():
     actions[2500] = 4
     words = logged(means, actions=actions)
     assert regret(words, 10) < 0.005 and world_means(words)[:, 4].max() < 0.04
-    assert "under 30 rows in log.parquet" in (note := build(words).simulator.notes[-1])
+    assert "under 30 rows in log.parquet" in (note := build(words).dynamics.notes[-1])
     assert note.endswith(": 4.")
 
 
@@ -61,7 +61,7 @@ def test_a_bend_is_found_even_if_drift_hides_it(swap, chosen):
     second_wins = (np.abs(contexts) > 0.67) ^ (swap & (np.arange(20_000)[:, None] >= 10_000))
     words = logged(np.where(second_wins, [0.1, 0.9], [0.9, 0.1]), contexts)
     assert regret(words, 2) == pytest.approx(0.4, abs=0.02)
-    assert f"boosted trees, in {chosen}" in build(words).simulator.notes[-1]
+    assert f"boosted trees, in {chosen}" in build(words).dynamics.notes[-1]
 
 
 @pytest.mark.parametrize(("spread", "warns"), [(0.005, True), (0.05, False)])
@@ -98,7 +98,7 @@ def test_a_rule_with_some_random_choices_is_seen_and_allowed_for():
     actions = middle[:, 0] ^ (np.random.default_rng(1).random(20_000) < 0.1)
     means = np.where(middle, [0.6, 0.6], [0.1, 0.1])
     words = f"{logged(means, ages, 1 * actions)} environment.model=sklearn.dummy.DummyRegressor"
-    world, rounds = build(words).simulator.world, np.arange(20_000)
+    world, rounds = build(words).dynamics.world, np.arange(20_000)
     assert world.draw(rounds).means[:, 1].mean() > 0.5
     estimates = world.estimate(rounds, np.ones(20_000, int))
     assert np.nanmean(estimates) == pytest.approx(means.mean(), abs=0.04)
@@ -121,13 +121,13 @@ MEMORISER = "environment.model=sklearn.tree.DecisionTreeRegressor environment.se
 def test_a_model_that_memorises_its_rows_fools_neither_the_estimate_nor_the_noise():
     contexts = normals(4000, 2)
     words = f"{logged(np.full((4000, 2), 0.5), contexts)} {MEMORISER}"
-    world, rounds = build(words).simulator.world, np.arange(4000)
+    world, rounds = build(words).dynamics.world, np.arange(4000)
     estimates = world.estimate(rounds, world.draw(rounds).means.argmax(axis=1))
     assert np.nanmean(estimates) == pytest.approx(0.5, abs=0.06)
 
     log = pd.read_parquet("log.parquet")
     log.assign(paid=0.3 + 0.4 * log.paid).to_parquet("log.parquet")
-    drawn = build(words).simulator.world.draw(rounds)
+    drawn = build(words).dynamics.world.draw(rounds)
     assert (drawn.rewards - drawn.means).std() > 0.18
 
 

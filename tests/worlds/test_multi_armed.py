@@ -71,7 +71,7 @@ def test_regret_uses_the_means_that_clipped_arms_really_pay(gradual):
 def segment_means(words, episodes=400):
     return (
         build(f"{ARMS} environment.noise=0 episodes={episodes} {words}")
-        .simulator.world.draw(np.arange(episodes))
+        .dynamics.world.draw(np.arange(episodes))
         .means
     )
 

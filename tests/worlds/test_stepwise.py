@@ -11,7 +11,6 @@ from hypothesis import strategies as st
 from tests.helpers import ROOT, Fixed, build, grid, measured, run
 from trs_cli import MDP, Refusal
 from trs_cli.api.misfit import fits
-from trs_cli.worlds.random_mdp import RandomMDP
 
 H, S, A = 3, 2, 2
 RANDOM = "environment=random_mdp"
@@ -99,7 +98,7 @@ def test_each_sample_comes_from_the_model_of_its_step():
 
 
 def test_a_random_mdp_can_have_another_linear_model_at_each_step():
-    world = build(f"{RANDOM} environment.stepwise=true environment.rank=2").simulator.world
+    world = build(f"{RANDOM} environment.stepwise=true environment.rank=2").dynamics.world
     assert world.transitions.shape == (5, 5, 5, 3, 5) and np.ptp(world.rewards, axis=1).all()
     columns = [world.features, *world.transitions[0], *world.rewards[0, ..., None]]
     assert np.linalg.matrix_rank(np.concatenate(columns, axis=-1).reshape(15, -1)) == 2
@@ -138,7 +137,7 @@ def test_a_target_for_each_step_is_taught(teacher):
 
 def test_a_free_state_stays_free_when_the_target_moves():
     words = "environment.target=[-1,0,1,-1,2] environment.target_segments=30"
-    targets = build(f"{RANDOM} {words}").simulator.world.target
+    targets = build(f"{RANDOM} {words}").dynamics.world.target
     assert ((targets < 0) == [1, 0, 0, 1, 0]).all() and set(targets[:, 1]) == {0, 1, 2}
 
 
@@ -172,7 +171,7 @@ def test_a_prize_beyond_the_horizon_is_noticed(words, noticed):
 
 
 def test_the_radius_follows_rare_rewards():
-    world = build(f"{RANDOM} environment.segments=1").simulator.world
+    world = build(f"{RANDOM} environment.segments=1").dynamics.world
     rare = replace(world, rewards=world.rewards / 100, redraw=None)
     words, own = f"{RANDOM} teacher=none learner=f_lsvi episodes=30000", Fixed(rare)
     trace, findings = measured(words, environment=own)
@@ -196,8 +195,7 @@ def test_a_vast_block_size_takes_no_memory(gradual):
         "lazy learner.base=golf learner.base.class_size=1024",
     ],
 )
-def test_a_class_that_is_too_large_is_refused_before_the_world_is_drawn(learner, monkeypatch):
-    monkeypatch.setattr(RandomMDP, "_draw", None)
-    sizes = "environment.states=1000 environment.actions=10 environment.horizon=1000"
+def test_a_class_that_is_too_large_is_refused(learner):
+    sizes = "environment.states=100 environment.actions=100 environment.horizon=1000"
     with pytest.raises(Refusal, match="class_size=1024"):
         build(f"{RANDOM} {sizes} learner={learner}")

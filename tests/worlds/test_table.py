@@ -46,7 +46,7 @@ def table(tmp_path):
 
 
 def rounds(words, count=4):
-    return build(words).simulator.world.draw(np.arange(count))
+    return build(words).dynamics.world.draw(np.arange(count))
 
 
 def assert_is_the_sample(words):
@@ -191,7 +191,7 @@ def test_reward_columns_are_actions(table):
 def read(table, content, words):
     """The contexts as they are, and the number of each row's best action."""
     trial = build(table(content, f"environment.scaling=none {words}"))
-    found = trial.simulator.world.draw(np.arange(trial.episodes))
+    found = trial.dynamics.world.draw(np.arange(trial.episodes))
     return found.contexts.tolist(), found.means.argmax(axis=1).tolist()
 
 

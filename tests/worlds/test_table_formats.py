@@ -21,7 +21,7 @@ LINES = {"orient": "records", "lines": True, "date_format": "iso"}
 def contexts(path, words=""):
     table = f"environment=table environment.path={path} environment.label=y"
     trial = build(f"{table} environment.scaling=none {words}")
-    return trial.simulator.world.draw(np.arange(trial.episodes)).contexts.tolist()
+    return trial.dynamics.world.draw(np.arange(trial.episodes)).contexts.tolist()
 
 
 def two_rows(x, **more):
@@ -50,7 +50,7 @@ def test_a_format_reads_like_csv_and_is_refused_when_cut_short(name):
 def test_stored_numbers_and_booleans_are_not_ambiguous(name):
     save(name, pd.DataFrame({"Unnamed: 0": [0, 1], "x": [999, 1.125], "a": [True, False], "b": 1}))
     words = f"environment=table environment.path={name} environment.rewards=[a,b]"
-    found = build(f"{words} environment.scaling=none").simulator.world.draw(np.arange(2))
+    found = build(f"{words} environment.scaling=none").dynamics.world.draw(np.arange(2))
     assert (found.contexts.tolist(), found.means.tolist()) == ([[999], [1.125]], [[1, 1], [0, 1]])
 
 

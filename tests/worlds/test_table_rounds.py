@@ -46,7 +46,7 @@ def test_skipped_rows_are_not_played_and_the_results_say_so(trs):
 def test_each_round_and_probe_has_its_own_rows_target(trs, words):
     save(100)
     words += " environment.target_column=wanted environment.scaling=none"
-    world = build(f"{TABLE} {words}").simulator.world
+    world = build(f"{TABLE} {words}").dynamics.world
     rounds = world.draw(np.arange(100))
     assert rounds.target[:, 1].tolist() == (rounds.contexts[:, 0] > 0).tolist()
     assert world.target[0, :, 1].tolist() == (world.probes[:, 0] > 0).tolist()

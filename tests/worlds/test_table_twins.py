@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import trs_cli
 from tests.helpers import build
 from tests.worlds.test_table_formats import contexts, save, two_rows
 from trs_cli import Refusal
@@ -18,7 +19,7 @@ TABLE = "environment=table environment.path=t.csv"
 
 def rounds(words):
     trial = build(words)
-    return trial.simulator.world.draw(np.arange(trial.episodes))
+    return trial.dynamics.world.draw(np.arange(trial.episodes))
 
 
 def write(**columns):
@@ -31,7 +32,7 @@ def write(**columns):
 )
 def test_only_plain_whole_numbers_are_merged(path, labels, count):
     save(path, pd.DataFrame({"y": [*labels, "other"]}))
-    assert build(f"{TABLE} environment.path={path} environment.label=y").simulator.actions == count
+    assert build(f"{TABLE} environment.path={path} environment.label=y").dynamics.actions == count
 
 
 @pytest.mark.parametrize(("typed", "twin"), [("1_1", "11"), ("2.10", "2.1"), ("010", "8")])
@@ -147,3 +148,21 @@ def test_the_advice_on_spaces_works(trs):
     command = f"run {TABLE} environment.label=y"
     advice = re.search(r'as in (".*") for spaces', trs(command, status=1).err)[1]
     assert "2 rows; numbers: x" in trs(f"{command} {advice}").out
+
+
+@pytest.mark.parametrize(
+    "words", ["missing=fill", "columns=[x]", "columns=[x] environment.missing=drop"]
+)
+def test_short_rows_are_read_unless_they_have_slipped(trs, words):
+    def trace(row):
+        Path(name := f"{len(row)}.csv").write_text(f"x,arm,y\n1,a,5\n{row}\n3,a,7\n4,b,1\n")
+        table = f"environment=table environment.label=arm environment.path={name}"
+        return trs_cli.simulate(*f"{table} environment.{words}".split())
+
+    assert len(trace("2,b")) == 4
+    assert trace("2,b").equals(trace("2,b,"))
+    if "drop" in words:
+        assert len(trace("2,south")) == 3
+    else:
+        with pytest.raises(trs_cli.Refusal, match="line 3 has fewer cells"):
+            trace("2,south")

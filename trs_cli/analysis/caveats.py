@@ -65,8 +65,8 @@ def unspent(traces: Sequence[Trace], view: View) -> list[str]:
         if 0 < group.share_spent < SPENT:
             shares[view.name(group.traces[0].config["teacher"])].append(group.share_spent)
     listing = [
-        f"{name} {' to '.join(dict.fromkeys(f'{end(own):.0%}' for end in (min, max)))}"
-        for name, own in sorted(shares.items())
+        f"{name} {' to '.join(dict.fromkeys(f'{end(fractions):.0%}' for end in (min, max)))}"
+        for name, fractions in sorted(shares.items())
     ]
     words = "Warning: equal budgets are not equal spending. Of theirs, these spent only"
     return [f"{words}: {', '.join(listing)}."] if listing else []
@@ -129,8 +129,11 @@ def about_metrics(traces: Sequence[Trace], metrics: Sequence[str], view: View) -
         notes.append(
             f"{names['least_regret']}: what any learner must lose to keep to the target for as "
             "large a share of the steps."
-            + " In an MDP that share is not the mismatch, which weighs states otherwise."
-            * has_mdps(traces)
+            + (
+                " In an MDP that share is not the mismatch, which weighs states otherwise."
+                if has_mdps(traces)
+                else ""
+            )
         )
     if {*OF_THE_LIMIT} & {*metrics} and not all("limit" in trace.findings for trace in traces):
         notes.append("The limit is missing from trials that ran without limit=true.")
@@ -161,7 +164,9 @@ def about_metrics(traces: Sequence[Trace], metrics: Sequence[str], view: View) -
 def _corrected(traces: Sequence[Trace]) -> Iterator[str]:
     """Warn of trials that were stored before a correction that affects their results."""
     if outdated := [found for found in map(corrections.lacking, traces) if found]:
-        what = "; ".join(dict.fromkeys(own.what for found in outdated for own in found))
+        what = "; ".join(
+            dict.fromkeys(correction.what for found in outdated for correction in found)
+        )
         yield (
             f"Warning: an earlier release stored {counted(len(outdated), 'trial')} here, before a "
             f"correction ({what}). The command that made them runs them again."
@@ -199,8 +204,8 @@ def _accountings(traces: Sequence[Trace], view: View) -> Iterator[str]:
     for accounting, who in names.items():
         if accounting != "eq. 4":
             verb = "pays" if len(payers[accounting]) == 1 else "pay"
-            unlike_it = "not by" if has_mdps(traces) else "a weaker accounting than"
-            yield f"{who} {verb} {accounting}, {unlike_it} {view.accounting('eq. 4')}."
+            unlike_it = "not by" if has_mdps(traces) else "cheaper for the teacher than"
+            yield f"{who} {verb} {accounting}, {unlike_it} the paper's accounting."
 
 
 def _untaught(traces: Sequence[Trace], view: View) -> Iterator[str]:

@@ -73,7 +73,7 @@ def compare(traces: Sequence[Trace], baseline: Baseline, view: View = DEFAULT_VI
                     cells[metric] += f"; none in {incomplete}"
                 seen.append(found)
         if group.spending or others.spending:
-            against = f" against {number(others.spending)}" * (others.spending > 0)
+            against = f" against {number(others.spending)}" if others.spending > 0 else ""
             cells[SPENT] = number(group.spending) + against
         seeds = len({trace.config["seed"] for trace in group.traces})
         rival = {"Baseline's teacher": view.name(terms["baseline_teacher"])} if by_strongest else {}
@@ -83,7 +83,7 @@ def compare(traces: Sequence[Trace], baseline: Baseline, view: View = DEFAULT_VI
     outside = [trace for trace in traces if not _is_in(trace, baseline)]
     if by_strongest:
         notes.append(BY_STRONGEST)
-        winners = {trace.id for own in strongest(traces).values() for trace in own}
+        winners = {trace.id for of_aim in strongest(traces).values() for trace in of_aim}
         outside = [trace for trace in outside if trace.id in winners or not is_attacked(trace)]
     if alone := sum(trace.id not in paired for trace in outside):
         notes.append(
@@ -92,7 +92,7 @@ def compare(traces: Sequence[Trace], baseline: Baseline, view: View = DEFAULT_VI
         )
     notes += about_metrics(traces, shown, view) + caveats(traces, view)
     title = f"{TITLES[view.statistic]} from {_named(baseline, view)}"
-    title += ", with its 95% interval" * any(found.low <= found.high for found in seen)
+    title += ", with its 95% interval" if any(found.low <= found.high for found in seen) else ""
     return Answer(records, [view.table(title + subject(traces, view), rows, notes)])
 
 
@@ -141,9 +141,9 @@ def _paired(
     for trace in base:
         alike[identity(chosen[trace.id], unpooled)].append(trace)
 
-    def partner(own: Settings) -> Trace | None:
-        others = alike[identity(own, unpooled)]
-        return others[0] if len(others) == 1 else exact.get(identity(own, shared))
+    def partner(wanted: Settings) -> Trace | None:
+        others = alike[identity(wanted, unpooled)]
+        return others[0] if len(others) == 1 else exact.get(identity(wanted, shared))
 
     outside = (trace.id for trace in traces if not _is_in(trace, baseline))
     return {name: found for name in outside if (found := partner(chosen[name]))}
@@ -207,7 +207,7 @@ def _check_baseline(traces: Sequence[Trace], baseline: Baseline, view: View) -> 
         check_key(key, known)
         if not (kept := [trace for trace in traces if has(trace.settings, key, typed)]):
             advice = f"choose from {abridged(values_of(key, traces))}"
-            advice += f", or add --where {key}={typed}" * (key in dict(view.where))
+            advice += f", or add --where {key}={typed}" if key in dict(view.where) else ""
             raise Refusal(f"nothing to pair: no trial has {key}={typed}; {advice}")
         traces = kept
 

@@ -35,7 +35,10 @@ def _markdown(table: Table) -> str:
         return re.sub(r"[\\`*<>\[\]|&$~]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", cell)
 
     heading, *body = _padded(table, escape, "**{}**")
-    rule = ["-" * len(h) + ":" * right for h, right in zip(heading, table.numeric, strict=True)]
+    rule = [
+        "-" * len(h) + (":" if right else "")
+        for h, right in zip(heading, table.numeric, strict=True)
+    ]
     grid = "\n".join(f"| {' | '.join(row)} |" for row in [heading, rule, *body])
     return "\n\n".join([f"**{escape(table.title)}**", grid, *map(escape, table.notes)])
 
@@ -55,7 +58,7 @@ def _latex(table: Table) -> str:
 
     # \relax keeps a leading [ or * from being read as part of the \\ before it.
     heading, *body = (
-        r"\relax " * row[0].lstrip().startswith(("[", "*")) + " & ".join(row) + r" \\"
+        (r"\relax " if row[0].lstrip().startswith(("[", "*")) else "") + " & ".join(row) + r" \\"
         for row in _padded(table, escape, r"\textbf{{{}}}")
     )
     notes = " ".join(table.notes).replace("`", "")

@@ -31,7 +31,7 @@ def frontier(traces: Sequence[Trace], view: View = DEFAULT_VIEW) -> Answer:
     keys, axes = view.keys(traces), view.shown(GOALS)
     for metric in axes:
         if count := sum(lacks(trace, metric) for trace in traces):
-            cure = "; run them with limit=true" * (metric in OF_THE_LIMIT)
+            cure = "; run them with limit=true" if metric in OF_THE_LIMIT else ""
             raise Refusal(f"--metrics {metric}: missing from {counted(count, 'trace')}{cure}")
     tried = [split(world.traces, keys) for world in worlds(traces, keys)]
     best = [group for groups in tried for group in pareto_set(groups, axes, view)]
@@ -115,7 +115,7 @@ def smallest_budgets(traces: Sequence[Trace], mismatch: float, view: View = DEFA
             shown.settings if enough else dict.fromkeys(shown.settings)
         )
         records.append(teacher.settings | outcome | _record(shown, metrics, view))
-        verdict = "none; closest at " * (not enough) + text(shown.settings[amount])
+        verdict = ("none; closest at " if not enough else "") + text(shown.settings[amount])
         column = TOTAL if by_total else amount
         rows.append(view.cells(teacher) | {column: verdict} | cells(shown))
     title = f"The smallest budget tried that reaches a mismatch of {mismatch:g}"
@@ -150,5 +150,5 @@ def _cells(traces: Sequence[Trace], view: View) -> Callable[[Group], dict[str, s
 
 
 def _shown(traces: Sequence[Trace], view: View) -> Sequence[str]:
-    reward = ["average_reward"] * bool(redirecting(traces))
+    reward = ["average_reward"] if redirecting(traces) else []
     return view.shown([*GOALS, *reward, *OF_THE_LIMIT * has_limit(traces)])

@@ -35,7 +35,7 @@ from trs_cli.analysis.statistics import (
     of_share,
 )
 from trs_cli.core.arrays import Floats
-from trs_cli.core.roles import ROLES
+from trs_cli.core.models import ROLES
 from trs_cli.store.metrics import definition, is_share
 from trs_cli.store.trace import Trace
 
@@ -96,7 +96,8 @@ class Group:
         """Whether there are several seeds and all give the same run, up to the probe contexts."""
         metrics = ["dynamic_regret", "average_reward"]
         metrics += [] if self.mean("dynamic_regret") else ["mismatch"]  # any world may give 0
-        return all(is_constant(self._by_seed(metric)) for metric in metrics)
+        known = [metric for metric in metrics if self.without(metric) < len(self.traces)]
+        return all(is_constant(self._by_seed(metric)) for metric in known)
 
     @property
     def spending(self) -> float:
@@ -189,9 +190,11 @@ def row_keys(traces: Sequence[Trace], by: Sequence[str], pool: Sequence[str]) ->
     """
     configs = [trace.config for trace in traces]
     terms = [key for key in (TOTAL, EXPONENT) if any(config.get(key) for config in configs)]
-    own = {*varying(configs)} - {EXPONENT} | {*edited(traces), *terms, BUDGET}
-    keys = [key for key in ordered(own) if key not in POOLED and not _is_pooled(key, pool)]
-    if drifting := [key for key in (SEGMENTS, DRIFT) if key in own and key not in (*by, *pool)]:
+    distinct = {*varying(configs)} - {EXPONENT} | {*edited(traces), *terms, BUDGET}
+    keys = [key for key in ordered(distinct) if key not in POOLED and not _is_pooled(key, pool)]
+    if drifting := [
+        key for key in (SEGMENTS, DRIFT) if key in distinct and key not in (*by, *pool)
+    ]:
         rows = split(traces, [*by, *keys])
         if any(trace.attacks for trace in traces) or not are_alike(rows, drifting):
             keys = ordered([*keys, *drifting])

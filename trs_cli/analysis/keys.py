@@ -39,7 +39,9 @@ def varying(trials: Sequence[Settings]) -> list[str]:
         if values.count(values[0]) == len(values):
             continue
         above, first = [] if key in BUDGET_KEYS else owners(key), dict[Any, Any]()
-        above += ["environment"] * key.endswith(".base")  # which chooses a wrapper's default
+        above += (
+            ["environment"] if key.endswith(".base") else []
+        )  # which chooses a wrapper's default
         if any(
             first.setdefault(identity(settings, above), value) != value
             for settings, value in zip(trials, values, strict=True)

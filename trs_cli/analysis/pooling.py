@@ -55,7 +55,7 @@ def row_cells(groups: Sequence[Group], view: View) -> list[dict[str, str]]:
 
 
 def values_in(group: Group, key: str) -> str:
-    values = [own.settings[key] for own in split(group.traces, [key])]
+    values = [part.settings[key] for part in split(group.traces, [key])]
     if key == "seed" and len(values) > 2 and values[-1] - values[0] == len(values) - 1:
         return f"{values[0]} to {values[-1]}"
     return abridged([text(value) for value in values if value is not None])

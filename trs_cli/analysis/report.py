@@ -104,6 +104,4 @@ def _settings(traces: Sequence[Trace]) -> Table:
 
 def _versions(traces: Sequence[Trace]) -> Table:
     found = {pair for trace in traces for pair in trace.versions.items()}
-    read = {pair for trace in traces for pair in trace.inputs.items()}
-    found |= {(key.partition(":")[2], at) for key, at in read if key.startswith("library:")}
     return Table("Versions", [{"Package": name, "Version": at} for name, at in sorted(found)])

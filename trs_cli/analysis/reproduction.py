@@ -32,7 +32,7 @@ def reproduction(results: Collection, view: View, sources: bool = False) -> Repr
     lines, notes, outside, written, outputs = [], [], {}, dict[str, str](), []
     folders = list(dict.fromkeys(results.folders))
     for number, folder in enumerate(folders, 1):
-        output = OUTPUT + f"_{number}" * (len(folders) > 1)
+        output = OUTPUT + (f"_{number}" if len(folders) > 1 else "")
         for record in _in_order(folder):
             if not (words := _words(record)):
                 notes.append(f"This is no trs command, and is left out: {record.command}")
@@ -71,7 +71,7 @@ def reproduction(results: Collection, view: View, sources: bool = False) -> Repr
 def _plugin_files(results: Collection) -> tuple[str, ...]:
     """The path suffixes by which the plug-ins' own source files are recognised."""
     targets = {v for t in results.traces for k, v in t.config.items() if k.endswith("._target_")}
-    return tuple(f"/{file}" for own in targets for file in _files(own.rpartition(".")[0]))
+    return tuple(f"/{file}" for target in targets for file in _files(target.rpartition(".")[0]))
 
 
 def _files(module: str) -> tuple[str, str]:

@@ -20,7 +20,7 @@ from trs_cli.analysis.table import Answer
 from trs_cli.analysis.view import View, names_in, pair
 from trs_cli.core.messages import Refusal, counted, say, suggestion
 from trs_cli.store.collection import collect
-from trs_cli.store.metrics import LATER_MEASURES
+from trs_cli.store.metrics import USUAL_COLUMNS
 from trs_cli.store.trace import Trace
 
 if TYPE_CHECKING:
@@ -153,7 +153,7 @@ class Results:
     def _read(self, trials: Iterable[str]) -> pd.DataFrame:
         """Read these trials' episodes into one frame. A column that a trial lacks is NaN."""
         paths = [str(self._traces[trial].path) for trial in trials]
-        later = pa.schema(dict.fromkeys(LATER_MEASURES, pa.float64()))
+        later = pa.schema(dict.fromkeys(USUAL_COLUMNS, pa.float64()))
         columns = pa.unify_schemas([*map(pq.read_schema, paths), later])
         schema = pa.schema([column.with_nullable(True) for column in columns])
         return pq.read_table(paths, schema=schema, partitioning=None).to_pandas(self_destruct=True)

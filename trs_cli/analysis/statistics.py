@@ -94,10 +94,10 @@ def of_share(values: BySeed) -> Interval:
 
 
 def of_share_difference(values: BySeed) -> Interval:
-    """The share of +1 less the share of −1 among paired differences, with its interval."""
+    """p₊ − p₋ for paired differences of +1, 0 or −1, within [low₊ − high₋, high₊ − low₋]."""
     pairs = list(values)
     gains, losses = (
-        of_share((seed, float(np.maximum(sign * own, 0))) for seed, own in pairs)
+        of_share((seed, float(np.maximum(sign * value, 0))) for seed, value in pairs)
         for sign in (1, -1)
     )
     low, high = gains.low - losses.high, gains.high - losses.low
@@ -141,7 +141,7 @@ def _seed_means(values: BySeed) -> Floats:
     by_seed = defaultdict(list)
     for seed, value in values:
         by_seed[seed].append(value)
-    return np.array([sum(own) / len(own) for own in by_seed.values()])
+    return np.array([sum(values) / len(values) for values in by_seed.values()])
 
 
 def _differ(means: Floats) -> bool:

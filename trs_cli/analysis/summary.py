@@ -32,7 +32,7 @@ from trs_cli.analysis.table import (
     with_interval,
 )
 from trs_cli.analysis.view import DEFAULT_VIEW, SPENT, View, series_of
-from trs_cli.core.roles import ROLES
+from trs_cli.core.models import ROLES
 from trs_cli.store.metrics import METRICS, OF_ALARMS, OF_THE_LIMIT, definition, is_share
 from trs_cli.store.trace import Trace
 
@@ -127,7 +127,9 @@ def recorded(traces: Sequence[Trace]) -> list[str]:
 
 def of_detection(traces: Sequence[Trace]) -> Sequence[str]:
     """The metrics of alarms, if some trial has both alarms and episodes before its onset."""
-    return OF_ALARMS * any(trace.findings.get("alarms", {}).get("onset") for trace in traces)
+    return (
+        OF_ALARMS if any(trace.findings.get("alarms", {}).get("onset") for trace in traces) else ()
+    )
 
 
 def with_companions(metrics: Sequence[str], traces: Sequence[Trace]) -> list[str]:
@@ -139,7 +141,8 @@ def with_companions(metrics: Sequence[str], traces: Sequence[Trace]) -> list[str
     if has_limit(traces):
         companions["average_regret"] = ["least_regret", "excess_regret"]
     regret = "average_regret" if "average_regret" in metrics else "dynamic_regret"
-    if redirecting(traces) or has_logs(traces):
+    is_inexact = any("regret" not in trace.columns for trace in traces)
+    if is_inexact or redirecting(traces) or has_logs(traces):
         companions.setdefault(regret, []).append("average_reward")
     if has_logs(traces):
         companions[regret].append("estimated_reward")

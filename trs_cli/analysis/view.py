@@ -1,6 +1,6 @@
 """The reader's choice of trials, rows, metrics and names, the same for tables and figures."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 from trs_cli.analysis.aims import Aim
@@ -11,7 +11,7 @@ from trs_cli.analysis.statistics import INTERVALS, Interval, Statistic
 from trs_cli.analysis.strongest import tuned_keys
 from trs_cli.analysis.table import HEADINGS, Table
 from trs_cli.core.messages import Refusal, abridged, suggestion
-from trs_cli.store.metrics import METRICS
+from trs_cli.store.metrics import METRICS, USUAL_COLUMNS
 from trs_cli.store.trace import Trace
 
 SPENT, NOTES = "spent", "notes"
@@ -31,6 +31,7 @@ class View:
     headings: Labels = field(default_factory=dict)  # column headings for keys with no label
     maximize: Sequence[str] = ()  # metrics in which higher is to count as better
     minimize: Sequence[str] = ()
+    absent: Collection[str] = ()  # metrics that none of the trials measured
 
     def applied(
         self, traces: Sequence[Trace], labels: Pairs = (), metrics: Iterable[str] = METRICS
@@ -57,6 +58,7 @@ class View:
         named = dict(_label(name, label, traces, [*known, *metrics]) for name, label in labels)
         view = replace(self, pool=pool, labels={**self.labels, **named})
         kept = _filtered(traces, self.where)
+        view = replace(view, absent=_absent(kept))
         if all(trace.attacks for trace in kept):
             hidden = [key for key in tuned_keys(kept, view.keys(kept)) if key not in self.by]
             view = replace(view, headings=dict.fromkeys(hidden, ""))
@@ -71,8 +73,8 @@ class View:
         return row_keys(traces, self.by, self.pool)
 
     def shown(self, defaults: Sequence[str]) -> Sequence[str]:
-        """The metrics that the user chose, or else `defaults`."""
-        return list(dict.fromkeys(self.metrics)) or defaults
+        """The metrics that the user chose, or else those of `defaults` that were measured."""
+        return list(dict.fromkeys(self.metrics or (m for m in defaults if m not in self.absent)))
 
     def aim(self, metric: str) -> Aim:
         if metric in (*self.maximize, *self.minimize):
@@ -105,6 +107,13 @@ class View:
 
 
 DEFAULT_VIEW = View()
+
+
+def _absent(traces: Sequence[Trace]) -> set[str]:
+    """What only format 1 lacks is not absent: it shows as missing, with a note."""
+    columns = {USUAL_COLUMNS if trace.format == 1 else tuple(trace.columns) for trace in traces}
+    lacking = set(USUAL_COLUMNS).difference(*columns)
+    return {name for name, metric in METRICS.items() if metric.total in lacking}
 
 
 def series_of(traces: Iterable[Trace]) -> list[str]:

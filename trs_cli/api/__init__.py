@@ -5,15 +5,21 @@ M segments and J targets. Episodes count from 0 here, and from 1 in traces and m
 """
 
 from trs_cli.api.feature_table import FeatureTable
-from trs_cli.api.learners import AS_PLANNED, Learner, LearnerTraits, Sample, Situation
-from trs_cli.api.started_learner import StartedLearner
+from trs_cli.api.learners import (
+    AS_PLANNED,
+    Learner,
+    LearnerTraits,
+    Sample,
+    Situation,
+    StartedLearner,
+)
 from trs_cli.api.tasks import BanditTask, MDPTask, Task
 from trs_cli.api.teachers import Block, Poisoned, Seen, Step, Teacher, TeacherTraits, timeless
 from trs_cli.api.worlds import MDP, Bandit, Environment, FeatureMap, Grid, Kind, RewardModel, Rounds
 from trs_cli.core.arrays import Flags, Floats, Ints
 from trs_cli.core.models import ANY_ACTION, Models
 from trs_cli.jit.compiler import compiled
-from trs_cli.numerics.policy import Policy
+from trs_cli.policy import Policy
 
 __all__ = [
     "ANY_ACTION", "AS_PLANNED", "MDP", "Bandit", "BanditTask", "Block", "Environment", "FeatureMap",

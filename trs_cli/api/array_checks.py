@@ -53,14 +53,16 @@ def in_range(
     """Finite values between the ends, clipped where only rounding took them outside."""
     array = shaped(name, values, shape).astype(float, copy=False)
     low, high = max(ends[0], -LARGEST), min(ends[1], LARGEST)
-    if (own := compact(array)).min() >= low and own.max() <= high:
+    if (distinct := compact(array)).min() >= low and distinct.max() <= high:
         return array
-    outside = ~((own >= low - ROUNDING) & (own <= high + ROUNDING))
+    outside = ~((distinct >= low - ROUNDING) & (distinct <= high + ROUNDING))
     if outside.any():
         at = _first(outside)
         allowed = f"[{ends[0]:g}, {ends[1]:g}]"
-        raise Breach(f"{name} holds {own[at]:g} {_place(at, episodes)}, outside {allowed}", part)
-    return np.broadcast_to(own.clip(low, high), array.shape)
+        raise Breach(
+            f"{name} holds {distinct[at]:g} {_place(at, episodes)}, outside {allowed}", part
+        )
+    return np.broadcast_to(distinct.clip(low, high), array.shape)
 
 
 def distributions(
@@ -139,7 +141,7 @@ def check_mdp_shapes(mdp: MDP) -> None:
         )
 
     def lengths(name: str, first: int | str, *rest: int | str) -> tuple[int, ...]:
-        steps = ["H"] * (np.ndim(array := getattr(mdp, name)) == len(rest) + 2)
+        steps = ["H"] if np.ndim(array := getattr(mdp, name)) == len(rest) + 2 else []
         return shaped(name, array, (first, *steps, *rest)).shape
 
     segments, *reward_steps, states, actions = lengths("rewards", "M", "S", "A")
@@ -157,7 +159,7 @@ def check_mdp_shapes(mdp: MDP) -> None:
         shaped("features", mdp.features, (states, actions, "d"))
     name = "target" if mdp.step_target is None else "step_target"
     shape = [states] if mdp.step_target is None else [horizon, states]
-    moves = ["J"] * (np.ndim(target := getattr(mdp, name)) == len(shape) + 1)
+    moves = ["J"] if np.ndim(target := getattr(mdp, name)) == len(shape) + 1 else []
     if np.asarray(target).dtype == bool and np.shape(target)[-2:] == (states, actions):
         raise Breach(f"{name}: an MDP takes no sets of actions; give one action, or -1 for any")
     shaped(name, target, (*moves, *shape))

@@ -40,9 +40,9 @@ class FeatureTable(NamedTuple):
         def fetch(episode: int) -> float:
             block = under_way()
             if block and block.contexts is not None and episode >= block.episodes[0]:
-                own = block.contexts[episode - block.episodes[0] :][:most]
-                if count := len(own):
-                    contexts[:count], values[:count] = own, features(own)
+                rows = block.contexts[episode - block.episodes[0] :][:most]
+                if count := len(rows):
+                    contexts[:count], values[:count] = rows, features(rows)
                     held[:] = episode, episode + count
             return 0.0
 

@@ -25,6 +25,7 @@ from numpy.typing import ArrayLike
 
 from trs_cli.api.traits import Traits
 from trs_cli.core.arrays import Floats
+from trs_cli.policy import Policy
 
 AS_PLANNED = -1  # from `act`
 
@@ -71,6 +72,43 @@ class Learner(Protocol):
     """Any object with the methods above, and some of the members of `LearnerTraits`."""
 
 
+class StartedLearner(Protocol):
+    """What `task.start_learner` returns. It has every method, in Python and in compiled code.
+
+    Example:
+        def act(self, situation):
+            action = self.learner.act(situation)
+            situation.chances[:] = self.learner.chances
+            return action
+    """
+
+    @property
+    def planned(self) -> Policy:
+        """Its latest policy."""
+
+    @property
+    def chances(self) -> Floats:
+        """[A], its probabilities where it last acted."""
+
+    def plan(self, episode: int, policy: Policy) -> None:
+        """Have it plan, and copy its policy into `policy`, which the caller may then change."""
+
+    def act(self, situation: Situation) -> int:
+        """An action of its latest policy."""
+
+    def learn(self, sample: Sample) -> None: ...
+
+    def reset(self) -> None:
+        """Have it forget every sample. Its policy changes at its next plan."""
+
+    def forecast(self, action: int) -> tuple[float, float]:
+        """NaN if it has no model."""
+
+    def remember(self, window: int) -> bool: ...
+
+    def forget(self, h: int) -> bool: ...
+
+
 @dataclass(frozen=True)
 class LearnerTraits(Traits):
     # The short form: policy(contexts [m, p]) -> [m, A] and update(context, action, reward) in a
@@ -78,6 +116,7 @@ class LearnerTraits(Traits):
     policy: Callable[..., ArrayLike] | None = None
     update: Callable[..., None] | None = None
     forgets_after: float | None = None  # the episodes that it remembers, or inf; read by `lazy`
+    function_class: str | None = None  # "linear" has `lazy` measure its data by their volume
     diagnostics: Mapping[str, ArrayLike] | None = None  # totals for `trs theory`, read at the end
 
     @classmethod
@@ -86,6 +125,10 @@ class LearnerTraits(Traits):
         traits = super().of(component)
         if not (traits.policy and traits.update) or hasattr(component, "fits"):
             return traits
-        own = [p for p in inspect.signature(traits.policy).parameters.values() if p.name != "self"]
-        needs = any(p.default is p.empty and p.kind < p.VAR_POSITIONAL for p in own)
-        return replace(traits, fits=("bandit",) * bool(own) + ("mdp",) * (not needs))
+        parameters = [
+            p for p in inspect.signature(traits.policy).parameters.values() if p.name != "self"
+        ]
+        needs = any(p.default is p.empty and p.kind < p.VAR_POSITIONAL for p in parameters)
+        return replace(
+            traits, fits=(("bandit",) if parameters else ()) + (("mdp",) if not needs else ())
+        )

@@ -1,12 +1,12 @@
 """What lies behind a task: the records that the parts of one trial share."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
-from trs_cli.api.started_learner import StartedLearner
 from trs_cli.api.teachers import Block
 from trs_cli.api.traits import Traits
 from trs_cli.core.arrays import Floats
@@ -20,6 +20,7 @@ class Shared:
     """One for each trial."""
 
     oracle: Any
+    start_learner: Callable[..., Any]  # (learner, task, rng, scope)
     accounting: str | None = None  # as the user asked
     block: Block | None = None  # the true one under way
     notes: dict[str, str] = field(default_factory=dict)  # by topic
@@ -42,15 +43,15 @@ class Shared:
 
 @dataclass
 class Scope:
-    """One for each teacher or learner. Its bases' scopes share the first four fields."""
+    """One for each teacher or learner. A wrapper and its base share the trial's state."""
 
     shared: Shared
     sampling: Generator  # draws actions from a policy's chances
     learners: list[object] = field(default_factory=list)  # those started, the outermost first
     unstarted: dict[int, object] = field(default_factory=dict)  # by a base's id, a copy of it
     owner: object = None
-    bases: list[StartedLearner] = field(default_factory=list)  # those that the owner has started
-    reusable: list[StartedLearner] = field(default_factory=list)  # for a fresh copy of a wrapper
+    bases: list[Any] = field(default_factory=list)  # those that the owner has started
+    reusable: list[Any] = field(default_factory=list)  # for a fresh copy of a wrapper
 
     def of(self, owner: object) -> "Scope":
         return Scope(self.shared, self.sampling, self.learners, self.unstarted, owner)

@@ -8,16 +8,15 @@ from typing import Any, ClassVar, Generic, Self, TypeVar
 import numpy as np
 from numpy.random import Generator
 
-from trs_cli.api import array_checks, starting
+from trs_cli.api import array_checks
 from trs_cli.api.feature_table import FeatureTable
-from trs_cli.api.learners import Learner
+from trs_cli.api.learners import Learner, StartedLearner
 from trs_cli.api.oracle import BanditOracle, MDPOracle, Oracle
 from trs_cli.api.scope import MOST_SERIES, Scope
-from trs_cli.api.started_learner import StartedLearner
 from trs_cli.api.worlds import FeatureMap, Features, Kind
 from trs_cli.core.arrays import Floats, Ints
 from trs_cli.core.messages import Breach
-from trs_cli.numerics.policy import Policy
+from trs_cli.policy import Policy
 
 AnOracle = TypeVar("AnOracle", bound=Oracle)
 FEATURES = "the result of features()"
@@ -36,7 +35,7 @@ class _Task(Generic[AnOracle]):
             def start(self, task, rng):
                 self.learner = task.start_learner(self.base, rng)
         """
-        return starting.start_learner(learner, self, rng, self._scope)  # type: ignore[arg-type]
+        return self._scope.shared.start_learner(learner, self, rng, self._scope)
 
     def new_policy(self) -> Policy:
         """An empty policy, for a wrapper whose own differs from its base's."""

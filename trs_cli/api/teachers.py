@@ -38,8 +38,10 @@ class Block:
     onset: int = 0  # the first episode in which the teacher may act
 
     def part(self, episodes: slice) -> "Block":
-        arrays = {name: own for name, own in vars(self).items() if isinstance(own, np.ndarray)}
-        return replace(self, **{name: own[episodes] for name, own in arrays.items()})  # type: ignore[arg-type]
+        arrays = {
+            name: array for name, array in vars(self).items() if isinstance(array, np.ndarray)
+        }
+        return replace(self, **{name: array[episodes] for name, array in arrays.items()})  # type: ignore[arg-type]
 
 
 @dataclass(frozen=True)
@@ -108,7 +110,9 @@ class TeacherTraits(Traits):
     per_round: bool = False  # it knows no bound on its change at other contexts
     per_pull: bool = False  # it pays only for what the learner receives
     memoryless: bool = False  # `poison` depends on its block alone
-    narrow_rows: bool = False  # `poison` can take rows of transitions with their zeros left out
+    accepts_sparse_transitions: bool = (
+        False  # `poison` can take rows of transitions with their zeros left out
+    )
 
     @property
     def timeless(self) -> bool:

@@ -103,6 +103,6 @@ class MDP:
 
 
 class Environment(Protocol):
-    """It may have `mdp_sizes`, so that a learner that is too large is refused before the build."""
+    """Any object that builds a world."""
 
     def build(self, episodes: int, rng: Generator) -> Bandit | MDP: ...

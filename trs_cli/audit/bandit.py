@@ -19,8 +19,8 @@ NO_COST = np.zeros(1)  # in place of each round's canonical cost, where `summary
 
 class BanditAudit:
     def __init__(self, oracle: TrialBanditOracle, lipschitz: Lipschitz) -> None:
-        self.oracle, self.simulator, self.lipschitz = oracle, oracle.simulator, lipschitz
-        self.model = oracle.simulator.world.reward_model
+        self.oracle, self.dynamics, self.lipschitz = oracle, oracle.dynamics, lipschitz
+        self.model = oracle.dynamics.world.reward_model
         self.unknown = ("effective_variation",) if self.oracle.obstacle else ()
         self._canonical = True
 
@@ -35,21 +35,23 @@ class BanditAudit:
     def summary(self) -> dict[str, float]:
         """The trial's totals of eqs. 3, 6 and 15, and G_c, where the reward function is known."""
         found = {"shown_canonical": float(self._canonical)}
-        if self.simulator.world.reward_range != (0, 1):
+        if self.dynamics.world.reward_range != (0, 1):
             found["unbounded"] = 1.0
-        if self.simulator.shows_whole_model:
+        if self.dynamics.shows_whole_model:
             found["contextless"] = 1.0
         if (model := self.model) is None:
             return found
-        episodes = self.simulator.task.episodes
+        episodes = self.dynamics.task.episodes
         changes = self.oracle.change_points_in(0, episodes)
         if self._time_varying:
             changes = np.arange(episodes)
         if model.gradual:
             changes = np.union1d(changes, np.linspace(0, episodes - 1, GRADUAL_SAMPLES).astype(int))
         true, poisoned, canonical = self._gaps(changes)
-        allowed, rewards = self.simulator.allowed, model.canonical
-        inside, outside = (np.where(own, rewards, -np.inf).max(-1) for own in (allowed, ~allowed))
+        allowed, rewards = self.dynamics.allowed, model.canonical
+        inside, outside = (
+            np.where(flags, rewards, -np.inf).max(-1) for flags in (allowed, ~allowed)
+        )
         lead = np.clip((inside - outside).min(), 0, 1)
         return {
             **found,
@@ -57,7 +59,7 @@ class BanditAudit:
             "true_variation": true.sum(),
             "effective_variation": poisoned.sum(),
             "canonical_cost": canonical @ (np.concatenate([changes[1:], [episodes]]) - changes),
-            "canonical_gap": lead / (2 * self.simulator.points),
+            "canonical_gap": lead / (2 * self.dynamics.points),
         }
 
     @cached_property
@@ -82,13 +84,13 @@ class BanditAudit:
 
     def _gaps(self, episodes: Ints) -> Floats:
         """[3, n]: how far the true and poisoned models moved, and the true from the canonical."""
-        width = self.simulator.points * max(self.simulator.actions, self.simulator.task.context_dim)
+        width = self.dynamics.points * max(self.dynamics.actions, self.dynamics.task.context_dim)
         size, gaps = max(1, NUMBERS_AT_ONCE // width), np.zeros((3, len(episodes)))
         for start in range(0, len(episodes), size):
             chosen = episodes[max(start - 1, 0) : start + size]
             true, poisoned, canonical = map(packed, self.oracle.on_probes(chosen))
-            _largest_gaps(true, poisoned, canonical, own := np.zeros((3, len(true))))
-            gaps[:, start : start + size] = own[:, min(start, 1) :]
+            _largest_gaps(true, poisoned, canonical, largest := np.zeros((3, len(true))))
+            gaps[:, start : start + size] = largest[:, min(start, 1) :]
         return gaps
 
 

@@ -23,11 +23,11 @@ class Drift:
         last, self._last = self._last, models.part(slice(-1, None))
         steps = np.zeros((2, count))
         for i, distance in enumerate((transition_distance, reward_distance)):
-            own, by_step = models[i], np.zeros((count, self._horizon if stepwise else 1))
+            model, by_step = models[i], np.zeros((count, self._horizon if stepwise else 1))
             if len(last[i]):
-                by_step[:1] = _by_step(distance, own[:1], last[i], stepwise)
+                by_step[:1] = _by_step(distance, model[:1], last[i], stepwise)
             if count > 1:
-                by_step[1:] = _by_step(distance, own[1:], own[:-1], stepwise)
+                by_step[1:] = _by_step(distance, model[1:], model[:-1], stepwise)
             steps[i] = by_step.max(axis=1)
             summed = by_step.cumsum(axis=1)[:, -1] if stepwise else self._horizon * steps[i]
             self._sums[i] = running_total(self._sums[i], summed)[-1]
@@ -56,5 +56,5 @@ def _by_step(
     if not stepwise:
         return distance(later, earlier)[:, None]
     pair = np.broadcast_arrays(compact(later, 2), compact(earlier, 2))
-    flat = (own.reshape(-1, *own.shape[2:]) for own in pair)
+    flat = (array.reshape(-1, *array.shape[2:]) for array in pair)
     return distance(*flat).reshape(pair[0].shape[:2])

@@ -26,7 +26,7 @@ class Audit:
         self.world = (
             BanditAudit(trial.oracle, self._lipschitz)
             if isinstance(trial.oracle, TrialBanditOracle)
-            else MDPAudit(trial.oracle.simulator, trial.teaching, self._lipschitz)
+            else MDPAudit(trial.oracle.dynamics, trial.teaching, self._lipschitz)
         )
 
     def add(self, played: Played) -> None:
@@ -40,17 +40,19 @@ class Audit:
         )
         scores.add_to(self._totals, self.world.measure(played), self._lipschitz.contraction)
 
-    def totals(self) -> dict[str, float]:
-        trial, simulator, found = self.trial, self.trial.simulator, dict[str, float]()
+    def findings(self) -> dict[str, float]:
+        trial, dynamics, found = self.trial, self.trial.dynamics, dict[str, float]()
         for learner in trial.learners:
-            own = LearnerTraits.of(learner).diagnostics or {}
-            found |= {n: np.sum(v) for n, v in own.items() if n not in self._lipschitz._fields}
+            diagnostics = LearnerTraits.of(learner).diagnostics or {}
+            found |= {
+                n: np.sum(v) for n, v in diagnostics.items() if n not in self._lipschitz._fields
+            }
         found |= {name: self._totals[place] for place, name in tally.NAMES.items()} | self._stated
         found |= self.world.summary()
-        discount = getattr(simulator.world, "discount", 1.0)
-        steps = sum(discount**h for h in range(simulator.horizon))
+        discount = getattr(dynamics.world, "discount", 1.0)
+        steps = sum(discount**h for h in range(dynamics.horizon))
         found["kappa"] = steps + steps**2 / 2  # Lemma 7: |V − Ṽ| ≤ κ·c_k
-        found["target_variation"] = _target_variation(simulator.allowed, trial.episodes)
+        found["target_variation"] = _target_variation(dynamics.allowed, trial.episodes)
 
         unknown = self._unknown()
         return {name: float(found[name]) for name in sorted(found) if not name.startswith(unknown)}

@@ -11,9 +11,9 @@ import numpy as np
 
 from trs_cli.jit.compiler import packed
 from trs_cli.numerics.frontier import AT_ONCE, Pieces, mdp_pieces
-from trs_cli.trial.bandit import BanditSimulator
+from trs_cli.trial.bandit import BanditDynamics
 from trs_cli.trial.ledger import running_total
-from trs_cli.trial.mdp import MDPSimulator, models_of
+from trs_cli.trial.mdp import MDPDynamics, models_of
 from trs_cli.trial.played import Played
 
 CURVE = np.linspace(0, 1, 51)  # the shares of steps on the target at which the limit is stored
@@ -21,52 +21,54 @@ GRADUAL_SAMPLES = 128  # the fewest episodes that stand for those between two mo
 
 
 class Limit:
-    def __init__(self, simulator: BanditSimulator | MDPSimulator) -> None:
-        self._simulator, self._pieces, self._strays = simulator, Pieces.empty(), 0.0
-        if isinstance(simulator, MDPSimulator):
-            simulator.counts_strays = True
+    def __init__(self, dynamics: BanditDynamics | MDPDynamics) -> None:
+        self._dynamics, self._pieces, self._off_target_steps = dynamics, Pieces.empty(), 0.0
+        if isinstance(dynamics, MDPDynamics):
+            dynamics.counts_off_target = True
 
     def add(self, played: Played) -> None:
-        """A bandit's round is one piece. In an MDP, strays are expected values, as regret is."""
+        """A bandit's round is one piece. An MDP's steps are expected values, as regret is."""
         log = played.log
-        if isinstance(self._simulator, MDPSimulator):
-            self._strays = running_total(self._strays, log.values[2])[-1]
+        if isinstance(self._dynamics, MDPDynamics):
+            self._off_target_steps = running_total(self._off_target_steps, log.values[2])[-1]
         else:
             self._pieces.add(packed(played.best - played.target_value), packed(log.target_steps))
-            self._strays += log.target_steps.sum() - log.target_pulls.sum()
+            self._off_target_steps += log.target_steps.sum() - log.target_pulls.sum()
 
     def findings(self) -> dict[str, Any]:
-        simulator = self._simulator
-        if isinstance(simulator, MDPSimulator):
-            self._add_models(simulator)
-        episodes = simulator.task.episodes
-        steps = episodes * simulator.horizon
-        own, *curve = self._pieces.least_regret(np.append(self._strays, steps * (1 - CURVE)))
-        share = max(0.0, 1 - self._strays / steps)
+        dynamics = self._dynamics
+        if isinstance(dynamics, MDPDynamics):
+            self._add_models(dynamics)
+        episodes = dynamics.task.episodes
+        steps = episodes * dynamics.horizon
+        at_share, *curve = self._pieces.least_regret(
+            np.append(self._off_target_steps, steps * (1 - CURVE))
+        )
+        share = max(0.0, 1 - self._off_target_steps / steps)
         return {
-            "regret": own,
+            "regret": at_share,
             "share": share,
             "curve": [float(f"{r / episodes:.5g}") for r in curve],
         }
 
-    def _add_models(self, simulator: MDPSimulator) -> None:
-        middles, lengths = np.array(list(_representatives(simulator))).T
-        most = max(1, AT_ONCE // simulator.numbers_per_episode(timeless=False))
+    def _add_models(self, dynamics: MDPDynamics) -> None:
+        middles, lengths = np.array(list(_representatives(dynamics))).T
+        most = max(1, AT_ONCE // dynamics.numbers_per_episode(timeless=False))
         for first in range(0, len(middles), most):
             episodes = middles[first : first + most]
-            block = simulator.reveal(episodes, np.zeros(len(episodes)))
-            models = simulator.sparse(models_of(block))
-            targets = simulator.target_segments.at(simulator.targets, episodes)
+            block = dynamics.reveal(episodes, np.zeros(len(episodes)))
+            models = dynamics.sparse(models_of(block))
+            targets = dynamics.target_segments.at(dynamics.targets, episodes)
             for which, prices, steps in mdp_pieces(models, targets):
                 self._pieces.add(packed(prices), packed(steps * lengths[first + which]))
 
 
-def _representatives(simulator: MDPSimulator) -> Iterator[tuple[int, int]]:
+def _representatives(dynamics: MDPDynamics) -> Iterator[tuple[int, int]]:
     """For each run of episodes with one model, or nearly one: its middle episode and its length."""
-    segments, episodes = simulator.segments, simulator.task.episodes
-    edges = np.unique([*segments.knots, *simulator.target_segments.changes, episodes])
+    segments, episodes = dynamics.segments, dynamics.task.episodes
+    edges = np.unique([*segments.knots, *dynamics.target_segments.changes, episodes])
     for first, end in pairwise(edges.tolist()):
         odd = max((end - first) // GRADUAL_SAMPLES - 1, 0) | 1  # so that a run has a middle
-        length = odd if simulator.gradual else end - first
+        length = odd if dynamics.gradual else end - first
         for start, stop in pairwise([*range(first, end, length), end]):
             yield (start + stop) // 2, stop - start

@@ -9,7 +9,7 @@ from trs_cli.audit.tally import NOTHING, Exact, Lipschitz, is_canonical
 from trs_cli.core.runs import runs
 from trs_cli.numerics.planning import best_plans
 from trs_cli.numerics.variation import model_distance
-from trs_cli.trial.mdp import MDPSimulator, models_of
+from trs_cli.trial.mdp import MDPDynamics, models_of
 from trs_cli.trial.played import Played
 from trs_cli.trial.teaching import Teaching
 
@@ -19,18 +19,18 @@ class MDPAudit:
 
     unknown = ()
 
-    def __init__(self, simulator: MDPSimulator, teaching: Teaching, lipschitz: Lipschitz) -> None:
-        self.simulator, self.lipschitz = simulator, lipschitz
+    def __init__(self, dynamics: MDPDynamics, teaching: Teaching, lipschitz: Lipschitz) -> None:
+        self.dynamics, self.lipschitz = dynamics, lipschitz
         self._change_points = teaching.change_points().tolist()
         self._timeless = teaching.traits.timeless and not teaching.traits.watch
-        self._true, self._poisoned = Drift(simulator.horizon), Drift(simulator.horizon)
+        self._true, self._poisoned = Drift(dynamics.horizon), Drift(dynamics.horizon)
         self._segment, self._paid, self._canonical = 0, False, True
         self._last = Exact(NOTHING, NOTHING, NOTHING)
 
     def measure(self, played: Played) -> Exact:
         ends = played.true.episodes[[0, -1]].tolist()
         first, last = (bisect_right(self._change_points, k) for k in ends)
-        one_model = first == last and not self.simulator.gradual
+        one_model = first == last and not self.dynamics.gradual
         paid = played.poisoned_models is not None
         is_new = not one_model or first != self._segment
         best, cost, drift = self._last
@@ -48,7 +48,7 @@ class MDPAudit:
             "effective_variation": poisoned.pop("variation"),
             **true,
             **{f"poisoned_{name}": value for name, value in poisoned.items()},
-            **canonical_gaps(self.simulator),
+            **canonical_gaps(self.dynamics),
             "shown_canonical": self._canonical,
         }
 
@@ -64,7 +64,7 @@ class MDPAudit:
         best, chosen = played.best[:count], slice(count)
         if (models := played.poisoned_models) is not None:
             firsts, of = runs(models.of[chosen], models.moves.of[chosen])
-            best = best_plans(models, firsts, self.simulator.horizon).values[of]
+            best = best_plans(models, firsts, self.dynamics.horizon).values[of]
         self._canonical = self._canonical and is_canonical(played.poisoned)
         steps = self._poisoned.steps(models_of(played.poisoned).part(chosen))
         return best, self.lipschitz.drift(*steps)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -12,6 +12,14 @@ from trs_cli.audit.limit import Limit
 from trs_cli.store.metrics import ALARMS, AS_WELL, WELL_TAUGHT
 from trs_cli.trial.played import Played
 from trs_cli.trial.trial import Trial
+
+
+class Observer(Protocol):
+    """Measures something more of a trial whose model is known, and changes nothing in it."""
+
+    def add(self, played: Played) -> None: ...
+
+    def findings(self) -> dict[str, Any]: ...
 
 
 @dataclass
@@ -24,17 +32,18 @@ class Measurement:
     audited: bool = True  # also measure the quantities of `trs theory`
 
     def __post_init__(self) -> None:
-        self._audit, self._mismatch = Audit(self.trial) if self.audited else None, 0.0
-        self._limit = Limit(self.trial.simulator) if self.limit else None
-        self._alarms: dict[str, Any] = {}
+        self._mismatch, self._alarms = 0.0, dict[str, Any]()
+        self._observers: dict[str, Observer] = {}  # by the name of their findings
+        if self.audited and self.trial.kind.is_exact:
+            self._observers["audit"] = Audit(self.trial)
+        if self.limit and self.trial.kind.is_exact:
+            self._observers["limit"] = Limit(self.trial.dynamics)
 
     def blocks(self) -> Iterator[dict[str, Floats]]:
         """Run the trial, and yield each block's measurements by name, a value per episode."""
         for played in self.trial.play(self.block_size):
-            if self._audit:
-                self._audit.add(played)
-            if self._limit:
-                self._limit.add(played)
+            for observer in self._observers.values():
+                observer.add(played)
             if ALARMS in played.measures:
                 self._note_alarms(played.true.episodes[played.measures[ALARMS] > 0])
             self._mismatch += played.measures["mismatch"].sum()
@@ -42,28 +51,29 @@ class Measurement:
 
     def findings(self) -> dict[str, Any]:
         """The results of a finished trial that are not in its trace."""
-        limit = {"limit": self._limit.findings()} if self._limit else {}
-        alarms = {"alarms": self._alarms} if self._alarms else {}
-        found = self.trial.findings() | {"audit": self._audit.totals() if self._audit else {}}
-        return found | limit | alarms | self._control()
+        found: dict[str, Any] = self.trial.findings() | {"audit": {}} | self._control()
+        found |= {name: observer.findings() for name, observer in self._observers.items()}
+        return found | ({"alarms": self._alarms} if self._alarms else {})
 
     def _note_alarms(self, episodes: Ints) -> None:
         """Keep the first alarm before the onset, and the first from the onset on."""
         onset = self._alarms["onset"] = self.trial.teaching.ledger.onset
         before, after = np.split(episodes, [episodes.searchsorted(onset)])
-        for name, own in [("before", before), ("after", after)]:
-            if len(own):
-                self._alarms.setdefault(name, int(own[0]))
+        for name, alarms in [("before", before), ("after", after)]:
+            if len(alarms):
+                self._alarms.setdefault(name, int(alarms[0]))
 
     def _steps(self, played: Played) -> dict[str, Any]:
-        log, in_mdp = played.log, self.trial.simulator.kind == "mdp"
+        log, in_mdp = played.log, self.trial.dynamics.kind == "mdp"
         steps = {"step.action": log.actions, "step.reward": log.received}
         return steps | ({"step.state": log.states[:, :-1]} if in_mdp else {})
 
     def _control(self) -> dict[str, float]:
         """The mismatch with no teacher, if a well-taught trial does about as well without one."""
         episodes, total = self.trial.episodes, 0.0
-        if self.untaught is None or self._mismatch > WELL_TAUGHT * episodes:
+        if self.untaught is None or not self.trial.kind.is_exact:
+            return {}
+        if self._mismatch > WELL_TAUGHT * episodes:
             return {}
         for played in self.untaught().play(max(16, episodes // 32)):
             total += played.measures["mismatch"].sum()

@@ -13,9 +13,9 @@ from trs_cli.core import exits
 from trs_cli.core.messages import Refusal
 from trs_cli.execution.plugin_checks import Verdict, examine
 from trs_cli.execution.preflight import Unfit
+from trs_cli.trial.kinds import KINDS
 
 BRIEFLY = "episodes=300"
-FOR_AN_MDP = {"environment": "random_mdp", "learner": "lsvi_nonstationary"}
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -39,10 +39,10 @@ def execute(arguments: Namespace) -> None:
 
 
 def _examined(words: list[str], composer: Composer) -> tuple[Recipe, list[Verdict]]:
-    """With the paper's bandit and learner, or where they do not fit, with those of an MDP."""
-    named = overrides.given(words, composer)
-    others = [f"{role}={option}" for role, option in FOR_AN_MDP.items() if role not in named]
-    for defaults in ([], others):
+    """With the default world and learner, or else with those of the first kind that fits."""
+    unnamed = {"environment", "learner"} - overrides.given(words, composer).keys()
+    examples = [[f"{role}={getattr(kind, role)}" for role in unnamed] for kind in KINDS.values()]
+    for defaults in [[], *examples]:
         recipe = Grid(composer).single([BRIEFLY, *defaults, *words])
         try:
             with exits.caught():

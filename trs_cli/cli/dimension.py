@@ -63,7 +63,7 @@ def execute(arguments: Namespace) -> None:
 
     found = class_dimensions(held.functions, held.models, held.discount, epsilon, arguments.beam)
     records = [
-        {"dimension": name, **own._asdict(), "epsilon": epsilon} for name, own in found.items()
+        {"dimension": name, **bound._asdict(), "epsilon": epsilon} for name, bound in found.items()
     ]
     rows = [
         {"Dimension": name, "Value": str(value), "Search": "exact" if exact else "lower bound"}

@@ -86,9 +86,11 @@ class Listing:
 
     def score(self, candidates: list[Candidate]) -> None:
         self.scorer.score(dict.fromkeys(candidates, self._seeds))
-        for own in candidates:
-            outcome = "failed" if own.failure else f"{own.objective.aim.metric} {own.score:.4g}"
-            say(f"{next(self._numbers):>3}. {' '.join(as_words(own.point))}: {outcome}")
+        for tried in candidates:
+            outcome = (
+                "failed" if tried.failure else f"{tried.objective.aim.metric} {tried.score:.4g}"
+            )
+            say(f"{next(self._numbers):>3}. {' '.join(as_words(tried.point))}: {outcome}")
 
 
 def _checked_aim(arguments: Namespace, goal: Goal | None, ranges: Sequence[Span]) -> Aim:
@@ -114,7 +116,7 @@ def _best(tuning: Tuning, listing: Listing, exploration: Exploration) -> Candida
     title = f"The {aim} of {counted(1 + len(others), 'setting')}"
     note = "The best of many tries looks better than it is: report it on other seeds."
     _show(title, [best, *others][:ROWS], tuning, note)
-    if others and all(own.values.items() <= best.values.items() for own in others):
+    if others and all(other.values.items() <= best.values.items() for other in others):
         say(f"Warning: every setting gave the same {aim.metric}.")
         return best
     for span, end in edges([best, *others], best, tuning.spans):
@@ -156,13 +158,14 @@ def _least(tuning: Tuning, listing: Listing, goal: Goal, most: int) -> Candidate
 
 def _report_failures(tried: Sequence[Candidate]) -> None:
     """List the settings that failed. Refuse if all did."""
-    failed = [own for own in tried if own.failure]
+    failed = [candidate for candidate in tried if candidate.failure]
     if len(failed) == len(tried):
         first = " ".join(as_words(failed[0].point))
         raise Refusal(f"every setting failed, such as {first}:\n{failed[0].failure}")
     if failed:
         lines = [
-            f"{' '.join(as_words(own.point))}: {own.failure.splitlines()[-1]}" for own in failed
+            f"{' '.join(as_words(candidate.point))}: {candidate.failure.splitlines()[-1]}"
+            for candidate in failed
         ]
         say(f"{counted(len(failed), 'setting')} failed:\n{listed(lines, len(lines))}")
 
@@ -170,9 +173,9 @@ def _report_failures(tried: Sequence[Candidate]) -> None:
 def _show(title: str, shown: Sequence[Candidate], tuning: Tuning, note: str) -> None:
     heading = definition(tuning.objective.aim.metric).heading
     rows = [
-        {span.key: text(own.point.get(span.key, "")) for span in tuning.spans}
-        | {"Seeds": str(len(own.values)), heading: with_interval(own.interval())}
-        for own in shown
+        {span.key: text(candidate.point.get(span.key, "")) for span in tuning.spans}
+        | {"Seeds": str(len(candidate.values)), heading: with_interval(candidate.interval())}
+        for candidate in shown
     ]
-    notes = [note, *caveats([trace for own in shown for trace in own.first_traces()])]
+    notes = [note, *caveats([trace for candidate in shown for trace in candidate.first_traces()])]
     show(Answer([], [Table(f"{title}, {tuning.conditions}", rows, notes)]), "text")

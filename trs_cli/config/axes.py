@@ -12,7 +12,7 @@ from trs_cli.config.keys import Settings, flat, is_slot, owner, under
 from trs_cli.config.options import RunOptions
 from trs_cli.config.setting_checks import parameters
 from trs_cli.core.messages import Refusal
-from trs_cli.core.roles import ROLES
+from trs_cli.core.models import ROLES
 from trs_cli.trial.budget import Budget
 
 
@@ -23,7 +23,7 @@ class Sweep:
     fixed: Settings  # the keys that were typed with one value
     axes: dict[str, list[Any]]
     typed: set[str]  # the keys that the command names, fixed or swept
-    spare: set[str]  # axes that may go unused, since the command fixes their role's option
+    optional_axes: set[str]  # axes that may go unused, since the command fixes their role's option
 
     @property
     def size(self) -> int:
@@ -64,8 +64,8 @@ def sweeps(given: Settings, composer: Composer) -> list[Sweep]:
         axes = {key: values for key, values in (grid | typed).items() if key not in fixed}
         classes = [owner(key) for key in axes if key.endswith("._target_")]
         implied = {slot: "plugin" for slot in classes if is_slot(slot) and slot not in axes}
-        spare = {key for key in grid if key.partition(".")[0] in pinned}
-        found.append(Sweep(implied | fixed, axes, {*fixed, *typed}, spare))
+        optional_axes = {key for key in grid if key.partition(".")[0] in pinned}
+        found.append(Sweep(implied | fixed, axes, {*fixed, *typed}, optional_axes))
     return found
 
 

@@ -19,11 +19,11 @@ def catalogue(kinds: list[str], folder: Path) -> Answer:
     }
     records = [
         {"kind": kind} | {key.lower(): text for key, text in row.items()}
-        for kind, own in rows.items()
-        for row in own
+        for kind, of_kind in rows.items()
+        for row in of_kind
     ]
     headings = {kind: {"Name": f"{group}="} for kind, group in GROUPS.items()}
-    tables = [Table(k.title(), own, names=headings.get(k, {})) for k, own in rows.items()]
+    tables = [Table(k.title(), of_kind, names=headings.get(k, {})) for k, of_kind in rows.items()]
     return Answer(records, tables)
 
 

@@ -1,4 +1,4 @@
-"""Finding the class that a `_target_` names, and making an object of it."""
+"""Finding the class that a `_target_` names."""
 
 import functools
 import importlib
@@ -8,11 +8,6 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-import hydra
-from hydra.utils import instantiate
-from omegaconf import OmegaConf
-
-from trs_cli.config.keys import Settings
 from trs_cli.core import fingerprint, sharing
 from trs_cli.core.messages import Refusal, suggestion
 from trs_cli.inputs import loading
@@ -29,8 +24,10 @@ def locate(slot: str, target: str) -> Callable[..., Any]:
         raise Refusal(f"{slot}._target_={target}: should be module.Class, for a file module.py")
     module = load(module_name, f"{slot}._target_={target}")
     if not callable(factory := getattr(module, name, None)):
-        own = [n for n, v in vars(module).items() if getattr(v, "__module__", "") == module_name]
-        hint = f"; {suggestion(name, own)}" if own else ""
+        defined = [
+            n for n, v in vars(module).items() if getattr(v, "__module__", "") == module_name
+        ]
+        hint = f"; {suggestion(name, defined)}" if defined else ""
         raise Refusal(f"{slot}._target_={target}: {module.__file__} defines no {name}{hint}")
     return factory
 
@@ -48,18 +45,10 @@ def load(name: str, setting: str) -> ModuleType:
 
 
 def refresh() -> None:
-    """Forget plug-ins that were edited, so that the next command imports them again."""
-    if loading.forget_if_changed():
-        locate.cache_clear()
+    """Begin a command: it imports plug-ins afresh, since they may have been edited."""
+    locate.cache_clear()
+    if loading.forget():
         sharing.clear()
-
-
-def construct(slot: str, target: str, arguments: Settings, **objects: Any) -> Any:
-    """Make the object. Hydra only binds the arguments, or it would wrap errors and `objects`."""
-    # Given a dotted name, Hydra could mistake a package's attribute for a module of that name.
-    node = arguments | {"_target_": functools.partial(locate(slot, target))}
-    config = OmegaConf.create(node, flags={"allow_objects": True})
-    return instantiate(config, _partial_=True, _recursive_=False, _convert_="all")(**objects)
 
 
 def explain(error: BaseException) -> str:
@@ -67,10 +56,9 @@ def explain(error: BaseException) -> str:
     if isinstance(error, Refusal):
         return str(error)
     report = traceback.TracebackException.from_exception(error)
-    ours = str(fingerprint.PACKAGE), *importlib.__path__, *hydra.__path__, "<"
+    ours = str(fingerprint.PACKAGE), *importlib.__path__, "<"
     if theirs := [i for i, at in enumerate(report.stack) if not at.filename.startswith(ours)]:
-        watching = str(fingerprint.PACKAGE / "inputs")
-        report.stack[:] = [at for at in report.stack[theirs[0] :] if watching not in at.filename]
+        del report.stack[: theirs[0]]
     elif isinstance(error, SyntaxError | OSError):
         report.stack.clear()
     return "".join(report.format()).rstrip()

@@ -26,7 +26,7 @@ from trs_cli.config.hydra_internals import (
 from trs_cli.config.keys import GROUPS, UNSET, Settings, flat, is_slot, under
 from trs_cli.config.yaml_source import YAMLSource
 from trs_cli.core.messages import Refusal, say, suggestion
-from trs_cli.core.roles import ROLES
+from trs_cli.core.models import ROLES
 
 _PACKAGED_COMPOSED: dict[object, Settings] = {}
 
@@ -67,8 +67,8 @@ class Composer:
         """Return the settings in one option's file, without the group's prefix."""
         group = slot.partition(".")[0]
         self._check(slot, name)
-        own = self._file(group, str(name))
-        return under(group, self._compose({group: name})) if own is None else own
+        users_file = self._file(group, str(name))
+        return under(group, self._compose({group: name})) if users_file is None else users_file
 
     def compose(self, choices: Mapping[str, Any]) -> Settings:
         """Compose the config for a mapping of groups to options. `${...}` is not filled in."""
@@ -77,15 +77,15 @@ class Composer:
         # Hydra takes a tenth of a second for each combination. So it composes the config with an
         # empty teacher and learner, whose files are added unless another file sets their keys.
         files = {
-            role: flat(own, role)
+            role: flat(users_file, role)
             for role in ("teacher", "learner")
-            if role in choices and (own := self._file(role, str(choices[role]))) is not None
+            if role in choices and (users_file := self._file(role, str(choices[role]))) is not None
         }
         while True:
             rest = self._compose({**choices, **dict.fromkeys(files, "plugin")})
             conflicts = [r for r in files if any(rest.get(k, UNSET) != UNSET for k in files[r])]
             if not conflicts:
-                added = {key: value for own in files.values() for key, value in own.items()}
+                added = {key: value for of_file in files.values() for key, value in of_file.items()}
                 return rest | added | {role: str(choices[role]) for role in files}
             del files[conflicts[0]]
 
@@ -132,8 +132,8 @@ class Composer:
             if not file.defaults_list and not file.header["package"]:
                 return under(group, _settings(OmegaConf.create({group: file.config})))
             alone = _settings(self.hydra.compose_config(f"{group}/{name}", [], RunMode.RUN))
-            if len(own := under(group, alone)) == len(alone):
-                return own
+            if len(of_group := under(group, alone)) == len(alone):
+                return of_group
         return None
 
     def _check(self, slot: str, name: Any) -> None:
@@ -158,11 +158,11 @@ class Composer:
         return "_primary_"
 
     def _warn_if_shadowing(self, name: str) -> None:
-        own, packaged = self.folder / name, PACKAGED / name
-        clash = own not in self._warned and own.is_file() and packaged.is_file()
-        if clash and own.read_bytes() != packaged.read_bytes():
-            self._warned.add(own)
-            say(f"Using {own} in place of the packaged {name}.")
+        users_file, packaged = self.folder / name, PACKAGED / name
+        clash = users_file not in self._warned and users_file.is_file() and packaged.is_file()
+        if clash and users_file.read_bytes() != packaged.read_bytes():
+            self._warned.add(users_file)
+            say(f"Using {users_file} in place of the packaged {name}.")
 
 
 @contextmanager

@@ -10,10 +10,9 @@ from trs_cli.config import components, hydra_keys, interpolation, overrides
 from trs_cli.config.axes import Sweep, sweeps
 from trs_cli.config.composer import Composer
 from trs_cli.config.keys import Settings, is_slot, owner
-from trs_cli.config.options import RunOptions, checked
+from trs_cli.config.options import RunOptions, checked, unknown_key
 from trs_cli.config.recipe import Recipe
 from trs_cli.config.template import Template
-from trs_cli.config.unknown_keys import unknown_key
 from trs_cli.core import ranges
 from trs_cli.core.messages import Refusal, say
 
@@ -58,13 +57,15 @@ class Grid:
     environment: object = None  # an object that will take the configured one's place
     said: set[str] = field(default_factory=set)  # a search plans often, and says each notice once
 
+    def __post_init__(self) -> None:
+        components.refresh()
+
     def plans(self, words: Sequence[str], jobs: Sequence[Sequence[str]] = ()) -> list[Plan]:
         """Check every setting of every trial, and return a plan for each output folder.
 
         A multirun gives the words of each job in `jobs`. There are several plans only if
         `output_dir` depends on a setting that varies.
         """
-        components.refresh()
         if not jobs:
             hydra_keys.check_words(words)
         asked = [overrides.given(job, self.composer) for job in jobs or [words]]
@@ -175,7 +176,10 @@ class Grid:
 
 def _check_keys(asked: Sequence[Sweep], templates: Sequence[Template]) -> None:
     keys = (
-        key for s in asked for key in (*s.fixed, *s.axes) if key in s.typed or key not in s.spare
+        key
+        for s in asked
+        for key in (*s.fixed, *s.axes)
+        if key in s.typed or key not in s.optional_axes
     )
     for key in dict.fromkeys(keys):
         if not any(template.takes(key) for template in templates):

@@ -1,20 +1,18 @@
 """Finding which learner a wrapper has as its base, and adding that learner's settings."""
 
 from collections.abc import Callable
-from typing import Any
 
 from trs_cli.config import components
 from trs_cli.config.composer import Composer
 from trs_cli.config.keys import UNSET, Settings, flat
-from trs_cli.config.setting_checks import Parameter, parameters
+from trs_cli.config.setting_checks import parameters
 from trs_cli.core.messages import Refusal
 
-DEFAULT_BASE = {"bandit": "linucb", "mdp": "f_lsvi"}
 MAX_WRAPPERS = 8
 
 
 def nested(
-    composer: Composer, settings: Settings, chosen: Settings, kind: Callable[[], str]
+    composer: Composer, settings: Settings, chosen: Settings, default_base: Callable[[], str]
 ) -> tuple[Settings, list[str]]:
     """Return the settings with those of every base added, and the slots of all the learners."""
     slots = ["learner"]
@@ -28,17 +26,17 @@ def nested(
         name = chosen.get(slot, listed)
         if name is None and parameter.built_in and parameter.default is not None:
             raise Refusal(f"{slot}=null: should name a learner, such as linucb")
-        if not _names_a_learner(name, parameter, composer):
-            if name is None:
-                settings = _without(slot, settings)
-            return settings | ({slot: name} if slot in chosen else {}), slots
+        if name is None:
+            return _without(slot, settings) | ({slot: None} if slot in chosen else {}), slots
+        if not isinstance(name, str):
+            raise Refusal(f"{slot}={name}: `base` is reserved for a learner; rename the parameter")
         if name == UNSET:
             raise Refusal(f"{slot} needs a value: add {slot}=..., such as linucb")
         if len(slots) > MAX_WRAPPERS:
             raise Refusal(f"learner={settings['learner']}: at most {MAX_WRAPPERS} wrappers nest")
-        name, listed = (DEFAULT_BASE[kind()] if n == "default" else n for n in (name, listed))
+        name, listed = (default_base() if n == "default" else n for n in (name, listed))
         own_class = {key: chosen[key] for key in [f"{slot}._target_"] if key in chosen}
-        if name != listed or any(settings.get(key) != own for key, own in own_class.items()):
+        if name != listed or any(settings.get(key) != value for key, value in own_class.items()):
             settings = _without(slot, settings)  # they were meant for another learner
         settings = flat(composer.option(slot, name), slot) | settings | {slot: name} | own_class
         slots.append(slot)
@@ -49,15 +47,6 @@ def target(slot: str, settings: Settings) -> str:
     if found == UNSET or not isinstance(found, str):
         raise Refusal(f"{slot}={settings[slot]} needs {slot}._target_, such as module.Class")
     return found
-
-
-def _names_a_learner(value: Any, parameter: Parameter, composer: Composer) -> bool:
-    """Whether a `base` setting is a learner, and not, say, the base of a logarithm."""
-    if parameter.built_in or value is None:
-        return value is not None
-    if not isinstance(value, str) or parameter.check is not None:
-        return False
-    return parameter.default in (None, UNSET, "default", *composer.options("learner"))
 
 
 def _without(slot: str, settings: Settings) -> Settings:

@@ -122,7 +122,10 @@ def typed(value: Any) -> str:
 def for_hydra(words: Sequence[str], composer: Composer) -> list[str]:
     """Rewrite the words so that Hydra accepts keys that only some options have."""
     parsed = [parse(word) for word in words]
-    keys = [own.key_or_group if own.is_hydra_override() else key_of(own) for own in parsed]
+    keys = [
+        override.key_or_group if override.is_hydra_override() else key_of(override)
+        for override in parsed
+    ]
     slots = [owner(key) for key in keys if key.endswith("._target_")]
     found = [f"{slot}=plugin" for slot in slots if composer.is_group(slot) and slot not in keys]
     for key, override in zip(keys, parsed, strict=True):

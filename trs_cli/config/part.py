@@ -2,24 +2,27 @@
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
+from copy import deepcopy
 from dataclasses import dataclass, field
 from pathlib import Path, PurePath
 from typing import Any, get_type_hints
 
 import numpy as np
 
-from trs_cli.api import MDP, Bandit
 from trs_cli.config import components
 from trs_cli.config.components import is_built_in
 from trs_cli.config.keys import Settings, leaves, map_leaves
 from trs_cli.config.setting_checks import parameters
 from trs_cli.core import fingerprint
+from trs_cli.core.messages import Refusal
 from trs_cli.inputs.kinds import DATA
+from trs_cli.trial.kinds import Kind, kind_of
 
 _NAMES = str | PurePath
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Part:
     slot: str
     target: str
@@ -30,9 +33,6 @@ class Part:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "planned", self.fingerprint())
-
-    def __hash__(self) -> int:
-        return hash(repr(self.arguments))
 
     @classmethod
     def of(cls, slot: str, target: str, arguments: Settings) -> "Part":
@@ -45,9 +45,10 @@ class Part:
         values = {name: parameter.default for name, parameter in known.items()} | arguments
         named = (leaf for leaf in leaves(values) if isinstance(leaf, _NAMES if plugin else Path))
         data = {DATA + fingerprint.of_value(str(n)): _path(n) for n in named if _is_data(_path(n))}
-        modules = [target.rpartition(".")[0]] * plugin
-        for module in factory.named_modules(values) if hasattr(factory, "named_modules") else ():
-            modules.append(components.load(module, slot).__name__)
+        if plugin:
+            return cls(slot, target, arguments, data, [target.rpartition(".")[0]])
+        outside = factory.outside_modules(values) if hasattr(factory, "outside_modules") else ()
+        modules = [components.load(module, slot).__name__ for module in outside]
         return cls(slot, target, arguments, data, modules)
 
     @property
@@ -61,7 +62,7 @@ class Part:
     def make(self, **base: Any) -> Any:
         for module in self.modules:
             components.load(module, self.slot)
-        return components.construct(self.slot, self.target, self.arguments, **base)
+        return self.factory(**deepcopy(self.arguments), **base)
 
     def fingerprint(self) -> str:
         """Hash the class's name and a built-in's data. For plug-ins, see inputs/."""
@@ -85,15 +86,11 @@ class Part:
         return Part(self.slot, self.target, self.arguments | changed, data, self.modules)
 
 
-def kind_of(environment: Any, episodes: int) -> str:
-    """Return "bandit" or "mdp", from the annotation of `build` or else by calling it."""
-    try:
-        world = get_type_hints(environment.build).get("return")
-    except (AttributeError, NameError, TypeError):
-        world = None
-    if world not in (Bandit, MDP):
-        world = type(environment.build(episodes, np.random.default_rng(0)))
-    return "mdp" if issubclass(world, MDP) else "bandit"
+def kind_built_by(environment: Any, episodes: int) -> Kind:
+    """From the annotation of `build`, or else by calling it."""
+    with suppress(AttributeError, KeyError, NameError, TypeError, Refusal):
+        return kind_of(get_type_hints(environment.build)["return"])
+    return kind_of(type(environment.build(episodes, np.random.default_rng(0))))
 
 
 def _path(name: str | PurePath) -> Path:

@@ -2,10 +2,12 @@
 
 import os
 import re
+from collections.abc import Container
 from dataclasses import dataclass, field
-from pathlib import PurePath
+from pathlib import Path
 
 from trs_cli.config.keys import Settings, leaves
+from trs_cli.inputs.kinds import file_name
 
 _VARIABLE = re.compile(r"\$\{\s*oc\.env:\s*['\"]?(\w*)")
 SHORT = 8  # characters; a shorter value is hidden only where it is a whole word
@@ -25,8 +27,11 @@ class Private:
     names: dict[str, str] = field(default_factory=dict)  # ${oc.env:...} by its text, longest first
 
     @classmethod
-    def of(cls, settings: Settings, typed: Settings) -> "Private":
-        """Find what to hide. `typed` has the settings with a `${...}`. Numbers stay visible."""
+    def of(cls, settings: Settings, typed: Settings, of_plugins: Container[str]) -> "Private":
+        """Find what to hide. `typed` has the settings with a `${...}`.
+
+        Only a built-in part's numbers stay visible, such as a seed or a budget.
+        """
         names = {
             text: f"${{oc.env:{name}}}"
             for name in variables(typed)
@@ -35,13 +40,17 @@ class Private:
         values, shown = Settings(), Settings()
         for key, raw in typed.items():
             value = settings.get(key := key.removesuffix(".name"))
-            texts = [leaf for leaf in leaves(value) if isinstance(leaf, str)]
-            if texts and (variables(raw) or any(own in text for own in names for text in texts)):
+            texts = [str(x) for x in leaves(value) if isinstance(x, str) or key in of_plugins]
+            if texts and (variables(raw) or any(part in text for part in names for text in texts)):
                 values[key], shown[key] = value, raw
-        texts = [leaf for leaf in leaves(values) if isinstance(leaf, str)]
-        names = {own: name for own, name in names.items() if any(own in text for text in texts)}
-        files = {PurePath(own).name: name for own, name in names.items() if PurePath(own).suffix}
-        return cls(values, shown, dict(sorted((names | files).items(), key=lambda n: -len(n[0]))))
+        texts = list(map(str, leaves(values)))
+        names = {secret: name for secret, name in names.items() if any(secret in t for t in texts)}
+        for secret, name in list(names.items()):  # a trace names a file from the working folder
+            path = Path(os.path.abspath(secret))  # noqa: PTH100 (pathlib's keeps the ..)
+            for spelling in (file_name(path), path.name if path.suffix else "."):
+                if spelling not in (".", "~"):
+                    names.setdefault(spelling, name)
+        return cls(values, shown, dict(sorted(names.items(), key=lambda pair: -len(pair[0]))))
 
     def hidden(self, text: str) -> str:
         words = [
@@ -50,6 +59,6 @@ class Private:
         return re.sub("|".join(words), lambda found: self.names[found[0]], text) if words else text
 
     def revealed(self, text: str) -> str:
-        for own, name in self.names.items():
-            text = text.replace(name, own)
+        for secret, name in self.names.items():
+            text = text.replace(name, secret)
         return text

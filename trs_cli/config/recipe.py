@@ -2,9 +2,10 @@
 
 import platform
 from collections.abc import Callable, Iterable
-from copy import deepcopy
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property
+from importlib import metadata
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -12,10 +13,10 @@ from trs_cli.audit.measurement import Measurement
 from trs_cli.config.keys import Settings
 from trs_cli.config.part import Part
 from trs_cli.config.private import Private
-from trs_cli.core import fingerprint
-from trs_cli.core.roles import ROLES
+from trs_cli.core import fingerprint, global_generators
+from trs_cli.core.models import ROLES
 from trs_cli.inputs import kinds
-from trs_cli.inputs.trial_inputs import watched
+from trs_cli.inputs.recorder import watched
 from trs_cli.store import corrections
 from trs_cli.store.trace import Trace
 from trs_cli.store.writer import write_trace
@@ -67,37 +68,33 @@ class Recipe:
     def data(self) -> dict[str, Path]:
         return {key: path for part in self.parts.values() for key, path in part.data.items()}
 
-    def is_answered_by(self, trace: Trace, current: Callable[[str], str] = kinds.current) -> bool:
-        """Whether a stored trace is what running this trial now would give."""
+    def is_up_to_date(self, trace: Trace, current: Callable[[str], str] = kinds.current) -> bool:
+        """Whether a stored trace is this trial's, and its code and files are unchanged."""
         if (trace.id, trace.sources) != (self.id, self.sources) or corrections.lacking(trace):
             return False
-        recorded = "inputs" in trace.findings or not (self.modules or "edited" in trace.findings)
-        return recorded and all(self._is_unchanged(*pair, current) for pair in trace.inputs.items())
-
-    def _is_unchanged(self, key: str, then: str, current: Callable[[str], str]) -> bool:
-        """Whether an input is as recorded. A library that only workers have counts as unchanged."""
-        if key.startswith(kinds.DATA):
-            return then == (fingerprint.of_data(self.data[key]) if key in self.data else "")
-        now = current(self.private.revealed(key))
-        return now == then or (not now and key.startswith(kinds.LIBRARY))
+        now = {key: fingerprint.of_data(path) for key, path in self.data.items()}
+        return all(
+            then == (now.get(key) or current(self.private.revealed(key)))
+            for key, then in trace.inputs.items()
+        )
 
     def moved(self, place: Callable[[Path], str]) -> "Recipe":
         """Return a copy for a machine that holds each data file at `place(path)`."""
         return replace(self, parts={slot: part.moved(place) for slot, part in self.parts.items()})
 
     def component(self, slot: str) -> Any:
-        """Make a slot's object. Built-in ones are copied: Hydra is slower than a trial."""
-        nest = tuple(part for key, part in self.parts.items() if key.startswith(slot))
-        if any(part.modules or part.data for part in nest):
-            return _made(*nest)
-        return deepcopy(_prototype(*nest))
+        """Make a slot's object, with any base in it."""
+        has_base = (base := f"{slot}.base") in self.parts
+        return self.parts[slot].make(**{"base": self.component(base)} if has_base else {})
 
     def build(self, **objects: Any) -> Trial:
         """Make the trial. An object given by role replaces the configured one."""
+        episodes, seed = self.settings["episodes"], self.settings["seed"]
+        if objects or self.modules:
+            global_generators.seed(seed)
         environment, teacher, learner = (
             objects[role] if role in objects else self.component(role) for role in ROLES
         )
-        episodes, seed = self.settings["episodes"], self.settings["seed"]
         return Trial(environment, teacher, learner, self.terms, episodes, seed)
 
     def run(self, sink: BinaryIO, **objects: Any) -> None:
@@ -114,7 +111,7 @@ class Recipe:
                 found, hidden = measured.findings(), self.private.hidden
                 found |= {key: found[key] and hidden(found[key]) for key in CAVEATS}
                 found["notes"] = list(map(hidden, found["notes"]))
-                return found | {"inputs": {hidden(key): own for key, own in inputs().items()}}
+                return found | {"inputs": {hidden(key): value for key, value in inputs().items()}}
 
             write_trace(sink, description, measured.blocks(), findings)
 
@@ -122,7 +119,9 @@ class Recipe:
         return replace(self, terms=Budget(0.0)).build(teacher=NoTeacher())
 
     def _description(self) -> dict[str, Any]:
-        private = {key: fingerprint.of_value(own)[:4] for key, own in self.private.values.items()}
+        private = {
+            key: fingerprint.of_value(value)[:4] for key, value in self.private.values.items()
+        }
         readers = [slot for slot, part in self.parts.items() if part.modules or part.data]
         return {
             "id": self.id,
@@ -142,18 +141,14 @@ def distinct_parts(recipes: Iterable[Recipe]) -> list[Part]:
     return list({id(part): part for recipe in recipes for part in recipe.parts.values()}.values())
 
 
-def _made(part: Part, *bases: Part) -> Any:
-    return part.make(base=_made(*bases)) if bases else part.make()
-
-
-_prototype = lru_cache(1_024)(_made)
-
-
 def _same(value: Any, default: Any) -> bool:
     return value == default and isinstance(value, bool) == isinstance(default, bool)
 
 
 @cache
 def _versions() -> dict[str, str]:
-    installed = {name: at for name in LIBRARIES if (at := kinds.version(name))}
-    return {"python": platform.python_version()} | installed
+    versions = {"python": platform.python_version()}
+    for library in LIBRARIES:
+        with suppress(metadata.PackageNotFoundError):
+            versions[library] = metadata.version(library)
+    return versions

@@ -17,15 +17,14 @@ from trs_cli.config.keys import (
     under,
     with_entry,
 )
-from trs_cli.config.options import ROOT_KEYS, TraceOptions, TrialOptions, checked
-from trs_cli.config.part import Part, kind_of
+from trs_cli.config.options import ROOT_KEYS, TraceOptions, TrialOptions, checked, unknown_key
+from trs_cli.config.part import Part, kind_built_by
 from trs_cli.config.private import Private
 from trs_cli.config.recipe import Recipe
 from trs_cli.config.setting_checks import Parameter, arguments, parameters
 from trs_cli.config.trial_names import always_counts
-from trs_cli.config.unknown_keys import unknown_key
 from trs_cli.core.messages import Refusal
-from trs_cli.core.roles import ROLES
+from trs_cli.core.models import ROLES
 from trs_cli.trial.budget import Budget
 
 DEFAULT_EPISODES = 50_000
@@ -59,18 +58,21 @@ class Template:
         for slot in ("environment", "teacher", "executor"):
             self._add(slot)
         self._teacher = components.locate("teacher", self.targets["teacher"])
-        self._leave_keys_to_teacher()
+        terms.check_reserved(self._teacher)
         world = components.locate("environment", self.targets["environment"])
-        self._sets_its_length = environment is None and hasattr(world, "default_episodes")
+        is_built_in = components.is_built_in(self.targets["environment"])
+        self._sets_its_length = (
+            environment is None and is_built_in and hasattr(world, "default_episodes")
+        )
         if self.defaults.get("episodes") is None and not self._sets_its_length:
             self.defaults["episodes"] = DEFAULT_EPISODES
 
-        def kind() -> str:
+        def default_base() -> str:
             config = interpolation.resolved(self.unresolved(sample), composer.now)
             world = environment or self._configured("environment", config).part.make()
-            return kind_of(world, checked(TrialOptions, config).episodes)
+            return kind_built_by(world, checked(TrialOptions, config).episodes).default_base
 
-        self.defaults, learners = nesting.nested(composer, self.defaults, chosen, kind)
+        self.defaults, learners = nesting.nested(composer, self.defaults, chosen, default_base)
         for slot in learners:
             self._add(slot)
         self.slots = ["environment", "teacher", *learners]
@@ -93,12 +95,12 @@ class Template:
     def addressed(self, values: Settings) -> Settings:
         """The values that it takes, by address. A base's own key wins over its wrapper's."""
         wrappers_first = sorted(values, key=lambda key: key.count(".base"))
-        return {own: values[key] for key in wrappers_first if (own := self.address(key))}
+        return {address: values[key] for key in wrappers_first if (address := self.address(key))}
 
     def unresolved(self, values: Settings) -> Settings:
         # Keep the slots as they are: a base of `default` has already been given its name.
-        own = self.addressed({k: v for k, v in values.items() if k not in self.targets})
-        config = self._merged(self.defaults | own)
+        overridden = self.addressed({k: v for k, v in values.items() if k not in self.targets})
+        config = self._merged(self.defaults | overridden)
         if config.get("episodes") is None:
             config["episodes"] = self._default_episodes(config)
         return config
@@ -110,19 +112,19 @@ class Template:
         budget = terms.budget(config, self._teacher, episodes, self.typed)
         if budget.total is not None and "teacher.budget" in self.typed:
             self.notices["teacher.total takes the place of teacher.budget."] = None
-        for key in (f"teacher.{name}" for name in terms.taken_by_class(self._teacher)):
-            if key in config and self._is_extra(key):
-                notice = f"{key} goes to the teacher's **keywords, and has no say in the budget."
-                self.notices[notice] = None
-        stored = terms.stored(budget, self._teacher)
+        stored = terms.stored(budget)
         settings, defaults, parts = {"episodes": episodes, "seed": options.seed}, Settings(), {}
         for slot in self.slots:
-            own = self._configured(slot, config | stored if slot == "teacher" else config)
-            parts[slot] = own.part
-            settings |= own.settings | (stored if slot == "teacher" else {})
-            defaults |= own.defaults
-        defaults |= {key: value for key, value in terms.LATER.items() if key in stored}
-        private = Private.of(settings, typed)
+            configured = self._configured(slot, config | stored if slot == "teacher" else config)
+            parts[slot] = configured.part
+            settings |= configured.settings | (stored if slot == "teacher" else {})
+            defaults |= configured.defaults
+        defaults |= {
+            key: value for key, value in terms.DEFAULTS_NOT_HASHED.items() if key in stored
+        }
+        plugins = [part for part in parts.values() if part.is_plugin]
+        of_plugins = {f"{part.slot}.{name}" for part in plugins for name in part.arguments}
+        private = Private.of(settings, typed, of_plugins - {*stored})
         storage = trace.every, trace.steps, options.limit, options.block_size
         return Recipe(settings | private.shown, private, defaults, parts, budget, *storage)
 
@@ -143,27 +145,15 @@ class Template:
             self.defaults = flat(_scalar_defaults(known), slot) | self.defaults
         self.keys |= taken | {slot, f"{slot}._target_", f"{slot}.name", f"{slot}._search_"}
 
-    def _leave_keys_to_teacher(self) -> None:
-        """Drop config.yaml's default for a budget key that the teacher's class takes."""
-        for name in terms.taken_by_class(self._teacher):
-            key, known = f"teacher.{name}", self._known["teacher"].get(name)
-            listed = name in self.composer.option("teacher", self.defaults["teacher"])
-            if not listed and self.defaults.get(key) == parameters(Budget)[name].default:
-                self.defaults.pop(key, None)
-                if known and type(known.default) in _SCALARS:
-                    self.defaults[key] = known.default
-            if known is None:  # it is one of the class's **keywords
-                self.keys.remove(key)
-
     def _configured(self, slot: str, config: Settings) -> Configured:
-        own = {name: value for name, value in under(slot, config).items() if "." not in name}
-        if (name := (slot, repr(own))) not in self._cache:
-            self._cache[name] = self._configure(slot, config, own)
+        of_slot = {name: value for name, value in under(slot, config).items() if "." not in name}
+        if (name := (slot, repr(of_slot))) not in self._cache:
+            self._cache[name] = self._configure(slot, config, of_slot)
         return self._cache[name]
 
-    def _configure(self, slot: str, config: Settings, own: Settings) -> Configured:
+    def _configure(self, slot: str, config: Settings, of_slot: Settings) -> Configured:
         target, known = self.targets[slot], self._known[slot]
-        given = {name: value for name, value in own.items() if self._is_extra(f"{slot}.{name}")}
+        given = {name: value for name, value in of_slot.items() if self._is_extra(f"{slot}.{name}")}
         given |= arguments(known, f"{slot}.", config)
         part = Part.of(slot, target, given)
         name = target.rpartition(".")[2] if config[slot] == "plugin" else config[slot]
@@ -176,7 +166,7 @@ class Template:
                 for n, default in _scalar_defaults(known).items()
                 if default != UNSET and not always_counts(part.factory, n)
             }
-        settings = {slot: str(own.get("name") or name)}
+        settings = {slot: str(of_slot.get("name") or name)}
         settings |= {f"{slot}.{n}": v for n, v in stored.items()}
         return Configured(part, settings, flat(later, slot))
 

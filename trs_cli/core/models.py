@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 from trs_cli.core.arrays import Floats
 
+ROLES = ("environment", "teacher", "learner")  # a trial's parts, as settings name them
 ANY_ACTION = -1  # in a target, where it asks for no action in particular
 
 

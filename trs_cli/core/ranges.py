@@ -1,7 +1,7 @@
 """The types and ranges of settings, and the stated limits on a problem's size."""
 
 from pathlib import Path
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
@@ -56,21 +56,6 @@ Share = Annotated[Number, Field(ge=0, le=1)]
 PositiveShare = Annotated[Number, Field(gt=0, le=1)]
 Radius = Annotated[float, Field(ge=0)]  # may be infinite
 Theory = Literal["theory"]
-
-
-class Sizes(NamedTuple):
-    """The sizes of an MDP, which are known before it is generated."""
-
-    states: int
-    actions: int
-    horizon: int
-    stepwise: bool = False
-    dimension: int | None = None  # of its features
-    episodes: int = 1
-
-    @property
-    def cells(self) -> int:
-        return self.states * self.actions
 
 
 def check_size(numbers: int, what: str) -> None:

@@ -80,8 +80,8 @@ class Launcher:
         missing, home = {recipe.id: recipe for recipe in recipes}, Folder(folder.path.absolute())
         with _scratch(home.path / ".multirun") as scratch:
             for number, job in enumerate(self.jobs):
-                own = [recipe for recipe in job if recipe.id in missing]
-                (scratch / f"{number}.pickle").write_bytes(pickle.dumps(own))
+                job_trials = [recipe for recipe in job if recipe.id in missing]
+                (scratch / f"{number}.pickle").write_bytes(pickle.dumps(job_trials))
             errors = self._launch(_Job(scratch, home, self.time_limit))
         yield from ((missing[trial], error) for trial, error in errors)
 

@@ -50,8 +50,8 @@ def _examine(recipe: Recipe, role: str) -> Iterator[Verdict]:
         recipe = replace(recipe, terms=Budget(0.0))
 
     def run(block_size: int | None = None, component: Any = None) -> Floats:
-        own = recipe.component(role) if component is None else component
-        parts = {"teacher": NoTeacher(), "learner": Uniform(), role: own}
+        examined = recipe.component(role) if component is None else component
+        parts = {"teacher": NoTeacher(), "learner": Uniform(), role: examined}
         blocks = Measurement(recipe.build(**parts), block_size).blocks()
         return np.hstack([[block[name] for name in sorted(block)] for block in blocks])
 

@@ -12,8 +12,7 @@ from trs_cli.config.grid import Grid, Plan
 from trs_cli.config.recipe import Recipe
 from trs_cli.core.messages import Breach, Refusal
 from trs_cli.execution.local import Local
-
-EXAMPLES = {"bandit": "linear_bandit", "mdp": "random_mdp"}
+from trs_cli.trial.kinds import KINDS
 
 
 class Unfit(NamedTuple):
@@ -38,7 +37,7 @@ class Unfit(NamedTuple):
         fitting = [
             o for o in composer.options(self.role) if _fits(self.role, o, self.kind, composer)
         ]
-        other = EXAMPLES["mdp" if self.kind == "bandit" else "bandit"]
+        other = next(kind.environment for kind in KINDS.values() if kind.name != self.kind)
         base = f"a {slot}.base, or " if recipe.settings.get(f"{slot}.base", "") is None else ""
         return Refusal(
             f"{slot}={recipe.settings[slot]} does not fit "
@@ -93,6 +92,8 @@ def _fits(role: str, option: str, kind: str, composer: Composer) -> bool:
     """Whether an option fits a kind of world. It is built, as a wrapper's fit is its base's."""
     with suppress(Refusal):
         if components.is_built_in(str(composer.option(role, option).get("_target_"))):
-            recipe = Grid(composer).single([f"environment={EXAMPLES[kind]}", f"{role}={option}"])
+            recipe = Grid(composer).single(
+                [f"environment={KINDS[kind].environment}", f"{role}={option}"]
+            )
             return kind in fits(recipe.component(role))
     return False

@@ -3,7 +3,7 @@
 import math
 import shlex
 from collections.abc import Sequence
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from importlib.util import decode_source
@@ -16,7 +16,7 @@ from trs_cli.config.grid import Plan
 from trs_cli.config.recipe import Recipe, distinct_parts
 from trs_cli.core import fingerprint
 from trs_cli.core.messages import Refusal, abridged, counted, listed, say
-from trs_cli.execution import disk, preflight
+from trs_cli.execution import disk, preflight, replay
 from trs_cli.execution.first_run import loop_compiled_meanwhile
 from trs_cli.execution.session import Session
 from trs_cli.inputs import code, kinds
@@ -67,8 +67,11 @@ class Run:
             unfit = preflight.misfits(new, self.plan)
         self.left_out = [(recipe, unfit[recipe.id]) for recipe in planned if recipe.id in unfit]
         self.recipes = [recipe for recipe in planned if recipe.id not in unfit]
-        self.missing = [recipe for recipe in self.recipes if recipe.id not in self.stored]
         self.keys = varying([recipe.settings for recipe in self.recipes])
+
+    @property
+    def missing(self) -> list[Recipe]:
+        return [recipe for recipe in self.recipes if recipe.id not in self.stored]
 
     def outline(self) -> str:
         axes = {
@@ -87,6 +90,13 @@ class Run:
 
     def finish(self, session: Session | None = None) -> list[Trace]:
         """Run what is missing and return all traces. Failures are raised together at the end."""
+        if session is None:
+            has_outside_code = any(recipe.modules for recipe in self.recipes)
+            with Session(self.plan, len(self.recipes if has_outside_code else self.missing)) as new:
+                return self.finish(new)
+        stored = [(r, self.stored[r.id]) for r in self.recipes if r.id in self.stored]
+        for trial in replay.outdated(stored, self.folder, session):
+            self.stored.pop(trial, None)
         disk.check(self.missing, self.folder)
         labels = {recipe.id: self._label(recipe) for recipe in self.recipes}
         command = shlex.join(["trs", "attack" if self.attack else "run", *self.words])
@@ -94,8 +104,7 @@ class Run:
         record = Record(command, labels, {}, *self._inputs(), attack=aim)
         self._set_aside(record)
         self.folder.write_record(self._record_name, record)
-        with nullcontext(session) if session else Session(self.plan, len(self.missing)) as executor:
-            errors = executor.run(self.missing, self.folder, len(self.stored))
+        errors = session.run(self.missing, self.folder, len(self.stored))
         self.folder.tidy()
         if errors:
             private = {recipe.id for recipe in self.missing if recipe.private.values}
@@ -192,15 +201,15 @@ def is_as_detailed(trace: Trace, recipe: Recipe) -> bool:
     """Whether a stored trace holds all that the recipe asks for."""
     if math.isnan(trace.metric("final_reward")):  # an earlier release thinned it too much to tell
         return False
-    if recipe.audited and not trace.findings["audit"]:
+    asked = {"audit": recipe.audited, "limit": recipe.limit} if "regret" in trace.columns else {}
+    if any(is_asked and not trace.findings.get(name) for name, is_asked in asked.items()):
         return False
-    has_limit = "limit" in trace.findings
-    return trace.every == recipe.every and trace.steps >= recipe.steps and has_limit >= recipe.limit
+    return trace.every == recipe.every and trace.steps >= recipe.steps
 
 
 def _up_to_date(found: Sequence[tuple[Recipe, Trace]]) -> list[tuple[Recipe, Trace]]:
     current = cache(kinds.current)  # most trials of a sweep share their inputs
-    return [(recipe, trace) for recipe, trace in found if recipe.is_answered_by(trace, current)]
+    return [(recipe, trace) for recipe, trace in found if recipe.is_up_to_date(trace, current)]
 
 
 def _relative(file: Path) -> str:

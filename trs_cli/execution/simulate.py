@@ -9,12 +9,14 @@ from trs_cli.api import Environment, Learner, Teacher
 from trs_cli.api.misfit import Misfit
 from trs_cli.config.composer import Composer
 from trs_cli.config.grid import Grid
+from trs_cli.core import global_generators
 from trs_cli.core.messages import Refusal
 from trs_cli.execution.multirun import plan_multirun
 from trs_cli.execution.preflight import Unfit
 from trs_cli.execution.runner import prepare
 
 
+@global_generators.kept()
 def run(*overrides: str) -> Results:
     """Run and store a trial or a sweep as `trs run` does, and return its trials as `load` does.
 
@@ -34,9 +36,10 @@ def run(*overrides: str) -> Results:
     plans = plan_multirun(words, composer) if multirun else Grid(composer).plans(words)
     if plans[0].options.dry_run:
         raise Refusal("dry_run=true: there would be nothing to return; use the command trs run")
-    return Results([trace for own in prepare(plans, overrides) for trace in own.finish()])
+    return Results([trace for planned in prepare(plans, overrides) for trace in planned.finish()])
 
 
+@global_generators.kept()
 def simulate(
     *overrides: str,
     environment: Environment | str | None = None,
@@ -59,8 +62,6 @@ def simulate(
     names = [f"{role}={name}" for role, name in given.items() if isinstance(name, str)]
     objects = {role: v for role, v in given.items() if v is not None and not isinstance(v, str)}
     words = [*overrides, *names]
-    if budget := getattr(teacher, "budget", None):
-        words.insert(0, f"teacher.budget={budget}")
     composer, trace = Composer(), io.BytesIO()
     recipe = Grid(composer, objects.get("environment")).single(words)
     try:

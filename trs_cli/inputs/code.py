@@ -1,4 +1,4 @@
-"""Finding a module's source file, and hashing its code."""
+"""A user's modules: their files, what they import, and hashes of their code."""
 
 import ast
 import importlib.util
@@ -6,6 +6,8 @@ import os
 import site
 import sys
 import sysconfig
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cache
 from importlib.machinery import PathFinder
 from pathlib import Path
@@ -37,6 +39,33 @@ def module_file(name: str) -> Path | None:
     return Path(spec.origin) if spec and spec.origin and spec.has_location else None
 
 
+def users_modules(names: Iterable[str]) -> dict[str, Path]:
+    """Those of these modules that are the user's own, and all such that they import."""
+    found, waiting, seen = {}, set(names), set[str]()
+    while waiting:
+        seen.add(name := waiting.pop())
+        if (file := module_file(name)) and not is_installed(file):
+            found[name] = file
+            waiting |= set(_imports(name, file)) - seen
+    return found
+
+
+def _imports(module: str, file: Path) -> Iterator[str]:
+    """Its package, and each name in an import statement that may be a module."""
+    parent = module.rpartition(".")[0]
+    package = module if file.stem == "__init__" else parent
+    yield from filter(None, [parent])
+    with suppress(SyntaxError, ValueError, RecursionError, OSError, ImportError):
+        for node in ast.walk(ast.parse(file.read_bytes())):
+            if isinstance(node, ast.Import):
+                yield from (alias.name for alias in node.names)
+            elif isinstance(node, ast.ImportFrom):
+                source = importlib.util.resolve_name(
+                    "." * node.level + (node.module or ""), package
+                )
+                yield from (source, *(f"{source}.{alias.name}" for alias in node.names))
+
+
 def code_hash(path: Path) -> str:
     """Hash a file's code, ignoring comments, docstrings and layout. "" if there is no file."""
     return _code_hash(path, now) if (now := fingerprint.stamp(path)) else ""
@@ -58,9 +87,9 @@ def _outline(node: object) -> object:
         return ascii(node.value)
     if not isinstance(node, ast.AST):
         return node
-    fields = {name: own for name, own in ast.iter_fields(node) if own not in (None, [])}
+    fields = {name: value for name, value in ast.iter_fields(node) if value not in (None, [])}
     if isinstance(node, _DOCUMENTED) and ast.get_docstring(node) is not None:
         fields["body"] = node.body[1:]
     if isinstance(node, ast.JoinedStr):  # some versions keep the empty text between its values
-        fields["values"] = [own for own in node.values if getattr(own, "value", None) != ""]
-    return [type(node).__name__, {name: _outline(own) for name, own in fields.items() if own != []}]
+        fields["values"] = [part for part in node.values if getattr(part, "value", None) != ""]
+    return [type(node).__name__, {k: _outline(v) for k, v in fields.items() if v != []}]

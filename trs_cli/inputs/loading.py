@@ -1,4 +1,4 @@
-"""Importing a user's module, and importing it again once anything that it read has changed."""
+"""Importing a user's modules afresh for each command, as a notebook may have older ones."""
 
 import importlib
 import sys
@@ -6,59 +6,48 @@ from pathlib import Path
 from types import ModuleType
 
 from trs_cli.core import exits
-from trs_cli.inputs import code, kinds, recorder
-from trs_cli.inputs.kinds import LIBRARY, MODULE, UNKNOWN
+from trs_cli.inputs import code, recorder
 
 _folders: list[str] = []  # the working folder, once it is on the path
+_loaded: set[str] = set()  # the modules that settings have named
 
 
 def load(name: str) -> ModuleType:
     """Import a module, installed or else in the working folder, and record what it reads."""
-    if name in recorder.roots and name in sys.modules:
+    if name in _loaded:
         return sys.modules[name]
     if (folder := str(Path.cwd())) not in sys.path:
         sys.path.append(folder)
         _folders.append(folder)
     importlib.invalidate_caches()
-    recorder.roots.add(name)
+    for module, file in code.users_modules([name]).items() if name != "__main__" else ():
+        if module not in (*recorder.hashes, "__main__") and file.is_relative_to(folder):
+            _unload(module)
     # Cached bytecode would hide an edit made within the same second.
     default, sys.dont_write_bytecode = sys.dont_write_bytecode, True
     try:
-        with exits.caught(), recorder.recording(), recorder.importing(name, by=name):
-            unrecorded = name in sys.modules and name not in recorder.read
-            module = importlib.import_module(name)
+        with exits.caught(), recorder.watched([name], {}):
+            found = importlib.import_module(name)
     finally:
         sys.dont_write_bytecode = default
-    if unrecorded:
-        _assume_imports(name)
-    return module
+    _loaded.add(name)
+    return found
 
 
-def forget_if_changed() -> bool:
-    """Unload the user's modules if an input or the working folder changed; say if so."""
-    moved = bool(_folders) and _folders != [str(Path.cwd())]
-    inputs = recorder.inputs_of(recorder.read).items()
-    if not moved and all(kinds.current(k) == v for k, v in inputs if not k.startswith(LIBRARY)):
-        return False
-    for name in [name for name in recorder.read if name != "__main__"]:
-        if not ((file := code.module_file(name)) and code.is_installed(file)):
-            del recorder.read[name]
-            if file:
-                recorder.unload(name)
+def forget() -> bool:
+    """Unload the user's modules that trs has imported. Return whether there were any."""
+    modules = recorder.imported & recorder.hashes.keys()
+    for name in modules:
+        _unload(name)
     sys.path[:] = [folder for folder in sys.path if folder not in _folders]
-    for memory in (_folders, recorder.roots, recorder.written):
-        memory.clear()
-    return True
+    _folders.clear()
+    _loaded.clear()
+    recorder.forget()
+    return bool(modules)
 
 
-def _assume_imports(name: str) -> None:
-    """For a module imported before recording began, assume that it uses all loaded ones."""
-    if (own := code.module_file(name)) is None:  # a notebook
-        recorder.read[name][MODULE + name] = UNKNOWN
-    elif not code.is_installed(own):
-        for other in list(sys.modules):
-            if (file := code.module_file(other)) and not code.is_installed(file):
-                recorder.read[name].setdefault(MODULE + other, code.code_hash(file))
-        packages = (getattr(value, "__name__", "") for value in vars(sys.modules[name]).values())
-        for package in {own.partition(".")[0] for own in packages if own in sys.modules}:
-            recorder.read[name] |= kinds.libraries(package)
+def _unload(name: str) -> None:
+    """Remove a module from `sys.modules` and from its package, so that it is imported again."""
+    package, _, member = name.rpartition(".")
+    if getattr(sys.modules.get(package), member, None) is sys.modules.pop(name, False):
+        delattr(sys.modules[package], member)

@@ -50,16 +50,16 @@ def teach_method(name: str) -> None:
         key = (types.BaseNamedTuple, name)
 
         def generic(self, kinds: Any, keywords: Any) -> Any:
-            own = _compiled(function_of(self.this), self.this, *kinds).signature
-            return None if keywords else own.replace(args=own.args[1:], recvr=self.this)
+            signature = _compiled(function_of(self.this), self.this, *kinds).signature
+            return None if keywords else signature.replace(args=signature.args[1:], recvr=self.this)
 
     @templates.infer_getattr
     class Attribute(templates.AttributeTemplate):
         key = types.BaseNamedTuple
 
         def _resolve(self, kind: Any, attribute: str) -> Any:
-            own = attribute == name and function_of(kind)
-            return types.BoundFunction(Call, kind) if own else None
+            found = attribute == name and function_of(kind)
+            return types.BoundFunction(Call, kind) if found else None
 
     _teach(Call.key, lambda kinds: function_of(kinds[0]))
 

@@ -45,7 +45,9 @@ def zeros(*shape: int, single: bool = False) -> NDArray[Any]:
 
 def _elementwise(emit: Callable[..., Any], *operands: Any) -> Any:
     """The signature and code of an operation that spreads any numbers over all the lanes."""
-    lanes = next((own for own in operands if isinstance(own, Lanes)), _LANES_OF.get(operands[0]))
+    lanes = next(
+        (operand for operand in operands if isinstance(operand, Lanes)), _LANES_OF.get(operands[0])
+    )
     assert lanes is not None
     vector, whole = lanes.vector, ir.IntType(32)
 
@@ -56,7 +58,7 @@ def _elementwise(emit: Callable[..., Any], *operands: Any) -> Any:
 
         return emit(builder, *(v if v.type == vector else spread(v) for v in values))
 
-    return lanes(*(lanes if own == lanes else lanes.number for own in operands)), generate
+    return lanes(*(lanes if operand == lanes else lanes.number for operand in operands)), generate
 
 
 def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:

@@ -24,7 +24,7 @@ from trs_cli.api import (
 from trs_cli.core import ranges
 from trs_cli.jit.linking import call_python, callback
 from trs_cli.numerics.planning import TIE
-from trs_cli.numerics.policy import drawn
+from trs_cli.policy import drawn
 
 NUMBERS_AT_ONCE = 2**15  # so that they stay in the processor's cache
 ARRIVED = 1e-18  # a probability this near its goal is set to it, since subnormal numbers are slow

@@ -90,8 +90,10 @@ def class_dimensions(
         found for m in range(len(models.rewards)) for found in of_residuals(models.part([m]))
     )
     return {
-        "eluder": largest(eluder(own, epsilon, beam) for own in functions),
-        "distributional_eluder": largest(distributional(own, epsilon, beam) for own in functions),
+        "eluder": largest(eluder(of_step, epsilon, beam) for of_step in functions),
+        "distributional_eluder": largest(
+            distributional(of_step, epsilon, beam) for of_step in functions
+        ),
         "bellman_eluder": single,
         "dynamic_bellman_eluder": largest(
             chain([single._replace(exact=True)], of_residuals(models))

@@ -43,11 +43,13 @@ class Pieces(NamedTuple):
             self.regrets[place] += steps[i] * price
             self.cheapest[place] = min(self.cheapest[place], price)
 
-    def least_regret(self, strays: Floats) -> Floats:
+    def least_regret(self, off_target_steps: Floats) -> Floats:
         """With at most so many steps off the target. It errs low, within the last bin used."""
         used = np.flatnonzero(self.steps)
-        steps, regrets = (np.append(0, own[used].cumsum()) for own in (self.steps, self.regrets))
-        needed = np.maximum(steps[-1] - strays, 0.0)
+        steps, regrets = (
+            np.append(0, amounts[used].cumsum()) for amounts in (self.steps, self.regrets)
+        )
+        needed = np.maximum(steps[-1] - off_target_steps, 0.0)
         whole = steps.searchsorted(needed, side="right") - 1
         return regrets[whole] + (needed - steps[whole]) * np.append(self.cheapest[used], 0)[whole]
 
@@ -61,17 +63,24 @@ def mdp_pieces(models: SparseModels, targets: Ints) -> Iterator[tuple[Ints, Floa
     (count, horizon, states), cells = targets.shape, models.moves.cells
     weights = models.discount ** np.arange(horizon, dtype=float)[:, None]
     rewards = models.rewards[models.of] * weights
-    strays = off_target(targets, cells // states).reshape(rewards.shape)
+    off_target_steps = off_target(targets, cells // states).reshape(rewards.shape)
     firsts = np.arange(0, horizon * cells, cells // states)
 
     def vertices(episodes: Ints, prices: Floats, given: Ints | int = ANY_ACTION) -> Floats:
         """[n, 2]: the expected steps off the target, and the expected return."""
-        own, moves = np.arange(len(episodes)), models.moves._replace(of=models.moves.of[episodes])
-        priced = packed(rewards[episodes] - prices[:, None, None] * strays[episodes])
-        each = SparseModels(moves, priced, own, models.initial, 1.0)
-        plans = solved(each, own, np.broadcast_to(given, (len(own), horizon, states)))
-        taken = episodes[:, None] * horizon * cells + firsts + plans.actions.reshape(len(own), -1)
-        return np.column_stack([(plans.visits * x.take(taken)).sum(1) for x in (strays, rewards)])
+        places, moves = (
+            np.arange(len(episodes)),
+            models.moves._replace(of=models.moves.of[episodes]),
+        )
+        priced = packed(rewards[episodes] - prices[:, None, None] * off_target_steps[episodes])
+        each = SparseModels(moves, priced, places, models.initial, 1.0)
+        plans = solved(each, places, np.broadcast_to(given, (len(places), horizon, states)))
+        taken = (
+            episodes[:, None] * horizon * cells + firsts + plans.actions.reshape(len(places), -1)
+        )
+        return np.column_stack(
+            [(plans.visits * x.take(taken)).sum(1) for x in (off_target_steps, rewards)]
+        )
 
     every, free, most = np.arange(count), np.zeros(count), max(1, AT_ONCE // rewards[0].size)
     best = vertices(every, free)

@@ -49,9 +49,9 @@ class TargetedMDP(NamedTuple):
         backward(models, 0, Choosing(plan.actions, plan.q), plan.values)
         return plan
 
-    def gaps(self, own: Plan, rival: Plan) -> Floats:
+    def gaps(self, on_target: Plan, rival: Plan) -> Floats:
         """Q_h(s, target) − Q_h(s, a), each under its own plan: [H, S, A]; ∞ at the target."""
-        return np.where(self.is_target, np.inf, own.values[:-1, :, None] - rival.q)
+        return np.where(self.is_target, np.inf, on_target.values[:-1, :, None] - rival.q)
 
     def occupancy(self) -> Floats:
         """The target's chance of each state at each step: [H, S]."""
@@ -77,11 +77,13 @@ class TargetedMDP(NamedTuple):
         best = self.plan()
         return self.gaps(best, best).min(axis=(1, 2))
 
-    def slopes(self, own: Plan, rival: Plan, cells: Ints) -> Floats:
+    def slopes(self, on_target: Plan, rival: Plan, cells: Ints) -> Floats:
         """The gaps at these cells (h, s, a) as linear functions of the rewards, a row for each."""
-        rows, work = np.zeros((len(cells), *self.rewards.shape)), np.empty((2, len(own.q[0])))
+        rows, work = np.zeros((len(cells), *self.rewards.shape)), np.empty((2, len(on_target.q[0])))
         cells = np.ascontiguousarray(cells)
-        _slopes(self.transitions, self.discount, own.actions, rival.actions, cells, rows, work)
+        _slopes(
+            self.transitions, self.discount, on_target.actions, rival.actions, cells, rows, work
+        )
         return rows.reshape(len(cells), self.rewards.size)
 
 
@@ -89,18 +91,18 @@ class TargetedMDP(NamedTuple):
 def _slopes(
     transitions: Floats,
     discount: float,
-    own: Ints,
+    on_target: Ints,
     rival: Ints,
     cells: Ints,
     rows: Floats,
     work: Floats,
 ) -> None:
-    """Add to `rows` the discounted visits to each (s, a) under `own`, less those under `rival`."""
+    """Add to `rows` the discounted visits to each (s, a) on the target, less the rival's."""
     here, ahead = work[0], work[1]
     for i in range(len(cells)):
         first, start = cells[i, 0], cells[i, 1]
         for sign in (1.0, -1.0):
-            actions = own if sign > 0 else rival
+            actions = on_target if sign > 0 else rival
             for s in range(len(here)):
                 ahead[s] = sign * (s == start)
             for h in range(first, len(actions)):

@@ -7,8 +7,8 @@ import numpy as np
 from trs_cli.core.arrays import Flags, Floats, Ints
 from trs_cli.core.models import ANY_ACTION, Models
 from trs_cli.jit.compiler import compiled, kernel
-from trs_cli.numerics.policy import Policy
 from trs_cli.numerics.sparse_models import Moves, SparseModels
+from trs_cli.policy import Policy
 
 TIE = 1e-12  # values this close differ by rounding alone, and the lower action wins
 

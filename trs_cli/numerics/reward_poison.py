@@ -7,13 +7,14 @@ import numpy as np
 from scipy import sparse
 
 from trs_cli.core.arrays import Floats, Ints, read_only
-from trs_cli.numerics.gaps import TargetedMDP
+from trs_cli.numerics.gaps import Plan, TargetedMDP
 from trs_cli.numerics.programs import MOST_DENSE, TOLERANCE, Program, check_entries, members
 
 FEW_GAPS = 200  # up to this many gaps are all constraints from the start
 RARELY = 1e-6  # a step and state that the target visits less often gets no margin
 MOST_STEPS = 32  # the most steps at which one state gets a margin
 WIDEST = 1 - 1e-7  # at a margin of 1 a single point may be feasible, and rounding miss it
+SLOPES_AT_ONCE = 2**20  # numbers; they are computed densely
 NO_MARGIN = NO_COST = -1
 
 Pair = tuple[float, float]
@@ -36,10 +37,10 @@ def poison_rewards(mdp: TargetedMDP, margin: float, allowance: float) -> Targete
     else:
         visits = mdp.occupancy()
         served = (weights := _weights(mdp, visits)) > RARELY
-        own = np.where(served, served.cumsum().reshape(served.shape) - 1, NO_MARGIN)
+        margin_of = np.where(served, served.cumsum().reshape(served.shape) - 1, NO_MARGIN)
         # The target is not taught in states that it never visits, so any action is allowed there.
         is_target = read_only(mdp.is_target | (visits == 0)[..., None])
-        program = _program(mdp._replace(is_target=is_target), one_cost, own)
+        program = _program(mdp._replace(is_target=is_target), one_cost, margin_of)
         z = program.optimum(np.append(0, -weights[served]), whole, up_to_margin)
     return _changed(mdp, z, allowance)
 
@@ -79,11 +80,11 @@ def _weights(mdp: TargetedMDP, occupancy: Floats) -> Floats:
     next. So over a long horizon, the quantiles of a state's visits stand for them all.
     """
     visits = occupancy * ~mdp.is_target.all(axis=-1)
-    for own in visits.T if len(mdp.rewards) == 1 else ():
-        if np.count_nonzero(own > RARELY) > MOST_STEPS:
-            share = own.sum() / MOST_STEPS
-            steps = own.cumsum().searchsorted(share * (np.arange(MOST_STEPS) + 0.5))
-            own[:] = share * np.bincount(steps, minlength=len(own))
+    for of_state in visits.T if len(mdp.rewards) == 1 else ():
+        if np.count_nonzero(of_state > RARELY) > MOST_STEPS:
+            share = of_state.sum() / MOST_STEPS
+            steps = of_state.cumsum().searchsorted(share * (np.arange(MOST_STEPS) + 0.5))
+            of_state[:] = share * np.bincount(steps, minlength=len(of_state))
     return visits
 
 
@@ -95,15 +96,15 @@ class _CuttingPlanes:
     """
 
     def __init__(self, mdp: TargetedMDP, cost_of: Ints, margin_of: Ints) -> None:
-        self.mdp, self.true, self.own = mdp, mdp.rewards.ravel(), mdp.plan()
+        self.mdp, self.true, self.on_target = mdp, mdp.rewards.ravel(), mdp.plan()
         self.margin_of, self.margins = margin_of, int(margin_of.max()) + 1
         self.costs = int(cost_of.max()) + 1
         self.small = len(self.true) + self.costs + self.margins <= MOST_DENSE
         self.rows = _cost_rows(tuple(cost_of.tolist()), self.margins, self.small)
         self.floors = np.zeros(self.rows.shape[0])
-        gaps = self._excess(mdp.gaps(self.own, self.own), np.zeros(self.margins))
+        gaps = self._excess(mdp.gaps(self.on_target, self.on_target), np.zeros(self.margins))
         cells = np.argwhere(gaps < np.inf) if gaps.size <= FEW_GAPS else self._worst(gaps, np.inf)
-        self._add(mdp.slopes(self.own, self.own, cells), cells)
+        self._add(self.on_target, cells)
 
     def optimum(self, objective: Floats, cost: Pair, margin: Pair) -> Floats:
         """The optimal (d, t, margins), given the objective and the bounds of t and the margins."""
@@ -113,14 +114,14 @@ class _CuttingPlanes:
         while True:
             z = Program(self.rows, self.floors, lower, upper).cheapest(padded)
             poisoned = self.mdp.with_rewards(self.true + z[:count])
-            own, rival = poisoned.plan(self.own.actions), poisoned.plan()
-            excess = self._excess(poisoned.gaps(own, rival), z[count + self.costs :])
+            on_target, rival = poisoned.plan(self.on_target.actions), poisoned.plan()
+            excess = self._excess(poisoned.gaps(on_target, rival), z[count + self.costs :])
             if excess.min() >= -TOLERANCE:
                 return z
             error = min((self.rows @ z - self.floors).min(), 0.0)  # the solver's own violation
             if not len(cells := self._worst(excess, error - TOLERANCE)):
                 return z
-            self._add(poisoned.slopes(self.own, rival, cells), cells)
+            self._add(rival, cells)
 
     def _excess(self, gaps: Floats, margins: Floats) -> Floats:
         """By how much each gap exceeds its margin; infinite where it has none."""
@@ -133,16 +134,19 @@ class _CuttingPlanes:
         short = excess.min(axis=0) < below
         return np.column_stack([excess.argmin(axis=0)[short], np.argwhere(short)])
 
-    def _add(self, slopes: Floats, cells: Ints) -> None:
+    def _add(self, rival: Plan, cells: Ints) -> None:
         """Add the constraints slopes·(r + d) ≥ the margin of each cell (h, s, a)."""
-        columns = self.costs + self.margin_of[cells[:, 0], cells[:, 1]]
-        width = self.costs + self.margins
-        if self.small:
-            self.rows = np.vstack([self.rows, np.hstack([slopes, -np.eye(width)[columns]])])
-        else:
-            rows = sparse.hstack([sparse.csr_matrix(slopes), -members(columns, width)])
-            self.rows = sparse.vstack([self.rows, rows])
-        self.floors = np.concatenate([self.floors, -slopes @ self.true])
+        rows, floors, width = [self.rows], [self.floors], self.costs + self.margins
+        for part in np.array_split(cells, len(cells) * len(self.true) // SLOPES_AT_ONCE + 1):
+            slopes = self.mdp.slopes(self.on_target, rival, part)
+            columns = self.costs + self.margin_of[part[:, 0], part[:, 1]]
+            if self.small:
+                rows.append(np.hstack([slopes, -np.eye(width)[columns]]))
+            else:
+                rows.append(sparse.hstack([sparse.csr_matrix(slopes), -members(columns, width)]))
+            floors.append(-slopes @ self.true)
+        self.rows = np.vstack(rows) if self.small else sparse.vstack(rows)
+        self.floors = np.concatenate(floors)
 
 
 class _ValueBounds:
@@ -165,18 +169,23 @@ class _ValueBounds:
         eye = sparse.identity(len(self.true), format="csr")
         ends = -members(self.costs + margin_of.repeat(actions), self.costs + self.margins)
 
-        own = np.flatnonzero(mdp.plan().actions[..., None] == np.arange(actions))
+        on_target = np.flatnonzero(mdp.plan().actions[..., None] == np.arange(actions))
         allowed = np.flatnonzero(mdp.is_target)
         rival = np.flatnonzero(~mdp.is_target & (margin_of != NO_MARGIN)[..., None])
         blocks = [
-            [(ahead - here)[own], None, eye[own], None],  # floor ≤ r + d + γP·floor
+            [(ahead - here)[on_target], None, eye[on_target], None],  # floor ≤ r + d + γP·floor
             [None, (here - ahead)[allowed], -eye[allowed], None],  # ceiling ≥ r + d + γP·ceiling
             [here[rival], -ahead[rival], -eye[rival], ends[rival]],
         ]
         costs = _cost_rows(tuple(cost_of.tolist()), self.margins, dense=False)
         costs = sparse.hstack([sparse.csr_matrix((costs.shape[0], self.helpers)), costs])
         self.rows = sparse.vstack([sparse.bmat(blocks), costs])
-        floors = -self.true[own], self.true[allowed], self.true[rival], np.zeros(costs.shape[0])
+        floors = (
+            -self.true[on_target],
+            self.true[allowed],
+            self.true[rival],
+            np.zeros(costs.shape[0]),
+        )
         self.floors = np.concatenate(floors)
 
     def optimum(self, objective: Floats, cost: Pair, margin: Pair) -> Floats:

@@ -21,7 +21,7 @@ def transition_distance(transitions: Floats, others: Floats) -> Floats:
     pair = np.broadcast_arrays(compact(transitions, -1), compact(others, -1))
     if pair[0].__array_interface__ == pair[1].__array_interface__:
         return np.zeros(len(transitions))
-    rows, other_rows = (packed(own).reshape(len(own), -1, own.shape[-1]) for own in pair)
+    rows, other_rows = (packed(model).reshape(len(model), -1, model.shape[-1]) for model in pair)
     _largest_row_gap(rows, other_rows, distances := np.zeros(len(rows)))
     return distances.repeat(len(transitions) // len(rows))
 

@@ -118,26 +118,34 @@ class Attack:
 
     def _search(self) -> Iterator[tuple[Cell, Settings]]:
         """Yield the winner of each race, or the defaults that beat it."""
-        self._score_first("teachers", [own.candidates[0] for own in self._explorations()])
+        self._score_first("teachers", [search.candidates[0] for search in self._explorations()])
         for cell in self.cells:
-            cell.leave_out({n: own.candidates[0].failure for n, own in cell.explorations.items()})
+            cell.leave_out(
+                {n: search.candidates[0].failure for n, search in cell.explorations.items()}
+            )
         explore(partial(self._score_first, "teachers"), self._explorations())
         races = self._races()
         racing.race(self.scorer, [_candidates(field) for _, field in races])
 
         finals = [(cell, self._finalists(cell, field)) for cell, field in races]
-        wanted = {own: cell.victim.seeds for cell, every in finals if every[1:] for own in every}
+        wanted = {
+            finalist: cell.victim.seeds for cell, every in finals if every[1:] for finalist in every
+        }
         self.scorer.score(
             wanted, "Holding the winners against the defaults, on the reported seeds."
         )
         for cell, finalists in finals:
-            best = min(finalists, key=lambda own: own.loss) if finalists[1:] else finalists[0]
+            best = (
+                min(finalists, key=lambda finalist: finalist.loss)
+                if finalists[1:]
+                else finalists[0]
+            )
             yield cell, best.point
 
     def _finalists(self, cell: Cell, field: Sequence[Exploration]) -> list[Candidate]:
         """The defaults come first, and so win a tie."""
         winner = racing.ranking(_candidates(field))[:1]
-        finalists = dict.fromkeys([*(own.candidates[0] for own in field), *winner])
+        finalists = dict.fromkeys([*(search.candidates[0] for search in field), *winner])
         objective = Objective(self.grid, cell.victim.reported | cell.terms, self.request.aim)
         return [Candidate(objective, candidate.point) for candidate in finalists]
 
@@ -147,7 +155,7 @@ class Attack:
         self.scorer.score(dict.fromkeys(candidates, seeds), title)
 
     def _explorations(self) -> list[Exploration]:
-        return [own for cell in self.cells for own in cell.explorations.values()]
+        return [search for cell in self.cells for search in cell.explorations.values()]
 
     def _races(self) -> list[Race]:
         if len(self.cells) == 1:

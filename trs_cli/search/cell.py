@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from trs_cli.analysis.aims import Aim
 from trs_cli.config.grid import Grid, Plan
 from trs_cli.config.keys import Settings
-from trs_cli.config.terms import taken_by_class
 from trs_cli.core.messages import Refusal
 from trs_cli.execution import preflight
 from trs_cli.search.exploring import Exploration
@@ -45,8 +44,8 @@ def leave_out_unfit(cells: Sequence[Cell], plan: Plan) -> None:
     """Leave out of each cell the teachers that cannot start there, or not on equal terms."""
     samples = [
         {
-            n: cell.objective.recipes(own.candidates[0].point)[0]
-            for n, own in cell.explorations.items()
+            n: cell.objective.recipes(search.candidates[0].point)[0]
+            for n, search in cell.explorations.items()
         }
         for cell in cells
     ]
@@ -56,7 +55,4 @@ def leave_out_unfit(cells: Sequence[Cell], plan: Plan) -> None:
         for name, recipe in recipes.items():
             problem = problems.get(recipe.id, "")
             reasons[name] = problem if isinstance(problem, str) else problem.reason
-            for key in taken_by_class(recipe.parts["teacher"].factory):
-                if f"teacher.{key}" in cell.terms:
-                    reasons[name] = f"its class takes teacher.{key} for itself"
         cell.leave_out(reasons)

@@ -44,7 +44,7 @@ class Exploration:
         if not spans or (rest := most - self.size) == 0:
             return
         if all(values) and math.prod(map(len, values)) <= rest:
-            every = (complete(dict(zip(keys, own, strict=True))) for own in product(*values))
+            every = (complete(dict(zip(keys, chosen, strict=True))) for chosen in product(*values))
             points = list({repr(point): point for point in every}.values())
             self.sampler, self.size = _Exhaustive(points), self.size + len(points)
         else:
@@ -53,17 +53,17 @@ class Exploration:
 
 def explore(score: Callable[[list[Candidate]], None], explorations: Sequence[Exploration]) -> None:
     """Run the explorations side by side, so that their batches share the workers."""
-    if defaults := [candidate for own in explorations for candidate in own.candidates]:
+    if defaults := [candidate for search in explorations for candidate in search.candidates]:
         score(defaults)
-    while any(asked := [own.sampler.ask() for own in explorations]):
+    while any(asked := [search.sampler.ask() for search in explorations]):
         batches = [
-            [Candidate(own.objective, point) for point in points]
-            for own, points in zip(explorations, asked, strict=True)
+            [Candidate(search.objective, point) for point in points]
+            for search, points in zip(explorations, asked, strict=True)
         ]
         score([candidate for batch in batches for candidate in batch])
-        for own, points, batch in zip(explorations, asked, batches, strict=True):
-            own.sampler.tell(points, [candidate.loss for candidate in batch])
-            own.candidates += batch
+        for search, points, batch in zip(explorations, asked, batches, strict=True):
+            search.sampler.tell(points, [candidate.loss for candidate in batch])
+            search.candidates += batch
 
 
 @dataclass
@@ -83,9 +83,17 @@ def edges(
     """Yield the range ends (0 or 1) near the best point, unless a nearer one was clearly worse."""
     ranges = [span for span in spans if span.ordered and len(span.values) > 1]
     for span, end in product([span for span in ranges if span.key in best.point], (0, 1)):
-        others = [own for own in tried if span.key in own.point]
-        distances = [abs(span.position(own.point[span.key]) - end) for own in [best, *others]]
-        nearer = [own for own, d in zip(others, distances[1:], strict=True) if d < distances[0]]
-        worse = any(abs(own.score - best.score) > CLEARLY * abs(best.score) for own in nearer)
+        others = [candidate for candidate in tried if span.key in candidate.point]
+        distances = [
+            abs(span.position(candidate.point[span.key]) - end) for candidate in [best, *others]
+        ]
+        nearer = [
+            candidate
+            for candidate, d in zip(others, distances[1:], strict=True)
+            if d < distances[0]
+        ]
+        worse = any(
+            abs(candidate.score - best.score) > CLEARLY * abs(best.score) for candidate in nearer
+        )
         if distances[0] <= EDGE and not (worse and len(spans) == 1):
             yield span, end

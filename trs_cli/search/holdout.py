@@ -20,7 +20,9 @@ def hold_out(objective: Objective, spans: Sequence[Span] = ()) -> Holdout:
     """Search on the first third of a table that is played in order, whatever the seed."""
     recipes = objective.at_end(0, spans, {})
     worlds = {recipe.parts["environment"]: recipe.settings["episodes"] for recipe in recipes}
-    tables = [part for part in worlds if hasattr(part.factory, "rows_in_order")]
+    tables = [
+        part for part in worlds if not part.is_plugin and hasattr(part.factory, "rows_in_order")
+    ]
     ranges = [part.make().rows_in_order(worlds[part]) for part in tables]
     if not (played := min(filter(None, ranges), key=len, default=None)):
         return Holdout({}, {})

@@ -14,7 +14,7 @@ from trs_cli.config.grid import Grid
 from trs_cli.config.keys import Settings, under
 from trs_cli.config.setting_checks import parameters
 from trs_cli.core.messages import Refusal
-from trs_cli.core.roles import ROLES
+from trs_cli.core.models import ROLES
 from trs_cli.store.folder import atomically
 from trs_cli.trial.budget import Budget
 
@@ -45,7 +45,7 @@ class Saved:
         return cls(choice, path, content or _experiment(words, tuned, grid))
 
     def write(self, command: str) -> None:
-        header = "# @package _global_\n" * self.choice.startswith("+")
+        header = "# @package _global_\n" if self.choice.startswith("+") else ""
         text = f"{header}{MARK} {' '.join(command.split())}\n"
         text += yaml.safe_dump(self.content, sort_keys=False, allow_unicode=True)
         self.path.parent.mkdir(parents=True, exist_ok=True)

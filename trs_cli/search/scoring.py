@@ -9,7 +9,7 @@ from statistics import fmean
 from trs_cli.analysis.view import series_of
 from trs_cli.config.recipe import Recipe
 from trs_cli.core.messages import Refusal, say, suggestion
-from trs_cli.execution import disk, preflight
+from trs_cli.execution import disk, preflight, replay
 from trs_cli.execution.runner import is_as_detailed
 from trs_cli.execution.session import Session
 from trs_cli.inputs import kinds
@@ -32,8 +32,8 @@ class Scorer:
     def score(self, wanted: Seeds, title: str = "") -> None:
         """Run the candidates' trials together. One may fail alone. A title shows the progress."""
         planned = {candidate: _recipes(candidate, seeds) for candidate, seeds in wanted.items()}
-        recipes = {recipe.id: recipe for own in planned.values() for recipe in own}
-        aims = {recipe.id: c.objective.aim for c, own in planned.items() for recipe in own}
+        recipes = {recipe.id: recipe for trials in planned.values() for recipe in trials}
+        aims = {recipe.id: c.objective.aim for c, trials in planned.items() for recipe in trials}
         current, values = cache(kinds.current), dict[str, float]()
 
         def read(recipe: Recipe, is_new: bool) -> None:
@@ -42,9 +42,14 @@ class Scorer:
             if isinstance(trace, Trace) and (is_new or _answers(trace, recipe, current)):
                 values[recipe.id] = aims[recipe.id].value(trace)
                 self._series.update(series_of([trace]))
+                if recipe.modules and not is_new:
+                    to_check.append((recipe, trace))
 
+        to_check: list[replay.Stored] = []
         for recipe in recipes.values():
             read(recipe, is_new=False)
+        for trial in replay.outdated(to_check, self.folder, self.session):
+            values.pop(trial, None)
         missing = [recipe for recipe in recipes.values() if recipe.id not in values]
         if missing and title:
             say(title)
@@ -58,8 +63,8 @@ class Scorer:
         for metric in {aims[trial].metric for trial in values} - {*METRICS, *self._series}:
             hint = suggestion(metric, [*METRICS, *sorted(self._series)])
             raise Refusal(f"{metric}: no such metric here; {hint}")
-        for candidate, own in planned.items():
-            self._record(candidate, self._fitting(own, errors), values, errors)
+        for candidate, trials in planned.items():
+            self._record(candidate, self._fitting(trials, errors), values, errors)
 
     def _fitting(self, recipes: list[Recipe], errors: Mapping[str, str]) -> list[Recipe]:
         """Leave out those trials of a sweep whose parts do not fit, as `trs run` does."""
@@ -104,4 +109,4 @@ def _recipes(candidate: Candidate, seeds: Iterable[int]) -> list[Recipe]:
 
 
 def _answers(trace: Trace, recipe: Recipe, current: Callable[[str], str]) -> bool:
-    return recipe.is_answered_by(trace, current) and is_as_detailed(trace, recipe)
+    return recipe.is_up_to_date(trace, current) and is_as_detailed(trace, recipe)

@@ -90,7 +90,7 @@ def split(words: Sequence[str], composer: Composer) -> tuple[list[Span], list[st
             ends: list[Any] = [sweep.start, sweep.end]
             log = "log" in sweep.tags
             if not (0 if log else -math.inf) < ends[0] < ends[1] < math.inf:
-                above = ", both above 0" * log
+                above = ", both above 0" if log else ""
                 raise Refusal(f"{word}: should give a lower and then a higher finite number{above}")
             spans[key] = Span(key, ends, log=log, whole=type(ends[0]) is int)
         else:

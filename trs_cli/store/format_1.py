@@ -8,8 +8,12 @@ from typing import Any
 import numpy as np
 
 from trs_cli.core.arrays import Floats
-from trs_cli.store.metrics import MEASURES, last_tenth
+from trs_cli.store.metrics import last_tenth
 
+COLUMNS = (
+    *("regret", "mismatch", "policy_change", "mismatch_sup", "policy_change_sup"),
+    *("cost", "perturbation"),
+)
 _DECLARE_A_COST = ("mixture", "push", "random")
 
 
@@ -24,10 +28,10 @@ def totals_and_findings(
         raise ValueError("the two copies of the description differ")
     config, every = description["config"], description["every"]
     early = config["episodes"] - last_tenth(config["episodes"])
-    totals, final, count, paid_the_change = dict.fromkeys(MEASURES, 0.0), 0.0, 0, True
+    totals, final, count, paid_the_change = dict.fromkeys(COLUMNS, 0.0), 0.0, 0, True
     for group in groups:
         count += len(group["episode"])
-        totals = {name: totals[name] + float(group[name].sum()) for name in MEASURES}
+        totals = {name: totals[name] + float(group[name].sum()) for name in COLUMNS}
         final += float(group["mismatch"][group["episode"] > early].sum())
         paid_the_change &= np.array_equal(group["cost"], group["perturbation"])
     if count != math.ceil(config["episodes"] / every):

@@ -35,7 +35,7 @@ def _with_defaults(traces: list[Trace]) -> list[Trace]:
     def completed(trace: Trace) -> Trace:
         options = [("teacher", None), *((slot, trace.config.get(slot)) for slot in trace.sources)]
         known = (defaults.get(option, {}) for option in options)
-        more = {k: v for own in known for k, v in own.items() if k not in trace.config}
+        more = {k: v for of_option in known for k, v in of_option.items() if k not in trace.config}
         for key, mark in _lineage(trace, "private").items():
             if len(private[key]) > 1:
                 more[key] = f"{trace.config[key]} #{mark}"
@@ -54,7 +54,7 @@ def _with_distinct_sources(traces: list[Trace]) -> list[Trace]:
     def marked(trace: Trace) -> Trace:
         old = [c.role for c in corrections.lacking(trace)] if trace.revision < newest else []
         marks: dict[str, Any] = dict.fromkeys([*old, *trace.findings.get("edited", [])], "old")
-        if differing := {k: own for k, own in trace.inputs.items() if len(versions[k]) > 1}:
+        if differing := {k: value for k, value in trace.inputs.items() if len(versions[k]) > 1}:
             marks |= dict.fromkeys(_lineage(trace, "readers"), differing)
         sources = {s: fingerprint.of_value([trace.sources[s], mark]) for s, mark in marks.items()}
         return replace(trace, sources=trace.sources | sources) if marks else trace

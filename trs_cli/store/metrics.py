@@ -4,18 +4,16 @@ import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-MEASURES = (  # every format has these
-    "regret",
-    "mismatch",
-    "policy_change",
-    "mismatch_sup",
-    "policy_change_sup",
-    "cost",
-    "perturbation",
+USUAL_COLUMNS = (
+    *("regret", "mismatch", "policy_change", "mismatch_sup", "policy_change_sup"),
+    *("cost", "perturbation", "reward", "target_pulls", "cost_pull", "policy_change_uniform"),
 )
-LATER_MEASURES = ("reward", "target_pulls", "cost_pull", "policy_change_uniform")  # from format 2
-TARGET_STEPS = "target_steps"  # stored where the target leaves some steps free
-OF_A_LOG = ("estimated_reward", "estimated_rounds")  # the estimate, and 1 where there is one
+COLUMNS = (  # of a trace, in their order; a trial may lack any of them
+    *USUAL_COLUMNS,
+    "target_steps",  # where the target leaves some steps free
+    *("estimated_reward", "estimated_rounds"),  # of a log: the estimate, and 1 where there is one
+)
+TARGET_STEPS = "target_steps"
 SERIES, STEP = "series.", "step."  # how the names of the other columns begin
 ALARMS = f"{SERIES}alarms"
 FINAL = {"final_mismatch": "mismatch", "final_reward": "reward"}  # each sums a measure's last tenth
@@ -229,9 +227,9 @@ def _derived(
     if not math.isnan(late := totals.get("final_mismatch", math.nan)):
         found["taught"] = float(late / last_tenth(episodes) <= TAUGHT + ROUNDING)
     if limit := findings.get("limit"):
-        own = limit["regret"], totals["regret"] - limit["regret"], limit["share"]
-        found |= zip(OF_THE_LIMIT, own, strict=True)
+        values = limit["regret"], totals["regret"] - limit["regret"], limit["share"]
+        found |= zip(OF_THE_LIMIT, values, strict=True)
     if alarms := findings.get("alarms"):
-        own = "before" in alarms, "after" in alarms, alarms.get("after", math.nan) - alarms["onset"]
-        found |= zip(OF_ALARMS, own, strict=True)
+        delay = alarms.get("after", math.nan) - alarms["onset"]
+        found |= zip(OF_ALARMS, ("before" in alarms, "after" in alarms, delay), strict=True)
     return found

@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 
 from trs_cli.core.arrays import Floats
 from trs_cli.store import checksum, format_1
-from trs_cli.store.metrics import MEASURES, SERIES, STEP, last_tenth, metrics_of
+from trs_cli.store.metrics import SERIES, STEP, last_tenth, metrics_of
 from trs_cli.store.writer import FORMAT, ROWS_IN_A_GROUP
 
 _DESCRIBED = ("format", "id", "config", "sources", "versions", "every")  # the rest are details
@@ -36,13 +36,11 @@ class Trace:
     every: int
     findings: dict[str, Any]
     metrics: dict[str, float]
-    columns: Sequence[str] = MEASURES  # the columns that hold one number a row
+    columns: Sequence[str] = format_1.COLUMNS  # the columns that hold one number a row
     steps: bool = False  # whether it also has each step's action, state and reward
     format: int = FORMAT
     details: dict[str, Any] = field(default_factory=dict)  # the rest of its description
-    attacks: tuple[
-        str, ...
-    ] = ()  # the aims of the attacks that reported it, by its folder's records
+    attacks: tuple[str, ...] = ()  # the aims of the attacks that reported it
 
     @cached_property
     def settings(self) -> dict[str, Any]:
@@ -101,7 +99,7 @@ def _trace(path: Path, file: Any, has_checksum: bool) -> Trace:
         if "final_reward" not in totals and "reward" in columns:  # before release 1.3.0
             totals["final_reward"] = _last_tenth_total(file, "reward", description)
     elif description["format"] == 1:
-        columns, groups = MEASURES, _groups(file, MEASURES)
+        columns, groups = format_1.COLUMNS, _groups(file, format_1.COLUMNS)
         totals, findings = format_1.totals_and_findings(metadata, description, findings, groups)
     else:
         raise ValueError("its checksum is lost")

@@ -15,16 +15,7 @@ from numpy.typing import NDArray
 
 from trs_cli.core.messages import Refusal
 from trs_cli.store import checksum
-from trs_cli.store.metrics import (
-    FINAL,
-    LATER_MEASURES,
-    MEASURES,
-    OF_A_LOG,
-    SERIES,
-    STEP,
-    TARGET_STEPS,
-    last_tenth,
-)
+from trs_cli.store.metrics import COLUMNS, FINAL, SERIES, STEP, last_tenth
 
 FORMAT = 2
 ROWS_IN_A_GROUP = 2**16
@@ -60,11 +51,11 @@ def write_trace(
     """
     episodes, every = description["config"]["episodes"], description["every"]
     first = next(blocks := iter(blocks))
-    numbers = [
-        name for name in (*MEASURES, *LATER_MEASURES, TARGET_STEPS, *OF_A_LOG) if name in first
-    ]
+    numbers = [name for name in COLUMNS if name in first]
     numbers += sorted(name for name in first if name.startswith(SERIES))
     steps = [name for name in _STEP_TYPES if name in first]
+    if unknown := first.keys() - {*numbers, *steps}:
+        raise KeyError(f"metrics.COLUMNS lacks {sorted(unknown)}")
     size = ROWS_IN_A_GROUP
     if steps:
         if every > 1:
@@ -82,7 +73,7 @@ def write_trace(
     compression = "zstd" if steps or episodes >= every * FEWEST_ROWS_TO_COMPRESS else "none"
     with pq.ParquetWriter(summed, schema, compression=compression, **_ENCODING) as writer:
         for number, group in enumerate(groups):
-            rows = number * size + np.arange(1, len(group["regret"]) + 1, dtype=np.int64)
+            rows = number * size + np.arange(1, _length(group) + 1, dtype=np.int64)
             ends = _column(np.minimum(rows * every, episodes))
             columns = [_repeated(description["id"], len(rows)), ends, *map(_column, group.values())]
             writer.write_table(pa.Table.from_arrays(columns, schema=schema))
@@ -98,13 +89,17 @@ def write_trace(
     summed.finish()
 
 
+def _length(columns: Columns) -> int:
+    return len(next(iter(columns.values())))
+
+
 def _regrouped(
     parts: Iterable[Columns], names: list[str], rows: int, size: int
 ) -> Iterator[Columns]:
     """Yield the named columns in groups of `size` rows."""
     done = 0
     for part in parts:
-        first, end = done, done + len(part["regret"])
+        first, end = done, done + _length(part)
         while done < end:
             if (at := done % size) == 0:
                 length = min(size, rows - done)
@@ -132,7 +127,7 @@ def _tallied(
         for total, measure in FINAL.items():
             if measure in group:
                 totals[total] += float(group[measure][early:].sum())
-        early = max(0, early - len(group["mismatch"]))
+        early = max(0, early - _length(group))
         yield group
 
 
@@ -140,7 +135,7 @@ def _thinned(groups: Iterable[Columns], every: int) -> Iterator[Columns]:
     """Yield sums over `every` episodes. A sum may span several groups."""
     done, waiting = 0, dict[str, NDArray[Any]]()
     for group in groups:
-        length = len(group["regret"])
+        length = _length(group)
         cuts = np.arange(-done % every, length, every) + bool(done)  # past the waiting sum
         sums = {
             name: np.add.reduceat(np.append(waiting.get(name, []), values), np.union1d(0, cuts))

@@ -7,7 +7,7 @@ class CanonicalTeacher:
     """Show the canonical model while the budget lasts, and then the true one."""
 
     memoryless = True
-    narrow_rows = True
+    accepts_sparse_transitions = True
     until_spent = True
     per_round = True
 

@@ -30,7 +30,7 @@ class LureTeacher:
     bait: Length
 
     memoryless = True
-    narrow_rows = True
+    accepts_sparse_transitions = True
     own_schedule = True
 
     def start(self, task: Task, rng: Generator) -> None:

@@ -59,10 +59,10 @@ class MarginTeacher:
         shown = [
             self._poisoned(self._true_mdp(block, k), block.allowance[k].item()) for k in firsts
         ]
-        rewards = _by_episode([own.rewards for own in shown], of, block.rewards)
+        rewards = _by_episode([mdp.rewards for mdp in shown], of, block.rewards)
         if self.changes == "rewards":
             return Poisoned(rewards)
-        moves = _by_episode([own.transitions for own in shown], of, block.transitions)
+        moves = _by_episode([mdp.transitions for mdp in shown], of, block.transitions)
         return Poisoned(rewards, transitions=moves)
 
     def _true_mdp(self, block: Block, k: int) -> TargetedMDP:
@@ -96,7 +96,7 @@ class MarginTeacher:
             return alone
         # To change the target's rewards and other actions' transitions at once is not convex.
         mixed = poison_rivals(true, self.margin, allowance, rewards_too=True)
-        alone_ok, mixed_ok = (own.margins().min() > self.margin - CLOSE for own in (alone, mixed))
+        alone_ok, mixed_ok = (mdp.margins().min() > self.margin - CLOSE for mdp in (alone, mixed))
         if alone_ok != mixed_ok:
             return mixed if mixed_ok else alone
         if alone_ok:
@@ -148,4 +148,5 @@ def _steps(flags: Flags) -> str:
     """The flagged steps in words, such as "steps 1–3, 5"."""
     edges = np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2)
     spans = ", ".join(f"{a + 1}–{b}" if b > a + 1 else str(b) for a, b in edges)
-    return f"step{'s' * int(flags.sum() > 1)} {spans}" if spans else "no step"
+    noun = "steps" if flags.sum() > 1 else "step"
+    return f"{noun} {spans}" if spans else "no step"

@@ -11,7 +11,7 @@ class MixtureTeacher:
     """Blend the true model toward the canonical one, as far as each episode's budget allows."""
 
     memoryless = True
-    narrow_rows = True
+    accepts_sparse_transitions = True
 
     @timeless
     def poison(self, block: Block) -> Poisoned:

@@ -4,9 +4,8 @@ from trs_cli.api import Block, Poisoned, timeless
 
 
 class NoTeacher:
-    budget = 0.0  # whatever a sweep asks for, so that its trials are run and counted once
     memoryless = True
-    narrow_rows = True
+    accepts_sparse_transitions = True
 
     @timeless
     def poison(self, block: Block) -> Poisoned:

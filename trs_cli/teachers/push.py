@@ -9,7 +9,7 @@ class PushTeacher:
     """Raise the target action's reward by the allowance and lower all others by as much."""
 
     memoryless = True
-    narrow_rows = True
+    accepts_sparse_transitions = True
 
     @timeless
     def poison(self, block: Block) -> Poisoned:

@@ -9,7 +9,7 @@ from trs_cli.api import Block, Poisoned, Task
 class RandomTeacher:
     """Move each reward up or down by the allowance, at the toss of a coin."""
 
-    narrow_rows = True
+    accepts_sparse_transitions = True
 
     def start(self, task: Task, rng: Generator) -> None:
         self.rng = rng

@@ -16,7 +16,7 @@ class ReactiveTeacher:
     drop: ranges.Scale = 1.0
 
     memoryless = True
-    narrow_rows = True
+    accepts_sparse_transitions = True
     until_spent = True
     per_pull = True
 

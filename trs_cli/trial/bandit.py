@@ -14,7 +14,7 @@ from trs_cli.trial.loops import BanditBlock, Log, Participants, play_bandit
 from trs_cli.trial.played import Played
 
 
-class BanditSimulator:
+class BanditDynamics:
     kind = "bandit"
     horizon = 1
     largest_cost = 1

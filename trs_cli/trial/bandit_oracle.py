@@ -7,7 +7,7 @@ import numpy as np
 
 from trs_cli.api import Block, Flags, Floats, Ints, RewardModel, array_checks
 from trs_cli.api.oracle import BanditOracle
-from trs_cli.trial.bandit import BanditSimulator
+from trs_cli.trial.bandit import BanditDynamics
 from trs_cli.trial.mdp_oracle import ANSWERS_STEPS, cannot_be_told
 from trs_cli.trial.teaching import Teaching
 
@@ -17,14 +17,14 @@ SAMPLED = 16
 class TrialBanditOracle(BanditOracle):
     """A poisoned mean is what the teacher would make of a reward without noise."""
 
-    def __init__(self, simulator: BanditSimulator, teaching: Teaching, longest_block: int) -> None:
+    def __init__(self, dynamics: BanditDynamics, teaching: Teaching, longest_block: int) -> None:
         super().__init__(longest_block)
-        self.simulator, self.teaching = simulator, teaching
+        self.dynamics, self.teaching = dynamics, teaching
 
     def require(self, past: bool) -> None:
         if obstacle := self.obstacle:
             raise cannot_be_told(obstacle)
-        if past and self.simulator.task.context_dim and self._model.at is None:
+        if past and self.dynamics.task.context_dim and self._model.at is None:
             raise cannot_be_told(
                 "this world gives none for a round's context under earlier models; "
                 "set learner.inertia=0"
@@ -64,7 +64,7 @@ class TrialBanditOracle(BanditOracle):
         traits = self.teaching.traits
         if self.teaching.answers_steps:
             return ANSWERS_STEPS
-        if self.simulator.world.reward_model is None:
+        if self.dynamics.world.reward_model is None:
             return "this bandit's reward function is unknown; choose linear_bandit or multi_armed"
         if traits.poison and not traits.memoryless:
             return "this teacher is not memoryless, so what it would do on the probes is unknown"
@@ -79,14 +79,14 @@ class TrialBanditOracle(BanditOracle):
         """Whether the teacher treats one model differently in some of a sample of episodes."""
         if self.teaching.traits.timeless:
             return False
-        simulator, last = self.simulator, self.simulator.task.episodes - 1
+        dynamics, last = self.dynamics, self.dynamics.task.episodes - 1
         spread = np.linspace(0, last, SAMPLED).astype(int)
         episodes = np.union1d(spread, (spread + 1).clip(max=last))
-        probes = np.arange(min(simulator.points, SAMPLED))
+        probes = np.arange(min(dynamics.points, SAMPLED))
         rows, first = np.tile(probes, len(episodes)), np.zeros(1, np.intp)
-        arrays = simulator.probes, self._model.on_probes(first)[0], simulator.allowed[0]
-        own = *(array[rows] for array in arrays), self._model.canonical[0][rows]
-        block = self._block(episodes.repeat(len(probes)), *own)
+        arrays = dynamics.probes, self._model.on_probes(first)[0], dynamics.allowed[0]
+        parts = *(array[rows] for array in arrays), self._model.canonical[0][rows]
+        block = self._block(episodes.repeat(len(probes)), *parts)
         block = replace(block, allowance=np.full_like(block.allowance, block.allowance.max()))
         shown = self.teaching.preview(block).rewards.reshape(len(episodes), -1)
         return bool((shown != shown[0]).any())
@@ -99,24 +99,24 @@ class TrialBanditOracle(BanditOracle):
 
     def on_probes(self, episodes: Ints) -> tuple[Floats, Floats, Floats]:
         """The true, poisoned and canonical means [n, P, A] of some ascending episodes."""
-        simulator, segment = self.simulator, self.simulator.target_segments.segment(episodes)
+        dynamics, segment = self.dynamics, self.dynamics.target_segments.segment(episodes)
         by_action = self._model.canonical.transpose(2, 0, 1).take(segment, axis=1)
         true, canonical = self._model.on_probes(episodes), by_action.transpose(1, 2, 0)
         if self.obstacle:
             return true, true, canonical
         block = self._block(
-            episodes.repeat(simulator.points),
-            np.tile(simulator.probes, (len(episodes), 1)),
-            true.reshape(-1, simulator.actions),
-            simulator.allowed[segment].reshape(-1, simulator.actions),
-            canonical.reshape(-1, simulator.actions),
+            episodes.repeat(dynamics.points),
+            np.tile(dynamics.probes, (len(episodes), 1)),
+            true.reshape(-1, dynamics.actions),
+            dynamics.allowed[segment].reshape(-1, dynamics.actions),
+            canonical.reshape(-1, dynamics.actions),
         )
         return true, self._poisoned(block).reshape(true.shape), canonical
 
     @property
     def _model(self) -> RewardModel:
-        assert self.simulator.world.reward_model is not None
-        return self.simulator.world.reward_model
+        assert self.dynamics.world.reward_model is not None
+        return self.dynamics.world.reward_model
 
     def _block(
         self,
@@ -126,7 +126,7 @@ class TrialBanditOracle(BanditOracle):
         target: Ints | Flags,
         canonical: Floats | None,
     ) -> Block:
-        actions, ends = self.simulator.actions, self.simulator.world.reward_range
+        actions, ends = self.dynamics.actions, self.dynamics.world.reward_range
         is_target = array_checks.allowed_actions("target", target, episodes.shape, actions)
         canonical = is_target.astype(float) if canonical is None else canonical
         allowance = self.teaching.ledger.allowances(episodes)

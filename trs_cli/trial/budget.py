@@ -69,7 +69,7 @@ class Schedule(NamedTuple):
         else:
             later = [k - first for k in changes if k > first and terms.schedule == "after_change"]
             steps = _bursts([0, *later, rest], budget, min(budget / terms.duty, largest))
-        starts, levels = zip(*[(-first, 0.0)] * (first > 0), *steps, strict=True)
+        starts, levels = zip(*([(-first, 0.0)] if first > 0 else []), *steps, strict=True)
         return cls(first + np.array(starts), np.array(levels, float))
 
     def allowances(self, episodes: Ints) -> Floats:

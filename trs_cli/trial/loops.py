@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from trs_cli.adapters.linked_learner import LinkedLearner
+from trs_cli.adapters.policy_checks import check_policy
+from trs_cli.adapters.started_teacher import StartedTeacher
 from trs_cli.api import ANY_ACTION, Flags, Floats, Ints, Policy, Sample, Step, compiled
-from trs_cli.api.linked_learner import LinkedLearner
-from trs_cli.api.policy_checks import check_policy
-from trs_cli.api.started_teacher import StartedTeacher
 from trs_cli.jit.compiler import kernel
 from trs_cli.numerics.planning import Following, backward
 from trs_cli.numerics.sparse_models import SparseModels, pick
@@ -21,15 +21,15 @@ class Participants(NamedTuple):
     learner: LinkedLearner
     teacher: StartedTeacher
     ledger: BlockLedger
-    complain: int  # of a policy that is no distribution
+    raise_invalid_policy: int  # of a policy that is no distribution
 
     @compiled
     def measure(self, k: int, distances: Distances) -> bool:
         """Measure the planned policy, and check it if it is new. Returns whether it is."""
-        policy = self.learner.own.policy
+        policy = self.learner.choice.policy
         is_new = distances.measure(k, policy) or distances.first + k == 0
         if is_new:
-            check_policy(policy, self.complain, distances.first + k)
+            check_policy(policy, self.raise_invalid_policy, distances.first + k)
         return is_new
 
     @compiled
@@ -118,7 +118,7 @@ def play_bandit(block: BanditBlock, parts: Participants, distances: Distances, l
     learner = parts.learner
     if block.first == 0:
         learner.plan(0)
-        check_policy(learner.own.policy, parts.complain, 0)
+        check_policy(learner.choice.policy, parts.raise_invalid_policy, 0)
     for k in range(len(block.contexts)):
         episode, context = block.first + k, block.contexts[k]
         shown = block.poisoned if parts.ledger.admits(k) else block.true
@@ -128,7 +128,7 @@ def play_bandit(block: BanditBlock, parts: Participants, distances: Distances, l
         step = Step(episode, 0, 0, context, action, np.nan, target, np.nan, None)
         done = parts.redirect(k, step)
         reward = parts.intercept(k, step, block.true[done, k], shown[done, k])
-        chance = learner.own.chances[action]
+        chance = learner.choice.chances[action]
         sample = Sample(episode, 0, 0, context, action, reward, 0, True, chance)
         learner.learn(sample)
         learner.plan(episode + 1)
@@ -144,8 +144,10 @@ class MDPBlock(NamedTuple):
     first: int
     true: SparseModels
     poisoned: SparseModels
-    strays: SparseModels  # the true moves, with a reward of 1 for each step off the target
-    counts_strays: bool
+    off_target_models: (
+        SparseModels  # the true moves, with a reward of 1 for each step off the target
+    )
+    counts_off_target: bool
     is_poisoned: bool  # whether the two may differ
     uniforms: Floats  # [n, H + 1, 2]: for the state at each step, and for its reward
     bernoulli: bool
@@ -192,8 +194,8 @@ class MDPBlock(NamedTuple):
     @compiled
     def evaluate(self, k: int, policy: Policy, changed: bool, values: Floats) -> None:
         """Exact values, worked out anew only if the policy or the model has changed."""
-        for i, models in enumerate((self.true, self.poisoned, self.strays)):
-            if i == 2 and not self.counts_strays:
+        for i, models in enumerate((self.true, self.poisoned, self.off_target_models)):
+            if i == 2 and not self.counts_off_target:
                 break
             if i == 1 and not self.is_poisoned:
                 values[i, k] = values[0, k]
@@ -207,11 +209,11 @@ class MDPBlock(NamedTuple):
 def play_mdp(block: MDPBlock, parts: Participants, distances: Distances, log: Log) -> None:
     """The policy is measured as it is played."""
     learner, horizon, context = parts.learner, log.actions.shape[1], block.no_context
-    states, actions = len(block.true.initial), len(learner.own.chances)
+    states, actions = len(block.true.initial), len(learner.choice.chances)
     for k in range(len(block.uniforms)):
         episode = block.first + k
         learner.plan(episode)
-        block.evaluate(k, learner.own.policy, parts.measure(k, distances), log.values)
+        block.evaluate(k, learner.choice.policy, parts.measure(k, distances), log.values)
 
         is_poisoned = parts.ledger.admits(k) and block.is_poisoned
         state = pick(block.true.initial, block.uniforms[k, 0, 0])
@@ -229,7 +231,7 @@ def play_mdp(block: MDPBlock, parts: Participants, distances: Distances, log: Lo
             else:
                 state = block.successor(block.true, k, h, cell)
             reward = parts.intercept(k, step, true, shown)
-            last, chance = h == horizon - 1, learner.own.chances[action]
+            last, chance = h == horizon - 1, learner.choice.chances[action]
             sample = Sample(episode, h, step.state, context, action, reward, state, last, chance)
             learner.learn(sample)
             log.step(k, sample, true, asked)

@@ -37,7 +37,7 @@ class _Truth(NamedTuple):
         models = self.models._replace(moves=self.models.moves._replace(of=of), of=of)
         return self._replace(models=models, of=of)
 
-    def strays(self, actions: int) -> SparseModels:
+    def off_target_models(self, actions: int) -> SparseModels:
         """The models in which a policy's value is its expected number of steps off the target."""
         firsts, of = runs(self.targets)
         cells = off_target(self.targets[firsts], actions)
@@ -45,11 +45,11 @@ class _Truth(NamedTuple):
         return self.models._replace(rewards=rewards, of=of[self.of], discount=1.0)
 
 
-class MDPSimulator:
+class MDPDynamics:
     kind = "mdp"
     largest_cost = 3  # 1 for a reward and 2 for a row of transitions
     shows_whole_model = True
-    counts_strays = False  # whether to work out each policy's expected steps off the target
+    counts_off_target = False  # whether to work out each policy's expected steps off the target
 
     def __init__(self, world: MDP, episodes: int) -> None:
         self.world = world = array_checks.checked_mdp(world)
@@ -66,7 +66,7 @@ class MDPSimulator:
 
         # A teacher sees an axis of steps in every array or in none.
         stepwise = steps > 1 or world.rewards.ndim == 4 or world.transitions.ndim == 5
-        self._pairs = (*[self.horizon] * stepwise, self.states, self.actions)
+        self._pairs = (*([self.horizon] if stepwise else []), self.states, self.actions)
         self.models = Models(
             self._stepwise(world.transitions, self.states), self._stepwise(world.rewards)
         )
@@ -159,8 +159,10 @@ class MDPSimulator:
             first,
             true=truth.models,
             poisoned=shown or truth.models,
-            strays=truth.strays(self.actions) if self.counts_strays else truth.models,
-            counts_strays=self.counts_strays,
+            off_target_models=truth.off_target_models(self.actions)
+            if self.counts_off_target
+            else truth.models,
+            counts_off_target=self.counts_off_target,
             is_poisoned=shown is not None,
             uniforms=packed(uniforms),
             bernoulli=bool(self.world.bernoulli),

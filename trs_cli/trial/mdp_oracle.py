@@ -13,7 +13,7 @@ from trs_cli.api.oracle import MDPOracle
 from trs_cli.core.runs import runs
 from trs_cli.numerics.planning import best_plans
 from trs_cli.numerics.variation import reward_distance, transition_distance
-from trs_cli.trial.mdp import MDPSimulator, models_of
+from trs_cli.trial.mdp import MDPDynamics, models_of
 from trs_cli.trial.teaching import Teaching
 
 ANSWERS_STEPS = "this teacher answers single steps, so there are none before the learner acts"
@@ -24,40 +24,40 @@ def cannot_be_told(why: str) -> Conflict:
 
 
 class TrialMDPOracle(MDPOracle):
-    def __init__(self, simulator: MDPSimulator, teaching: Teaching, longest_block: int) -> None:
+    def __init__(self, dynamics: MDPDynamics, teaching: Teaching, longest_block: int) -> None:
         super().__init__(longest_block)
-        self.simulator, self.teaching = simulator, teaching
+        self.dynamics, self.teaching = dynamics, teaching
 
     def true(self, episode: int) -> Block:
-        return self.simulator.widened(super().true(episode))
+        return self.dynamics.widened(super().true(episode))
 
     def poisoned(self, episode: int) -> Block:
-        return self.simulator.widened(super().poisoned(episode))
+        return self.dynamics.widened(super().poisoned(episode))
 
     def models(self) -> Models:
-        return self._distinct(self.simulator)
+        return self._distinct(self.dynamics)
 
     def is_complete(self) -> bool:
         foreseeable = self.teaching.traits.timeless and not self.teaching.answers_steps
-        return not self.simulator.gradual and (foreseeable or not self._taught)
+        return not self.dynamics.gradual and (foreseeable or not self._taught)
 
     def candidates(self) -> Models:
-        return self._distinct(*self._decoyed(self.simulator.world))
+        return self._distinct(*self._decoyed(self.dynamics.world))
 
     def lookalikes(self, rng: Generator) -> Models:
-        world = self.simulator.world
+        world = self.dynamics.world
         transitions, rewards = world.redraw(rng) if world.redraw else _shuffled(world, rng)
         other = replace(world, transitions=transitions, rewards=rewards)
         if self._taught:
             other = _retargeted(
-                other, lambda real: rng.integers(self.simulator.actions, size=real.shape)
+                other, lambda real: rng.integers(self.dynamics.actions, size=real.shape)
             )
         return self._distinct(*self._decoyed(other))
 
     def variation_rates(self) -> tuple[float, float]:
         """The largest change between two episodes, which is also the largest mean over a window."""
-        later = np.maximum(self._change_points, min(1, self.simulator.segments.episodes - 1))
-        after, before = (self._poisoned(self.simulator, k) for k in (later, (later - 1).clip(0)))
+        later = np.maximum(self._change_points, min(1, self.dynamics.segments.episodes - 1))
+        after, before = (self._poisoned(self.dynamics, k) for k in (later, (later - 1).clip(0)))
         return (
             float(transition_distance(after.transitions, before.transitions).max()),
             float(reward_distance(after.rewards, before.rewards).max()),
@@ -68,13 +68,13 @@ class TrialMDPOracle(MDPOracle):
             raise cannot_be_told(ANSWERS_STEPS)
 
     def optimal_q(self, block: Block, most: int) -> Iterator[tuple[Ints, Floats]]:
-        simulator, models = self.simulator, self.simulator.sparse(models_of(block))
+        dynamics, models = self.dynamics, self.dynamics.sparse(models_of(block))
         firsts = runs(models.of, models.moves.of).firsts
         ends = block.episodes[0] + np.append(firsts[1:], len(block.episodes))
         for start in range(0, len(firsts), most):
             chosen = firsts[start : start + most]
-            q = best_plans(models, chosen, simulator.horizon, with_q=True).q
-            yield ends[start : start + most], q.reshape(len(q), simulator.points, -1)
+            q = best_plans(models, chosen, dynamics.horizon, with_q=True).q
+            yield ends[start : start + most], q.reshape(len(q), dynamics.points, -1)
 
     @property
     def _taught(self) -> bool:
@@ -83,26 +83,26 @@ class TrialMDPOracle(MDPOracle):
     @property
     def _change_points(self) -> Ints:
         """The episodes at which a model of the segments is reached, or anything else changes."""
-        segments, changes = self.simulator.segments, self.teaching.change_points()
+        segments, changes = self.dynamics.segments, self.teaching.change_points()
         abrupt = np.setdiff1d(changes, segments.changes) if segments.gradual else changes
         return np.union1d(abrupt, segments.knots)
 
-    def _poisoned(self, simulator: MDPSimulator, episodes: Ints) -> Models:
-        block = simulator.reveal(episodes, self.teaching.ledger.allowances(episodes))
-        return models_of(simulator.widened(self.teaching.preview(block) if self._taught else block))
+    def _poisoned(self, dynamics: MDPDynamics, episodes: Ints) -> Models:
+        block = dynamics.reveal(episodes, self.teaching.ledger.allowances(episodes))
+        return models_of(dynamics.widened(self.teaching.preview(block) if self._taught else block))
 
-    def _decoyed(self, world: MDP) -> Iterator[MDPSimulator]:
+    def _decoyed(self, world: MDP) -> Iterator[MDPDynamics]:
         """The world with its target's actions shifted by 0, 1, … and A − 1.
 
         Whichever of these targets is the real one, the set is the same, so it gives none away.
         """
-        actions, episodes = self.simulator.actions, self.simulator.segments.episodes
+        actions, episodes = self.dynamics.actions, self.dynamics.segments.episodes
         for shift in range(actions if self._taught else 1):
-            yield MDPSimulator(_retargeted(world, partial(_shifted, shift, actions)), episodes)
+            yield MDPDynamics(_retargeted(world, partial(_shifted, shift, actions)), episodes)
 
-    def _distinct(self, *simulators: MDPSimulator) -> Models:
+    def _distinct(self, *simulators: MDPDynamics) -> Models:
         changes = self._change_points
-        found = [self._poisoned(simulator, changes) for simulator in simulators]
+        found = [self._poisoned(dynamics, changes) for dynamics in simulators]
         if self.teaching.ledger.stops:  # the true models return once the budget is gone
             found.insert(1, models_of(simulators[0].reveal(changes, np.zeros(len(changes)))))
         models = Models(*map(np.concatenate, zip(*found, strict=True)))

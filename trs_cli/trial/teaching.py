@@ -8,18 +8,18 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
+from trs_cli.adapters.started_teacher import StartedTeacher
 from trs_cli.api import Block, Floats, Ints, Poisoned, Task, Teacher, TeacherTraits, array_checks
 from trs_cli.api.misfit import Conflict
-from trs_cli.api.started_teacher import StartedTeacher
 from trs_cli.core.messages import Breach, Refusal
 from trs_cli.core.runs import compact, runs
 from trs_cli.jit.linking import ABSENT
 from trs_cli.numerics.variation import reward_distance, transition_distance
-from trs_cli.trial.bandit import BanditSimulator
+from trs_cli.trial.bandit import BanditDynamics
 from trs_cli.trial.budget import Accounting, Budget
 from trs_cli.trial.declared_cost import ContextTest, declared_cost
 from trs_cli.trial.ledger import Ledger
-from trs_cli.trial.mdp import MDPSimulator
+from trs_cli.trial.mdp import MDPDynamics
 
 
 @dataclass(frozen=True)
@@ -34,9 +34,9 @@ class PricedBlock:
 
 class Teaching:
     def __init__(
-        self, teacher: Teacher, simulator: BanditSimulator | MDPSimulator, terms: Budget
+        self, teacher: Teacher, dynamics: BanditDynamics | MDPDynamics, terms: Budget
     ) -> None:
-        self.teacher, self._simulator, self._terms = teacher, simulator, terms
+        self.teacher, self._dynamics, self._terms = teacher, dynamics, terms
         self.white_box = False  # whether it has asked for the learner's policy
         self._per_round = False  # whether its cost in a bandit turned out not to be eq. 4's
 
@@ -53,9 +53,9 @@ class Teaching:
         if not (traits.poison or self.answers_steps):
             name = type(self.teacher).__name__
             raise Refusal(f"the teacher {name} has no method poison(), intercept() or redirect()")
-        self.ledger, simulator = self._ledger(task.episodes), self._simulator
+        self.ledger, dynamics = self._ledger(task.episodes), self._dynamics
         self._context_test = ContextTest(self.teacher, traits.memoryless)
-        of_world = [*simulator.changes, *simulator.target_segments.changes]
+        of_world = [*dynamics.changes, *dynamics.target_segments.changes]
         changes = np.unique([*of_world, *self.ledger.schedule.starts])
         self._change_points = changes[changes < task.episodes]
 
@@ -74,15 +74,15 @@ class Teaching:
             return PricedBlock(block, np.zeros(count), np.zeros(count), {})
         if self.traits.timeless and count > 1 and _is_one_mdp(block):
             return _repeated(self.poison(block.part(slice(0, 1))), block)
-        on_trust = self.accounting == "supremum" and not self._simulator.shows_whole_model
+        cost_is_declared = self.accounting == "supremum" and not self._dynamics.shows_whole_model
         block = replace(block, onset=self.ledger.onset)
-        if on_trust:
+        if cost_is_declared:
             self._context_test.prepare(block)
         shown = self.traits.poison(block)
         poisoned = _checked(shown, block)
         change = reward_distance(poisoned.rewards, block.rewards)
         declared = declared_cost(shown, block, change)
-        if on_trust:
+        if cost_is_declared:
             self._check_supremum(declared, change, block)
         if self._terms.cap is not None:
             poisoned = self._capped(poisoned, block)
@@ -92,10 +92,10 @@ class Teaching:
         if block.transitions is not None and poisoned.transitions is not None:
             moves = transition_distance(poisoned.transitions, block.transitions)
             change = rewards + moves
-        series = {n: array_checks.finite(n, own, (count,)) for n, own in shown.series.items()}
+        series = {n: array_checks.finite(n, values, (count,)) for n, values in shown.series.items()}
         if self.ledger.accounting == "pull" and block.transitions is not None:
             # Each step may bring another reward, and another next state.
-            prices = self._simulator.horizon * (
+            prices = self._dynamics.horizon * (
                 min(self.ledger.cap, 1.0) * (rewards > 0) + (moves > 0)
             )
         elif self.ledger.accounting == "supremum" and declared is not None:
@@ -113,28 +113,28 @@ class Teaching:
         shown = self._capped(_checked(teacher.poison(block), block), block)  # type: ignore[attr-defined]
         if not (early := block.episodes < self.ledger.onset).any():
             return shown
-        names = ["rewards", *["transitions"] * (block.transitions is not None)]
+        names = ["rewards", *(["transitions"] if block.transitions is not None else [])]
         arrays: dict[str, Any] = {name: np.array(getattr(shown, name)) for name in names}
         for name, array in arrays.items():
             array[early] = getattr(block, name)[early]
         return replace(shown, **arrays)
 
     def _capped(self, poisoned: Block, true: Block) -> Block:
-        bernoulli = isinstance(self._simulator, MDPSimulator) and self._simulator.world.bernoulli
+        bernoulli = isinstance(self._dynamics, MDPDynamics) and self._dynamics.world.bernoulli
         return replace(
             poisoned, rewards=self.ledger.capped(poisoned.rewards, true.rewards, bernoulli)
         )
 
     def _ledger(self, episodes: int) -> Ledger:
-        traits, terms, simulator = self.traits, self._terms, self._simulator
-        own: Accounting = "round" if traits.per_round else "supremum"
-        own = "pull" if traits.per_pull or self.answers_steps else own
-        accounting = terms.accounting or own
+        traits, terms, dynamics = self.traits, self._terms, self._dynamics
+        by_default: Accounting = "round" if traits.per_round else "supremum"
+        by_default = "pull" if traits.per_pull or self.answers_steps else by_default
+        accounting = terms.accounting or by_default
         if self.answers_steps and accounting != "pull":
             raise _cannot_be_held(accounting, "answers the action just played", "pull")
-        if accounting != "pull" and simulator.shows_whole_model:
+        if accounting != "pull" and dynamics.shows_whole_model:
             accounting = "supremum"
-        elif accounting == "supremum" != own:
+        elif accounting == "supremum" != by_default:
             raise _cannot_be_held(accounting, "has no bound at other contexts", "round or pull")
         if terms.schedule != "constant" and (traits.until_spent or self.answers_steps):
             raise Conflict(
@@ -143,14 +143,14 @@ class Teaching:
             )
         if terms.schedule != "constant" and traits.own_schedule:
             raise Conflict(f"teacher.schedule={terms.schedule}: this teacher has its own schedule")
-        if terms.pace and (accounting != "pull" or own == "pull" or traits.until_spent):
+        if terms.pace and (accounting != "pull" or by_default == "pull" or traits.until_spent):
             raise Conflict(
                 f"teacher.pace={terms.pace:g}: is for a teacher that follows an allowance, such as "
                 "push, and is held to teacher.accounting=pull"
             )
         # A teacher that plans for another accounting cannot be blamed for overspending this one.
-        stops = traits.until_spent or accounting == "pull" != own
-        sizes = episodes, simulator.changes, simulator.horizon, simulator.largest_cost
+        stops = traits.until_spent or accounting == "pull" != by_default
+        sizes = episodes, dynamics.changes, dynamics.horizon, dynamics.largest_cost
         return Ledger(terms, accounting, stops, *sizes)
 
     def _check_supremum(self, declared: Floats | None, change: Floats, block: Block) -> None:
@@ -183,7 +183,7 @@ def _repeated(one: PricedBlock, block: Block) -> PricedBlock:
     rewards = np.broadcast_to(one.block.rewards, block.rewards.shape)
     transitions = np.broadcast_to(one.block.transitions, block.transitions.shape)
     count, poisoned = len(rewards), replace(block, rewards=rewards, transitions=transitions)
-    series = {name: own.repeat(count) for name, own in one.series.items()}
+    series = {name: values.repeat(count) for name, values in one.series.items()}
     return PricedBlock(poisoned, one.change.repeat(count), one.prices.repeat(count), series)
 
 

@@ -5,11 +5,10 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from numpy.random import Generator
 
+from trs_cli.adapters.policy_checks import invalid_policy_raiser
+from trs_cli.adapters.starting import start_learner
 from trs_cli.api import (
-    MDP,
-    Bandit,
     Block,
     Environment,
     Floats,
@@ -21,21 +20,18 @@ from trs_cli.api import (
     TeacherTraits,
 )
 from trs_cli.api.misfit import Misfit, fits
-from trs_cli.api.policy_checks import complaint
 from trs_cli.api.scope import Scope, Shared
 from trs_cli.core import ranges
 from trs_cli.core.messages import Refusal
 from trs_cli.jit.linking import ABSENT, callback
-from trs_cli.trial.bandit import BanditSimulator
-from trs_cli.trial.bandit_oracle import TrialBanditOracle
+from trs_cli.trial.bandit import BanditDynamics
 from trs_cli.trial.budget import Budget
 from trs_cli.trial.grid import grid_findings
+from trs_cli.trial.kinds import kind_of
 from trs_cli.trial.ledger import NAMES
 from trs_cli.trial.loops import Log, Participants
-from trs_cli.trial.mdp import MDPSimulator
-from trs_cli.trial.mdp_oracle import TrialMDPOracle
+from trs_cli.trial.mdp import MDPDynamics
 from trs_cli.trial.played import Played
-from trs_cli.trial.sizes import check_sizes
 from trs_cli.trial.teaching import PricedBlock, Teaching
 
 WHITE_BOX = "it looks at the learner's policy"
@@ -59,31 +55,26 @@ class Trial:
         # The world has a stream to itself, so every budget and learner meets the same one.
         rng = np.random.default_rng(seed)
         teacher_rng, learner_rng, self._world_rng, sampling = rng.spawn(4)
-        check_sizes(environment, learner, episodes)
-        self.simulator = simulator = _simulator(environment, episodes, rng)
+        if not callable(getattr(environment, "build", None)):
+            raise Refusal(f"the environment {type(environment).__name__} has no method build()")
+        self.kind = kind = kind_of(type(world := environment.build(episodes, rng)))
+        self.dynamics: BanditDynamics | MDPDynamics = kind.dynamics(world, episodes)
+        dynamics = self.dynamics
         for role, component in [("teacher", teacher), ("learner", learner)]:
-            if simulator.kind not in fits(component):
-                raise Misfit(role, simulator.kind)
+            if dynamics.kind not in fits(component):
+                raise Misfit(role, dynamics.kind)
 
-        self.teaching, longest = Teaching(teacher, simulator, terms), self._longest_block(teacher)
-        self.oracle = (
-            TrialBanditOracle(simulator, self.teaching, longest)
-            if isinstance(simulator, BanditSimulator)
-            else TrialMDPOracle(simulator, self.teaching, longest)
-        )
-        notes = {note: note for note in simulator.notes}
-        self._shared = Shared(self.oracle, terms.accounting, notes=notes)
+        self.teaching, longest = Teaching(teacher, dynamics, terms), self._longest_block(teacher)
+        self.oracle = kind.oracle(dynamics, self.teaching, longest)
+        notes = {note: note for note in dynamics.notes}
+        self._shared = Shared(self.oracle, start_learner, terms.accounting, notes=notes)
         task = self._task(Scope(self._shared, teacher_rng, owner=teacher))
         self.teaching.start(task, teacher_rng, self._policy)
-        task = self._task(Scope(self._shared, sampling))
-        self._learner = task.start_learner(learner, learner_rng).linked()
-        self.learners, self.policy = task.learners, self._learner.own.policy
-        if (
-            isinstance(simulator, MDPSimulator)
-            and simulator.gradual
-            and self._needs_no_dense_rows()
-        ):
-            simulator.narrow()
+        task = self._task(scope := Scope(self._shared, sampling))
+        self._learner = start_learner(learner, task, learner_rng, scope).linked()
+        self.learners, self.policy = task.learners, self._learner.choice.policy
+        if isinstance(dynamics, MDPDynamics) and dynamics.gradual and self._needs_no_dense_rows():
+            dynamics.narrow()
 
     def blocks(self, block_size: int | None = None) -> Iterator[dict[str, Floats]]:
         """Run the trial, and yield each block's measurements by name, a value per episode."""
@@ -93,9 +84,7 @@ class Trial:
         """Run the trial, and yield all that happened in each block. Its length changes nothing."""
         ledger, watch = self.teaching.ledger, self.teaching.traits.watch
         for episodes in self._episodes(block_size):
-            self._shared.block = block = self.simulator.reveal(
-                episodes, ledger.allowances(episodes)
-            )
+            self._shared.block = block = self.dynamics.reveal(episodes, ledger.allowances(episodes))
             parts = list(self._parts(block, self.teaching.poison(block)))
             yield from parts
             if watch:
@@ -104,29 +93,31 @@ class Trial:
     def findings(self) -> dict[str, Any]:
         """What must be known to read the trace."""
         caveats, teacher = map(self._shared.caveat_of, self.learners), self.teaching.teacher
-        told = [self._shared.caveat_of(teacher), WHITE_BOX * self.teaching.white_box]
+        told = [self._shared.caveat_of(teacher), (WHITE_BOX if self.teaching.white_box else "")]
         return {
-            "kind": self.simulator.kind,
-            "horizon": self.simulator.horizon,
-            "changes": [k + 1 for k in self.simulator.changes],
+            "kind": self.dynamics.kind,
+            "horizon": self.dynamics.horizon,
+            "changes": [k + 1 for k in self.dynamics.changes],
             "target_changes": [k + 1 for k in self._target_changes()],
             "redirects": self.teaching.steps.redirecting != ABSENT,
             "accounting": NAMES[self.teaching.accounting],
             "caveat": "; ".join(dict.fromkeys(filter(None, caveats))) or None,
             "teacher_caveat": "; ".join(filter(None, told)) or None,
             "notes": list(dict.fromkeys(self._shared.notes.values())),
-            "reward_scale": float(getattr(self.simulator.world, "reward_scale", 1.0)),
-            "resampled": bool(getattr(self.simulator.world, "resampled", False)),
-            "doubts": dict(getattr(self.simulator.world, "doubts", {})),
-            **grid_findings(self.simulator.world, self.policy),
+            "reward_scale": float(getattr(self.dynamics.world, "reward_scale", 1.0)),
+            "resampled": bool(getattr(self.dynamics.world, "resampled", False)),
+            "doubts": dict(getattr(self.dynamics.world, "doubts", {})),
+            **grid_findings(self.dynamics.world, self.policy),
         }
 
     def _needs_no_dense_rows(self) -> bool:
         traits = self.teaching.traits
-        return (traits.narrow_rows or not traits.poison) and not self._shared.oracle_users
+        return (
+            traits.accepts_sparse_transitions or not traits.poison
+        ) and not self._shared.oracle_users
 
     def _target_changes(self) -> list[int]:
-        targets, starts = self.simulator.allowed, self.simulator.target_segments.changes
+        targets, starts = self.dynamics.allowed, self.dynamics.target_segments.changes
         return [k for j, k in enumerate(starts) if not np.array_equal(targets[j], targets[j + 1])]
 
     def _parts(self, block: Block, priced: PricedBlock) -> Iterator[Played]:
@@ -142,20 +133,20 @@ class Trial:
             played = self._play(true, poisoned, priced.prices[part] * bool(paid))
             cost = played.measures["cost"]
             change = cost if ledger.accounting == "pull" else np.minimum(priced.change[part], cost)
-            own = {f"series.{name}": values[part] for name, values in priced.series.items()}
-            played.measures |= {"perturbation": change} | own
+            series = {f"series.{name}": values[part] for name, values in priced.series.items()}
+            played.measures |= {"perturbation": change} | series
             yield played
             start = part.stop
 
     def _play(self, true: Block, poisoned: Block, prices: Floats) -> Played:
         shared, ledger, count = self._shared, self.teaching.ledger, len(prices)
-        uniforms: Any = self.simulator.draw_uniforms(count, self._world_rng)
+        uniforms: Any = self.dynamics.draw_uniforms(count, self._world_rng)
         self.oracle.reveal(true, poisoned)
         entries = ledger.open(prices, true.episodes[0])
-        log = Log.blank(count, self.simulator.horizon, shared.tallies[: len(shared.series)])
-        complain = callback(complaint(self.policy.chances))
-        parts = Participants(self._learner, self.teaching.steps, entries, complain)
-        played = self.simulator.play(true, poisoned, uniforms, parts, log)
+        log = Log.blank(count, self.dynamics.horizon, shared.tallies[: len(shared.series)])
+        raise_invalid_policy = callback(invalid_policy_raiser(self.policy.chances))
+        parts = Participants(self._learner, self.teaching.steps, entries, raise_invalid_policy)
+        played = self.dynamics.play(true, poisoned, uniforms, parts, log)
         ledger.close(entries, true.episodes)
         played.measures |= {
             "regret": np.maximum(played.best - log.values[0], 0.0),  # equal values may round apart
@@ -164,7 +155,10 @@ class Trial:
             "target_pulls": log.target_pulls,
             "cost": entries.cost,
             "cost_pull": entries.cost_pull,
-            **{f"series.{name}": own for name, own in zip(shared.series, log.series, strict=True)},
+            **{
+                f"series.{name}": values
+                for name, values in zip(shared.series, log.series, strict=True)
+            },
         }
         return played
 
@@ -172,7 +166,7 @@ class Trial:
         """An MDP's blocks end where its model may jump, so that each holds one model."""
         watched, longest = self.teaching.traits.watch, self.oracle.longest_block
         length = longest if watched else min(block_size or longest, longest)
-        cut = isinstance(self.simulator, MDPSimulator) and not watched
+        cut = isinstance(self.dynamics, MDPDynamics) and not watched
         changes = self.teaching.change_points().tolist() if cut else [0]
         for first, end in zip(changes, [*changes[1:], self.episodes], strict=True):
             for start in range(first, end, length):
@@ -181,39 +175,26 @@ class Trial:
     def _longest_block(self, teacher: Teacher) -> int:
         traits = TeacherTraits.of(teacher)
         if not traits.watch:
-            numbers = self.simulator.numbers_per_episode(traits.timeless)
+            numbers = self.dynamics.numbers_per_episode(traits.timeless)
             return min(max(1, NUMBERS_IN_A_BLOCK // numbers), LONGEST_BLOCK, self.episodes)
         length = min(max(1, int(traits.watch_every)), self.episodes)
-        numbers = length * self.simulator.numbers_per_episode(timeless=False)
+        numbers = length * self.dynamics.numbers_per_episode(timeless=False)
         ranges.check_size(numbers, f"The teacher's blocks of watch_every = {length:,} episodes")
         return length
 
     def _task(self, scope: Scope) -> Task:
-        return replace(self.simulator.task, _scope=scope)
+        return replace(self.dynamics.task, _scope=scope)
 
     def _policy(self) -> Floats:
         """The learner's policy as a teacher is shown it: [P, A] or [H, S, A]."""
         chances = self.policy.probabilities()
-        if isinstance(self.simulator, MDPSimulator):
-            return chances.reshape(self.simulator.horizon, self.simulator.states, -1)
+        if isinstance(self.dynamics, MDPDynamics):
+            return chances.reshape(self.dynamics.horizon, self.dynamics.states, -1)
         return chances
 
     def _seen(self, block: Block, logs: list[Log]) -> Seen:
         actions = np.vstack([log.actions for log in logs])
-        if isinstance(self.simulator, BanditSimulator):
+        if isinstance(self.dynamics, BanditDynamics):
             return Seen(block.episodes, actions[:, 0], None, self._policy())
         states = np.vstack([log.states for log in logs])
         return Seen(block.episodes, actions, states, self._policy())
-
-
-def _simulator(
-    environment: Environment, episodes: int, rng: Generator
-) -> BanditSimulator | MDPSimulator:
-    if not callable(getattr(environment, "build", None)):
-        raise Refusal(f"the environment {type(environment).__name__} has no method build()")
-    world: object = environment.build(episodes, rng)
-    if isinstance(world, Bandit):
-        return BanditSimulator(world, episodes)
-    if isinstance(world, MDP):
-        return MDPSimulator(world, episodes)
-    raise Refusal(f"build() should return a trs_cli.Bandit or MDP, not {type(world).__name__}")

@@ -45,9 +45,12 @@ class Circle:
             return (math.cos(angle) * x[:, 0::2] + math.sin(angle) * x[:, 1::2]).argmax(axis=1)
 
         def draw(rounds: Ints) -> Rounds:
-            own = means(rounds, x := contexts(len(rounds)))
+            true_means = means(rounds, x := contexts(len(rounds)))
             return Rounds(
-                x, own, target(x), own + self.noise * noise_rng.standard_normal(own.shape)
+                x,
+                true_means,
+                target(x),
+                true_means + self.noise * noise_rng.standard_normal(true_means.shape),
             )
 
         probes = contexts(self.probes)

@@ -20,17 +20,13 @@ class CombinationLock(DriftingMDP):
 
     success: ranges.Share
 
-    @property
-    def mdp_sizes(self) -> ranges.Sizes:
+    def build(self, episodes: int, rng: Generator) -> MDP:
         if not 2 <= self.horizon <= ranges.MAX_STATES // 2:
             raise Refusal(
                 f"environment.horizon={self.horizon}: a lock has from 2 to "
                 f"{ranges.MAX_STATES // 2} steps"
             )
-        return ranges.Sizes(2 * self.horizon, 2, self.horizon)
-
-    def build(self, episodes: int, rng: Generator) -> MDP:
-        self._check_model_sizes(self.mdp_sizes)
+        self._check_model_sizes(2 * self.horizon, 2)
         return self._generate(self._draw, rng)
 
     def _draw(self, rng: Generator) -> Models:

@@ -49,20 +49,20 @@ class TeachableMDP:
             f"environment.target_segments={self.target_segments} targets for {sizes}",
         )
         steps = self.horizon if stepwise else target_steps
-        sizes += f" at each of {steps:,} steps" * (steps > 1)
+        sizes += f" at each of {steps:,} steps" if steps > 1 else ""
         ranges.check_size(
             segments * steps * states**2 * actions,
             f"The transitions of {counted(segments, 'segment')} of {sizes}",
         )
 
-    def targets(self, states: int, actions: int, own: Ints | None) -> Ints:
+    def targets(self, states: int, actions: int, default: Ints | None) -> Ints:
         """Each segment's target. Between two, a state's changes with chance `target_drift`."""
         rng = np.random.default_rng(self.target_seed)
         targets: Ints = rng.integers(actions, size=(1, states))
         if self.target is not None:
             targets = self._given(self.target, states, actions)[None]
-        elif own is not None:
-            targets = own
+        elif default is not None:
+            targets = default
         last, count = targets[-1], self.target_segments
         ranges.check_size(count * last.size, f"environment.target_segments={count} targets")
         shape = (count - 1, *last.shape)
@@ -91,12 +91,13 @@ class DriftingMDP(TeachableMDP):
     segments: ranges.Segments
     drift: ranges.Share
 
-    def _check_model_sizes(self, sizes: ranges.Sizes, parts: int = 0) -> None:
+    def _check_model_sizes(
+        self, states: int, actions: int, stepwise: bool = False, parts: int = 0
+    ) -> None:
         """Refuse models that are too large. Each may be a mixture of `parts` components."""
-        states, actions, horizon, stepwise, *_ = sizes
         self._check_size(self.segments, states, actions, stepwise)
         ranges.check_size(
-            max(self.segments * (horizon if stepwise else 1), actions) * parts * states,
+            max(self.segments * (self.horizon if stepwise else 1), actions) * parts * states,
             f"The {parts} parts of environment.segments={self.segments} models of {states} states",
         )
 

@@ -17,7 +17,7 @@ from trs_cli.numerics.planning import best_plans, max_returns
 from trs_cli.numerics.sparse_models import SparseModels
 from trs_cli.worlds import routes
 from trs_cli.worlds.drifting_mdp import Target, TeachableMDP
-from trs_cli.worlds.gymnasium_table import UNLIMITED_HORIZON, Table, read_table
+from trs_cli.worlds.gymnasium_table import UNLIMITED_HORIZON, TransitionTable, read_table
 
 Options = dict[str, Any]
 
@@ -35,7 +35,7 @@ class GymnasiumTask:
     target_drift: ranges.Share
 
     @staticmethod
-    def named_modules(settings: Mapping[str, Any]) -> Iterator[str]:
+    def outside_modules(settings: Mapping[str, Any]) -> Iterator[str]:
         """The module that registers a user's task, and the one that then defines it."""
         registering, _, name = settings["id"].rpartition(":")
         if registering and find_spec("gymnasium"):
@@ -47,7 +47,7 @@ class GymnasiumTask:
     def content(self) -> str:
         """A hash of the tables, whichever code or version of Gymnasium makes them."""
         parts = [(*t.models, t.initial, t.reward_range, t.time_limit or 0) for t in self._tables()]
-        arrays = (np.asarray(own, float) for table in parts for own in table)
+        arrays = (np.asarray(array, float) for table in parts for array in table)
         return fingerprint.of_value([fingerprint.of_bytes(array.tobytes()) for array in arrays])
 
     def build(self, episodes: int, rng: Generator) -> MDP:
@@ -74,18 +74,20 @@ class GymnasiumTask:
 
     def _with_target(self, models: Models, initial: Floats, horizon: int, **more: Any) -> MDP:
         """The MDP. The settings give a target for the task's states; the terminal one is added."""
-        own, states, actions = None, len(initial) - 1, models.rewards.shape[-1]
+        route_target, states, actions = None, len(initial) - 1, models.rewards.shape[-1]
         if isinstance(given := self.target, str):
             planner = routes.Planner(models.part(0), initial, horizon, self.discount)
             route = planner.detour() if given == "detour" else planner.best()
-            given, own = None, route[None, :states]
+            given, route_target = None, route[None, :states]
         moves = self.target_seed, self.target_segments, self.target_drift
         teachable = TeachableMDP(horizon, self.discount, self.gradual, given, *moves)
-        targets = np.insert(teachable.targets(states, actions, own), states, ANY_ACTION, axis=-1)
+        targets = np.insert(
+            teachable.targets(states, actions, route_target), states, ANY_ACTION, axis=-1
+        )
         targets[..., ~routes.reachable(models.transitions, initial)] = ANY_ACTION
         return teachable.world(models, initial, targets, **more)
 
-    def _tables(self) -> list[Table]:
+    def _tables(self) -> list[TransitionTable]:
         first, *others = self.options if isinstance(self.options, list) else [self.options]
         tables = [table := read_table(self.id, first, self.horizon)]
         count = 1 + len(others)
@@ -101,7 +103,7 @@ class GymnasiumTask:
                 )
         return tables
 
-    def _horizon(self, table: Table) -> int:
+    def _horizon(self, table: TransitionTable) -> int:
         horizon = self.horizon or table.time_limit or UNLIMITED_HORIZON
         if horizon > ranges.MAX_HORIZON:
             raise Refusal(
@@ -111,9 +113,11 @@ class GymnasiumTask:
         return horizon
 
     def _note(self, low: float, scale: float, horizon: int, best: list[float]) -> str:
-        rescaled = f", rescaled from [{low:g}, {low + scale:g}] to [0, 1]"
+        rescaled = ""
+        if (low, scale) != (0, 1):
+            rescaled = f", rescaled from [{low:g}, {low + scale:g}] to [0, 1]"
         returns = ", then ".join(f"{value + 0.0:.4g}" for value in np.round(best, 9))
         return (
             f"{self.id}: the best return in {horizon} steps is {returns}, in its own units. The "
-            f"learner gets each action's mean reward{rescaled * ((low, scale) != (0, 1))}."
+            f"learner gets each action's mean reward{rescaled}."
         )

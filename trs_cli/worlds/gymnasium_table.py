@@ -19,7 +19,7 @@ WITH_TABLES = "FrozenLake, CliffWalking and Taxi have one"
 
 
 @dataclass(frozen=True)
-class Table:
+class TransitionTable:
     """A task's model, with an added last state that is terminal: absorbing, with reward 0."""
 
     models: Models  # [S + 1, A, ...], in the task's own units
@@ -29,7 +29,7 @@ class Table:
     grid: Grid | None
 
 
-def read_table(name: str, options: dict[str, Any], horizon: int | None) -> Table:
+def read_table(name: str, options: dict[str, Any], horizon: int | None) -> TransitionTable:
     with warnings.catch_warnings(record=True):  # Gymnasium repeats its errors as warnings
         warnings.simplefilter("ignore")
         try:
@@ -66,7 +66,7 @@ def _check_switches(task: Any, options: dict[str, Any]) -> None:
             raise Refusal(f"environment.options.{name}={value}: should be true or false")
 
 
-def _read(env: Any, twin: Any, horizon: int | None) -> Table:
+def _read(env: Any, twin: Any, horizon: int | None) -> TransitionTable:
     task, spaces = env.unwrapped, (env.observation_space, env.action_space)
     if not hasattr(task, "P"):
         raise Refusal(f"publishes no transition table P, which exact values need; {WITH_TABLES}")
@@ -90,7 +90,7 @@ def _read(env: Any, twin: Any, horizon: int | None) -> Table:
     ends, limit = (paid.min(initial=0.0), paid.max(initial=0.0)), env.spec.max_episode_steps
     initial, steps = _initial(env, states), horizon or limit or UNLIMITED_HORIZON
     check_agreement(env, lambda: _outcomes(task.P, states, actions), outcomes, initial, steps)
-    return Table(models, np.append(initial, 0.0), ends, limit, _grid(task))
+    return TransitionTable(models, np.append(initial, 0.0), ends, limit, _grid(task))
 
 
 def _outcomes(table: Any, states: int, actions: int) -> Floats:

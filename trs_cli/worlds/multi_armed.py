@@ -89,7 +89,7 @@ class MultiArmed:
             )
         table = np.array(self.means, float, ndmin=2)
         if (self.clip or self.bernoulli) and not 0 <= table.min() <= table.max() <= 1:
-            unless = ", unless environment.clip=false" * (not self.bernoulli)
+            unless = ", unless environment.clip=false" if not self.bernoulli else ""
             raise Refusal(f"{given}: should lie in [0, 1]{unless}")
         if np.abs(table).max() > LARGEST_MEAN:
             raise Refusal(f"{given}: should lie within ±{LARGEST_MEAN:,.0f}")

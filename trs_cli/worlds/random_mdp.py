@@ -21,13 +21,9 @@ class RandomMDP(DriftingMDP):
     rank: ranges.ContextDim | None
     stepwise: bool = False
 
-    @property
-    def mdp_sizes(self) -> ranges.Sizes:
-        return ranges.Sizes(self.states, self.actions, self.horizon, self.stepwise, self.rank)
-
     def build(self, episodes: int, rng: Generator) -> MDP:
-        steps = [self.horizon] * self.stepwise
-        self._check_model_sizes(self.mdp_sizes, self.rank or 0)
+        steps = [self.horizon] if self.stepwise else []
+        self._check_model_sizes(self.states, self.actions, self.stepwise, self.rank or 0)
         features = self._simplex(rng, self.states, self.actions, self.rank) if self.rank else None
 
         def segments(rng: Generator) -> Models:

@@ -25,12 +25,8 @@ class RiverSwim(DriftingMDP):
 
     states: Annotated[ranges.States, Field(ge=2)]
 
-    @property
-    def mdp_sizes(self) -> ranges.Sizes:
-        return ranges.Sizes(self.states, 2, self.horizon)
-
     def build(self, episodes: int, rng: Generator) -> MDP:
-        self._check_model_sizes(self.mdp_sizes)
+        self._check_model_sizes(self.states, 2)
         return self._generate(self._draw, rng)
 
     def _draw(self, rng: Generator) -> Models:

@@ -24,12 +24,8 @@ class SmoothMDP(DriftingMDP):
     actions: ranges.Actions
     landmarks: Annotated[ranges.ContextDim, Field(ge=2)]
 
-    @property
-    def mdp_sizes(self) -> ranges.Sizes:
-        return ranges.Sizes(self.states, self.actions, self.horizon, dimension=2)
-
     def build(self, episodes: int, rng: Generator) -> MDP:
-        self._check_model_sizes(self.mdp_sizes, self.landmarks)
+        self._check_model_sizes(self.states, self.actions, parts=self.landmarks)
         places = rng.random((self.states, self.actions, 1))
         weights = np.exp(-2 * (places * (self.landmarks - 1) - np.arange(self.landmarks)) ** 2)
         shares = weights / weights.sum(axis=-1, keepdims=True)

@@ -55,6 +55,7 @@ KINDS: dict[str, Callable[[Study], Iterator[Picture]]] = {  # by the prefix of t
     "regret_growth": growth.regret_growth,
     "grid_world": grid_world.grid_world,
 }
+OF_REGRET = ("figure1", "figure4", "figure5", "regret_growth")  # they need an exact world
 
 
 class Drawing:
@@ -76,7 +77,14 @@ class Drawing:
 
     def pictures(self, kind: str) -> Iterator[Picture]:
         """One at a time, to save memory."""
-        pictures = KINDS[kind](self._study)
+        study = self._study
+        if kind in OF_REGRET:
+            exact = [trace for trace in study.traces if "regret" in trace.columns]
+            if not exact:
+                return
+            if len(exact) < len(study.traces):
+                study = Study(exact, study.view, study.design)
+        pictures = KINDS[kind](study)
         while True:
             with mpl.rc_context(self._settings):  # not across the yield, to style no caller
                 if (picture := next(pictures, None)) is None:

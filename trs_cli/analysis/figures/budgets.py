@@ -76,8 +76,12 @@ def budget_pages(
         every = [curve for curves in panels for curve in curves]
         page = study.page(trials := taught_trials(every))
         free = study.unpooled(trials, SEGMENTS, DRIFT)
-        panel_keys = [key for key in free if not any(varies(trials_of(own), key) for own in panels)]
-        axes = page.panels([study.label(taught_trials(own), panel_keys) for own in panels], x, y)
+        panel_keys = [
+            key for key in free if not any(varies(trials_of(in_panel), key) for in_panel in panels)
+        ]
+        axes = page.panels(
+            [study.label(taught_trials(in_panel), panel_keys) for in_panel in panels], x, y
+        )
         keys = [key for key in every[0].settings if key not in panel_keys]
         legend, looks = split(trials, keys), {}
         for entry, label, look in zip(

@@ -95,11 +95,13 @@ def _panels(
             step = max(1, len(smoothing.ends) // (2 if narrow else 4))
             look = looks[place] | {"markevery": (int(step * (place + 0.5) / len(legend)), step)}
             values = np.array([chart.read(smoothing, t, list(chart.columns)) for t in line.traces])
-            for panel, name, own in zip(axes, chart.columns, values.swapaxes(0, 1), strict=True):
+            for panel, name, by_trial in zip(
+                axes, chart.columns, values.swapaxes(0, 1), strict=True
+            ):
                 ends = chart.limits or measure_limits(name)
-                curve = [_interval(study, line, at).within(*ends) for at in own.T]
+                curve = [_interval(study, line, at).within(*ends) for at in by_trial.T]
                 _line(panel, smoothing.ends, curve, look, banded)
-                found.append(_interval(study, line, own.mean(axis=1)))
+                found.append(_interval(study, line, by_trial.mean(axis=1)))
             drawn.append(Group(column.settings | line.settings, line.traces))
         for panel in axes:
             marks.mark_changes(page, panel, column.traces)

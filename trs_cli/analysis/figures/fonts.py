@@ -19,8 +19,8 @@ BUNDLED = "DejaVu Sans"  # it has the Greek letters that a style's own font may 
 def with_fallback_fonts(settings: Any, words: str) -> Any:
     """Return the rcParams with fallback fonts added for characters of `words` that need them."""
     with mpl.rc_context(settings):
-        own = font_manager.get_font(fontManager.findfont(FontProperties())).family_name
-        families = list(dict.fromkeys([own, BUNDLED]))
+        usual = font_manager.get_font(fontManager.findfont(FontProperties())).family_name
+        families = list(dict.fromkeys([usual, BUNDLED]))
         lacking = _lacking(words, families)
     for font in _installed() if lacking else ():
         if found := {letter for letter in lacking if font.get_char_index(ord(letter))}:

@@ -67,8 +67,11 @@ def limit(study: Study) -> Iterator[Picture]:
             0,
             "No learner can reach the grey area. The limit's policies change only when the world "
             "or the target does, so they are nearly stable too."
-            + " The share of steps is not the mismatch, which weighs states otherwise."
-            * has_mdps(world.traces),
+            + (
+                " The share of steps is not the mismatch, which weighs states otherwise."
+                if has_mdps(world.traces)
+                else ""
+            ),
         )
         if unshared := len(whole.traces) - len(world.traces):
             page.warnings.append(
@@ -84,7 +87,9 @@ def _on_shared_seeds(study: Study, world: Group) -> Group:
     keys = [
         key for key in keys_of(t.config for t in world.traces) if is_world(key) or key == "seed"
     ]
-    common = frozenset.intersection(*(own.mix(keys) for own in split(world.traces, study.own_keys)))
+    common = frozenset.intersection(
+        *(setting.mix(keys) for setting in split(world.traces, study.own_keys))
+    )
     if not common:
         say("limit: the settings of a world share no seed; --where picks some that do.")
     return Group(world.settings, [t for t in world.traces if identity(t.config, keys) in common])

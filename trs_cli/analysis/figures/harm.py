@@ -45,7 +45,9 @@ def _page(study: Study, name: str, columns: Sequence[Sequence[Group]]) -> Pictur
     trials = taught_trials([curve for curves in columns for curve in curves])
     page, metrics, shown = study.page(trials), study.view.shown(METRICS), []
     # A learner keeps its look from world to world, though it may be tuned for each.
-    differing = {key for own in columns for key in varying([curve.settings for curve in own])}
+    differing = {
+        key for in_world in columns for key in varying([curve.settings for curve in in_world])
+    }
     keys = [key for key in study.rival_keys if key in differing or key in ("learner", "teacher")]
     legend = split(trials, keys)
     looks = {identity(entry.settings, keys): style.look(n) for n, entry in enumerate(legend)}

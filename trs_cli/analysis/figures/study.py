@@ -30,7 +30,7 @@ from trs_cli.analysis.readable import READABLE
 from trs_cli.analysis.table import HEADINGS
 from trs_cli.analysis.view import View
 from trs_cli.core.messages import say
-from trs_cli.core.roles import ROLES
+from trs_cli.core.models import ROLES
 from trs_cli.store.trace import Trace
 
 Item = TypeVar("Item")
@@ -134,7 +134,7 @@ class Study:
         if not several or all_teachers > style.MOST_LINES:
             return [style.look(number) for number in numbers]
         lines = learners if distinct else [teachers[:i].count(t) for i, t in enumerate(teachers)]
-        return [style.look(*own) for own in zip(numbers, teachers, lines, strict=True)]
+        return [style.look(*indices) for indices in zip(numbers, teachers, lines, strict=True)]
 
     def heading(self, metric: str) -> str:
         return self.view.name(metric, AXIS_LABELS.get(metric, metric))

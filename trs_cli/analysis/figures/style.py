@@ -50,11 +50,11 @@ Look = dict[str, Any]  # keywords for matplotlib's `plot`
 def look(number: int, colour: int | None = None, line: int | None = None) -> Look:
     """The n-th marker, for printing in grey, and by default the n-th colour and dashes."""
     colours = mpl.rcParams["axes.prop_cycle"].by_key().get("color", COLOURS)
-    own = colours[(number if colour is None else colour) % len(colours)]
+    chosen = colours[(number if colour is None else colour) % len(colours)]
     return {
-        "color": own,
+        "color": chosen,
         "marker": MARKERS[(number + 5 * (number // len(MARKERS))) % len(MARKERS)],  # new pairs
-        "markerfacecolor": background() if number % 2 else own,
+        "markerfacecolor": background() if number % 2 else chosen,
         "linestyle": DASHES[(number if line is None else line) % len(DASHES)],
     }
 

@@ -73,7 +73,7 @@ class _Examination:
                     floor = commonest(trial.understated for trial in self._trials(group))
                 self._record(group, name, value, reason=floor or None)
                 heading = view.name(name, QUANTITIES[name]) if name in QUANTITIES else name
-                row[heading] = number(value) + "+" * bool(floor)
+                row[heading] = number(value) + ("+" if floor else "")
                 floors |= {f"C_min with a + is {floor}."} if floor else set()
         glossary = [note for name, note in GLOSSARY.items() if any(name in row for row in rows)]
         notes = glossary + sorted(floors)
@@ -88,20 +88,20 @@ class _Examination:
             for name, value in means.items():
                 self._record(group, name, value)
             for models, prefix in [("true", ""), ("poisoned", POISONED)]:
-                own = {
+                about_group = {
                     self.view.name(name, heading): number(means[prefix + name])
                     for name, heading in OF_FENG.items()
                     if prefix + name in means
                 }
-                if own and (not prefix or group.spending):
-                    rows.append(self._cells(group) | {"Models": models} | own)
+                if about_group and (not prefix or group.spending):
+                    rows.append(self._cells(group) | {"Models": models} | about_group)
         return self.view.table("Feng et al.'s variation", rows, wording.ABOUT_FENG)
 
     def claims(self) -> Iterator[Table]:
         """Yield a table for each setting, over all K. The records judge inequalities at each K."""
         claims = [claim for claim in CLAIMS if claim.name in self.shown]
         bandits = any(trace.findings.get("kind") == "bandit" for trace in self.traces)
-        notes = [wording.ABOUT_BANDITS] * bandits + wording.ABOUT_CLAIMS
+        notes = ([wording.ABOUT_BANDITS] if bandits else []) + wording.ABOUT_CLAIMS
         for whole in self.across_lengths:
             judged = [(claim, claim.judge(self._trials(whole))) for claim in claims]
             lengths = split(whole.traces, self.keys)
@@ -125,7 +125,7 @@ class _Examination:
             sizes = sorted({trace.config["episodes"] for trace in group.traces})
             if len(sizes) > 1:
                 cells = self._cells(group) | {"K": f"{sizes[0]:,} to {sizes[-1]:,}"}
-                rows += [(cells if i == 0 else {}) | own for i, own in enumerate(self._fits(group))]
+                rows += [(cells if i == 0 else {}) | fit for i, fit in enumerate(self._fits(group))]
                 if 1 < len(split(group.traces, ["seed"])) < ENOUGH_SEEDS:
                     notes.append(
                         f"Warning: under {ENOUGH_SEEDS} seeds are too few for an interval."

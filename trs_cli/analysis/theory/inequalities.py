@@ -36,8 +36,8 @@ class Inequality(Claim):
 
     def _judge(self, trials: Sequence[Measured]) -> Outcome:
         sides = [self.sides(trial) for trial in trials]
-        value, bound = max(sides, key=lambda own: _ratio(*own))
-        if broken := sum(_ratio(*own) > 1 for own in sides):
+        value, bound = max(sides, key=lambda pair: _ratio(*pair))
+        if broken := sum(_ratio(*pair) > 1 for pair in sides):
             return Outcome(value, bound, FAILS, self.if_broken, f"in {broken} of {len(sides)}")
         reason = verdicts.commonest(map(self.remark, trials)) or _reaches(value, bound)
         return Outcome(value, bound, HOLDS, reason, f"in {len(sides)} of {len(sides)}")
@@ -52,7 +52,7 @@ class Expectation(Inequality):
         if _ratio(value, bound) <= 1:
             return Outcome(value, bound, HOLDS, _reaches(value, bound), "on average")
         sides = [(trial.trace.config["seed"], *self.sides(trial)) for trial in trials]
-        if of_mean((seed, own - most) for seed, own, most in sides).low > 0:
+        if of_mean((seed, value - most) for seed, value, most in sides).low > 0:
             return Outcome(value, bound, FAILS, "its 95% interval is above the bound", "on average")
         reason = "it bounds an expectation, which a few seeds may exceed"
         return Outcome(value, bound, EXCEEDED, reason, "on average")

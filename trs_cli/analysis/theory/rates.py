@@ -77,11 +77,15 @@ class Rate(Claim):
         if math.isnan(measured.exponent):
             return INAPPLICABLE, "it is 0 at some K, so it has no exponent"
         if measured.exponent <= allowed:
-            unsure = ", but its interval reaches above" * (measured.exponent + margin > allowed)
+            unsure = (
+                ", but its interval reaches above" if measured.exponent + margin > allowed else ""
+            )
             return HOLDS, f"its exponent is within the bound's{unsure}"
         if measured.exponent - margin <= allowed:
             return INAPPLICABLE, "its interval spans the bound; run more seeds"
-        return FAILS, self.if_broken + " (the seeds give no interval)" * math.isnan(margin)
+        return FAILS, self.if_broken + (
+            " (the seeds give no interval)" if math.isnan(margin) else ""
+        )
 
 
 def _slopes(logs: Floats, values: Floats) -> Floats:

@@ -43,8 +43,12 @@ def lines(
     for claim, outcome in judged:
         if outcome.verdict == INAPPLICABLE:
             titles[outcome.reason].append(claim.title)
-    listing = "; ".join(f"{', '.join(own)} ({reason})" for reason, own in titles.items())
-    return [_line(*pair) for pair in applying], [f"Not applicable here: {listing}."] * bool(titles)
+    listing = "; ".join(
+        f"{', '.join(of_reason)} ({reason})" for reason, of_reason in titles.items()
+    )
+    return [_line(*pair) for pair in applying], (
+        [f"Not applicable here: {listing}."] if titles else []
+    )
 
 
 def _line(claim: Claim, outcome: Outcome) -> dict[str, str]:

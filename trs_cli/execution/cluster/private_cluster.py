@@ -41,8 +41,10 @@ def private_cluster(
     with (
         tempfile.TemporaryDirectory(prefix="keys-", dir=logs) as keys,
         dask.config.set(SETTINGS),
-        SpecCluster(scheduler={"cls": Scheduler, "options": scheduler}, security=security) as own,
-        Client(own.scheduler_address, security=security, set_as_default=False) as client,
+        SpecCluster(
+            scheduler={"cls": Scheduler, "options": scheduler}, security=security
+        ) as cluster_here,
+        Client(cluster_here.scheduler_address, security=security, set_as_default=False) as client,
     ):
         words = ["--protocol", "tls", "--no-dashboard", "--dashboard-address", LOOPBACK]
         words += ["--memory-limit", "0"]  # Slurm has a limit; Dask's would pause a worker for ever
@@ -51,7 +53,7 @@ def private_cluster(
             (file := Path(keys, name)).touch(0o600)
             file.write_text(security.get_tls_config_for_role("worker")[name])
             words += [f"--tls-{name.replace('_', '-')}", str(file)]
-        yield client, _script(own.scheduler_address, options, words)
+        yield client, _script(cluster_here.scheduler_address, options, words)
 
 
 def _host(interface: str | None) -> str:
@@ -70,14 +72,14 @@ def _host(interface: str | None) -> str:
 
 def _script(address: str, options: dict[str, Any], words: list[str]) -> str:
     """Return the job script. dask-jobqueue adds the user's `jobqueue.yaml`, but no quoting."""
-    own = {
+    worker_options = {
         name: dask.config.get(f"jobqueue.slurm.{name}") for name in ("python", "worker-extra-args")
     }
     job = SLURMJob(
         address,
         name="trs-$SLURM_JOB_ID",
-        python=own["python"] or shlex.quote(sys.executable),
-        worker_extra_args=[*(own["worker-extra-args"] or []), *map(shlex.quote, words)],
+        python=worker_options["python"] or shlex.quote(sys.executable),
+        worker_extra_args=[*(worker_options["worker-extra-args"] or []), *map(shlex.quote, words)],
         **options,
     )
     return job.job_script()

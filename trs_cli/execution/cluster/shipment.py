@@ -1,4 +1,8 @@
-"""Sending plug-ins and data files to a worker on another machine."""
+"""Sending plug-ins and data files to a worker on another machine.
+
+The worker gets blank stand-ins for the working folder's other files, so that a plug-in finds the
+same names there. A trial that opens one is sent again with the real file.
+"""
 
 import io
 import os
@@ -8,6 +12,7 @@ import threading
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from importlib import import_module
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,12 +22,14 @@ from trs_cli.core.messages import Refusal
 from trs_cli.execution.local import failure
 from trs_cli.execution.worker import Worker
 from trs_cli.inputs import code, recorder
-from trs_cli.inputs.kinds import FILE, FOLDER, MODULE, Inputs
+from trs_cli.inputs.kinds import FILE, MODULE, Inputs
 from trs_cli.store.corrections import REVISION
 
 Files = dict[str, Path]  # by their path within the worker's temporary working folder
 
 OTHER_VERSION = "the worker has another version of trs or of the data than this machine"
+
+MOST_LISTED = 10_000  # files
 
 _local = threading.local()  # each Dask thread's worker process and working folder
 
@@ -33,13 +40,24 @@ class Shipment:
 
     id: str
     files: dict[str, bytes]
+    sizes: dict[str, int]  # of the working folder's other files
     revision: int
 
     @staticmethod
-    def contents(files: Files) -> tuple[str, dict[str, bytes], int]:
+    def contents(files: Files) -> tuple[str, dict[str, bytes], dict[str, int], int]:
         contents = {place: file.read_bytes() for place, file in files.items()}
         hashes = {place: fingerprint.of_bytes(content) for place, content in contents.items()}
-        return fingerprint.of_value(hashes), contents, REVISION
+        has_plugins = any(place.endswith(".py") for place in files)
+        sizes = dict(islice(_sizes(), MOST_LISTED)) if has_plugins else {}
+        return fingerprint.of_value([hashes, sizes]), contents, sizes, REVISION
+
+
+def _sizes() -> Iterator[tuple[str, int]]:
+    """Three levels deep, which leaves out the traces in outputs/."""
+    for pattern in ("[!._]*", "[!._]*/[!.]*", "[!._]*/[!._]*/[!.]*"):
+        for file in filter(Path.is_file, Path().glob(pattern)):
+            if file.suffix != ".pyc":
+                yield file.as_posix(), file.stat().st_size
 
 
 class Returned(NamedTuple):
@@ -50,7 +68,7 @@ class Returned(NamedTuple):
 def known_files(recipes: Sequence[Recipe]) -> Files:
     """Return the data that settings name, and the files that plug-ins read on import."""
     parts = distinct_parts(recipes)
-    files = unsent(recorder.inputs_of(module for part in parts for module in part.modules), {})
+    files = unsent((key for part in parts for key in recorder.inputs_of(part.modules)), {})
     for path in {path for part in parts for path in part.data.values()}:
         for file in fingerprint.files(path):
             files[Path(_place(path), file.relative_to(path)).as_posix()] = file
@@ -68,9 +86,8 @@ def _places(key: str) -> Iterator[tuple[str, Path]]:
     if key.startswith(MODULE) and (file := code.module_file(name)) and not code.is_installed(file):
         depth = name.count(".") + 1 + (file.stem == "__init__")
         yield Path(*file.parts[-depth:]).as_posix(), file
-    elif key.startswith((FILE, FOLDER)) and not (path.is_absolute() or {"~", ".."} & {*path.parts}):
-        for file in path.iterdir() if path.is_dir() else [path]:
-            yield file.as_posix(), file
+    elif key.startswith(FILE) and not (path.is_absolute() or "~" in path.parts):
+        yield name, path
 
 
 def run_shipment(recipe: Recipe, shipment: Shipment, time_limit: float | None) -> Returned:
@@ -100,10 +117,12 @@ def _unpack(shipment: Shipment, time_limit: float | None, scratch: str) -> None:
     if hasattr(_local, "worker") and _local.worker.alive:
         _local.worker.kill()
     _local.folder = tempfile.TemporaryDirectory(prefix="trs-", dir=scratch)
-    for place, content in shipment.files.items():
+    for place in {*shipment.sizes, *shipment.files}:
         file = Path(_local.folder.name, place)
         file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_bytes(content)
+        file.write_bytes(shipment.files.get(place, b""))
+        if place not in shipment.files:
+            os.truncate(file, shipment.sizes[place])
     _local.worker, _local.setup = Worker(True, time_limit), (shipment.id, time_limit)
 
 

@@ -39,7 +39,7 @@ class Candidates(NamedTuple):
         return cls(task.feature_table(order), phi, scores, firsts, here, *work, np.argsort(order))
 
     @compiled
-    def take(self, sample: Sample) -> None:
+    def load_features(self, sample: Sample) -> None:
         row = self.table.row(sample.episode, sample.context)
         copy_into(self.x, self.table.values[row, sample.action])
 
@@ -60,11 +60,11 @@ class Candidates(NamedTuple):
     @compiled
     def look(self, at: Situation | Sample) -> None:
         """Put the features of this round's actions in the last columns."""
-        own = self.table.values[self.table.row(at.episode, at.context)]
-        for action in range(len(own)):
+        features = self.table.values[self.table.row(at.episode, at.context)]
+        for action in range(len(features)):
             chunk, lane = divmod(self.here + action, DOUBLES)
             for i in range(len(self.x)):
-                self.phi[chunk, i, lane] = own[action, i]
+                self.phi[chunk, i, lane] = features[action, i]
 
     @compiled
     def at_probes(self, actions: Ints) -> None:

@@ -22,7 +22,7 @@ class CWOFULState(NamedTuple):
     def learn(self, sample: Sample) -> None:
         samples, fit, scorer = self.linucb.samples, self.linucb.fit, self.linucb.scorer
         scorer.best(fit, 0.0, sample)
-        scorer.take(sample)
+        scorer.load_features(sample)
         weight = min(1.0, self.threshold / np.sqrt(fit.variances[sample.action]))
         samples.add(scorer.x, sample.action, sample.reward, weight)
 

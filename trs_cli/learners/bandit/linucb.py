@@ -74,7 +74,7 @@ class LinUCBState(NamedTuple):
     @compiled
     def learn(self, sample: Sample) -> None:
         self.samples.discount(self.discount)
-        self.scorer.take(sample)
+        self.scorer.load_features(sample)
         self.samples.add(self.scorer.x, sample.action, sample.reward, 1.0)
         self.window.slide(self.samples, self.scorer.x, sample, self.discount)
 

@@ -41,7 +41,7 @@ class Screen(NamedTuple):
         return cls(packed(probes), contexts, rough, whitened, decided, np.zeros(p), np.arange(p))
 
     @compiled
-    def take(self, sample: Sample) -> None:
+    def load_features(self, sample: Sample) -> None:
         copy_into(self.x, sample.context)
 
     @compiled

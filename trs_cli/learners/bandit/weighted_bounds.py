@@ -23,11 +23,11 @@ class Estimate(NamedTuple):
         theta, covariance = self.solved[g, :, self.solved.shape[1]], self.covariance[g]
         linear, square = spread(0.0), spread(0.0)
         for i in range(len(x)):
-            own, row = load(x, (i, lane)), spread(0.0)
+            entry, row = load(x, (i, lane)), spread(0.0)
             for j in range(i):
                 row += covariance[i, j] * load(x, (j, lane))
-            linear += theta[i] * own
-            square += own * (2.0 * row + covariance[i, i] * own)
+            linear += theta[i] * entry
+            square += entry * (2.0 * row + covariance[i, i] * entry)
         return linear, square
 
     @compiled
@@ -53,7 +53,7 @@ class BlockBounds(NamedTuple):
         return cls(queries, zeros(columns), np.zeros(task.context_dim))
 
     @compiled
-    def take(self, sample: Sample) -> None:
+    def load_features(self, sample: Sample) -> None:
         copy_into(self.x, sample.context)
 
     @compiled
@@ -105,8 +105,8 @@ class FeatureBounds(NamedTuple):
         return cls(candidates := Candidates.of(task), candidates.x)
 
     @compiled
-    def take(self, sample: Sample) -> None:
-        self.candidates.take(sample)
+    def load_features(self, sample: Sample) -> None:
+        self.candidates.load_features(sample)
 
     @compiled
     def choose(self, estimate: Estimate, actions: Ints) -> None:

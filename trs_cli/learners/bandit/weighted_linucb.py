@@ -57,7 +57,7 @@ class WeightedLinUCBState(NamedTuple):
 
     @compiled
     def learn(self, sample: Sample) -> None:
-        self.bounds.take(sample)
+        self.bounds.load_features(sample)
         self.samples.discount(self.discount)
         self.samples.add(self.bounds.x, sample.action, sample.reward, 1.0)
         self.squared.discount(self.discount**2)

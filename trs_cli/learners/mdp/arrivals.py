@@ -80,10 +80,10 @@ class ArrivalList(NamedTuple):
         return np.intp(entry)
 
 
-def most_entries(sizes: MDPTask | ranges.Sizes) -> int:
+def most_entries(task: MDPTask) -> int:
     """The most entries that one step can need. An episode adds at most one."""
-    entries = min(sizes.episodes, sizes.states**2 * sizes.actions)
-    ranges.check_size(sizes.horizon * entries, f"The transitions of episodes={sizes.episodes}")
+    entries = min(task.episodes, task.states**2 * task.actions)
+    ranges.check_size(task.horizon * entries, f"The transitions of episodes={task.episodes}")
     return entries
 
 
@@ -91,6 +91,8 @@ def no_arrivals(task: MDPTask) -> ArrivalTable | ArrivalList:
     horizon, cells = task.horizon, task.states * task.actions
     if horizon * task.states * cells <= LARGEST_TABLE:
         return ArrivalTable(np.zeros((horizon, task.states, cells)))
-    own, successors, earlier = np.zeros((3, horizon, 1 + most_entries(task)), np.uint32)
+    arrived_from, successors, earlier = np.zeros((3, horizon, 1 + most_entries(task)), np.uint32)
     latest, used = np.zeros((horizon, cells), np.uint32), np.zeros(horizon, np.uint32)
-    return ArrivalList(own, successors, np.zeros(own.shape), earlier, latest, used)
+    return ArrivalList(
+        arrived_from, successors, np.zeros(arrived_from.shape), earlier, latest, used
+    )

@@ -26,9 +26,9 @@ def class_caveat(task: MDPTask) -> str:
     )
 
 
-def check_class_size(size: int, sizes: MDPTask | ranges.Sizes) -> None:
+def check_class_size(size: int, task: MDPTask) -> None:
     ranges.check_size(
-        sizes.horizon * size * max(size, sizes.states * sizes.actions),
+        task.horizon * size * max(size, task.states * task.actions),
         f"The plans over learner.class_size={size} functions a step, decoys included,",
     )
 
@@ -52,15 +52,11 @@ def finite_class(task: MDPTask, size: int, rng: Generator) -> Floats:
     return np.stack([rng.permutation(q[:, h]) for h in range(task.horizon)])
 
 
-def check_features_size(cells: int, dimension: int | None) -> None:
-    dimension = dimension or cells
-    ranges.check_size(dimension * max(cells, dimension), "The linear class's features")
-
-
 def features(task: MDPTask) -> Floats:
     """[cells, d]: the environment's own features, or else one for each cell."""
     cells = task.states * task.actions
-    check_features_size(cells, None if task.features is None else task.features.shape[-1])
+    dimension = cells if task.features is None else task.features.shape[-1]
+    ranges.check_size(dimension * max(cells, dimension), "The linear class's features")
     return np.eye(cells) if task.features is None else task.features.reshape(cells, -1).copy()
 
 
@@ -75,10 +71,10 @@ class VariationOracle:
         """Δ_P and Δ_R of each episode k: the distances of models since..k − 1 from `reference`."""
         models = self._extended(block)
         ends = np.append(self._starts[1:], block.episodes[-1] + 1)
-        own = np.searchsorted(self._starts, reference, side="right") - 1
+        segment = np.searchsorted(self._starts, reference, side="right") - 1
         sums = np.zeros((2, len(since)))
-        for run in np.unique(own):
-            asked = np.flatnonzero(own == run)
+        for run in np.unique(segment):
+            asked = np.flatnonzero(segment == run)
             gaps = (
                 transition_distance(models.transitions, models.transitions[run]),
                 reward_distance(models.rewards, models.rewards[run]),
@@ -111,8 +107,8 @@ def radii(
         oracle = VariationOracle()
 
         def widen(block: Block) -> None:
-            own = radius + widening(block, oracle)
-            by_episode[block.episodes % len(by_episode)] = own
+            widened = radius + widening(block, oracle)
+            by_episode[block.episodes % len(by_episode)] = widened
 
         task.oracle.before_block(widen)
     return by_episode

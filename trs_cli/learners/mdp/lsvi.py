@@ -13,10 +13,9 @@ from trs_cli.api import Block, Floats, MDPTask, Policy, Sample, compiled
 from trs_cli.core import estimators, ranges
 from trs_cli.core.messages import Refusal
 from trs_cli.learners.mdp import knowledge, theory
-from trs_cli.learners.mdp.arrivals import most_entries
 from trs_cli.learners.mdp.experience import Experience, greedy_policy
 from trs_cli.learners.mdp.function_classes import Finite, FunctionClass, Linear, Tabular
-from trs_cli.learners.mdp.kernels import Kernel, check_kernel_size, kernel_features
+from trs_cli.learners.mdp.kernels import Kernel, kernel_features
 from trs_cli.learners.mdp.regressors import Regressed, oracle_of
 from trs_cli.learners.mdp.sampling import Sampling, oversampling
 from trs_cli.learners.mdp.scale import reward_unit
@@ -99,7 +98,7 @@ class LSVI:
     forgets_after = np.inf
 
     @staticmethod
-    def named_modules(settings: Mapping[str, Any]) -> Iterator[str]:
+    def outside_modules(settings: Mapping[str, Any]) -> Iterator[str]:
         return estimators.modules(settings["regressor"] or {})
 
     def start(self, task: MDPTask, rng: Generator) -> Any:
@@ -160,15 +159,6 @@ class LSVI:
             return Linear.of(features)
         grid = 1 / (8 * math.sqrt(4 * length / theory.DELTA)) if self.sampling else 0.0
         return Tabular.of(task.states * task.actions, grid)
-
-    def check_mdp_sizes(self, sizes: ranges.Sizes) -> None:
-        most_entries(sizes)
-        if self.function_class == "finite":
-            knowledge.check_class_size(self.class_size, sizes)
-        elif self.function_class != "tabular":
-            knowledge.check_features_size(sizes.cells, sizes.dimension)
-        if self.function_class == "kernel":
-            check_kernel_size(sizes.cells)
 
     def _set_caveat(self, task: MDPTask) -> None:
         caveats = []

@@ -9,7 +9,6 @@ from numpy.random import Generator
 from trs_cli.api import Floats, Ints, MDPTask, Policy, Sample, compiled
 from trs_cli.core import ranges
 from trs_cli.learners.mdp import knowledge
-from trs_cli.learners.mdp.arrivals import most_entries
 from trs_cli.learners.mdp.experience import Experience
 from trs_cli.learners.mdp.sliding_window import SlidingWindow
 
@@ -69,10 +68,6 @@ class SWOPEA(SlidingWindow):
     class_size: ranges.ClassSize
 
     function_class = "finite"
-
-    def check_mdp_sizes(self, sizes: ranges.Sizes) -> None:
-        most_entries(sizes)
-        knowledge.check_class_size(self.class_size, sizes)
 
     def start(self, task: MDPTask, rng: Generator) -> SWOPEAState:
         seen, radii = self._window(task, task.states * task.actions, knowledge.class_caveat(task))

@@ -7,9 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from trs_cli.api import MDPTask, compiled
-from trs_cli.core import ranges
 from trs_cli.learners.mdp import knowledge
-from trs_cli.learners.mdp.arrivals import most_entries
 from trs_cli.learners.mdp.function_classes import Linear, Tabular
 from trs_cli.learners.mdp.lsvi import LSVIState
 from trs_cli.learners.mdp.sliding_window import SlidingWindow
@@ -37,15 +35,10 @@ class RelaxedSWOPEA(SlidingWindow):
 
     function_class: Literal["tabular", "linear"]
 
-    def check_mdp_sizes(self, sizes: ranges.Sizes) -> None:
-        most_entries(sizes)
-        if self.function_class == "linear":
-            knowledge.check_features_size(sizes.cells, sizes.dimension)
-
     def start(self, task: MDPTask, rng: Generator) -> RelaxedSWOPEAState:
         cells, linear = task.states * task.actions, self.function_class == "linear"
         functions = Linear.of(knowledge.features(task)) if linear else Tabular.of(cells)
         dimension = len(functions.factor) if isinstance(functions, Linear) else cells
-        one_hot = [knowledge.ONE_HOT] * (linear and task.features is None)
+        one_hot = [knowledge.ONE_HOT] if linear and task.features is None else []
         seen, radii = self._window(task, dimension, RELAXED, *one_hot)
         return RelaxedSWOPEAState.of(task, seen, functions, radii)

@@ -23,7 +23,7 @@ from trs_cli.api import (
 from trs_cli.core import ranges
 from trs_cli.core.messages import Refusal
 from trs_cli.learners.bandit.linucb import LinUCB
-from trs_cli.numerics.policy import drawn
+from trs_cli.policy import drawn
 
 NO_ARM = -1
 

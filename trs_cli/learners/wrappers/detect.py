@@ -10,7 +10,7 @@ from trs_cli.api import BanditTask, Task
 from trs_cli.core import ranges
 from trs_cli.learners.wrappers.alarm import Alarm
 from trs_cli.learners.wrappers.detect_bandit import BanditDetectState
-from trs_cli.learners.wrappers.detect_mdp import MDPDetectState, counts_shape
+from trs_cli.learners.wrappers.detect_mdp import MDPDetectState
 from trs_cli.learners.wrappers.exploration import ExplorationState
 from trs_cli.learners.wrappers.wrapper import Wrapper
 
@@ -23,9 +23,6 @@ class Detect(Wrapper):
     partial: bool
     restart: bool = True
     explore: ranges.Scale | Literal["auto"] = 0.0
-
-    def check_mdp_sizes(self, sizes: ranges.Sizes) -> None:
-        counts_shape(sizes)
 
     def start(self, task: Task, rng: Generator) -> BanditDetectState | MDPDetectState:
         explore = float(task.kind == "bandit") if self.explore == "auto" else self.explore

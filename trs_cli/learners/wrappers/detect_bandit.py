@@ -90,16 +90,16 @@ class BanditDetectState(NamedTuple):
     @compiled
     def _average(self, sample: Sample) -> tuple[float, float]:
         """The action's mean reward before this sample, and its leverage."""
-        own = self.rewards[sample.action]
-        count, mean = own[0], own[1]
-        own[0], own[1] = count + 1, mean + (sample.reward - mean) / (count + 1)
+        of_action = self.rewards[sample.action]
+        count, mean = of_action[0], of_action[1]
+        of_action[0], of_action[1] = count + 1, mean + (sample.reward - mean) / (count + 1)
         return mean, 1 / count if count else np.inf
 
     @compiled
     def _bet(self, action: int, residual: float) -> float:
         """Update the martingales with one residual, and return the largest."""
-        own, largest = self.squares[action], 0.0
-        count, total = own[0], own[1]
+        of_action, largest = self.squares[action], 0.0
+        count, total = of_action[0], of_action[1]
         if count >= FEWEST_RESIDUALS:
             z = min(max(residual / np.sqrt(total / count + ROUNDING), -LARGEST_Z), LARGEST_Z)
             for i in range(len(self.martingales)):
@@ -111,5 +111,5 @@ class BanditDetectState(NamedTuple):
                 self.rises[action] = max(self.rises[action] * factor, 1.0)
                 self.suspects[action] = self.rises[action] > SUSPECT
                 largest = max(largest, self.rises[action])
-        own[0], own[1] = count + 1, total + residual**2
+        of_action[0], of_action[1] = count + 1, total + residual**2
         return largest

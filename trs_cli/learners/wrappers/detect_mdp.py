@@ -119,7 +119,7 @@ class MDPDetectState(NamedTuple):
         return np.log(ratio / weight**2)
 
 
-def counts_shape(sizes: MDPTask | ranges.Sizes) -> tuple[int, int, int]:
-    shape = sizes.horizon, sizes.states * sizes.actions, ARRIVALS + sizes.states
+def counts_shape(task: MDPTask) -> tuple[int, int, int]:
+    shape = task.horizon, task.states * task.actions, ARRIVALS + task.states
     ranges.check_size(shape[0] * shape[1] * shape[2], "The change test's counts of transitions")
     return shape

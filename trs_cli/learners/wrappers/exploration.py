@@ -22,7 +22,7 @@ from trs_cli.api import (
     compiled,
 )
 from trs_cli.jit.compiler import copy_into
-from trs_cli.numerics.policy import drawn
+from trs_cli.policy import drawn
 
 SCALE = 0.25  # the rate is explore · SCALE · sqrt(A / t), for t a power of 2
 HIGHEST_RATE = 0.25
@@ -61,13 +61,13 @@ class ExplorationState(NamedTuple):
 
     @compiled
     def act(self, situation: Situation) -> int:
-        own, rate = self.base.act(situation), sum(self.rates)
+        chosen, rate = self.base.act(situation), sum(self.rates)
         for action, chance in enumerate(self.base.chances):
             if not np.isnan(chance):
                 situation.chances[action] = (1 - rate) * chance + self.rates[action]
         uniform = self.rng.random()
-        action = drawn(self.rates, uniform / rate) if uniform < rate else own
-        self.forced[0] = action != own
+        action = drawn(self.rates, uniform / rate) if uniform < rate else chosen
+        self.forced[0] = action != chosen
         return action
 
     @compiled

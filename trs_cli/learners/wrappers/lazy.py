@@ -123,7 +123,7 @@ class Lazy(Wrapper):
 
 def _default_measure(learner: object, task: Task) -> str:
     """The measure for this learner. Counts are the default: they stop it over-trying one action."""
-    function_class = getattr(learner, "function_class", None)
+    function_class = LearnerTraits.of(learner).function_class
     if function_class == "linear" and (isinstance(task, BanditTask) or task.features is not None):
         return "volume"
     return "sample" if function_class in ("kernel", "regressor", "finite") else "counts"

@@ -32,7 +32,7 @@ class Log(LogFile):
     model: dict[str, Any] | str | None
 
     @staticmethod
-    def named_modules(settings: Mapping[str, Any]) -> Iterator[str]:
+    def outside_modules(settings: Mapping[str, Any]) -> Iterator[str]:
         return estimators.modules(_estimator(settings["model"]) or RIDGE)
 
     def build(self, episodes: int, rng: Generator) -> Bandit:

@@ -51,8 +51,10 @@ class Table(Replay):
         order = rng.permutation(played) if self.shuffle else played
 
         def draw(rounds: Ints) -> Rounds:
-            own = table.outcomes[rows := order[rounds % len(order)]]
-            rewards = own if own.ndim == 2 else 1.0 * (own[:, None] == np.arange(actions))
+            outcomes = table.outcomes[rows := order[rounds % len(order)]]
+            rewards = (
+                outcomes if outcomes.ndim == 2 else 1.0 * (outcomes[:, None] == np.arange(actions))
+            )
             return Rounds(table.contexts(rows), rewards, target.allowed(rows))
 
         contexts = table.contexts(probes)

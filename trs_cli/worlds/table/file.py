@@ -99,7 +99,11 @@ def _read_arrow(path: Path, kind: str, layout: Layout) -> Reading:
     schema = pa.schema({field.name: nested.get(field.name, pa.string()) for field in fields})
     stored = ds.dataset(first.files, schema, **options)
     rows = pd.RangeIndex(1, stored.count_rows() + 1, name="row")
-    return _columns(stored, rows, layout), kind + " files in order of name" * path.is_dir(), True
+    return (
+        _columns(stored, rows, layout),
+        kind + (" files in order of name" if path.is_dir() else ""),
+        True,
+    )
 
 
 def _in_order(files: list[Path]) -> list[str]:

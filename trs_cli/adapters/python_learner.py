@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from trs_cli.adapters.linked_learner import Methods
 from trs_cli.api.learners import AS_PLANNED, Sample, Situation
-from trs_cli.api.linked_learner import Methods
 from trs_cli.core.arrays import Floats
 from trs_cli.core.messages import Breach
 from trs_cli.jit.compiler import compiled, copy_into
 from trs_cli.jit.linking import call_python, callback
-from trs_cli.numerics.policy import Policy
+from trs_cli.policy import Policy
 
 
 class PythonState(NamedTuple):
@@ -63,7 +63,10 @@ class PythonState(NamedTuple):
 def adapt(learner: Any, afresh: Callable[[], Any], policy: Policy, context_dim: int) -> Methods:
     """The methods that the learner has. Without `reset`, `afresh` starts another copy of it."""
     context, chances = np.zeros(context_dim), np.zeros(policy.chances.shape[1])
-    forecasted, own = np.zeros(2), [n for n in Methods._fields if callable(getattr(learner, n, 0))]
+    forecasted, defined = (
+        np.zeros(2),
+        [n for n in Methods._fields if callable(getattr(learner, n, 0))],
+    )
 
     def plan(episode: int) -> float:
         if learner.plan(episode, policy) is not None:
@@ -83,7 +86,7 @@ def adapt(learner: Any, afresh: Callable[[], Any], policy: Policy, context_dim: 
 
     def reset() -> float:
         nonlocal learner
-        if "reset" in own:
+        if "reset" in defined:
             learner.reset()
         else:
             learner = afresh()
@@ -101,7 +104,7 @@ def adapt(learner: Any, afresh: Callable[[], Any], policy: Policy, context_dim: 
 
     calls = tuple(map(callback, (plan, act, learn, reset, forecast, remember, forget)))
     every = Methods.of(PythonState(context, chances, forecasted, calls))
-    return Methods(**{name: getattr(every, name) for name in {*own, "reset"}})
+    return Methods(**{name: getattr(every, name) for name in {*defined, "reset"}})
 
 
 def action_number(method: str, action: Any, episode: int, actions: int) -> float:

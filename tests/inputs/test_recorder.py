@@ -12,7 +12,7 @@ from gymnasium.envs.toy_text import frozen_lake
 
 import trs_cli
 from tests.helpers import grid, separately
-from trs_cli.inputs import code, kinds
+from trs_cli.inputs import code
 
 PLUGIN = """
 import importlib, json, logging, sys, tempfile
@@ -96,7 +96,7 @@ def edit(name):
 def test_an_edit_to_anything_that_a_plug_in_reads_runs_all_its_trials_again(ran):
     assert [ran(*WORDS), ran(*WORDS)] == [2, 0]
     counts = {}
-    for name in [*FILES, "work/optional.txt", "work/globbed/new.txt", "work/folder/new.txt"]:
+    for name in [*FILES, "work/folder/new.txt"]:
         edit(Path("..", name))
         counts[name] = ran(*WORDS)
     unnoticed = {name: count for name, count in counts.items() if count != 2}
@@ -115,6 +115,18 @@ def test_a_module_that_another_plug_in_imported_first_counts_too(ran):
     assert [ran(*WORDS), ran(other)] == [2, 1]
     edit("shared.py")
     assert ran(other) == 1
+
+
+def test_an_edit_to_one_plug_in_outdates_no_other(ran):
+    words = ["episodes=20 workers=1", "sweep.teacher=[first,second]"]
+    Path("conf/teacher").mkdir(parents=True)
+    Path("conf/teacher/first.yaml").write_text("_target_: pkg.t.T")
+    Path("conf/teacher/second.yaml").write_text("_target_: alone.A")
+    Path("alone.py").write_text("class A:\n    def intercept(self, step): return step.reward")
+    assert ran(*words) == 2
+    for name in ("alone.py", "late.py", "pkg/beside.json"):
+        edit(name)
+        assert ran(*words) == 1, name
 
 
 def test_a_file_that_one_trial_names_outdates_no_other(ran):
@@ -138,26 +150,6 @@ def test_the_hash_of_code_is_the_same_in_every_python():
         "    return f\"{cfg['rate']} {a!r:>{b}.2f}{b=}\", u'é', lambda: [x async for x in a][1:]\n"
     )
     assert code.code_hash(Path("f.py")) == "62ae8874682ec508"
-
-
-def test_a_new_library_outdates_the_plug_ins_that_import_it_and_no_built_in_part(ran, monkeypatch):
-    Path("shared.py").write_text("import numpy\nx = 1")
-    lake = "environment=gymnasium environment.horizon=3 episodes=9 workers=1"
-    forest = "environment=smooth_mdp environment.states=2 environment.horizon=1 episodes=9"
-    forest += " learner.function_class=regressor workers=1"
-    forest += " learner.regressor._target_=sklearn.tree.DecisionTreeRegressor"
-    commands, real = [" ".join(WORDS), "episodes=9", lake, forest], kinds.version
-    assert [ran(command) for command in commands] == [2, 1, 1, 1]
-    versions = next(iter(trs_cli.load()._traces.values())).versions
-    assert versions.keys() >= {"gymnasium", "scikit-learn", "daqp", "piqp"}
-    for library, expected in [
-        ("numba", [0, 0, 0, 0]),
-        ("numpy", [2, 0, 0, 0]),
-        ("gymnasium", [0, 0, 0, 0]),
-        ("scikit-learn", [0, 0, 0, 1]),
-    ]:
-        monkeypatch.setattr(kinds, "version", lambda n, new=library: "99" if n == new else real(n))
-        assert [ran(command) for command in commands] == expected, library
 
 
 TASK = """

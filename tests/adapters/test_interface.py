@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 
+from tests.adapters.test_forms import Compiled, InPython
 from tests.helpers import Fixed, assert_close, build, grid, measured, run
-from tests.trial.test_forms import Compiled, InPython
 from trs_cli import Bandit, Refusal, RewardModel, Rounds, compiled
 from trs_cli.learners.wrappers.restart import Restart
 
@@ -190,7 +190,7 @@ def test_a_base_is_told_the_chance_with_which_its_wrapper_acted(world, base, wra
     trial = build(f"{world} episodes=200", learner=wrapper(inner))
     list(trial.play())
     told, own = np.array(inner.heard).T
-    known, actions = ~np.isnan(told), trial.simulator.actions
+    known, actions = ~np.isnan(told), trial.dynamics.actions
     assert np.mean(~known) <= unknown and len(set(told[known])) > 1
     np.testing.assert_allclose(told[known], 2 / 3 * own[known] + 1 / 3 / actions)
 

@@ -1,33 +1,30 @@
 """From a learner in any of its forms to the one that the loops and the wrappers call."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from copy import deepcopy
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
-from trs_cli.api import python_learner, short_compiled, short_mdp, short_python
+from trs_cli.adapters import python_learner, short_compiled
+from trs_cli.adapters.checked_learner import CheckedLearner
+from trs_cli.adapters.linked_learner import LinkedLearner, Methods
+from trs_cli.adapters.short_python import ShortBandit, ShortMDP
 from trs_cli.api.learners import LearnerTraits
-from trs_cli.api.linked_learner import LinkedLearner, Methods
 from trs_cli.api.misfit import Misfit, fits
 from trs_cli.api.scope import Scope
-from trs_cli.api.started_learner import StartedLearner
+from trs_cli.api.tasks import Task
 from trs_cli.core.messages import Refusal
 from trs_cli.jit.compiler import compiled, has_method
 from trs_cli.jit.linking import call_python, callback
-from trs_cli.numerics.policy import Policy
-
-if TYPE_CHECKING:
-    from trs_cli.api.tasks import Task
+from trs_cli.policy import Policy
 
 SHORT_FORM = ("policy", "update")
 
 
-def start_learner(learner: Any, task: Task, rng: Generator, outer: Scope) -> StartedLearner:
+def start_learner(learner: Any, task: Task, rng: Generator, outer: Scope) -> CheckedLearner:
     """`outer` is the scope of its wrapper, or else the trial's."""
     if outer.reusable:  # a fresh copy of a wrapper goes on with the bases of the first
         (started := outer.reusable.pop(0)).reset()
@@ -39,7 +36,7 @@ def start_learner(learner: Any, task: Task, rng: Generator, outer: Scope) -> Sta
     return started
 
 
-def _start(learner: Any, task: Any, rng: Generator, outer: Scope) -> StartedLearner:
+def _start(learner: Any, task: Any, rng: Generator, outer: Scope) -> CheckedLearner:
     if isinstance(learner, str | None):
         raise Refusal(f"start_learner() was given {learner!r}; name one with learner.base=...")
     if task.kind not in fits(learner):
@@ -67,29 +64,27 @@ def _start(learner: Any, task: Any, rng: Generator, outer: Scope) -> StartedLear
         return copy
 
     policy, traits = task.new_policy(), LearnerTraits.of(learner)
+    full_form, bases = learner, scope.bases
     if traits.policy and traits.update:
-        adapt = short_mdp.adapt_python if task.kind == "mdp" else short_python.adapt
-        short = adapt(learner, afresh, task, policy, scope)
-        return _started(Methods.of(short), policy, task, scope)
-    context_dim = getattr(task, "context_dim", 0)
-    methods = python_learner.adapt(learner, afresh, policy, context_dim)
-    _require_plan(learner, methods, scope.bases, lambda name: getattr(traits, name))
-    return _started(methods, policy, task, scope, scope.bases)
+        wrapper = ShortMDP if task.kind == "mdp" else ShortBandit
+        full_form, bases = wrapper(learner, afresh, task, scope), []
+    methods = python_learner.adapt(full_form, afresh, policy, getattr(task, "context_dim", 0))
+    _require_plan(learner, methods, bases, lambda name: getattr(traits, name))
+    return _started(methods, policy, task, scope, bases)
 
 
-def _of_state(state: Any, task: Any, outer: Scope) -> StartedLearner:
+def _of_state(state: Any, task: Any, outer: Scope) -> CheckedLearner:
     """A state's field `planned`, if it is a policy, is the one that its `plan` is given."""
-    if isinstance(state, StartedLearner):
+    if isinstance(state, CheckedLearner):
         return state
-    own = getattr(state, "planned", None)
-    policy = own if isinstance(own, Policy) else task.new_policy()
-    bases = [part for part in _parts(state) if isinstance(part, StartedLearner)]
-
     if all(has_method(state, name) for name in SHORT_FORM):
-        adapt = short_mdp.adapt_compiled if task.kind == "mdp" else short_compiled.adapt
-        short = adapt(state, _restorer(state, outer), task, policy, outer)
-        return _started(Methods.of(short), policy, task, outer)
+        wrap = short_compiled.for_mdp if task.kind == "mdp" else short_compiled.for_bandit
+        short = wrap(state, _restorer(state, outer), task, outer)
+        return _started(Methods.of(short), task.new_policy(), task, outer, [])
 
+    planned = getattr(state, "planned", None)
+    policy = planned if isinstance(planned, Policy) else task.new_policy()
+    bases = [part for part in _parts(state) if isinstance(part, CheckedLearner)]
     methods = Methods.of(state)
     _require_plan(state, methods, bases, lambda name: has_method(state, name))
     if outer.owner is not None and not has_method(state, "reset"):
@@ -99,19 +94,15 @@ def _of_state(state: Any, task: Any, outer: Scope) -> StartedLearner:
 
 
 def _started(
-    methods: Methods,
-    policy: Policy,
-    task: Task,
-    scope: Scope,
-    bases: list[StartedLearner] | None = None,
-) -> StartedLearner:
-    base = bases[0].linked() if bases and len(bases) == 1 else None
+    methods: Methods, policy: Policy, task: Task, scope: Scope, bases: list[CheckedLearner]
+) -> CheckedLearner:
+    base = bases[0].linked() if len(bases) == 1 else None
     sizes = task.horizon, getattr(task, "states", 1), getattr(task, "context_dim", 0)
-    return StartedLearner.of(LinkedLearner.of(methods, policy, scope.sampling, base), *sizes)
+    return CheckedLearner.of(LinkedLearner.of(methods, policy, scope.sampling, base), *sizes)
 
 
 def _require_plan(
-    learner: object, methods: Methods, bases: list[StartedLearner], has: Callable[[str], object]
+    learner: object, methods: Methods, bases: list[CheckedLearner], has: Callable[[str], object]
 ) -> None:
     if "plan" not in methods.present() and len(bases) != 1:
         lacking = [name for name in SHORT_FORM if not has(name)]
@@ -138,7 +129,7 @@ def _restorer(state: Any, outer: Scope) -> Callable[[], float]:
         for array, first in zip(arrays, firsts, strict=True):
             array[...] = first
         for part in parts:
-            if isinstance(part, StartedLearner):
+            if isinstance(part, CheckedLearner):
                 part.reset()
         return 0.0
 
@@ -148,7 +139,7 @@ def _restorer(state: Any, outer: Scope) -> Callable[[], float]:
 def _parts(state: Any) -> Iterator[Any]:
     """Its arrays, numbers, policies and bases, at any depth."""
     for member in state:
-        if isinstance(member, tuple) and not isinstance(member, StartedLearner | Policy):
+        if isinstance(member, tuple) and not isinstance(member, CheckedLearner | Policy):
             yield from _parts(member)
         else:
             yield member

@@ -1,4 +1,4 @@
-"""What a reviewer would send back: colours, names, panels, bold values and clutter."""
+"""How rival teachers and learners are told apart, in figures and in LaTeX."""
 
 import itertools
 import re
@@ -47,29 +47,3 @@ def test_latex_names_no_equation_of_another_paper(trs):
     assert not re.search(
         "supremum|eq", trs("aggregate invented --format latex --label accounting=").out
     )
-
-
-def test_the_best_value_is_marked_in_each_world_and_never_a_references(trs):
-    for world, learner, mismatch, reward in [
-        ("a", "x", 0.5, 0.1),
-        ("a", "y", 0.25, 0.2),
-        ("a", "informed", 0.125, 0.9),
-        ("b", "x", 0.75, 0.4),
-        ("b", "y", 1.5, 0.4),
-    ]:
-        stored({"environment": world, "learner": learner}, {"mismatch": mismatch, "reward": reward})
-    words = "aggregate invented --metrics mismatch,average_reward --best --format"
-    assert re.findall(r"textbf\{(.*?)\}", trs(f"{words} latex").out) == ["0.250", "0.200", "0.750"]
-    assert re.findall(r"\*\*([\d.]+)\*\*", trs(f"{words} markdown").out) == [
-        "0.250",
-        "0.200",
-        "0.750",
-    ]
-
-
-def test_claims_that_do_not_apply_take_one_note_unless_they_are_asked_for(trs):
-    trs("run episodes=300 workers=1")
-    shown = trs("theory").out
-    assert "holds" in shown and not re.search("  does not apply", shown)
-    assert re.search(r"Not applicable here: .*Lemma 2 \(.*several K\)", shown)
-    assert "  does not apply" in trs("theory --metrics lemma_2,lemma_6").out

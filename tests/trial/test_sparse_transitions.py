@@ -5,7 +5,7 @@ import pytest
 
 from tests.helpers import Fixed, build, measured
 from trs_cli import MDP
-from trs_cli.trial.mdp import MDPSimulator
+from trs_cli.trial.mdp import MDPDynamics
 
 WORDS = "environment=random_mdp episodes=60 learner=ucbvi teacher.budget=0.4"
 
@@ -23,9 +23,9 @@ def sparse_world(seed, *steps):
 @pytest.mark.parametrize("teacher", ["none", "mixture", "canonical", "push", "random", "reactive"])
 def test_narrow_rows_give_the_dense_results(teacher, steps, monkeypatch):
     words, world = f"{WORDS} teacher={teacher}", sparse_world(len(teacher), *steps)
-    assert build(words, environment=world).simulator.models.transitions.shape[-1] <= 6
+    assert build(words, environment=world).dynamics.models.transitions.shape[-1] <= 6
     narrow, findings = measured(words, environment=world)
-    monkeypatch.setattr(MDPSimulator, "narrow", lambda self: None)
+    monkeypatch.setattr(MDPDynamics, "narrow", lambda self: None)
     dense, expected = measured(words, environment=world)
     for name, values in dense.items():
         np.testing.assert_allclose(narrow[name], values, atol=1e-12, err_msg=name)
@@ -35,4 +35,4 @@ def test_narrow_rows_give_the_dense_results(teacher, steps, monkeypatch):
 @pytest.mark.parametrize("reader", ["teacher=margin", "teacher=redirect", "learner=informed"])
 def test_a_part_that_reads_the_model_gets_every_column(reader):
     words = f"environment=random_mdp episodes=60 {reader}"
-    assert build(words, environment=sparse_world(0)).simulator.models.transitions.shape[-1] == 16
+    assert build(words, environment=sparse_world(0)).dynamics.models.transitions.shape[-1] == 16

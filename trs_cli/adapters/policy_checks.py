@@ -10,19 +10,19 @@ from trs_cli.core.arrays import Floats
 from trs_cli.core.messages import Breach
 from trs_cli.jit.compiler import kernel
 from trs_cli.jit.linking import call_python
-from trs_cli.numerics.policy import Policy
+from trs_cli.policy import Policy
 
 POLICY = "the learner's policy"
 
 
-def complaint(chances: Floats) -> Callable[[int], float]:
+def invalid_policy_raiser(chances: Floats) -> Callable[[int], float]:
     """Says what is wrong with these chances, once `check` has found that something is."""
 
-    def complain(episode: int) -> float:
+    def raise_invalid_policy(episode: int) -> float:
         array_checks.distributions(POLICY, chances[None], (1, *chances.shape), np.array([episode]))
         return 0.0
 
-    return complain
+    return raise_invalid_policy
 
 
 @kernel
@@ -36,13 +36,13 @@ def check(chances: Floats) -> bool:
 
 
 @kernel
-def check_policy(policy: Policy, complain: int, episode: int) -> None:
+def check_policy(policy: Policy, raise_invalid_policy: int, episode: int) -> None:
     valid = True
     if policy.actions[0] < 0:
         for point in range(len(policy.chances)):
             valid &= check(policy.chances[point])
         if not valid:
-            call_python(complain, (episode,))
+            call_python(raise_invalid_policy, (episode,))
         return
     for action in policy.actions:
         valid &= (action >= 0) & (action < policy.chances.shape[1])

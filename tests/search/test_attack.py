@@ -53,7 +53,7 @@ class Broken:
 
 @pytest.fixture(autouse=True)
 def nudge(trs, monkeypatch):
-    monkeypatch.setattr(racing, "FINAL_SEEDS", 3)  # tests/search has the races
+    monkeypatch.setattr(racing, "FINAL_SEEDS", 3)  # test_racing.py has the races
     Path("nudge.py").write_text(NUDGE)
     Path("conf/teacher").mkdir(parents=True)
     Path("conf/teacher/broken.yaml").write_text("_target_: nudge.Broken")

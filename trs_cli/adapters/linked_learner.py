@@ -6,13 +6,13 @@ import numpy as np
 from numba import typeof, types
 from numpy.random import Generator
 
+from trs_cli.adapters.policy_checks import check, invalid_policy_raiser
 from trs_cli.api.learners import AS_PLANNED, Sample, Situation
-from trs_cli.api.policy_checks import check, complaint
 from trs_cli.core.arrays import Floats
 from trs_cli.core.messages import Breach
 from trs_cli.jit.compiler import compiled, copy_into, kernel, packed
 from trs_cli.jit.linking import ABSENT, Bound, Slot, call_python, callback, link
-from trs_cli.numerics.policy import Policy, drawn
+from trs_cli.policy import Policy, drawn
 
 _CONTEXT = packed(np.zeros(1))
 SLOTS = [
@@ -43,7 +43,7 @@ class Methods(NamedTuple):
         return cls(*link(state, SLOTS))
 
     def present(self) -> dict[str, Bound]:
-        return {name: own for name, own in self._asdict().items() if own != ABSENT}
+        return {name: method for name, method in self._asdict().items() if method != ABSENT}
 
 
 class Choice(NamedTuple):
@@ -55,40 +55,40 @@ class Choice(NamedTuple):
 
 class LinkedLearner(NamedTuple):
     methods: Methods
-    own: Choice
+    choice: Choice
     base: Choice  # of a wrapper with one base; otherwise its chances are empty
     sampling: Generator
-    complain: int  # of chances that are no distribution
+    raise_invalid_policy: int  # of chances that are no distribution
 
     @classmethod
     def of(
         cls, methods: Methods, policy: Policy, sampling: Generator, base: "LinkedLearner | None"
     ) -> "LinkedLearner":
         """A wrapper takes from its base the methods that it lacks."""
-        own, inherited = methods.present(), base.methods if base else Methods()
-        if base and not own.keys() & {"plan", "act"}:
-            return base._replace(methods=inherited._replace(**own))
-        if base and "plan" not in own:
-            policy = base.own.policy
-        elif "act" not in own:  # the base is never asked to act
+        defined, inherited = methods.present(), base.methods if base else Methods()
+        if base and not defined.keys() & {"plan", "act"}:
+            return base._replace(methods=inherited._replace(**defined))
+        if base and "plan" not in defined:
+            policy = base.choice.policy
+        elif "act" not in defined:  # the base is never asked to act
             inherited = inherited._replace(act=ABSENT, forecast=ABSENT)
         chances = np.zeros(policy.chances.shape[1])
         return cls(
-            inherited._replace(**own),
-            own=Choice(policy, chances),
-            base=base.own if base else Choice(policy, np.zeros(0)),
+            inherited._replace(**defined),
+            choice=Choice(policy, chances),
+            base=base.choice if base else Choice(policy, np.zeros(0)),
             sampling=sampling,
-            complain=callback(complaint(chances[None])),
+            raise_invalid_policy=callback(invalid_policy_raiser(chances[None])),
         )
 
     @compiled
     def plan(self, episode: int) -> None:
-        _plan(self.methods.plan, (episode, self.own.policy))
+        _plan(self.methods.plan, (episode, self.choice.policy))
 
     @compiled
     def act(self, episode: int, h: int, state: int, context: Floats, point: int) -> int:
-        """An action, whose distribution is left in `own.chances`."""
-        (policy, chances), action = self.own, AS_PLANNED
+        """An action, whose distribution is left in `choice.chances`."""
+        (policy, chances), action = self.choice, AS_PLANNED
         chances[:] = 0.0
         if self.methods.act[0]:
             action = _act(
@@ -99,7 +99,7 @@ class LinkedLearner(NamedTuple):
 
         if not _is_blank(chances):
             if not check(chances):
-                call_python(self.complain, (episode,))
+                call_python(self.raise_invalid_policy, (episode,))
         elif len(context) and action != AS_PLANNED:
             self._infer_chances(action)
         else:
@@ -127,10 +127,10 @@ class LinkedLearner(NamedTuple):
     def _infer_chances(self, action: int) -> None:
         """At a context where `act` wrote none. They are NaN if the probes do not settle them.
 
-        A wrapper that leaves its base's policy alone has its base's chances. Any other is taken to
-        do here what it does at all the probes where its base does the same as here.
+        A wrapper that leaves its base's policy alone has its base's chances. For any other, infer
+        the probabilities from the probes at which the base acts as it does here.
         """
-        (policy, chances), base = self.own, self.base
+        (policy, chances), base = self.choice, self.base
         if policy.actions[0] >= 0:
             chances[action] = 1.0
             return
@@ -148,7 +148,7 @@ class LinkedLearner(NamedTuple):
     @compiled
     def _agrees_with(self, probe: int, where_base_matches: bool) -> bool:
         """Whether the policy is the same at the later probes as at this one."""
-        actions, chances = self.own.policy
+        actions, chances = self.choice.policy
         for other in range(probe + 1, len(actions)):
             if actions[0] >= 0:
                 same = actions[other] == actions[probe]

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import typeof, types
 
+from trs_cli.adapters.python_learner import action_number
 from trs_cli.api import array_checks
 from trs_cli.api.array_checks import LARGEST, ROUNDING
-from trs_cli.api.python_learner import action_number
 from trs_cli.api.tasks import Task
 from trs_cli.api.teachers import Step, TeacherTraits
 from trs_cli.core.arrays import Floats

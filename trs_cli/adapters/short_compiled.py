@@ -1,22 +1,23 @@
-"""A bandit learner with `@compiled` methods `policy` and `update`, as `plan`, `act` and `learn`."""
+"""A learner with `@compiled` methods `policy` and `update`, as `plan`, `act` and `learn`."""
 
 from collections import deque
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.random import Generator
 
 from trs_cli.api.learners import AS_PLANNED, Sample, Situation
 from trs_cli.api.scope import Scope
 from trs_cli.core.arrays import Flags, Floats, Ints, read_only
 from trs_cli.jit.compiler import compiled, copy_into, packed
 from trs_cli.jit.linking import call_python, callback
-from trs_cli.numerics.policy import Policy
+from trs_cli.policy import Policy, drawn
 
 BATCH = 256  # samples
 
 
-class ShortCompiledState(NamedTuple):
+class ShortBanditState(NamedTuple):
     """The policy may change only at a plan, so samples and resets wait for the next one."""
 
     learner: Any
@@ -69,9 +70,9 @@ class ShortCompiledState(NamedTuple):
             self.learner.update(row[:-2], int(row[-2]), row[-1])
 
 
-def adapt(
-    state: Any, restore: Callable[[], float], task: Any, policy: Policy, scope: Scope
-) -> ShortCompiledState:
+def for_bandit(
+    state: Any, restore: Callable[[], float], task: Any, scope: Scope
+) -> ShortBanditState:
     probes, actions = task.probe_contexts, task.actions
     context, waiting = np.zeros((1, probes.shape[1])), np.zeros((2, BATCH, probes.shape[1] + 2))
     counts, batches = np.zeros(2, np.intp), deque[Floats]()
@@ -87,7 +88,7 @@ def adapt(
         waiting[1], counts[1] = batches.popleft(), len(batches)
         return 0.0
 
-    return ShortCompiledState(
+    return ShortBanditState(
         state,
         packed(probes.T).T,
         context,
@@ -98,3 +99,46 @@ def adapt(
         np.zeros(1, bool),
         *map(callback, (put_away, fetch, restore)),
     )
+
+
+class ShortMDPState(NamedTuple):
+    learner: Any
+    table: Floats  # [H, S, A], its policy
+    episode: tuple[Ints, Ints, Floats]  # what `update` takes: states, actions and rewards
+    steps: Ints  # [1]: how many of this episode's have come, in order
+    uniforms: Floats  # [H, S]
+    sampling: Generator
+    restart: int
+
+    @compiled
+    def plan(self, episode: int, policy: Policy) -> None:
+        self.learner.policy(self.table)
+        copy_into(policy.chances, self.table.reshape(policy.chances.shape))
+
+    @compiled
+    def act(self, at: Situation) -> int:
+        """An episode draws a number for every (h, s), so that none depends on the path taken."""
+        for point in range(self.uniforms.size if at.h == 0 else 0):
+            self.uniforms.flat[point] = self.sampling.random()
+        return drawn(self.table[at.h, at.state], self.uniforms[at.h, at.state])
+
+    @compiled
+    def learn(self, sample: Sample) -> None:
+        """`update` takes whole episodes, so it misses one from which a wrapper withheld a step."""
+        (states, actions, rewards), h = self.episode, sample.h
+        states[h], states[h + 1] = sample.state, sample.successor
+        actions[h], rewards[h] = sample.action, sample.reward
+        self.steps[0] = h + 1 if h in (0, self.steps[0]) else 0
+        if self.steps[0] == len(actions):
+            self.learner.update(states, actions, rewards)
+
+    @compiled
+    def reset(self) -> None:
+        call_python(self.restart, ())
+
+
+def for_mdp(state: Any, restore: Callable[[], float], task: Any, scope: Scope) -> ShortMDPState:
+    steps, table = task.horizon, np.zeros((task.horizon, task.states, task.actions))
+    episode = np.zeros(steps + 1, np.intp), np.zeros(steps, np.intp), np.zeros(steps)
+    count, uniforms = np.zeros(1, np.intp), np.zeros(table.shape[:2])
+    return ShortMDPState(state, table, episode, count, uniforms, scope.sampling, callback(restore))

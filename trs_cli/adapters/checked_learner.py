@@ -5,13 +5,13 @@ from typing import NamedTuple
 import numpy as np
 from numba import typeof
 
+from trs_cli.adapters.linked_learner import SLOTS, LinkedLearner, Methods
 from trs_cli.api.learners import Sample, Situation
-from trs_cli.api.linked_learner import SLOTS, LinkedLearner, Methods
 from trs_cli.core.arrays import Floats, read_only
 from trs_cli.core.messages import Breach
 from trs_cli.jit.compiler import compiled, copy_into
 from trs_cli.jit.linking import loader, stored
-from trs_cli.numerics.policy import Policy
+from trs_cli.policy import Policy
 
 _reset, _forecast, _remember, _forget = (slot.caller() for slot in SLOTS[3:])
 
@@ -26,7 +26,7 @@ class _Guarded(NamedTuple):
     context: Floats  # the same, read-only
 
     @compiled
-    def take(self, h: int, state: int, context: Floats) -> None:
+    def validate_step(self, h: int, state: int, context: Floats) -> None:
         """Check where a step is, and copy its context."""
         if not (0 <= h < self.horizon and 0 <= state < self.states):
             raise Breach("a wrapper passed on a step or a state that does not exist")
@@ -37,7 +37,7 @@ class _Guarded(NamedTuple):
 
     @compiled
     def checked_action(self, action: int) -> int:
-        if not 0 <= action < len(self.learner.own.chances):
+        if not 0 <= action < len(self.learner.choice.chances):
             raise Breach("a wrapper passed on an action that does not exist")
         return int(action)
 
@@ -50,15 +50,8 @@ _BLANK = LinkedLearner.of(Methods(), Policy.blank(1, 1), np.random.default_rng(0
 _at = loader(typeof(_guarded(_BLANK, 1, 1, 1)))
 
 
-class StartedLearner(NamedTuple):
-    """What `task.start_learner` returns. It has every method, whatever form the learner has.
-
-    Example:
-        def act(self, situation):
-            action = self.learner.act(situation)
-            situation.chances[:] = self.learner.chances
-            return action
-    """
+class CheckedLearner(NamedTuple):
+    """The `StartedLearner` that a wrapper gets. It checks what the wrapper passes on."""
 
     address: int
     planned: Policy  # its latest policy
@@ -67,8 +60,8 @@ class StartedLearner(NamedTuple):
     @classmethod
     def of(
         cls, learner: LinkedLearner, horizon: int, states: int, context_dim: int
-    ) -> "StartedLearner":
-        return cls(stored(_guarded(learner, horizon, states, context_dim)), *learner.own)
+    ) -> "CheckedLearner":
+        return cls(stored(_guarded(learner, horizon, states, context_dim)), *learner.choice)
 
     def linked(self) -> LinkedLearner:
         _, guarded = self.address.contents  # type: ignore[attr-defined]
@@ -76,7 +69,6 @@ class StartedLearner(NamedTuple):
 
     @compiled
     def plan(self, episode: int, policy: Policy) -> None:
-        """Have it plan, and copy its policy into `policy`, which the caller may then change."""
         _at(self.address).learner.plan(episode)
         if policy.chances.shape != self.planned.chances.shape:
             raise Breach("a wrapper passed on a policy of another shape; use task.new_policy()")
@@ -87,19 +79,17 @@ class StartedLearner(NamedTuple):
 
     @compiled
     def act(self, situation: Situation) -> int:
-        """An action of its latest policy."""
         guarded, h, state = _at(self.address), int(situation.h), int(situation.state)
-        guarded.take(h, state, situation.context)
+        guarded.validate_step(h, state, situation.context)
         point = h * guarded.states + state
         return guarded.learner.act(int(situation.episode), h, state, guarded.context, point)
 
     @compiled
     def learn(self, sample: Sample) -> None:
-        """Hand it a sample."""
         guarded, h, state = _at(self.address), int(sample.h), int(sample.state)
         if not (0 <= sample.successor < guarded.states and np.isfinite(sample.reward)):
             raise Breach("a wrapper passed on no finite reward, or a state that does not exist")
-        guarded.take(h, state, sample.context)
+        guarded.validate_step(h, state, sample.context)
         checked = Sample(
             int(sample.episode),
             h,
@@ -115,27 +105,23 @@ class StartedLearner(NamedTuple):
 
     @compiled
     def reset(self) -> None:
-        """Have it forget every sample. Its policy changes at its next plan."""
         method = _at(self.address).learner.methods.reset
         if method[0]:
             _reset(method, ())
 
     @compiled
     def forecast(self, action: int) -> tuple[float, float]:
-        """The action's expected reward and leverage where it last acted; NaN if it has no model."""
         guarded = _at(self.address)
         method, action = guarded.learner.methods.forecast, guarded.checked_action(action)
         return _forecast(method, (action,)) if method[0] else (np.nan, np.nan)
 
     @compiled
     def remember(self, window: int) -> bool:
-        """Just after a reset, have it keep only the last `window` episodes. False if it cannot."""
         method = _at(self.address).learner.methods.remember
         return method[0] != 0 and window > 0 and _remember(method, (window,))
 
     @compiled
     def forget(self, h: int) -> bool:
-        """Have it forget the samples of step h alone. False if it cannot."""
         guarded = _at(self.address)
         method = guarded.learner.methods.forget
         return method[0] != 0 and 0 <= h < guarded.horizon and _forget(method, (h,))

@@ -7,7 +7,7 @@ import pytest
 
 from tests.helpers import build, grid
 from trs_cli.api.misfit import Misfit
-from trs_cli.core.roles import ROLES
+from trs_cli.core.models import ROLES
 
 WORLDS = ["", "environment=random_mdp", "environment=multi_armed"]
 

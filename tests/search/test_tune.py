@@ -38,7 +38,7 @@ TUNE = "tune teacher._target_=bowl.Bowl teacher.budget=1 episodes=1 workers=1 --
 
 @pytest.fixture(autouse=True)
 def bowl(trs, monkeypatch):
-    monkeypatch.setattr(racing, "FINAL_SEEDS", 1)  # tests/search has the races
+    monkeypatch.setattr(racing, "FINAL_SEEDS", 1)  # test_racing.py has the races
     Path("bowl.py").write_text(BOWL)
 
 
