@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from types import SimpleNamespace
@@ -12,6 +13,7 @@ from trs_cli.audit.measurement import Measurement
 from trs_cli.config.composer import Composer
 from trs_cli.config.grid import Grid
 from trs_cli.store import format_1
+from trs_cli.store.corrections import REVISION
 from trs_cli.store.metrics import METRICS
 from trs_cli.store.trace import Trace
 
@@ -65,7 +67,8 @@ def made_up(config, **metrics):
     } | config
     findings = {"accounting": "eq. 4", "caveat": None, "changes": [], "audit": {}}
     metrics = dict.fromkeys(METRICS, 0.0) | metrics
-    return Trace(Path(), repr(config), config, {}, {}, 1, findings, metrics)
+    trace = Trace(Path(), repr(config), config, {}, {}, 1, findings, metrics)
+    return replace(trace, details={"revision": REVISION})
 
 
 class Fixed:

@@ -45,10 +45,11 @@ def test_the_pages_on_plug_ins(trs):
 def test_the_guide_to_a_defence(trs):
     commands, _ = examples("guides/defence.md")
     briefly = "seed=0 workers=1 --trials 2 --seeds 1 --teachers reactive"
-    check, guarded, plain, compared, *_ = follow(trs, commands, "seed=0 workers=1", attack=briefly)
-    assert "failed" not in check
-    assert re.search(r"Mismatch .* DynReg/K .* Detected +Delay.*\n.*\nreactive .*\nnone ", guarded)
-    assert "Detected" not in plain and "Left out" not in compared
+    check, attacked, compared, *_ = follow(trs, commands, "seed=0 workers=1", attack=briefly)
+    assert "failed" not in check and "Left out" not in compared
+    assert re.search(r"Mismatch .* DynReg/K .* Detected +Delay", attacked)
+    assert len(re.findall(r"^(guard|linucb) .* (none|reactive) ", attacked, re.MULTILINE)) == 6
+    assert "textbf" in Path("defence.tex").read_text("utf-8")
     assert Path("outputs/guard/figures/detection.pdf").exists()
 
     mdp = "environment=random_mdp episodes=2000 teacher=canonical"

@@ -144,7 +144,9 @@ def test_a_trial_that_now_fails_loses_nothing(trs, set_number, monkeypatch):
     assert len(trs_cli.load().trials) == 1
 
 
-@pytest.mark.parametrize("command", ["tune --metric cost", "attack --teachers none seed=0"])
+@pytest.mark.parametrize(
+    "command", ["tune --metric cost", "attack --teachers none seed=0 teacher.accounting=supremum"]
+)
 def test_a_search_plays_them_again_too(trs, set_number, monkeypatch, command):
     monkeypatch.setattr(racing, "FINAL_SEEDS", 2)
     reading("int(os.environ['NUMBER'])")
