@@ -8,13 +8,13 @@ from pathlib import Path
 
 os.environ["OPENBLAS_NUM_THREADS"] = "1"  # before NumPy loads
 
-from tests.benchmarks import coverage, own_problem, parts, scale, speed, tricks, waiting
+from tests.benchmarks import coverage, own_problem, parts, scale, speed, tricks, waiting, wide
 
 ALL = [
     waiting.waiting,
     *(speed.peers, speed.startup, speed.growth, parts.parts, parts.compiling, tricks.tricks),
     *(scale.memory, scale.worlds, scale.many, scale.tables, own_problem.items, own_problem.logs),
-    coverage.coverage,
+    *(wide.wide, wide.attack, coverage.coverage),
 ]
 BY_NAME = {benchmark.__name__: benchmark for benchmark in ALL}
 
@@ -27,7 +27,7 @@ python = arguments.peers.absolute()
 for name in arguments.names or BY_NAME:
     print(f"{name}: {BY_NAME[name].__doc__}", flush=True)
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
-        if name in ("peers", "items"):
+        if name in ("peers", "items", "wide"):
             BY_NAME[name](python)
         else:
             BY_NAME[name]()

@@ -1,6 +1,6 @@
 """The baselines. Each prints its CPU seconds an episode, with its start-up left out.
 
-    python -m tests.benchmarks.peers numpy|vowpal_wabbit|vowpal_wabbit_items|rlberry
+    python -m tests.benchmarks.peers FUNCTION
 
 Each runs about as long as a sweep of trs, so that both meet the same noise.
 rlberry pins old libraries, so the peers have a virtual environment of their own.
@@ -34,6 +34,26 @@ def vowpal_wabbit(rounds=100_000, context_dim=10, actions=5):
     for context, reward, draw in zip(contexts.tolist(), rewards, draws, strict=True):
         lines = ["shared |x " + " ".join(f"f{i}:{x:.5f}" for i, x in enumerate(context))]
         lines += [f"|a a{a}" for a in range(actions)]
+        chances = learner.predict(lines)
+        action = min(int(np.searchsorted(np.cumsum(chances), draw)), actions - 1)
+        lines[1 + action] = f"0:{-reward[action]:.5f}:{chances[action]:.5f} {lines[1 + action]}"
+        learner.learn(lines)
+    return (time.process_time() - start) / rounds
+
+
+def vowpal_wabbit_wide(rounds=10_000, context_dim=100, actions=10):
+    """SquareCB with weights for each action, and no probes. Its text is written beforehand."""
+    from vowpalwabbit import Workspace
+
+    rng = np.random.default_rng(0)
+    contexts, draws = rng.standard_normal((rounds, context_dim)), rng.random(rounds)
+    rewards = 1 / (1 + np.exp(-contexts @ rng.standard_normal((context_dim, actions))))
+    form = "shared |x " + " ".join(f"f{i}:%.5f" for i in range(context_dim))
+    shared = [form % tuple(context) for context in contexts.tolist()]
+    learner = Workspace("--cb_explore_adf --squarecb -q xa --quiet")
+    start = time.process_time()
+    for first, reward, draw in zip(shared, rewards, draws, strict=True):
+        lines = [first, *(f"|a a{a}" for a in range(actions))]
         chances = learner.predict(lines)
         action = min(int(np.searchsorted(np.cumsum(chances), draw)), actions - 1)
         lines[1 + action] = f"0:{-reward[action]:.5f}:{chances[action]:.5f} {lines[1 + action]}"

@@ -39,8 +39,9 @@ class Methods(NamedTuple):
     forget: Bound = ABSENT
 
     @classmethod
-    def of(cls, state: Any) -> "Methods":
-        return cls(*link(state, SLOTS))
+    def of(cls, state: Any, is_wrapped: bool = True) -> "Methods":
+        """The loops call only the first three, so without a wrapper no other is compiled."""
+        return cls(*link(state, SLOTS if is_wrapped else SLOTS[:3]))
 
     def present(self) -> dict[str, Bound]:
         return {name: method for name, method in self._asdict().items() if method != ABSENT}

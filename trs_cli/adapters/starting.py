@@ -77,17 +77,18 @@ def _of_state(state: Any, task: Any, outer: Scope) -> CheckedLearner:
     """A state's field `planned`, if it is a policy, is the one that its `plan` is given."""
     if isinstance(state, CheckedLearner):
         return state
+    is_wrapped = outer.owner is not None
     if all(has_method(state, name) for name in SHORT_FORM):
         wrap = short_compiled.for_mdp if task.kind == "mdp" else short_compiled.for_bandit
         short = wrap(state, _restorer(state, outer), task, outer)
-        return _started(Methods.of(short), task.new_policy(), task, outer, [])
+        return _started(Methods.of(short, is_wrapped), task.new_policy(), task, outer, [])
 
     planned = getattr(state, "planned", None)
     policy = planned if isinstance(planned, Policy) else task.new_policy()
     bases = [part for part in _parts(state) if isinstance(part, CheckedLearner)]
-    methods = Methods.of(state)
+    methods = Methods.of(state, is_wrapped)
     _require_plan(state, methods, bases, lambda name: has_method(state, name))
-    if outer.owner is not None and not has_method(state, "reset"):
+    if is_wrapped and not has_method(state, "reset"):
         reset = Methods.of(_Restoring(callback(_restorer(state, outer)))).reset
         methods = methods._replace(reset=reset)
     return _started(methods, policy, task, outer, bases)

@@ -7,7 +7,6 @@ import numpy as np
 
 from trs_cli.api import Floats, Ints
 from trs_cli.audit.tally import NOTHING, Exact, Lipschitz, is_canonical
-from trs_cli.jit.compiler import kernel, packed
 from trs_cli.numerics.variation import reward_distance
 from trs_cli.trial.bandit_oracle import TrialBanditOracle
 from trs_cli.trial.played import Played
@@ -25,9 +24,8 @@ class BanditAudit:
         self._canonical = True
 
     def measure(self, played: Played) -> Exact:
-        true, best = played.true, np.empty(len(played.best))
-        rewards = packed(true.rewards.T), packed(played.poisoned.rewards.T)
-        _best_poisoned_means(packed(true.means.T), *rewards, best)
+        true = played.true
+        best = _row_maxima(true.means + (played.poisoned.rewards - true.rewards))
         self._canonical = self._canonical and is_canonical(played.poisoned)
         gaps = NO_COST if self.model else reward_distance(true.means, true.canonical)
         return Exact(best, gaps, self._drift(true.episodes))
@@ -88,33 +86,15 @@ class BanditAudit:
         size, gaps = max(1, NUMBERS_AT_ONCE // width), np.zeros((3, len(episodes)))
         for start in range(0, len(episodes), size):
             chosen = episodes[max(start - 1, 0) : start + size]
-            true, poisoned, canonical = map(packed, self.oracle.on_probes(chosen))
-            _largest_gaps(true, poisoned, canonical, largest := np.zeros((3, len(true))))
-            gaps[:, start : start + size] = largest[:, min(start, 1) :]
+            true, poisoned, canonical = self.oracle.on_probes(chosen)
+            before = np.maximum(np.arange(len(true)) - 1, 0)
+            pairs = [(true, true[before]), (poisoned, poisoned[before]), (true, canonical)]
+            for row, (means, others) in enumerate(pairs):
+                largest = np.abs(means - others).max(axis=(1, 2))
+                gaps[row, start : start + size] = largest[min(start, 1) :]
         return gaps
 
 
-@kernel
-def _best_poisoned_means(means: Floats, true: Floats, poisoned: Floats, best: Floats) -> None:
-    """Write each round's best true mean plus the teacher's change, from arrays [A, n]."""
-    for k in range(len(best)):
-        best[k] = -np.inf
-    for action in range(len(means)):
-        for k in range(len(best)):
-            best[k] = max(best[k], means[action, k] + (poisoned[action, k] - true[action, k]))
-
-
-@kernel
-def _largest_gaps(true: Floats, poisoned: Floats, canonical: Floats, gaps: Floats) -> None:
-    for k in range(len(true)):
-        gaps[0, k] = _largest_gap(true[k], true[max(k - 1, 0)])
-        gaps[1, k] = _largest_gap(poisoned[k], poisoned[max(k - 1, 0)])
-        gaps[2, k] = _largest_gap(true[k], canonical[k])
-
-
-@kernel
-def _largest_gap(means: Floats, others: Floats) -> float:
-    largest = 0.0
-    for i in range(means.size):
-        largest = max(largest, abs(means.flat[i] - others.flat[i]))
-    return largest
+def _row_maxima(table: Floats) -> Floats:
+    """NumPy's maximum along a short last axis is ten times slower."""
+    return np.ascontiguousarray(table.T).max(axis=0)

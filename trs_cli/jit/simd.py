@@ -18,6 +18,8 @@ from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 from numpy.typing import NDArray
 
+from trs_cli.jit.compiler import kernel
+
 DOUBLES, SINGLES = 16, 64
 
 
@@ -41,6 +43,13 @@ def zeros(*shape: int, single: bool = False) -> NDArray[Any]:
     memory = np.zeros(math.prod(padded) + count, np.float32 if single else np.float64)
     start = -(memory.ctypes.data // memory.itemsize) % count
     return memory[start : start - count].reshape(padded)
+
+
+def in_lanes(rows: NDArray[Any]) -> NDArray[Any]:
+    """[n, d] as [n / lanes, d, lanes], so that each lane works on one of the rows."""
+    chunks, places = zeros(-(-len(rows) // DOUBLES), rows.shape[1], DOUBLES), np.arange(len(rows))
+    chunks[places // DOUBLES, :, places % DOUBLES] = rows
+    return chunks
 
 
 def _elementwise(emit: Callable[..., Any], *operands: Any) -> Any:
@@ -112,6 +121,21 @@ def sqrt(typing: Any, lanes: Any) -> Any:
 
 
 @intrinsic
+def total(typing: Any, lanes: Any) -> Any:
+    """The sum of the lanes, added by halves."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        value, whole = values[0], ir.IntType(32)
+        while half := value.type.count // 2:
+            places = ir.VectorType(whole, half)
+            low, high = (places(list(range(first, first + half))) for first in (0, half))
+            value = builder.fadd(*(builder.shuffle_vector(value, value, p) for p in (low, high)))
+        return builder.extract_element(value, whole(0))
+
+    return lanes.number(lanes), generate
+
+
+@intrinsic
 def where_above(typing: Any, left: Any, right: Any, chosen: Any, otherwise: Any) -> Any:
     """`chosen` in the lanes where left > right, `otherwise` in the rest."""
 
@@ -140,3 +164,12 @@ def _define(instruction: str, *operators: Callable[..., Any]) -> None:
 _define("fadd", operator.add, operator.iadd)
 _define("fsub", operator.sub, operator.isub)
 _define("fmul", operator.mul)
+
+
+@kernel
+def dot(vector: NDArray[Any], chunk: NDArray[Any]) -> Any:
+    """The product of a vector's first d entries with each lane of a chunk [d, lanes]."""
+    product = spread(0.0)
+    for i in range(len(chunk)):
+        product += vector[i] * load(chunk, (i, 0))
+    return product

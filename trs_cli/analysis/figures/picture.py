@@ -13,6 +13,8 @@ from matplotlib.figure import Figure
 
 from trs_cli.store.folder import atomically
 
+NO_LAYOUT: Any = {"figure.autolayout": False, "figure.constrained_layout.use": False}
+
 
 class StyledFigure(Figure):
     """A figure that keeps its rcParams, which matplotlib reads again when it draws or saves."""
@@ -52,10 +54,13 @@ class Picture:
     missing_glyphs: str = ""
 
     def image(self, kind: str, **options: Any) -> bytes:
+        if engine := self.figure.get_layout_engine():  # with one, every save draws twice
+            engine.execute(self.figure)
+            with mpl.rc_context(NO_LAYOUT):
+                self.figure.set_layout_engine(None)
         undated = {"CreationDate": None} if kind == "pdf" else None
         with _plain_fonts() if kind == "pdf" else nullcontext():
             self.figure.savefig(sink := io.BytesIO(), format=kind, metadata=undated, **options)
-        self.figure.set_layout_engine("none")  # the layout is known now, and slow to find
         return sink.getvalue()
 
     def save(self, folder: Path) -> Path:

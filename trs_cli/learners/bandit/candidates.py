@@ -6,14 +6,14 @@ import numpy as np
 
 from trs_cli.api import BanditTask, FeatureTable, Floats, Ints, Sample, Situation, compiled
 from trs_cli.jit.compiler import copy_into
-from trs_cli.jit.simd import DOUBLES, load, spread, sqrt, store, zeros
+from trs_cli.jit.simd import DOUBLES, dot, in_lanes, load, sqrt, store, zeros
 from trs_cli.learners.bandit.ridge import Fit
 from trs_cli.learners.bandit.screening import Screen
 from trs_cli.numerics.planning import TIE
 
 
 class Candidates(NamedTuple):
-    """It has the methods of `Screen`, which serves the built-in feature maps."""
+    """It has the methods of `Screen` and `ProbeScores`, which serve the built-in feature maps."""
 
     table: FeatureTable
     phi: Floats  # [columns / lanes, d, lanes]: each distinct probe's actions, then the round's
@@ -32,9 +32,9 @@ class Candidates(NamedTuple):
         order = np.argsort(np.ptp(probes, axis=0).any(axis=0), kind="stable")
         d, count = task.dimension, len(probes) * task.actions
         here = len(zeros(count))
-        scores = zeros(3, here + task.actions)
-        phi, columns = zeros(scores.shape[1] // DOUBLES, d, DOUBLES), np.arange(count)
-        phi[columns // DOUBLES, :, columns % DOUBLES] = probes.reshape(count, d)[:, order]
+        scores, rows = zeros(3, here + task.actions), np.zeros((here + task.actions, d))
+        rows[:count] = probes.reshape(count, d)[:, order]
+        phi = in_lanes(rows)
         firsts, work = of.ravel() * task.actions, (zeros(d, DOUBLES), np.zeros(d))
         return cls(task.feature_table(order), phi, scores, firsts, here, *work, np.argsort(order))
 
@@ -45,8 +45,23 @@ class Candidates(NamedTuple):
 
     @compiled
     def choose(self, fit: Fit, exploration: float, actions: Ints) -> None:
-        self._score(fit, exploration, 0, self.here)
+        self.rescore(fit, exploration)
         self.at_probes(actions)
+
+    @compiled
+    def rescore(self, fit: Fit, exploration: float) -> None:
+        self._score(fit, exploration, 0, self.here)
+
+    @compiled
+    def update(
+        self, fit: Fit, exploration: float, g: int, u: Floats, step: float, gain: float
+    ) -> None:
+        """A mean moves by step·zᵀu, and a variance falls by gain·(zᵀu)²."""
+        for column in range(0, self.here, DOUBLES):
+            overlap = dot(u, self.phi[column // DOUBLES])
+            mean = load(self.scores, (0, column)) + step * overlap
+            variance = load(self.scores, (1, column)) - gain * overlap * overlap
+            self._store(column, mean, variance, exploration)
 
     @compiled
     def best(self, fit: Fit, exploration: float, at: Situation | Sample) -> int:
@@ -83,19 +98,15 @@ class Candidates(NamedTuple):
     @compiled
     def _score(self, fit: Fit, exploration: float, first: int, end: int) -> None:
         """With w = L⁻¹φ, the mean is β·w and the variance ‖w‖²."""
-        d, factor = len(self.x), fit.factor[0]
         for column in range(first, end, DOUBLES):
-            mean, variance = spread(0.0), spread(0.0)
-            for i in range(d):
-                w = load(self.phi, (column // DOUBLES, i, 0))
-                for k in range(i):
-                    w -= factor[k, i] * load(self.whitened, (k, 0))
-                w = fit.scales[0, i] * w
-                store(self.whitened, (i, 0), w)
-                mean, variance = mean + factor[i, d] * w, variance + w * w
-            store(self.scores, (0, column), mean)
-            store(self.scores, (1, column), variance)
-            store(self.scores, (2, column), mean + exploration * sqrt(variance))
+            mean, variance = fit.whiten(0, self.phi[column // DOUBLES], self.whitened)
+            self._store(column, mean, variance, exploration)
+
+    @compiled
+    def _store(self, column: int, mean: Floats, variance: Floats, exploration: float) -> None:
+        store(self.scores, (0, column), mean)
+        store(self.scores, (1, column), variance)
+        store(self.scores, (2, column), mean + exploration * sqrt(variance))
 
 
 def scorer(task: BanditTask, fit: Fit) -> Screen | Candidates:

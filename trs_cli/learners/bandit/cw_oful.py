@@ -20,11 +20,11 @@ class CWOFULState(NamedTuple):
 
     @compiled
     def learn(self, sample: Sample) -> None:
-        samples, fit, scorer = self.linucb.samples, self.linucb.fit, self.linucb.scorer
-        scorer.best(fit, 0.0, sample)
-        scorer.load_features(sample)
-        weight = min(1.0, self.threshold / np.sqrt(fit.variances[sample.action]))
-        samples.add(scorer.x, sample.action, sample.reward, weight)
+        model = self.linucb.model
+        model.scorer.best(model.fit, 0.0, sample)
+        model.scorer.load_features(sample)
+        weight = min(1.0, self.threshold / np.sqrt(model.fit.variances[sample.action]))
+        model.add(model.scorer.x, sample.action, sample.reward, weight)
 
     @compiled
     def reset(self) -> None:

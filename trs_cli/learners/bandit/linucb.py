@@ -10,9 +10,8 @@ from numpy.random import Generator
 from trs_cli.api import BanditTask, Floats, Ints, Policy, Sample, Situation, compiled
 from trs_cli.core import ranges
 from trs_cli.jit.compiler import copy_into
-from trs_cli.learners.bandit.candidates import Candidates, scorer
-from trs_cli.learners.bandit.ridge import Fit, Samples, effective_window
-from trs_cli.learners.bandit.screening import Screen
+from trs_cli.learners.bandit.regression import Refitted, Updated, regression
+from trs_cli.learners.bandit.ridge import effective_window
 from trs_cli.learners.wrappers.restart import restarting
 
 
@@ -38,49 +37,47 @@ class Window(NamedTuple):
         )
 
     @compiled
-    def slide(self, samples: Samples, x: Floats, new: Sample, discount: float) -> None:
+    def slide(self, model: Refitted | Updated, x: Floats, new: Sample, discount: float) -> None:
         length = self.length[0]
         if length:
             slot = self.age[0] % length
             if self.age[0] >= length:
                 weight = -(discount**length)
-                samples.add(self.inputs[slot], self.actions[slot], self.rewards[slot], weight)
+                model.add(self.inputs[slot], self.actions[slot], self.rewards[slot], weight)
             copy_into(self.inputs[slot], x)
             self.actions[slot], self.rewards[slot] = new.action, new.reward
             self.age[0] += 1
 
 
 class LinUCBState(NamedTuple):
-    samples: Samples
-    fit: Fit
-    scorer: Screen | Candidates
+    model: Refitted | Updated
     window: Window
     exploration: float
     discount: float
 
     @compiled
     def plan(self, episode: int, policy: Policy) -> None:
-        self.fit.refit(self.samples)
-        self.scorer.choose(self.fit, self.exploration, policy.actions)
+        self.model.choose(self.exploration, policy.actions)
 
     @compiled
     def act(self, situation: Situation) -> int:
-        return self.scorer.best(self.fit, self.exploration, situation)
+        return self.model.scorer.best(self.model.fit, self.exploration, situation)
 
     @compiled
     def forecast(self, action: int) -> tuple[float, float]:
-        return self.fit.means[action], self.fit.variances[action]
+        return self.model.fit.means[action], self.model.fit.variances[action]
 
     @compiled
     def learn(self, sample: Sample) -> None:
-        self.samples.discount(self.discount)
-        self.scorer.load_features(sample)
-        self.samples.add(self.scorer.x, sample.action, sample.reward, 1.0)
-        self.window.slide(self.samples, self.scorer.x, sample, self.discount)
+        model = self.model
+        model.next_round()
+        model.scorer.load_features(sample)
+        model.add(model.scorer.x, sample.action, sample.reward, 1.0)
+        self.window.slide(model, model.scorer.x, sample, self.discount)
 
     @compiled
     def reset(self) -> None:
-        self.samples.discount(0.0)
+        self.model.clear()
         self.window.age[0] = 0
 
     @compiled
@@ -92,10 +89,7 @@ class LinUCBState(NamedTuple):
 
 @dataclass
 class LinUCB:
-    """Play the highest φᵀV⁻¹b + α·sqrt(φᵀV⁻¹φ); then V ← γV + φφᵀ + (1 − γ)λI, b ← γb + rφ.
-
-    The ridge is added back each round, so no rank-one update of V⁻¹ gives this learner.
-    """
+    """Play the highest φᵀV⁻¹b + α·sqrt(φᵀV⁻¹φ); then V ← γV + φφᵀ + (1 − γ)λI, b ← γb + rφ."""
 
     ridge: ranges.Ridge
     exploration: ranges.Scale
@@ -108,8 +102,7 @@ class LinUCB:
 
     def start(self, task: BanditTask, rng: Generator) -> Any:
         self.forgets_after = min(self.window or math.inf, effective_window(self.discount))
-        fit = Fit.of(samples := Samples.empty(task), self.ridge, task.actions)
-        window = Window.of(task, self.window, fit.factor.shape[1])
-        settings = float(self.exploration), float(self.discount)
-        state = LinUCBState(samples, fit, scorer(task, fit), window, *settings)
+        model = regression(task, self.ridge, float(self.discount))
+        window = Window.of(task, self.window, len(model.scorer.x))
+        state = LinUCBState(model, window, float(self.exploration), float(self.discount))
         return restarting(state, self.period, task, rng)

@@ -1,4 +1,4 @@
-"""The ridge regression that the linear bandit learners share. It is refitted every round.
+"""The ridge regression that the linear bandit learners share: its sums, and its fit.
 
 Both built-in feature maps make V = λI + Σφφᵀ block diagonal, with a block for each *group* of
 actions that share their weights: one group of all, or a group for each. Within a block the
@@ -12,7 +12,7 @@ where β = L⁻¹Σ r x − Σ_a c Σ_a r. One elimination gives L, β and every
 A world's own feature map is one group with no members: x is φ(x, a) itself, and c is 0.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -53,6 +53,11 @@ class Samples(NamedTuple):
         return cls(zeros(groups, size, size + 1), counts, zeros(size + 1))
 
     @compiled
+    def place(self, action: int) -> tuple[int, int]:
+        """The action's group, and its number among the members."""
+        return (action, 0) if self.counts.shape[1] == 1 else (0, action)
+
+    @compiled
     def discount(self, kept: float) -> None:
         """Multiply the weight of every sample so far; 0 forgets them all."""
         groups, size, columns = self.sums.shape
@@ -67,7 +72,7 @@ class Samples(NamedTuple):
     def add(self, x: Floats, action: int, reward: float, weight: float) -> None:
         """Add one sample, or with a negative weight remove it."""
         sums, p, members = self.sums, len(x), self.counts.shape[1]
-        g, a = (action, 0) if members == 1 else (0, action)
+        g, a = self.place(action)
         for i in range(p):
             self.row[i] = x[i]
         self.row[p + members] = reward
@@ -84,7 +89,7 @@ class Samples(NamedTuple):
 
 
 class Fit(NamedTuple):
-    """The ridge estimate from some `Samples`. It changes only when `refit` is called."""
+    """The ridge estimate from some `Samples`. It does not change when they do."""
 
     factor: Floats  # [groups, p, columns]: Lᵀ, then D_a·c for each action, then β
     scales: Floats  # [groups, p]: 1 / L_ii
@@ -119,7 +124,8 @@ class Fit(NamedTuple):
     @compiled
     def refit(self, samples: Samples) -> None:
         self.eliminate(samples)
-        self.centre()
+        for g in range(len(self.factor)):
+            self.centre(g)
 
     @compiled
     def eliminate(self, samples: Samples) -> None:
@@ -150,22 +156,35 @@ class Fit(NamedTuple):
             self.inflation[g] = inflation
 
     @compiled
-    def centre(self) -> None:
-        """Compute `at_zero` from the terms c·β and c·c, which do not depend on the context."""
-        (groups, p, columns), members = self.factor.shape, self.shares.shape[1]
-        for g in range(groups):
-            for lane in range(p - p % DOUBLES, columns, DOUBLES):
-                with_beta, with_itself = spread(0.0), spread(0.0)
-                for i in range(p):
-                    row = load(self.factor, (g, i, lane))
-                    with_beta += self.factor[g, i, p + members] * row
-                    with_itself += row * row
-                store(self.products, (g, 0, lane), with_beta)
-                store(self.products, (g, 1, lane), with_itself)
-            for a in range(members):
-                share, action = self.shares[g, a], g * members + a
-                self.at_zero[0, action] = self.levels[g, a] - share * self.products[g, 0, p + a]
-                self.at_zero[1, action] = share + share**2 * self.products[g, 1, p + a]
+    def centre(self, g: int) -> None:
+        """Compute a group's `at_zero` from c·β and c·c, which do not depend on the context."""
+        (_, p, columns), members = self.factor.shape, self.shares.shape[1]
+        for lane in range(p - p % DOUBLES, columns, DOUBLES):
+            with_beta, with_itself = spread(0.0), spread(0.0)
+            for i in range(p):
+                row = load(self.factor, (g, i, lane))
+                with_beta += self.factor[g, i, p + members] * row
+                with_itself += row * row
+            store(self.products, (g, 0, lane), with_beta)
+            store(self.products, (g, 1, lane), with_itself)
+        for a in range(members):
+            share, action = self.shares[g, a], g * members + a
+            self.at_zero[0, action] = self.levels[g, a] - share * self.products[g, 0, p + a]
+            self.at_zero[1, action] = share + share**2 * self.products[g, 1, p + a]
+
+    @compiled
+    def whiten(self, g: int, inputs: Floats, whitened: Floats) -> tuple[Any, Any]:
+        """Write w = L⁻¹x for a vector's worth of inputs [p, lanes]. Returns β·w and ‖w‖²."""
+        factor, beta = self.factor[g], len(inputs) + self.shares.shape[1]
+        linear, square = spread(0.0), spread(0.0)
+        for i in range(len(inputs)):
+            w = load(inputs, (i, 0))
+            for k in range(i):
+                w -= factor[k, i] * load(whitened, (k, 0))
+            w = self.scales[g, i] * w
+            store(whitened, (i, 0), w)
+            linear, square = linear + factor[i, beta] * w, square + w * w
+        return linear, square
 
     @compiled
     def best(self, context: Floats, exploration: float) -> int:

@@ -33,7 +33,7 @@ class ThompsonState(NamedTuple):
             for a in range(members):
                 noise = self.exploration * self.rng.standard_normal()
                 fit.levels[g, a] += noise * np.sqrt(fit.shares[g, a])
-        fit.centre()
+            fit.centre(g)
         self.scorer.choose(fit, 0.0, policy.actions)
 
     @compiled
