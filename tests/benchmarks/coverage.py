@@ -14,12 +14,12 @@ PLAY = "learner=linucb learner.exploration=0.3 teacher=none environment.target=[
 
 def coverage():
     """The share of random logs in which a 95% interval holds what linucb's actions truly earn"""
-    found = pd.DataFrame([_of_one_log(RandomLog(seed)) for seed in range(LOGS)])
-    for name, logs in found.groupby("warned"):
-        about = f"{len(logs)} logs that {'cannot' if name else 'can'} tell their actions apart"
-        show(
-            about, ", ".join(f"{k} {v:.3g}" for k, v in logs.drop(columns="warned").mean().items())
-        )
+    logs = (RandomLog(seed) for seed in range(LOGS))  # each saves its file when it is made
+    found = pd.DataFrame([{"rare": log.rare, **_of_one_log(log)} for log in logs])
+    kinds = {"all": found, "common clicks": found[~found.rare], "rare clicks": found[found.rare]}
+    for name, of_kind in kinds.items():
+        means = of_kind.drop(columns="rare").mean()
+        show(f"{name}: {len(of_kind)} logs", ", ".join(f"{k} {v:.3g}" for k, v in means.items()))
 
 
 def _of_one_log(log):

@@ -7,7 +7,7 @@ from tests.benchmarks.speed import peer
 from tests.benchmarks.waiting import compare
 from tests.worlds.synthetic_log import Truth
 
-SIZES = [(100, 10, 200, 5_000), (30, 20, 200, 10_000), (10, 5, 50, 50_000), (20, 5, 2000, 10_000)]
+SIZES = [(100, 10, 200, 10_000), (30, 20, 200, 20_000), (10, 5, 50, 50_000), (20, 5, 2000, 10_000)]
 OTHERS = ["sliding_window_linucb", "cw_oful", "adaptive_linucb", "steady_linucb"]
 
 

@@ -80,4 +80,4 @@ class RandomLog:
         chances = np.exp(biased * 0.5 * contexts @ rng.standard_normal((3, actions)))
         chances /= chances.sum(axis=1, keepdims=True)
         taken = (chances.cumsum(axis=1) < rng.random((rows, 1))).sum(axis=1).clip(max=actions - 1)
-        self.words = logged(self.means, contexts, taken, seed)
+        self.rare, self.words = bool(rare), logged(self.means, contexts, taken, seed)

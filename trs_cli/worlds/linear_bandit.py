@@ -15,6 +15,7 @@ from trs_cli.core.messages import Refusal
 from trs_cli.core.segments import Segments
 from trs_cli.numerics.normals import stream
 
+NUMBERS_A_CALL = 2**15  # copying so many takes about as long as one more call of `_scores`
 HIDDEN = (
     "The best action and the target are those for the whole context, part of which is hidden. "
     "Where they depend on that part, no learner's regret or mismatch can reach 0."
@@ -72,8 +73,8 @@ class LinearBandit:
 
         def scored(rounds: Ints, contexts: Floats) -> tuple[Floats, Floats]:
             """The means and the target's scores, each [A, n], at contexts [p, n]."""
-            means = self._link(self._scores(segments.at(path, rounds).T, contexts))
-            return means, self._scores(target_segments.at(targets, rounds).T, contexts)
+            means = self._link(self._scores_along(segments, path, rounds, contexts))
+            return means, self._scores_along(target_segments, targets, rounds, contexts)
 
         def draw(rounds: Ints) -> Rounds:
             # Rounds run along the last axis here, so that NumPy's inner loops are long.
@@ -123,6 +124,16 @@ class LinearBandit:
                 if first == before.argmax():
                     biases[[first, second]] = biases[[second, first]]
         return path
+
+    def _scores_along(
+        self, segments: Segments, path: Floats, rounds: Ints, contexts: Floats
+    ) -> Floats:
+        """[A, n]. Long segments are scored one by one, which saves a copy of θ for each round."""
+        starts = np.flatnonzero(np.diff(segments.segment(rounds))) + 1
+        if len(starts) == 0 or len(rounds) * path.shape[1] < NUMBERS_A_CALL * len(starts):
+            return self._scores(segments.at(path, rounds).T, contexts)
+        parts = zip(np.split(rounds, starts), np.split(contexts, starts, axis=1), strict=True)
+        return np.hstack([self._scores(segments.at(path, part).T, x) for part, x in parts])
 
     def _scores(self, theta: Floats, contexts: Floats) -> Floats:
         """⟨θ, φ(x, a)⟩: θ [d, ...] and contexts [p, ...] -> [A, ...].

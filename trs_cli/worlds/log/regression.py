@@ -54,7 +54,9 @@ class Regression:
         if self.width == 0 or np.ptp(rewards[rows]) == 0:
             return float(np.average(rewards[rows], weights=counts))
         estimator = self._estimator(int(rng.integers(2**31)))
-        if estimators.takes_weights(estimator):
+        is_large = counts.sum() * self.width > MOST_INPUTS
+        prefers_copies = self.settings == TREES and not is_large  # weights slow their binning
+        if estimators.takes_weights(estimator) and not prefers_copies:
             kept, weights = _thinned(rewards[rows], MOST_INPUTS // self.width, rng)
             rows, options = rows[kept], {"sample_weight": weights * counts[kept]}
         else:
