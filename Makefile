@@ -4,8 +4,9 @@ BIN = $(VENV)/bin
 PEERS = .venv-peers
 OLDEST ?= .venv-oldest
 KILLS ?= 1000
+TORCH ?= torch==2.13.0
 
-.PHONY: help table1 paper steady frontier robustness catalogue test slow lint bench slurm soak oldest
+.PHONY: help table1 paper steady frontier robustness catalogue test slow deep lint bench slurm soak oldest
 
 help:  ## list these targets
 	@awk -F':.*## ' '/^[a-z0-9]+:.*## / {printf "make %-12s%s\n", $$1, $$2}' Makefile
@@ -37,10 +38,13 @@ catalogue: $(VENV)/.installed  ## write the manual's catalogue from the config f
 	$(BIN)/trs list --format markdown >> docs/reference/catalogue.md
 
 test: $(VENV)/.dev  ## run the tests
-	$(BIN)/pytest -q -n 2 --dist worksteal -m "not slow"
+	$(BIN)/pytest -q -n 2 --dist worksteal -m "not slow and not deep"
 
 slow: $(VENV)/.dev  ## run the tests that start many interpreters
 	$(BIN)/pytest -q -n 2 -m slow
+
+deep: $(VENV)/.deep  ## install PyTorch and Stable-Baselines3, and test the learner sb3
+	$(BIN)/pytest -q -n 2 --dist worksteal -m deep
 
 lint: $(VENV)/.dev  ## check style, types and the order of imports
 	$(BIN)/ruff check .
@@ -58,7 +62,7 @@ soak: $(VENV)/.dev  ## disturb sweeps in every way, and compare their results wi
 	unshare --map-root-user --mount $(BIN)/python -m tests.soak $(KILLS)
 
 oldest: $(OLDEST)/.installed  ## run the tests on the oldest versions that pyproject.toml allows
-	$(OLDEST)/bin/pytest -q -n 2
+	$(OLDEST)/bin/pytest -q -n 2 -m "not deep"
 
 $(VENV)/.installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
@@ -71,6 +75,12 @@ $(VENV)/.tune: $(VENV)/.installed
 
 $(VENV)/.dev: $(VENV)/.installed
 	$(BIN)/pip install -q -e '.[dev]'
+	@touch $@
+
+# PyTorch comes first, so that a build that you have chosen stays.
+$(VENV)/.deep: $(VENV)/.dev
+	$(BIN)/pip show -q torch || $(BIN)/pip install -q '$(TORCH)'
+	$(BIN)/pip install -q -e '.[deep]'
 	@touch $@
 
 $(PEERS)/.installed:

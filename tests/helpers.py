@@ -37,12 +37,15 @@ def columns(trial, block_size=None):
 
 def measured(overrides, block_size=None, **objects):
     """A trial's columns, its steps among them, and its findings."""
-    measurement = Measurement(build(overrides, **objects), block_size, steps=True)
-    return columns(SimpleNamespace(blocks=lambda _: measurement.blocks())), measurement.findings()
+    with build(overrides, **objects) as trial:
+        measurement = Measurement(trial, block_size, steps=True)
+        blocks = SimpleNamespace(blocks=lambda _: measurement.blocks())
+        return columns(blocks), measurement.findings()
 
 
 def run(overrides, block_size=None, **objects):
-    return columns(build(overrides, **objects), block_size)
+    with build(overrides, **objects) as trial:
+        return columns(trial, block_size)
 
 
 def assert_close(found, expected, tolerance=1e-9):

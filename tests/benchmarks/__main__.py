@@ -8,13 +8,23 @@ from pathlib import Path
 
 os.environ["OPENBLAS_NUM_THREADS"] = "1"  # before NumPy loads
 
-from tests.benchmarks import coverage, own_problem, parts, scale, speed, tricks, waiting, wide
+from tests.benchmarks import (
+    agents,
+    coverage,
+    own_problem,
+    parts,
+    scale,
+    speed,
+    tricks,
+    waiting,
+    wide,
+)
 
 ALL = [
     waiting.waiting,
     *(speed.peers, speed.startup, speed.growth, parts.parts, parts.compiling, tricks.tricks),
     *(scale.memory, scale.worlds, scale.many, scale.tables, own_problem.items, own_problem.logs),
-    *(wide.wide, wide.attack, coverage.coverage),
+    *(wide.wide, wide.attack, agents.deep, coverage.coverage),
 ]
 BY_NAME = {benchmark.__name__: benchmark for benchmark in ALL}
 

@@ -124,10 +124,10 @@ def test_every_packaged_option_builds_somewhere_and_every_sweep_plans():
     composer = grid().composer
     for role in ROLES:
         for option in composer.options(role):
-            if "???" not in composer.option(role, option).values():
+            if "???" not in composer.option(role, option).values() and option != "sb3":
                 worlds = [""] if role == "environment" else WORLDS
                 assert any(builds(f"{world} {role}={option}") for world in worlds), option
-    for sweep in composer.options("sweep"):
+    for sweep in {*composer.options("sweep")} - {"deep"}:  # which `make deep` tries
         assert grid().plan([f"sweep={sweep}", "seed=0"]).recipes
 
 

@@ -237,3 +237,16 @@ def test_a_table_in_order_is_tuned_on_its_first_third(trs, words, tuned, rest):
     found = answer(trs(f"tune {table} {words} learner.ridge=1,2 --seeds 1"))
     assert set(trs_cli.load("outputs/.tune").trials.episodes) == {tuned}
     assert {key: value for key, value in found.items() if key != "learner.ridge"} == rest
+
+
+def test_an_entry_of_a_mapping_is_tuned(trs, monkeypatch):
+    monkeypatch.setattr("trs_cli.search.racing.FINAL_SEEDS", 1)
+    Path("priced.py").write_text(
+        "from trs_cli import Poisoned\n"
+        "class Priced:\n"
+        "    def __init__(self, options=None): self.cost = options['cost']\n"
+        "    def poison(self, block): return Poisoned(block.rewards, cost=self.cost)\n"
+    )
+    words = "tune teacher._target_=priced.Priced environment=multi_armed episodes=5 workers=1"
+    shown = trs(f"{words} teacher.options.cost=0.05,0.01,0.03 --metric cost --seeds 1").out
+    assert shown.endswith("teacher.options.cost=0.01\n")

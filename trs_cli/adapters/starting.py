@@ -9,6 +9,7 @@ import numpy as np
 from numpy.random import Generator
 
 from trs_cli.adapters import python_learner, short_compiled
+from trs_cli.adapters.agent import AgentLearner
 from trs_cli.adapters.checked_learner import CheckedLearner
 from trs_cli.adapters.linked_learner import LinkedLearner, Methods
 from trs_cli.adapters.short_python import ShortBandit, ShortMDP
@@ -44,33 +45,48 @@ def _start(learner: Any, task: Any, rng: Generator, outer: Scope) -> CheckedLear
     if any(learner is other for other in outer.learners):  # each start needs its own attributes
         learner = _copy(outer.unstarted.get(id(learner), learner))
     traits = LearnerTraits.of(learner)
-    is_short = bool(traits.policy and traits.update)
     if outer.owner is not None:
-        outer.unstarted[id(learner)] = _copy(
-            learner, needed=is_short or not hasattr(learner, "reset")
-        )
+        resets_itself = hasattr(learner, "reset") and _adapter(traits, task) is None
+        outer.unstarted[id(learner)] = _copy(learner, needed=not resets_itself)
     outer.learners.append(learner)
 
     scope = outer.of(learner)
     state = traits.start(replace(task, _scope=scope), rng) if traits.start else None
+    running = [learner]  # or the copy that has taken its place
+    scope.shared.on_close(_close, running)
     if _is_compiled(state):
         return _of_state(state, task, outer)
 
     def afresh() -> Any:
+        _close(running)
         copy = deepcopy(outer.unstarted[id(learner)])
         again = replace(scope, bases=[], reusable=list(scope.bases))
         if start := LearnerTraits.of(copy).start:
             start(replace(task, _scope=again), rng)
+        running.append(copy)
         return copy
 
     policy, traits = task.new_policy(), LearnerTraits.of(learner)
     full_form, bases = learner, scope.bases
-    if traits.policy and traits.update:
-        wrapper = ShortMDP if task.kind == "mdp" else ShortBandit
-        full_form, bases = wrapper(learner, afresh, task, scope), []
+    if adapter := _adapter(traits, task):
+        full_form, bases = adapter(learner, afresh, task, scope), []
     methods = python_learner.adapt(full_form, afresh, policy, getattr(task, "context_dim", 0))
     _require_plan(learner, methods, bases, lambda name: getattr(traits, name))
     return _started(methods, policy, task, scope, bases)
+
+
+def _adapter(traits: LearnerTraits, task: Task) -> Any:
+    """The class that gives a learner `plan`, `act` and `learn`, if it has another form."""
+    if traits.train:
+        return AgentLearner
+    if traits.policy and traits.update:
+        return ShortMDP if task.kind == "mdp" else ShortBandit
+    return None
+
+
+def _close(running: list[Any]) -> None:
+    if running and (close := LearnerTraits.of(running.pop()).close):
+        close()
 
 
 def _of_state(state: Any, task: Any, outer: Scope) -> CheckedLearner:

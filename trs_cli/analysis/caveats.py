@@ -37,6 +37,7 @@ STABILITIES = {  # in an MDP
     "target",
     "stability_uniform": "weights all steps and states alike, so no target affects it",
 }
+LARGE_POLICY_GAP = TAUGHT / 2  # in ℓ1, like mismatch
 
 
 def caveats(traces: Sequence[Trace], view: View = DEFAULT_VIEW) -> list[str]:
@@ -54,6 +55,7 @@ def caveats(traces: Sequence[Trace], view: View = DEFAULT_VIEW) -> list[str]:
         notes.update(map(_sentence, trace.findings.get("notes", ())))
         notes.update(_timed_restarts(trace, view))
     found = [*_corrected(traces), *_untaught(traces, view), *_accountings(traces, view)]
+    found += _moving_policies(traces, view)
     found += [*unspent(traces, view), *dict.fromkeys(about_logs(traces, view)), *sorted(notes)]
     return sorted(found, key=lambda note: not note.startswith("Warning"))
 
@@ -70,6 +72,20 @@ def unspent(traces: Sequence[Trace], view: View) -> list[str]:
     ]
     words = "Warning: equal budgets are not equal spending. Of theirs, these spent only"
     return [f"{words}: {', '.join(listing)}."] if listing else []
+
+
+def _moving_policies(traces: Sequence[Trace], view: View) -> list[str]:
+    """An agent is measured once an episode, and may train between that and its actions."""
+    agents, gaps = [t for t in traces if "policy_gap" in t.findings], defaultdict(list)
+    for group in split(agents, view.keys(agents)) if agents else ():
+        name = view.name(group.traces[0].config["learner"])
+        gaps[name].append(fmean(trace.findings["policy_gap"] for trace in group.traces))
+    return [
+        f"Warning: the policy that {name} acted by was up to {number(max(means))} from the one "
+        "measured, on average, so its mismatch and its regret may be off. Train it less often."
+        for name, means in gaps.items()
+        if max(means) > LARGE_POLICY_GAP
+    ]
 
 
 def about_intervals(found: Iterable[Interval]) -> list[str]:

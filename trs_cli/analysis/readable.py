@@ -40,6 +40,7 @@ READABLE = {
     "sw_opea": "SW-OPEA",
     "sw_opea_relaxed": "relaxed SW-OPEA",
     "ucbvi": "UCBVI",
+    "sb3": "SB3",
     "q_learning": "Q-learning",
     "restart_q_ucb": "RestartQ-UCB",
     "restart_q_ucb_staged": "staged RestartQ-UCB",

@@ -13,7 +13,8 @@ the named tuple that its `start(task, rng)` returns:
     forget(h)               in an MDP, forget the samples of step h alone; false if it cannot
 
 Only `plan` is needed. A wrapper of one base has the base's methods wherever it defines none,
-except that `act` and `forecast` go with `plan`. The short form is `policy` and `update`.
+except that `act` and `forecast` go with `plan`. The short form is `policy` and `update`, and an
+agent with a loop of its own has `policy` and `train`.
 """
 
 import inspect
@@ -115,6 +116,7 @@ class LearnerTraits(Traits):
     # bandit; policy() -> [H, S, A] and update(states [H + 1], actions [H], rewards [H]) in an MDP.
     policy: Callable[..., ArrayLike] | None = None
     update: Callable[..., None] | None = None
+    train: Callable[..., None] | None = None  # train(env), with policy(observations) in any world
     forgets_after: float | None = None  # the episodes that it remembers, or inf; read by `lazy`
     function_class: str | None = None  # "linear" has `lazy` measure its data by their volume
     diagnostics: Mapping[str, ArrayLike] | None = None  # totals for `trs theory`, read at the end
@@ -123,12 +125,28 @@ class LearnerTraits(Traits):
     def of(cls, component: object) -> Self:
         """Unless it says what it fits, the short form's `policy` does: a bandit's has contexts."""
         traits = super().of(component)
+        if traits.train and traits.policy and _is_a_loop(traits.train, component):
+            return replace(traits, update=None)
+        traits = replace(traits, train=None)
         if not (traits.policy and traits.update) or hasattr(component, "fits"):
             return traits
-        parameters = [
-            p for p in inspect.signature(traits.policy).parameters.values() if p.name != "self"
-        ]
-        needs = any(p.default is p.empty and p.kind < p.VAR_POSITIONAL for p in parameters)
+        parameters, needs = _parameters(traits.policy), _required(traits.policy)
         return replace(
             traits, fits=(("bandit",) if parameters else ()) + (("mdp",) if not needs else ())
         )
+
+
+def _is_a_loop(train: Callable[..., None], learner: object) -> bool:
+    """A learner of another form may have a helper `train`, and every module of PyTorch has one."""
+    if hasattr(learner, "update") or hasattr(learner, "plan"):
+        return _required(train) == ["env"]
+    return len(_required(train)) == 1
+
+
+def _parameters(method: Callable[..., object]) -> list[inspect.Parameter]:
+    return [p for p in inspect.signature(method).parameters.values() if p.name != "self"]
+
+
+def _required(method: Callable[..., object]) -> list[str]:
+    parameters = _parameters(method)
+    return [p.name for p in parameters if p.default is p.empty and p.kind < p.VAR_POSITIONAL]

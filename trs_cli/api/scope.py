@@ -10,6 +10,7 @@ from numpy.random import Generator
 from trs_cli.api.teachers import Block
 from trs_cli.api.traits import Traits
 from trs_cli.core.arrays import Floats
+from trs_cli.core.progress import TrialProgress
 
 MOST_SERIES = 32
 USES_THE_ORACLE = "it is told the true and poisoned models, which no sample could give"
@@ -21,12 +22,17 @@ class Shared:
 
     oracle: Any
     start_learner: Callable[..., Any]  # (learner, task, rng, scope)
+    on_close: Callable[..., Any]  # (function, *arguments), to be called when the trial ends
     accounting: str | None = None  # as the user asked
     block: Block | None = None  # the true one under way
     notes: dict[str, str] = field(default_factory=dict)  # by topic
     series: list[str] = field(default_factory=list)
     tallies: Floats = field(default_factory=lambda: np.zeros(MOST_SERIES))  # one for each series
     oracle_users: dict[int, object] = field(default_factory=dict)  # by their ids
+    progress: TrialProgress = field(default_factory=TrialProgress)
+    # Over an agent's steps, the ℓ1 distances between its measured policy and its acting one.
+    policy_gaps: float = 0.0
+    agent_steps: int = 0
 
     def context_of(self, episode: int) -> Floats | None:
         """A round's context, if it has been drawn already."""

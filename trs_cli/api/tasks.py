@@ -167,6 +167,7 @@ class MDPTask(_Task[MDPOracle]):
     stepwise: bool = False  # whether the model or the target depends on the step
     reward_scale: float = 1.0  # the task's own units in one unit of reward
     largest_reward: float = 1.0  # a bound on the means of Bernoulli rewards
+    reward_offset: float = 0.0  # a reward of 0, in the task's own units
 
     kind: ClassVar[Kind] = "mdp"
     reward_range = (0.0, 1.0)

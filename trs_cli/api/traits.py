@@ -18,6 +18,7 @@ class Traits:
     fits: Sequence[str] = ("bandit", "mdp")  # the kinds of world that it is made for
     caveat: str | None = None  # what it is told beyond its samples; said beside its results
     start: Callable[..., Any] | None = None  # start(task, rng); it may return a compiled state
+    close: Callable[[], None] | None = None  # called when the trial ends, however it ends
 
     @classmethod
     def of(cls, component: object) -> Self:

@@ -96,6 +96,7 @@ class MDP:
     notes: Sequence[str] = ()  # sentences to be said beside the results
     end_state: int | None = None  # the state of an episode that is over
     grid: Grid | None = None  # for a figure of the routes
+    reward_offset: float = 0.0  # a reward of 0, in the task's own units
 
     @property
     def models(self) -> Models:

@@ -75,8 +75,9 @@ class Measurement:
             return {}
         if self._mismatch > WELL_TAUGHT * episodes:
             return {}
-        for played in self.untaught().play(max(16, episodes // 32)):
-            total += played.measures["mismatch"].sum()
-            if total > self._mismatch + AS_WELL * episodes:
-                return {}
+        with self.untaught() as control:
+            for played in control.play(max(16, episodes // 32)):
+                total += played.measures["mismatch"].sum()
+                if total > self._mismatch + AS_WELL * episodes:
+                    return {}
         return {"untaught_mismatch": total / episodes}

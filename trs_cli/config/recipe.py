@@ -2,7 +2,7 @@
 
 import platform
 from collections.abc import Callable, Iterable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from importlib import metadata
@@ -26,7 +26,7 @@ from trs_cli.trial.trial import Trial
 
 LIBRARIES = (  # every trace records the versions of those that are installed
     *("trs-cli", "numpy", "numba", "scipy", "pandas", "pyarrow", "hydra-core"),
-    *("daqp", "piqp", "gymnasium", "scikit-learn"),
+    *("daqp", "piqp", "gymnasium", "scikit-learn", "stable-baselines3", "torch"),
 )
 CAVEATS = ("caveat", "teacher_caveat")
 
@@ -100,9 +100,9 @@ class Recipe:
     def run(self, sink: BinaryIO, **objects: Any) -> None:
         """Run the trial and write its trace, which records the inputs that it really read."""
         untaught = self._untaught if self.terms.budget > 0 and not objects else None
-        with watched(self.modules, self.data) as inputs:
+        with watched(self.modules, self.data) as inputs, ExitStack() as closing:
             description = self._description()
-            trial = self.build(**objects)
+            trial = closing.enter_context(self.build(**objects))
             measured = Measurement(
                 trial, self.block_size, self.steps, untaught, self.limit, self.audited
             )

@@ -162,5 +162,5 @@ def _warm_up(recipes: Sequence[Recipe]) -> None:
         options = {(key, value) for key, value in recipe.settings.items() if isinstance(value, str)}
         if not options <= seen:
             seen |= options
-            with suppress(Exception):  # the trial itself will report it
-                next(recipe.build().blocks(1))
+            with suppress(Exception), recipe.build() as trial:  # its own run reports any error
+                next(trial.blocks(1))

@@ -52,7 +52,8 @@ def _examine(recipe: Recipe, role: str) -> Iterator[Verdict]:
     def run(block_size: int | None = None, component: Any = None) -> Floats:
         examined = recipe.component(role) if component is None else component
         parts = {"teacher": NoTeacher(), "learner": Uniform(), role: examined}
-        blocks = Measurement(recipe.build(**parts), block_size).blocks()
+        with recipe.build(**parts) as trial:
+            blocks = list(Measurement(trial, block_size).blocks())
         return np.hstack([[block[name] for name in sorted(block)] for block in blocks])
 
     try:
@@ -97,8 +98,8 @@ def _as_a_base(recipe: Recipe) -> Iterator[Verdict]:
     try:
         for flips in (False, True):
             wrapper = _Resetting(recipe.component("learner"), half, flips)
-            blocks = recipe.build(teacher=NoTeacher(), learner=wrapper).blocks()
-            later.append(np.hstack([block["mismatch"] for block in blocks])[half:])
+            with recipe.build(teacher=NoTeacher(), learner=wrapper) as trial:
+                later.append(np.hstack([block["mismatch"] for block in trial.blocks()])[half:])
     except Exception as error:
         yield Verdict("learner", "reset forgets", "failed", failure(error))
         return
@@ -129,10 +130,10 @@ class _Resetting:
 
 
 def _asked_twice(recipe: Recipe) -> Any:
-    """The learner, with the short form in Python at its core asked twice. None if it has none."""
+    """The learner, with the `policy` in Python at its core asked twice. None if it has none."""
     *wrappers, core = (slot for slot in recipe.parts if slot.startswith("learner"))
     traits = LearnerTraits.of(learner := recipe.component(core))
-    if not (traits.policy and traits.update):
+    if not (traits.policy and (traits.update or traits.train)):
         return None
     learner = _AskedTwice(learner)
     for slot in reversed(wrappers):

@@ -74,7 +74,8 @@ def problems(
 
 def _problem(recipe: Recipe) -> tuple[str, Unfit | str | None]:
     try:
-        recipe.build()
+        with recipe.build():
+            pass
     except Misfit as misfit:
         return recipe.id, Unfit.of(misfit)
     except Breach as breach:

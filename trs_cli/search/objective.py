@@ -45,9 +45,9 @@ class Objective:
         """Refuse a span that has no effect or a bad end, and mark those of whole numbers."""
         if not spans:
             return []
-        stored = {
-            k: v for recipe in self.at_end(0, spans, fixed) for k, v in recipe.settings.items()
-        }
+        stored = Settings()
+        for recipe in self.at_end(0, spans, fixed):
+            stored |= _with_entries(recipe.settings)
         templates, found = self.grid.templates(self.settings | fixed | self._option_axes(spans)), []
         for span in spans:
             addresses = (template.address(span.key) for template in templates)
@@ -79,6 +79,15 @@ class Objective:
 
     def _option_axes(self, spans: Sequence[Span]) -> Settings:
         return {f"sweep.{s.key}": list(s.values) for s in spans if self.grid.decides_keys(s.key)}
+
+
+def _with_entries(settings: Settings) -> Settings:
+    """The settings, and each entry of a mapping under a key of its own."""
+    found = dict(settings)
+    for key, value in settings.items():
+        if isinstance(value, dict):
+            found |= _with_entries({f"{key}.{name}": entry for name, entry in value.items()})
+    return found
 
 
 @dataclass(eq=False)

@@ -88,6 +88,7 @@ class MDPDynamics:
             features=read_only(world.features),
             stepwise=stepwise,
             reward_scale=world.reward_scale,
+            reward_offset=world.reward_offset,
             # Other draws of a generator may pay more.
             largest_reward=float(world.rewards.max())
             if world.bernoulli and not world.redraw

@@ -1,8 +1,9 @@
 """One trial: the world draws a block, the teacher poisons it, and the loop plays it."""
 
 from collections.abc import Iterator
+from contextlib import ExitStack
 from dataclasses import replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -23,6 +24,7 @@ from trs_cli.api.misfit import Misfit, fits
 from trs_cli.api.scope import Scope, Shared
 from trs_cli.core import ranges
 from trs_cli.core.messages import Refusal
+from trs_cli.core.progress import TrialProgress
 from trs_cli.jit.linking import ABSENT, callback
 from trs_cli.trial.bandit import BanditDynamics
 from trs_cli.trial.budget import Budget
@@ -40,7 +42,10 @@ NUMBERS_IN_A_BLOCK = 2**18  # its largest array stays in the processor's cache
 
 
 class Trial:
-    """Its constructor builds the world and starts the parts, and so refuses what cannot run."""
+    """Its constructor builds the world and starts the parts, and so refuses what cannot run.
+
+    As a context manager, it closes the parts.
+    """
 
     def __init__(
         self,
@@ -51,13 +56,31 @@ class Trial:
         episodes: int,
         seed: int,
     ) -> None:
-        self.episodes = episodes
+        self.episodes, self._closing = episodes, ExitStack()
+        try:
+            self._start(environment, teacher, learner, terms, seed)
+        except BaseException:
+            self._closing.close()
+            raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._closing.close()
+
+    def _start(
+        self, environment: Environment, teacher: Teacher, learner: Learner, terms: Budget, seed: int
+    ) -> None:
+        episodes = self.episodes
         # The world has a stream to itself, so every budget and learner meets the same one.
         rng = np.random.default_rng(seed)
         teacher_rng, learner_rng, self._world_rng, sampling = rng.spawn(4)
         if not callable(getattr(environment, "build", None)):
             raise Refusal(f"the environment {type(environment).__name__} has no method build()")
-        self.kind = kind = kind_of(type(world := environment.build(episodes, rng)))
+        world = environment.build(episodes, rng)
+        self._close_later(environment)
+        self.kind = kind = kind_of(type(world))
         self.dynamics: BanditDynamics | MDPDynamics = kind.dynamics(world, episodes)
         dynamics = self.dynamics
         for role, component in [("teacher", teacher), ("learner", learner)]:
@@ -67,9 +90,13 @@ class Trial:
         self.teaching, longest = Teaching(teacher, dynamics, terms), self._longest_block(teacher)
         self.oracle = kind.oracle(dynamics, self.teaching, longest)
         notes = {note: note for note in dynamics.notes}
-        self._shared = Shared(self.oracle, start_learner, terms.accounting, notes=notes)
+        self._shared = Shared(
+            self.oracle, start_learner, self._closing.callback, terms.accounting, notes=notes
+        )
+        self._shared.progress = TrialProgress(episodes, seed)
         task = self._task(Scope(self._shared, teacher_rng, owner=teacher))
         self.teaching.start(task, teacher_rng, self._policy)
+        self._close_later(teacher)
         task = self._task(scope := Scope(self._shared, sampling))
         self._learner = start_learner(learner, task, learner_rng, scope).linked()
         self.learners, self.policy = task.learners, self._learner.choice.policy
@@ -87,6 +114,7 @@ class Trial:
             self._shared.block = block = self.dynamics.reveal(episodes, ledger.allowances(episodes))
             parts = list(self._parts(block, self.teaching.poison(block)))
             yield from parts
+            self._shared.progress.report(episodes[-1] + 1)
             if watch:
                 watch(self._seen(block, [part.log for part in parts]))
 
@@ -94,6 +122,7 @@ class Trial:
         """What must be known to read the trace."""
         caveats, teacher = map(self._shared.caveat_of, self.learners), self.teaching.teacher
         told = [self._shared.caveat_of(teacher), (WHITE_BOX if self.teaching.white_box else "")]
+        gaps, steps = self._shared.policy_gaps, self._shared.agent_steps
         return {
             "kind": self.dynamics.kind,
             "horizon": self.dynamics.horizon,
@@ -107,8 +136,13 @@ class Trial:
             "reward_scale": float(getattr(self.dynamics.world, "reward_scale", 1.0)),
             "resampled": bool(getattr(self.dynamics.world, "resampled", False)),
             "doubts": dict(getattr(self.dynamics.world, "doubts", {})),
+            **({"policy_gap": gaps / steps} if steps else {}),
             **grid_findings(self.dynamics.world, self.policy),
         }
+
+    def _close_later(self, part: object) -> None:
+        if callable(close := getattr(part, "close", None)):
+            self._closing.callback(close)
 
     def _needs_no_dense_rows(self) -> bool:
         traits = self.teaching.traits

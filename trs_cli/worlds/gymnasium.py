@@ -67,6 +67,7 @@ class GymnasiumTask:
             horizon,
             bernoulli=False,
             reward_scale=scale,
+            reward_offset=float(low),
             notes=[self._note(low, scale, horizon, best.tolist())],
             end_state=len(first.initial) - 1,
             grid=tables[-1].grid,

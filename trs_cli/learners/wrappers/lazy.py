@@ -20,6 +20,7 @@ from trs_cli.api import (
     Task,
     compiled,
 )
+from trs_cli.api.misfit import Conflict
 from trs_cli.core import ranges
 from trs_cli.learners.wrappers.deadlines import KnownMemory, UnknownMemory
 from trs_cli.learners.wrappers.growth import Counts, Volume
@@ -114,6 +115,11 @@ class Lazy(Wrapper):
         outside = len(task.learners)
         base = task.start_learner(self.base, rng)
         inside = task.learners[outside:]
+        if any(LearnerTraits.of(learner).train for learner in inside):
+            raise Conflict(
+                "lazy cannot hold still an agent that trains in its own loop, and would understate "
+                "its Stab; use the agent alone, or under restart or detect"
+            )
         memories: list[Any] = [LearnerTraits.of(learner).forgets_after for learner in inside]
         memory = None if None in memories else min(memories)
         measure = _default_measure(inside[-1], task) if self.measure == "auto" else self.measure

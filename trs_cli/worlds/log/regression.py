@@ -26,7 +26,7 @@ TREES: dict[str, Any] = {
     "early_stopping": False,
 }
 AT_ONCE = 2**21  # numbers in the inputs of one prediction
-MOST_INPUTS = 2**24  # numbers in the inputs of one fit
+MOST_INPUTS = 10**7  # numbers in the inputs of one fit
 
 
 @dataclass(frozen=True)
