@@ -37,6 +37,10 @@ class StyledFigure(Figure):
 
     def savefig(self, *arguments: Any, **options: Any) -> None:
         with self.styled():
+            if engine := self.get_layout_engine():  # with one, every save would draw twice
+                engine.execute(self)
+                with mpl.rc_context(NO_LAYOUT):
+                    self.set_layout_engine(None)
             super().savefig(*arguments, **options)
 
     def _repr_png_(self) -> bytes:
@@ -54,10 +58,6 @@ class Picture:
     missing_glyphs: str = ""
 
     def image(self, kind: str, **options: Any) -> bytes:
-        if engine := self.figure.get_layout_engine():  # with one, every save draws twice
-            engine.execute(self.figure)
-            with mpl.rc_context(NO_LAYOUT):
-                self.figure.set_layout_engine(None)
         undated = {"CreationDate": None} if kind == "pdf" else None
         with _plain_fonts() if kind == "pdf" else nullcontext():
             self.figure.savefig(sink := io.BytesIO(), format=kind, metadata=undated, **options)

@@ -98,8 +98,7 @@ class Fit(NamedTuple):
     products: Floats  # [groups, 2, columns]: each column of the factor times β, and times itself
     at_zero: Floats  # [2, A]: each action's mean and variance at x = 0
     inflation: Floats  # [groups]: the largest V_ii / L_ii², which is 1 without collinearity
-    rows: Floats  # [groups, columns]: a work array for `best`
-    squares: Floats  # [groups]: another, for ‖w‖²
+    row: Floats  # [columns]: a work array for `best`
     means: Floats  # [A]: φᵀV⁻¹b at the context last given to `best`
     variances: Floats  # [A]: φᵀV⁻¹φ there
     ridge: float
@@ -116,8 +115,7 @@ class Fit(NamedTuple):
             products=zeros(groups, 2, columns),
             at_zero=np.zeros((2, actions)),
             inflation=np.zeros(groups),
-            rows=zeros(groups, columns),
-            squares=np.zeros(groups),
+            row=zeros(columns),
             means=np.zeros(actions),
             variances=np.zeros(actions),
             ridge=float(ridge),
@@ -191,26 +189,21 @@ class Fit(NamedTuple):
     @compiled
     def best(self, context: Floats, exploration: float) -> int:
         """The action with the highest mean + exploration·sqrt(variance)."""
-        (groups, p, columns), members, rows = self.factor.shape, self.shares.shape[1], self.rows
-        for g in range(groups):
-            self.squares[g] = 0.0
-            for i in range(columns):
-                rows[g, i] = context[i] if i < p else 0.0
-        # Forward substitution, which leaves −D_a·c·w and −β·w in each group's row. A step must wait
-        # for the one before, so the groups take turns.
-        for i in range(p):
-            for g in range(groups):
-                w = rows[g, i] * self.scales[g, i]
-                self.squares[g] += w * w
-                for lane in range(i - i % DOUBLES, columns, DOUBLES):
-                    rest = load(rows, (g, lane)) - w * load(self.factor, (g, i, lane))
-                    store(rows, (g, lane), rest)
+        (groups, p, columns), members, row = self.factor.shape, self.shares.shape[1], self.row
         chosen, highest = 0, -np.inf
         for g in range(groups):
+            for i in range(columns):
+                row[i] = context[i] if i < p else 0.0
+            square = 0.0
+            for i in range(p):  # forward substitution, which leaves −D_a·c·w and −β·w in the row
+                w = row[i] * self.scales[g, i]
+                square += w * w
+                for lane in range(i - i % DOUBLES, columns, DOUBLES):
+                    store(row, (lane,), load(row, (lane,)) - w * load(self.factor, (g, i, lane)))
             for a in range(members):
                 share, action = self.shares[g, a], g * members + a
-                mean = self.at_zero[0, action] - rows[g, p + members]
-                variance = self.at_zero[1, action] + self.squares[g] + 2 * share * rows[g, p + a]
+                mean = self.at_zero[0, action] - row[p + members]
+                variance = self.at_zero[1, action] + square + 2 * share * row[p + a]
                 self.means[action], self.variances[action] = mean, variance
                 score = mean + exploration * np.sqrt(variance)
                 if score > highest:
