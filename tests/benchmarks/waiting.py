@@ -52,7 +52,9 @@ def waiting():
     new, old = side_by_side("sweep=table1 workers=1")
     compare("Table 1, side by side on one core: CPU time", new.cpu, old.cpu)
     new, old = both(plotting)
+    figures = [len(list(Path(f"table1_{r}/figures").glob("*.pdf"))) for r in (False, True)]
     compare("trs plot on Table 1: CPU time", new.cpu, old.cpu)
+    compare("  for each figure", new.cpu / figures[0], old.cpu / figures[1])
     compare("  wall time", new.wall, old.wall)
     new, old = side_by_side("episodes=100 sweep.seed=range(10000) workers=1")
     compare("10,000 trials of 100 episodes, likewise: CPU time", new.cpu, old.cpu)
