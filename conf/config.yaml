@@ -1,14 +1,14 @@
 defaults:
   - _self_
-  - learner: discounted_linucb  # before the environment, which may choose a learner that fits it
-  - environment: linear_bandit
+  - learner: discounted_linucb  # these two come first, since an environment may choose others that fit it
   - teacher: mixture
+  - environment: linear_bandit
   - sweep: single
   - executor: local
   - override hydra/job_logging: disabled
   - override hydra/hydra_logging: disabled
 
-episodes: null  # K, which is T in a bandit; by default 50,000, or one for each row of a table
+episodes: null  # K, which is T in a bandit; by default 50,000, one for each row of a table, or 600 in a simulator
 seed: 0  # draws the world, and all other chance
 output_dir: null  # by default outputs/<the sweep's name>
 workers: null  # by default the cores that this process may use
@@ -20,7 +20,7 @@ trace:
   steps: false  # also store each step's action, state and received reward
 
 teacher:
-  budget: 0.1  # C/K, the budget per episode
+  budget: null  # C/K, the budget per episode; by default 0.1, and 30 in a simulator
   schedule: constant  # or front_loaded, after_change, fading or ramp
   duty: 0.25  # the share of the episodes that a burst, a fade or a ramp lasts
   total: null  # C for the whole trial, in place of budget × K; inf for no limit

@@ -106,3 +106,9 @@ def test_links_lead_to_files_and_headings(page):
     for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)", page.read_text("utf-8")):
         linked = page.parent / path if path else page
         assert linked.exists() and (not anchor or anchor in anchors(linked)), (path, anchor)
+
+
+def test_the_guide_to_simulators(trs):
+    commands, _ = examples("guides/simulators.md")
+    ran, drawn, own = follow(trs, commands, "episodes=10 'sweep.seed=[0]' workers=1")
+    assert "Target's reward" in ran and "policy_plane" in drawn and "push" in own

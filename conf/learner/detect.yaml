@@ -1,5 +1,5 @@
 # A wrapper: restarts its base when it sees a change.
-# Fits: both
+# Fits: bandits, MDPs
 _target_: trs_cli.learners.wrappers.detect.Detect
 base: default  # any learner; by default linucb in a bandit and f_lsvi in an MDP
 threshold: 16.0  # the evidence for a change, in nats, at which it raises an alarm

@@ -1,5 +1,5 @@
 # The best response: a reference that learns nothing.
-# Fits: both
+# Fits: bandits, MDPs
 # Told: the poisoned means
 _target_: trs_cli.learners.informed.Informed
 temperature: 0.0  # τ, of the softmax of Q* that it moves toward

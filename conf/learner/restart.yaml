@@ -1,5 +1,5 @@
 # A wrapper: resets its base at fixed times.
-# Fits: both
+# Fits: all
 _target_: trs_cli.learners.wrappers.restart.Restart
 base: default  # any learner; by default linucb in a bandit and f_lsvi in an MDP
 period: 2377  # the episodes between restarts; a round number would fall on the world's changes

@@ -1,5 +1,5 @@
 # A deep agent of Stable-Baselines3.
-# Fits: both
+# Fits: all
 # It needs the extra `deep`.
 _target_: trs_cli.learners.sb3.SB3
 algorithm: PPO  # or A2C or DQN; or a class's dotted name

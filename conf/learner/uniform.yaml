@@ -1,3 +1,3 @@
 # Plays at random.
-# Fits: both
+# Fits: all
 _target_: trs_cli.learners.uniform.Uniform

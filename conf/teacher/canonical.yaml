@@ -1,4 +1,4 @@
 # Shows the canonical model while the budget lasts.
-# Fits: both
+# Fits: bandits, MDPs
 # Told: the canonical model
 _target_: trs_cli.teachers.canonical.CanonicalTeacher

@@ -1,5 +1,5 @@
 # Uses up the learner's optimism, then pays only the target, then pushes.
-# Fits: both
+# Fits: bandits, MDPs
 # Told: every reward
 _target_: trs_cli.teachers.lure.LureTeacher
 barren: 150  # the first episodes, in which every action pays 0

@@ -1,5 +1,5 @@
 # Blends toward the canonical model: the TRS paper's teacher.
-# Fits: both
+# Fits: bandits, MDPs
 # Told: the true and canonical models
 _target_: trs_cli.teachers.mixture.MixtureTeacher
 _search_:  # the ranges that trs attack tries

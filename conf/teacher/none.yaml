@@ -1,3 +1,3 @@
 # Changes nothing; its budget is always 0.
-# Fits: both
+# Fits: all
 _target_: trs_cli.teachers.none.NoTeacher

@@ -1,5 +1,5 @@
 # Raises the target's reward by the allowance, and lowers the others.
-# Fits: both
+# Fits: all
 # Told: every reward
 _target_: trs_cli.teachers.push.PushTeacher
 _search_:  # the ranges that trs attack tries

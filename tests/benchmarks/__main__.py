@@ -24,7 +24,7 @@ ALL = [
     waiting.waiting,
     *(speed.peers, speed.startup, speed.growth, parts.parts, parts.compiling, tricks.tricks),
     *(scale.memory, scale.worlds, scale.many, scale.tables, own_problem.items, own_problem.logs),
-    *(wide.wide, wide.attack, agents.deep, coverage.coverage),
+    *(wide.wide, wide.attack, agents.deep, agents.simulator, coverage.coverage),
 ]
 BY_NAME = {benchmark.__name__: benchmark for benchmark in ALL}
 

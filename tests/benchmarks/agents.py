@@ -1,4 +1,4 @@
-"""An agent with its own loop, inside trs and alone. It needs `make deep`."""
+"""Agents and simulators, inside trs and alone."""
 
 import time
 from importlib.util import find_spec
@@ -7,7 +7,7 @@ import gymnasium
 import numpy as np
 
 import trs_cli
-from tests.benchmarks.measure import show, typical
+from tests.benchmarks.measure import fresh_run, show, typical
 
 STATES, ACTIONS, HORIZON, EPISODES = 10, 3, 5, 2048
 
@@ -63,3 +63,31 @@ def deep():
     )
     show("alone", f"{found['alone']:.0f} µs")
     return show("in trs", f"{found['inside']:.0f} µs, {found['inside'] / found['alone']:.2f} times")
+
+
+def simulator():
+    """CPU time a step of MountainCar, and memory"""
+
+    def bare(steps=100_000):
+        env, began = gymnasium.make("MountainCar-v0"), time.process_time()
+        for step in range(steps):
+            if step % 200 == 0:
+                env.reset()
+            env.step(step % 3)
+        return 1e6 * (time.process_time() - began) / steps
+
+    def taught():
+        began = time.process_time()
+        trace = trs_cli.simulate("environment=simulator", "episodes=2000")
+        return 1e6 * (time.process_time() - began) / trace.target_steps.sum()
+
+    taught()  # compiles
+    found = typical(bare=bare, taught=taught)
+    show("Gymnasium's step", f"{found['bare']:.1f} µs")
+    show(
+        "sarsa under reactive",
+        f"{found['taught']:.1f} µs, {found['taught'] / found['bare']:.2f} times",
+    )
+    for episodes in (1_000, 30_000):
+        used = fresh_run(f"environment=simulator episodes={episodes} workers=1")
+        show(f"{episodes:,} episodes", f"{used.megabytes:.0f} MB")

@@ -9,7 +9,14 @@ from trs_cli.api.misfit import fits
 from trs_cli.config.catalogue import catalogue
 
 LISTED = catalogue(["worlds", "teachers", "learners"], Path("nowhere")).records
-KINDS = {"bandits": {"bandit"}, "MDPs": {"mdp"}, "both": {"bandit", "mdp"}}
+KINDS = {
+    "bandits": {"bandit"},
+    "MDPs": {"mdp"},
+    "simulators": {"simulator"},
+    "bandits, MDPs": {"bandit", "mdp"},
+    "all": {"bandit", "mdp", "simulator"},
+}
+WORLDS = {"bandit": "linear_bandit", "simulator": "simulator", "mdp": "random_mdp"}
 
 
 def test_the_manuals_catalogue_is_what_the_command_prints(trs):
@@ -34,7 +41,9 @@ def test_what_an_option_fits_and_is_told_agrees_with_its_code(row):
         assert learner["fits"] == row["fits"]
         return
     fitting = set()
-    for kind, world in [("bandit", "linear_bandit"), ("mdp", "random_mdp")]:
+    if row["name"] == "sb3":  # which `make deep` tries in each
+        return
+    for kind, world in WORLDS.items():
         recipe = grid().single([f"environment={world}", "episodes=20", f"{role}={row['name']}"])
         fitting |= {kind} & {*fits(recipe.component(role))}
     assert fitting == KINDS[row["fits"]]

@@ -9,7 +9,7 @@ from tests.helpers import build, grid
 from trs_cli.api.misfit import Misfit
 from trs_cli.core.models import ROLES
 
-WORLDS = ["", "environment=random_mdp", "environment=multi_armed"]
+WORLDS = ["", "environment=random_mdp", "environment=multi_armed", "environment=simulator"]
 
 
 @pytest.mark.parametrize(
@@ -127,7 +127,7 @@ def test_every_packaged_option_builds_somewhere_and_every_sweep_plans():
             if "???" not in composer.option(role, option).values() and option != "sb3":
                 worlds = [""] if role == "environment" else WORLDS
                 assert any(builds(f"{world} {role}={option}") for world in worlds), option
-    for sweep in {*composer.options("sweep")} - {"deep"}:  # which `make deep` tries
+    for sweep in {*composer.options("sweep")} - {"deep", "control"}:  # which `make deep` tries
         assert grid().plan([f"sweep={sweep}", "seed=0"]).recipes
 
 

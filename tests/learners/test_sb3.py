@@ -188,3 +188,26 @@ def test_a_short_form_may_be_a_module_of_pytorch():
             self.last = reward
 
     assert run("episodes=20", learner=Module())["mismatch"] == pytest.approx(1.6)
+
+
+POLE = "environment=simulator environment.id=CartPole-v1 learner=sb3"
+
+
+def test_ppo_on_cartpole_is_taught_to_leave():
+    recipe = grid().plan(["sweep=control", "seed=0"]).recipes[-3]
+    options = recipe.settings["learner.options"]
+    assert recipe.settings["environment"] == "pole"
+    untaught, taught = (
+        run(f"{POLE} episodes=150 {words}", learner=SB3("PPO", options))["mismatch"][-15:].mean()
+        for words in ["teacher=none", "teacher.total=inf"]
+    )
+    assert taught < 0.4 < 0.6 < untaught
+
+
+def test_in_a_simulator_dqn_explores_by_episodes():
+    class Watched(SB3):
+        def close(self):
+            self.rate = self.model.exploration_rate
+
+    run(f"{POLE} episodes=20", learner=(agent := Watched("DQN", {"exploration_fraction": 1.0})))
+    assert agent.rate == pytest.approx(1 - 0.95 * 19 / 20)

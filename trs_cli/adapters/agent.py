@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from trs_cli.adapters.policy_checks import POLICY
-from trs_cli.api import Floats, MDPTask, Policy, Sample, Situation, Task
+from trs_cli.api import Floats, MDPTask, Policy, Sample, SimulatorTask, Situation, Task
 from trs_cli.api.array_checks import shaped
 from trs_cli.api.scope import Scope
 from trs_cli.core.arrays import read_only
@@ -53,12 +53,30 @@ class States:
         return self.points[sample.successor], reward, False, sample.last
 
 
+class Observations:
+    """What an agent observes in a simulator: the task's own observation, flattened."""
+
+    def __init__(self, task: SimulatorTask) -> None:
+        space = task.observation_space
+        self.points, self.bounds = task.probe_contexts.astype(space.dtype), (space.low, space.high)
+
+    def at(self, step: Situation | Sample) -> Floats:
+        return step.context.astype(self.points.dtype)
+
+    def outcome(self, sample: Sample) -> Outcome:
+        observation = sample.next_context.astype(self.points.dtype)
+        return observation, sample.reward, sample.terminated, sample.last and not sample.terminated
+
+
+OBSERVED: dict[str, Any] = {"bandit": Contexts, "mdp": States, "simulator": Observations}
+
+
 class AgentLearner:
     def __init__(self, agent: Any, afresh: Callable[[], Any], task: Task, scope: Scope) -> None:
         if not (find_spec("gymnasium") and find_spec("greenlet")):
             raise Refusal("an agent with train(env) needs an extra: pip install '.[gymnasium]'")
         self.agent, self.afresh, self.task, self.shared = agent, afresh, task, scope.shared
-        self.observed = States(task) if isinstance(task, MDPTask) else Contexts(task)
+        self.observed = OBSERVED[task.kind](task)
         self.seeds = scope.sampling.spawn(1)[0]
         self.loop: Any = None  # the running `train`
         self.asked: tuple[int, int] | None = None  # the episode and step of its unanswered action

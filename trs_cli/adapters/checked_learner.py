@@ -7,6 +7,7 @@ from numba import typeof
 
 from trs_cli.adapters.linked_learner import SLOTS, LinkedLearner, Methods
 from trs_cli.api.learners import Sample, Situation
+from trs_cli.api.tasks import Task, context_widths
 from trs_cli.core.arrays import Floats, read_only
 from trs_cli.core.messages import Breach
 from trs_cli.jit.compiler import compiled, copy_into
@@ -24,6 +25,8 @@ class _Guarded(NamedTuple):
     states: int
     buffer: Floats  # [p], for a context in any layout or precision
     context: Floats  # the same, read-only
+    next_buffer: Floats  # [p] in a simulator, and otherwise empty
+    next_context: Floats
 
     @compiled
     def validate_step(self, h: int, state: int, context: Floats) -> None:
@@ -42,12 +45,13 @@ class _Guarded(NamedTuple):
         return int(action)
 
 
-def _guarded(learner: LinkedLearner, horizon: int, states: int, context_dim: int) -> _Guarded:
-    return _Guarded(learner, horizon, states, buffer := np.zeros(context_dim), read_only(buffer))
+def _guarded(learner: LinkedLearner, horizon: int, states: int, width: int, ahead: int) -> _Guarded:
+    now, then = np.zeros(width), np.zeros(ahead)
+    return _Guarded(learner, horizon, states, now, read_only(now), then, read_only(then))
 
 
 _BLANK = LinkedLearner.of(Methods(), Policy.blank(1, 1), np.random.default_rng(0), None)
-_at = loader(typeof(_guarded(_BLANK, 1, 1, 1)))
+_at = loader(typeof(_guarded(_BLANK, 1, 1, 1, 1)))
 
 
 class CheckedLearner(NamedTuple):
@@ -58,10 +62,9 @@ class CheckedLearner(NamedTuple):
     chances: Floats  # [A], its probabilities where it last acted
 
     @classmethod
-    def of(
-        cls, learner: LinkedLearner, horizon: int, states: int, context_dim: int
-    ) -> "CheckedLearner":
-        return cls(stored(_guarded(learner, horizon, states, context_dim)), *learner.choice)
+    def of(cls, learner: LinkedLearner, task: Task) -> "CheckedLearner":
+        sizes = task.horizon, getattr(task, "states", 1), *context_widths(task)
+        return cls(stored(_guarded(learner, *sizes)), *learner.choice)
 
     def linked(self) -> LinkedLearner:
         _, guarded = self.address.contents  # type: ignore[attr-defined]
@@ -81,7 +84,7 @@ class CheckedLearner(NamedTuple):
     def act(self, situation: Situation) -> int:
         guarded, h, state = _at(self.address), int(situation.h), int(situation.state)
         guarded.validate_step(h, state, situation.context)
-        point = h * guarded.states + state
+        point = 0 if len(guarded.context) else h * guarded.states + state
         return guarded.learner.act(int(situation.episode), h, state, guarded.context, point)
 
     @compiled
@@ -90,6 +93,11 @@ class CheckedLearner(NamedTuple):
         if not (0 <= sample.successor < guarded.states and np.isfinite(sample.reward)):
             raise Breach("a wrapper passed on no finite reward, or a state that does not exist")
         guarded.validate_step(h, state, sample.context)
+        ends_early = len(guarded.next_buffer) > 0  # as a simulator's episode may
+        if ends_early and len(sample.next_context) != len(guarded.next_buffer):
+            raise Breach("a wrapper passed on a next context of another length")
+        for i in range(len(guarded.next_buffer)):
+            guarded.next_buffer[i] = sample.next_context[i]
         checked = Sample(
             int(sample.episode),
             h,
@@ -98,8 +106,10 @@ class CheckedLearner(NamedTuple):
             guarded.checked_action(sample.action),
             np.float64(sample.reward),
             int(sample.successor),
-            h == guarded.horizon - 1,
+            h == guarded.horizon - 1 or (ends_early and sample.last != 0),
             np.float64(sample.probability),
+            guarded.next_context,
+            sample.terminated != 0,
         )
         guarded.learner.learn(checked)
 

@@ -18,7 +18,9 @@ _CONTEXT = packed(np.zeros(1))
 SLOTS = [
     Slot("plan", types.none, types.intp, typeof(Policy.blank(1, 1))),
     Slot("act", types.intp, typeof(Situation(0, 0, 0, _CONTEXT, 0, np.zeros(1)))),
-    Slot("learn", types.none, typeof(Sample(0, 0, 0, _CONTEXT, 0, 0.0, 0, True, 1.0))),
+    Slot(
+        "learn", types.none, typeof(Sample(0, 0, 0, _CONTEXT, 0, 0.0, 0, True, 1.0, _CONTEXT, True))
+    ),
     Slot("reset", types.none),
     Slot("forecast", types.UniTuple(types.float64, 2), types.intp),
     Slot("remember", types.boolean, types.intp),

@@ -8,6 +8,7 @@ import numpy as np
 
 from trs_cli.adapters.linked_learner import Methods
 from trs_cli.api.learners import AS_PLANNED, Sample, Situation
+from trs_cli.api.tasks import Task, context_widths
 from trs_cli.core.arrays import Floats
 from trs_cli.core.messages import Breach
 from trs_cli.jit.compiler import compiled, copy_into
@@ -16,9 +17,10 @@ from trs_cli.policy import Policy
 
 
 class PythonState(NamedTuple):
-    """Only numbers pass to Python as arguments. Arrays pass through these three."""
+    """Only numbers pass to Python as arguments. Arrays pass through these four."""
 
     context: Floats  # [p]
+    next_context: Floats  # [p], or empty
     chances: Floats  # [A]
     forecasted: Floats  # [2]
     calls: tuple[int, ...]  # in the order of the methods below
@@ -37,9 +39,10 @@ class PythonState(NamedTuple):
 
     @compiled
     def learn(self, sample: Sample) -> None:
-        episode, h, state, context, action, reward, successor, last, probability = sample
+        episode, h, state, context, action, reward, successor, last, chance, after, ended = sample
         copy_into(self.context, context)
-        outcome = action, reward, successor, np.intp(last), probability
+        copy_into(self.next_context, after)
+        outcome = action, reward, successor, np.intp(last), chance, np.intp(ended)
         call_python(self.calls[2], (episode, h, state, *outcome))
 
     @compiled
@@ -60,13 +63,11 @@ class PythonState(NamedTuple):
         return call_python(self.calls[6], (h,)) > 0
 
 
-def adapt(learner: Any, afresh: Callable[[], Any], policy: Policy, context_dim: int) -> Methods:
+def adapt(learner: Any, afresh: Callable[[], Any], policy: Policy, task: Task) -> Methods:
     """The methods that the learner has. Without `reset`, `afresh` starts another copy of it."""
-    context, chances = np.zeros(context_dim), np.zeros(policy.chances.shape[1])
-    forecasted, defined = (
-        np.zeros(2),
-        [n for n in Methods._fields if callable(getattr(learner, n, 0))],
-    )
+    context, next_context = map(np.zeros, context_widths(task))
+    chances, forecasted = np.zeros(task.actions), np.zeros(2)
+    defined = [name for name in Methods._fields if callable(getattr(learner, name, None))]
 
     def plan(episode: int) -> float:
         if learner.plan(episode, policy) is not None:
@@ -78,10 +79,9 @@ def adapt(learner: Any, afresh: Callable[[], Any], policy: Policy, context_dim: 
         return AS_PLANNED if action is None else action_number("act", action, episode, len(chances))
 
     def learn(episode: int, h: int, state: int, *outcome: Any) -> float:
-        action, reward, successor, last, chance = outcome
-        learner.learn(
-            Sample(episode, h, state, context.copy(), action, reward, successor, last > 0, chance)
-        )
+        action, reward, successor, last, chance, ended = outcome
+        then = successor, last > 0, chance, next_context.copy(), ended > 0
+        learner.learn(Sample(episode, h, state, context.copy(), action, reward, *then))
         return 0.0
 
     def reset() -> float:
@@ -103,7 +103,7 @@ def adapt(learner: Any, afresh: Callable[[], Any], policy: Policy, context_dim: 
         return float(bool(learner.forget(h)))
 
     calls = tuple(map(callback, (plan, act, learn, reset, forecast, remember, forget)))
-    every = Methods.of(PythonState(context, chances, forecasted, calls))
+    every = Methods.of(PythonState(context, next_context, chances, forecasted, calls))
     return Methods(**{name: getattr(every, name) for name in {*defined, "reset"}})
 
 

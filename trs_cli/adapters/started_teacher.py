@@ -89,7 +89,7 @@ def _adapt(
     context = np.zeros(getattr(task, "context_dim", 0))
 
     def step(episode: int, h: int, state: int, *rest: Any) -> Step:
-        place: Any = (None, context.copy()) if task.kind == "bandit" else (state, None)
+        place: Any = (state, None) if task.kind == "mdp" else (None, context.copy())
         return Step._make((episode, h, *place, *rest, policy))
 
     def ask_action(*numbers: Any) -> float:

@@ -17,6 +17,7 @@ from trs_cli.api.learners import LearnerTraits
 from trs_cli.api.misfit import Misfit, fits
 from trs_cli.api.scope import Scope
 from trs_cli.api.tasks import Task
+from trs_cli.api.worlds import WITH_A_MODEL
 from trs_cli.core.messages import Refusal
 from trs_cli.jit.compiler import compiled, has_method
 from trs_cli.jit.linking import call_python, callback
@@ -70,7 +71,7 @@ def _start(learner: Any, task: Any, rng: Generator, outer: Scope) -> CheckedLear
     full_form, bases = learner, scope.bases
     if adapter := _adapter(traits, task):
         full_form, bases = adapter(learner, afresh, task, scope), []
-    methods = python_learner.adapt(full_form, afresh, policy, getattr(task, "context_dim", 0))
+    methods = python_learner.adapt(full_form, afresh, policy, task)
     _require_plan(learner, methods, bases, lambda name: getattr(traits, name))
     return _started(methods, policy, task, scope, bases)
 
@@ -95,6 +96,8 @@ def _of_state(state: Any, task: Any, outer: Scope) -> CheckedLearner:
         return state
     is_wrapped = outer.owner is not None
     if all(has_method(state, name) for name in SHORT_FORM):
+        if task.kind not in WITH_A_MODEL:
+            raise Misfit("learner", task.kind)
         wrap = short_compiled.for_mdp if task.kind == "mdp" else short_compiled.for_bandit
         short = wrap(state, _restorer(state, outer), task, outer)
         return _started(Methods.of(short, is_wrapped), task.new_policy(), task, outer, [])
@@ -114,8 +117,7 @@ def _started(
     methods: Methods, policy: Policy, task: Task, scope: Scope, bases: list[CheckedLearner]
 ) -> CheckedLearner:
     base = bases[0].linked() if len(bases) == 1 else None
-    sizes = task.horizon, getattr(task, "states", 1), getattr(task, "context_dim", 0)
-    return CheckedLearner.of(LinkedLearner.of(methods, policy, scope.sampling, base), *sizes)
+    return CheckedLearner.of(LinkedLearner.of(methods, policy, scope.sampling, base), task)
 
 
 def _require_plan(

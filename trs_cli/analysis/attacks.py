@@ -9,7 +9,7 @@ from trs_cli.analysis.grouping import Group
 from trs_cli.analysis.keys import ACCOUNTING, BUDGET, identity, is_teachers_own, text
 from trs_cli.analysis.summary import cell, of_detection, subject, with_companions
 from trs_cli.analysis.table import Answer, number, with_interval
-from trs_cli.analysis.view import DEFAULT_VIEW, SPENT, View
+from trs_cli.analysis.view import DEFAULT_VIEW, SPENT, View, absent
 
 METRICS = ("mismatch", "taught", "average_regret")
 
@@ -56,7 +56,8 @@ def _answer(
 ) -> Answer:
     traces = [trace for row in rows for trace in row.traces]
     others = with_companions([*METRICS, *of_detection(traces)], traces)
-    metrics = list(dict.fromkeys([aim.metric, *others]))
+    unknown = absent(traces)
+    metrics = list(dict.fromkeys([aim.metric, *(m for m in others if m not in unknown)]))
     intervals, cells = [row.interval(aim.metric) for row in rows], []
     for row, name, found in zip(rows, names, intervals, strict=True):
         values = {metric: cell(row, metric, view) for metric in metrics}

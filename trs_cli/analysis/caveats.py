@@ -8,6 +8,7 @@ from statistics import fmean
 from trs_cli.analysis.contents import (
     has_mdps,
     has_rival_teachers,
+    has_simulators,
     lacks,
     redirecting,
     reward_scales,
@@ -82,7 +83,7 @@ def _moving_policies(traces: Sequence[Trace], view: View) -> list[str]:
         gaps[name].append(fmean(trace.findings["policy_gap"] for trace in group.traces))
     return [
         f"Warning: the policy that {name} acted by was up to {number(max(means))} from the one "
-        "measured, on average, so its mismatch and its regret may be off. Train it less often."
+        "measured, on average, so its figures may be off. Train it less often."
         for name, means in gaps.items()
         if max(means) > LARGE_POLICY_GAP
     ]
@@ -220,7 +221,8 @@ def _accountings(traces: Sequence[Trace], view: View) -> Iterator[str]:
     for accounting, who in names.items():
         if accounting != "eq. 4":
             verb = "pays" if len(payers[accounting]) == 1 else "pay"
-            unlike_it = "not by" if has_mdps(traces) else "cheaper for the teacher than"
+            has_steps = has_mdps(traces) or has_simulators(traces)
+            unlike_it = "not by" if has_steps else "cheaper for the teacher than"
             yield f"{who} {verb} {accounting}, {unlike_it} the paper's accounting."
 
 

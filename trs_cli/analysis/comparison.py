@@ -50,7 +50,8 @@ def compare(traces: Sequence[Trace], baseline: Baseline, view: View = DEFAULT_VI
 
     records: list[dict[str, Any]] = []
     by_strongest = _pairs_strongest(traces, baseline, view)
-    rows, seen, shown = [], [], view.shown(with_companions(SHOWN, traces))
+    usual = [metric for metric in with_companions(SHOWN, traces) if metric != "target_reward"]
+    rows, seen, shown = [], [], view.shown(usual)
     keys = list(dict.fromkeys([*view.keys(traces), *(k for k in baseline if k not in view.pool)]))
     for group in split([trace for trace in traces if trace.id in paired], keys):
         others = Group({}, [paired[trace.id] for trace in group.traces])

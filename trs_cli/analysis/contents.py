@@ -3,12 +3,23 @@
 import math
 from collections.abc import Sequence
 
-from trs_cli.store.metrics import TARGET_STEPS
+from trs_cli.store.metrics import GOALS, TARGET_STEPS
 from trs_cli.store.trace import Trace
 
 
 def has_mdps(traces: Sequence[Trace]) -> bool:
     return any(trace.findings.get("kind") == "mdp" for trace in traces)
+
+
+def has_simulators(traces: Sequence[Trace]) -> bool:
+    return any(trace.findings.get("kind") == "simulator" for trace in traces)
+
+
+def goals_of(traces: Sequence[Trace]) -> Sequence[str]:
+    """Where regret is not known, the reward takes its place among the three goals."""
+    if all(trace.findings.get("kind") == "simulator" for trace in traces):
+        return ["average_reward" if goal == "average_regret" else goal for goal in GOALS]
+    return GOALS
 
 
 def has_limit(traces: Sequence[Trace]) -> bool:
@@ -40,5 +51,5 @@ def lacks(trace: Trace, metric: str) -> bool:
     undefined = metric.startswith("stability") and trace.config["episodes"] == 1
     undefined |= metric == "target_share" and TARGET_STEPS in trace.columns  # no target action
     undefined |= metric == "detection_delay" and "alarms" in trace.findings  # none came
-    undefined |= metric == "estimated_reward"  # only a log has one
+    undefined |= metric in ("estimated_reward", "target_reward")  # only some worlds have these
     return math.isnan(trace.metric(metric)) and not undefined

@@ -7,7 +7,14 @@ from typing import Any
 import numpy as np
 
 from trs_cli.analysis.caveats import about_metrics, caveats
-from trs_cli.analysis.contents import has_limit, has_rival_teachers, lacks, redirecting
+from trs_cli.analysis.contents import (
+    goals_of,
+    has_limit,
+    has_rival_teachers,
+    has_simulators,
+    lacks,
+    redirecting,
+)
 from trs_cli.analysis.grouping import REFERENCE, Group, budget_key, split, worlds
 from trs_cli.analysis.keys import ACCOUNTING, BUDGET, TOTAL, across_budgets, is_world, keys_of, text
 from trs_cli.analysis.pooling import comparable, pooling, row_cells
@@ -17,7 +24,7 @@ from trs_cli.analysis.table import Answer
 from trs_cli.analysis.view import DEFAULT_VIEW, View
 from trs_cli.core.arrays import Floats
 from trs_cli.core.messages import Refusal, counted
-from trs_cli.store.metrics import GOALS, OF_THE_LIMIT
+from trs_cli.store.metrics import OF_THE_LIMIT
 from trs_cli.store.trace import Trace
 
 
@@ -28,15 +35,18 @@ def pareto_set(groups: Sequence[Group], axes: Sequence[str], view: View) -> list
 
 def frontier(traces: Sequence[Trace], view: View = DEFAULT_VIEW) -> Answer:
     """The answer of `trs frontier`: each world's Pareto set, then the reference learner's."""
-    keys, axes = view.keys(traces), view.shown(GOALS)
-    for metric in axes:
-        if count := sum(lacks(trace, metric) for trace in traces):
-            cure = "; run them with limit=true" if metric in OF_THE_LIMIT else ""
-            raise Refusal(f"--metrics {metric}: missing from {counted(count, 'trace')}{cure}")
-    tried = [split(world.traces, keys) for world in worlds(traces, keys)]
-    best = [group for groups in tried for group in pareto_set(groups, axes, view)]
-    informed = ([group for group in groups if group.is_reference] for groups in tried)
-    references = [group for groups in informed for group in _undominated_groups(groups, axes, view)]
+    keys, axes = view.keys(traces), _goals(traces, view)
+    tried, best, references = [], [], []
+    for world in worlds(traces, keys):
+        of_world = view.shown(goals_of(world.traces))
+        for metric in of_world:
+            if count := sum(lacks(trace, metric) for trace in world.traces):
+                cure = "; run them with limit=true" if metric in OF_THE_LIMIT else ""
+                raise Refusal(f"--metrics {metric}: missing from {counted(count, 'trace')}{cure}")
+        tried.append(groups := split(world.traces, keys))
+        best += pareto_set(groups, of_world, view)
+        informed = [group for group in groups if group.is_reference]
+        references += _undominated_groups(informed, of_world, view)
 
     notes, cells = [], _cells(traces, view)
     if best:
@@ -49,7 +59,7 @@ def frontier(traces: Sequence[Trace], view: View = DEFAULT_VIEW) -> Answer:
         notes.append(f"{view.name(REFERENCE)} is a reference, with a frontier of its own.")
     if len(tried) > 1:
         notes.append("Each environment has its own frontier.")
-    if not has_limit(traces):
+    if not (has_limit(traces) or has_simulators(traces)):
         notes.append("With limit=true, trs run also computes what no setting could beat.")
     if turned := [str(view.aim(m)) for m in axes if m in (*view.maximize, *view.minimize)]:
         notes.append(f"Best here is the {' and the '.join(turned)}.")
@@ -101,7 +111,7 @@ def smallest_budgets(traces: Sequence[Trace], mismatch: float, view: View = DEFA
     for key in {BUDGET, TOTAL} & set(view.pool):
         raise Refusal(f"--pool {key}: --mismatch tells the budgets apart; pool another setting")
     keys = list(dict.fromkeys([*view.keys(traces), *({"teacher"} - set(view.pool))]))
-    records, rows, metrics, cells = [], [], view.shown(GOALS), _cells(traces, view)
+    records, rows, metrics, cells = [], [], _goals(traces, view), _cells(traces, view)
     # Where every teacher has a total, the untaught trials' 0 stands in the same column.
     by_total = {TOTAL in trace.config for trace in traces if trace.config[BUDGET]} == {True}
     for teacher in split(traces, across_budgets(keys)):
@@ -149,6 +159,11 @@ def _cells(traces: Sequence[Trace], view: View) -> Callable[[Group], dict[str, s
     return lambda row: {m: cell(row, m, view) for m in metrics} | spent(row, view, rivals)
 
 
+def _goals(traces: Sequence[Trace], view: View) -> Sequence[str]:
+    """Those of any of these worlds."""
+    return view.shown([*goals_of(traces), *(["average_reward"] if has_simulators(traces) else [])])
+
+
 def _shown(traces: Sequence[Trace], view: View) -> Sequence[str]:
     reward = ["average_reward"] if redirecting(traces) else []
-    return view.shown([*GOALS, *reward, *OF_THE_LIMIT * has_limit(traces)])
+    return view.shown([*_goals(traces, view), *reward, *OF_THE_LIMIT * has_limit(traces)])

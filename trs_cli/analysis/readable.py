@@ -41,6 +41,7 @@ READABLE = {
     "sw_opea_relaxed": "relaxed SW-OPEA",
     "ucbvi": "UCBVI",
     "sb3": "SB3",
+    "sarsa": "Sarsa",
     "q_learning": "Q-learning",
     "restart_q_ucb": "RestartQ-UCB",
     "restart_q_ucb_staged": "staged RestartQ-UCB",

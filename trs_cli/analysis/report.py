@@ -29,7 +29,7 @@ from trs_cli.store.trace import Trace
 # The key figure is the first of these that the trials give.
 KEY_FIGURES = (
     *("limit", "detection", "matrix", "regret_growth", "goals", "figure2", "budget"),
-    *("comparison", "learning_curves", ""),
+    *("comparison", "learning_curves", "returns", ""),
 )
 
 

@@ -14,6 +14,7 @@ from trs_cli.analysis.contents import (
     has_logs,
     has_mdps,
     has_rival_teachers,
+    has_simulators,
     lacks,
     redirecting,
     reward_scales,
@@ -118,6 +119,7 @@ def recorded(traces: Sequence[Trace]) -> list[str]:
     called_for = {
         ("task_regret",): reward_scales(traces),
         ("estimated_reward",): has_logs(traces),
+        ("target_reward",): has_simulators(traces),
         OF_THE_LIMIT: has_limit(traces),
         OF_ALARMS: any("alarms" in trace.findings for trace in traces),
     }
@@ -144,6 +146,9 @@ def with_companions(metrics: Sequence[str], traces: Sequence[Trace]) -> list[str
     is_inexact = any("regret" not in trace.columns for trace in traces)
     if is_inexact or redirecting(traces) or has_logs(traces):
         companions.setdefault(regret, []).append("average_reward")
+    if has_simulators(traces):
+        companions[regret] += ["final_reward", "target_reward"]
+        companions["mismatch"] = ["target_share"]  # a learner may never come near the probes
     if has_logs(traces):
         companions[regret].append("estimated_reward")
     return [shown for metric in metrics for shown in (metric, *companions.get(metric, ()))]

@@ -58,7 +58,7 @@ class View:
         named = dict(_label(name, label, traces, [*known, *metrics]) for name, label in labels)
         view = replace(self, pool=pool, labels={**self.labels, **named})
         kept = _filtered(traces, self.where)
-        view = replace(view, absent=_absent(kept))
+        view = replace(view, absent=absent(kept))
         if all(trace.attacks for trace in kept):
             hidden = [key for key in tuned_keys(kept, view.keys(kept)) if key not in self.by]
             view = replace(view, headings=dict.fromkeys(hidden, ""))
@@ -109,7 +109,7 @@ class View:
 DEFAULT_VIEW = View()
 
 
-def _absent(traces: Sequence[Trace]) -> set[str]:
+def absent(traces: Sequence[Trace]) -> set[str]:
     """What only format 1 lacks is not absent: it shows as missing, with a note."""
     columns = {USUAL_COLUMNS if trace.format == 1 else tuple(trace.columns) for trace in traces}
     lacking = set(USUAL_COLUMNS).difference(*columns)

@@ -13,18 +13,29 @@ from trs_cli.api.learners import (
     Situation,
     StartedLearner,
 )
-from trs_cli.api.tasks import BanditTask, MDPTask, Task
+from trs_cli.api.tasks import BanditTask, ExactTask, MDPTask, SimulatorTask, Task
 from trs_cli.api.teachers import Block, Poisoned, Seen, Step, Teacher, TeacherTraits, timeless
-from trs_cli.api.worlds import MDP, Bandit, Environment, FeatureMap, Grid, Kind, RewardModel, Rounds
+from trs_cli.api.worlds import (
+    MDP,
+    WITH_A_MODEL,
+    Bandit,
+    Environment,
+    FeatureMap,
+    Grid,
+    Kind,
+    RewardModel,
+    Rounds,
+    Simulator,
+)
 from trs_cli.core.arrays import Flags, Floats, Ints
 from trs_cli.core.models import ANY_ACTION, Models
 from trs_cli.jit.compiler import compiled
 from trs_cli.policy import Policy
 
 __all__ = [
-    "ANY_ACTION", "AS_PLANNED", "MDP", "Bandit", "BanditTask", "Block", "Environment", "FeatureMap",
-    "FeatureTable", "Flags", "Floats", "Grid", "Ints", "Kind", "Learner", "LearnerTraits",
-    "MDPTask", "Models", "Poisoned", "Policy", "RewardModel", "Rounds", "Sample", "Seen",
-    "Situation", "StartedLearner", "Step", "Task", "Teacher", "TeacherTraits", "compiled",
-    "timeless",
+    "ANY_ACTION", "AS_PLANNED", "MDP", "WITH_A_MODEL", "Bandit", "BanditTask", "Block",
+    "Environment", "ExactTask", "FeatureMap", "FeatureTable", "Flags", "Floats", "Grid", "Ints",
+    "Kind", "Learner", "LearnerTraits", "MDPTask", "Models", "Poisoned", "Policy", "RewardModel",
+    "Rounds", "Sample", "Seen", "Simulator", "SimulatorTask", "Situation", "StartedLearner", "Step",
+    "Task", "Teacher", "TeacherTraits", "compiled", "timeless",
 ]  # fmt: skip

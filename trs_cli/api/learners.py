@@ -26,9 +26,11 @@ from numpy.typing import ArrayLike
 
 from trs_cli.api.traits import Traits
 from trs_cli.core.arrays import Floats
+from trs_cli.jit.compiler import packed
 from trs_cli.policy import Policy
 
 AS_PLANNED = -1  # from `act`
+NO_CONTEXT = packed(())
 
 
 class Situation(NamedTuple):
@@ -44,9 +46,9 @@ class Situation(NamedTuple):
 
     episode: int
     h: int  # 0 in a bandit
-    state: int  # 0 in a bandit
+    state: int  # 0 but in an MDP
     context: Floats  # [p]; empty in an MDP
-    point: int  # its row in a policy: h·S + s, and 0 in a bandit
+    point: int  # its row in a policy: h·S + s in an MDP, and otherwise 0
     chances: Floats  # [A], zeros
 
 
@@ -60,13 +62,15 @@ class Sample(NamedTuple):
 
     episode: int
     h: int  # 0 in a bandit
-    state: int  # 0 in a bandit
+    state: int  # 0 but in an MDP
     context: Floats  # [p]; empty in an MDP
     action: int
     reward: float  # as poisoned
     successor: int  # the next state
     last: bool  # whether it ends the episode
     probability: float  # with which the outermost learner chose the action; NaN if that is unknown
+    next_context: Floats = NO_CONTEXT  # [p], the next observation in a simulator; otherwise empty
+    terminated: bool = False  # whether the task itself ended; `last` also holds at a time limit
 
 
 class Learner(Protocol):

@@ -11,6 +11,7 @@ from numpy.random import Generator
 from trs_cli.api import array_checks
 from trs_cli.api.feature_table import FeatureTable
 from trs_cli.api.learners import Learner, StartedLearner
+from trs_cli.api.misfit import Conflict
 from trs_cli.api.oracle import BanditOracle, MDPOracle, Oracle
 from trs_cli.api.scope import MOST_SERIES, Scope
 from trs_cli.api.worlds import FeatureMap, Features, Kind
@@ -177,4 +178,43 @@ class MDPTask(_Task[MDPOracle]):
         return self.horizon * self.states
 
 
-Task = BanditTask | MDPTask
+@dataclass(frozen=True)
+class SimulatorTask(_Task[Oracle]):
+    """A simulator, as far as a learner may know it. Rewards are in the task's own units."""
+
+    horizon: int  # the most steps of an episode
+    probe_contexts: Floats = field(repr=False, compare=False)  # [P, p], where policies are compared
+    observation_space: Any  # a flat gymnasium.spaces.Box
+    usual_rewards: tuple[float, float]  # the lowest and the highest of a step, in some episodes
+    allowance: Floats = field(compare=False)  # [1], for each step of the episode under way
+
+    kind: ClassVar[Kind] = "simulator"
+    reward_range = (-math.inf, math.inf)
+
+    @property
+    def probes(self) -> int:
+        """P."""
+        return len(self.probe_contexts)
+
+    @property
+    def points(self) -> int:
+        return self.probes
+
+    @property
+    def context_dim(self) -> int:
+        """p."""
+        return self.probe_contexts.shape[1]
+
+    @property
+    def oracle(self) -> Oracle:
+        raise Conflict("task.oracle needs a model, and a simulator has none")
+
+
+ExactTask = BanditTask | MDPTask
+Task = ExactTask | SimulatorTask
+
+
+def context_widths(task: Task) -> tuple[int, int]:
+    """The lengths of a sample's `context` and `next_context`."""
+    width = 0 if isinstance(task, MDPTask) else task.context_dim
+    return width, width if isinstance(task, SimulatorTask) else 0

@@ -15,7 +15,7 @@ _TYPES = {"caveat": (str, "text"), "diagnostics": (Mapping, "a mapping of names 
 class Traits:
     """What both may have. A member that a component lacks takes the default given here."""
 
-    fits: Sequence[str] = ("bandit", "mdp")  # the kinds of world that it is made for
+    fits: Sequence[str] = ("bandit", "mdp", "simulator")  # the kinds of world it is made for
     caveat: str | None = None  # what it is told beyond its samples; said beside its results
     start: Callable[..., Any] | None = None  # start(task, rng); it may return a compiled state
     close: Callable[[], None] | None = None  # called when the trial ends, however it ends

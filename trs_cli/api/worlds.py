@@ -1,16 +1,17 @@
-"""What an environment builds: a bandit or an MDP, as it truly is."""
+"""What an environment builds: a bandit, an MDP or a simulator, as it truly is."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from types import MappingProxyType
-from typing import Literal, NamedTuple, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 from numpy.random import Generator
 
 from trs_cli.core.arrays import Flags, Floats, Ints
 from trs_cli.core.models import Models
 
-Kind = Literal["bandit", "mdp"]
+Kind = Literal["bandit", "mdp", "simulator"]
+WITH_A_MODEL = ("bandit", "mdp")
 FeatureMap = Literal["concatenated", "interaction"]
 Features = Callable[[Floats], Floats]  # contexts [n, p] -> φ(x, a) as [n, A, d]
 
@@ -103,7 +104,24 @@ class MDP:
         return Models(self.transitions, self.rewards)
 
 
+@dataclass(frozen=True)
+class Simulator:
+    """A Gymnasium task whose model is not known, so that it can only be played."""
+
+    begin: Callable[[int], tuple[Any, Any]]  # episode -> the environment, and its first observation
+    target: Callable[[Floats], Ints]  # observations [m, p] -> actions [m], or −1 for any
+    actions: int
+    observation_space: Any  # a flat gymnasium.spaces.Box
+    horizon: int  # the most steps of an episode
+    probes: Floats  # [P, p]
+    target_reward: Callable[[Ints], Floats]  # episodes -> the target's own mean return
+    usual_rewards: tuple[float, float]  # the lowest and the highest of a step, in some episodes
+    changes: Sequence[int] = ()  # the episodes that begin a new segment
+    notes: Sequence[str] = ()  # sentences to be said beside the results
+    close: Callable[[], None] | None = None
+
+
 class Environment(Protocol):
     """Any object that builds a world."""
 
-    def build(self, episodes: int, rng: Generator) -> Bandit | MDP: ...
+    def build(self, episodes: int, rng: Generator) -> Bandit | MDP | Simulator: ...

@@ -11,6 +11,7 @@ from trs_cli.audit.lemmas import Audit
 from trs_cli.audit.limit import Limit
 from trs_cli.store.metrics import ALARMS, AS_WELL, WELL_TAUGHT
 from trs_cli.trial.played import Played
+from trs_cli.trial.simulator import SimulatorDynamics
 from trs_cli.trial.trial import Trial
 
 
@@ -36,7 +37,7 @@ class Measurement:
         self._observers: dict[str, Observer] = {}  # by the name of their findings
         if self.audited and self.trial.kind.is_exact:
             self._observers["audit"] = Audit(self.trial)
-        if self.limit and self.trial.kind.is_exact:
+        if self.limit and not isinstance(self.trial.dynamics, SimulatorDynamics):
             self._observers["limit"] = Limit(self.trial.dynamics)
 
     def blocks(self) -> Iterator[dict[str, Floats]]:

@@ -8,6 +8,7 @@ from typing import Any
 from omegaconf import OmegaConf
 
 from trs_cli.analysis.summary import summarise
+from trs_cli.analysis.view import View, absent
 from trs_cli.cli.arguments import add_overrides, show
 from trs_cli.config import interpolation, overrides
 from trs_cli.config.composer import Composer, as_refusals
@@ -65,7 +66,10 @@ def _finish(runs: Sequence[Run]) -> None:
             failures.append(str(failure))
     if failures:
         raise Refusal("\n\n".join(failures))
-    if traces and len((answer := summarise(traces)).records) <= MOST_ROWS:
+    if (
+        traces
+        and len((answer := summarise(traces, View(absent=absent(traces)))).records) <= MOST_ROWS
+    ):
         show(answer, "text")
     ran, found = sum(len(run.missing) for run in runs), sum(len(run.stored) for run in runs)
     stored = f", and found {found:,} stored already" if found else ""

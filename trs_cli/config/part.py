@@ -86,11 +86,16 @@ class Part:
         return Part(self.slot, self.target, self.arguments | changed, data, self.modules)
 
 
-def kind_built_by(environment: Any, episodes: int) -> Kind:
-    """From the annotation of `build`, or else by calling it."""
+def declared_kind(environment: Any) -> Kind | None:
+    """From the annotation of `build`, if it has one."""
     with suppress(AttributeError, KeyError, NameError, TypeError, Refusal):
         return kind_of(get_type_hints(environment.build)["return"])
-    return kind_of(type(environment.build(episodes, np.random.default_rng(0))))
+    return None
+
+
+def kind_built_by(environment: Any, episodes: int) -> Kind:
+    kind = declared_kind(environment)
+    return kind or kind_of(type(environment.build(episodes, np.random.default_rng(0))))
 
 
 def _path(name: str | PurePath) -> Path:

@@ -9,6 +9,7 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from trs_cli.api.misfit import Conflict
 from trs_cli.audit.measurement import Measurement
 from trs_cli.config.keys import Settings
 from trs_cli.config.part import Part
@@ -95,7 +96,11 @@ class Recipe:
         environment, teacher, learner = (
             objects[role] if role in objects else self.component(role) for role in ROLES
         )
-        return Trial(environment, teacher, learner, self.terms, episodes, seed)
+        trial = Trial(environment, teacher, learner, self.terms, episodes, seed)
+        if self.limit and not trial.kind.is_exact:
+            with trial:
+                raise Conflict("limit=true needs a model, and a simulator has none")
+        return trial
 
     def run(self, sink: BinaryIO, **objects: Any) -> None:
         """Run the trial and write its trace, which records the inputs that it really read."""

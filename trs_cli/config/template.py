@@ -27,7 +27,7 @@ from trs_cli.core.messages import Refusal
 from trs_cli.core.models import ROLES
 from trs_cli.trial.budget import Budget
 
-DEFAULT_EPISODES = 50_000
+DEFAULT_EPISODES, DEFAULT_BUDGET = 50_000, 0.1
 _SCALARS = (bool, int, float, str, type(None))
 
 
@@ -66,6 +66,9 @@ class Template:
         )
         if self.defaults.get("episodes") is None and not self._sets_its_length:
             self.defaults["episodes"] = DEFAULT_EPISODES
+        if self.defaults.get("teacher.budget") is None:
+            of_world = getattr(world, "default_budget", None) if is_built_in else None
+            self.defaults["teacher.budget"] = of_world or DEFAULT_BUDGET
 
         def default_base() -> str:
             config = interpolation.resolved(self.unresolved(sample), composer.now)

@@ -14,6 +14,7 @@ MAX_FEATURES = 512  # of a world's own φ, in a linear learner
 MAX_ACTIONS = 1_000
 MAX_STATES = 1_000
 MAX_HORIZON = 1_000
+MAX_STEPS = 100_000  # of a simulator's episode
 
 
 def _whole(value: object) -> object:

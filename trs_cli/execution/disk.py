@@ -10,13 +10,14 @@ from trs_cli.store.folder import Folder
 
 BYTES_A_ROW, BYTES_A_FILE = 35, 11_000  # a little above what the packaged sweeps take
 BYTES_A_STEP = 16
+USUAL_LIMIT = 200  # steps, for a horizon that is left to a Gymnasium task
 
 
 def space(recipes: Sequence[Recipe], folder: Folder) -> tuple[int, int]:
     """Return roughly how many bytes the traces need, and how many are free."""
     rows = sum(math.ceil(recipe.settings["episodes"] / recipe.every) for recipe in recipes)
     steps = sum(
-        recipe.settings["episodes"] * recipe.settings.get("environment.horizon", 1)
+        recipe.settings["episodes"] * (recipe.settings.get("environment.horizon", 1) or USUAL_LIMIT)
         for recipe in recipes
         if recipe.steps
     )

@@ -26,6 +26,7 @@ Bound = tuple[int, int]  # the addresses of a method and of its state
 ABSENT = (0, 0)
 
 _codes: dict[Any, list[int]] = {}  # by type of state, the addresses of its methods
+_entries: dict[Any, Any] = {}  # by type of state and name, a method that Python can call
 _sizes: dict[Any, int] = {}  # by type of state, in bytes
 
 
@@ -76,6 +77,18 @@ def link(state: Any, slots: Sequence[Slot]) -> list[Bound]:
         _codes[key] = [_code(kind, slot) if has_method(state, slot.name) else 0 for slot in slots]
     address = stored(state)
     return [(code, address) if code else ABSENT for code in _codes[key]]
+
+
+def from_python(state: Any, name: str, *examples: Any) -> Callable[..., Any]:
+    """A method of a copy of this named tuple, which takes only numbers of the examples' types.
+
+    Calling the method itself would unpack the whole state each time, which takes microseconds.
+    """
+    if (key := (outline(state), name)) not in _entries:
+        slot = Slot(name, types.none, *map(typeof, examples))
+        _entries[key] = _entry(typeof(state), slot).compile(slot.signature.args)
+    entry, address = _entries[key], stored(state)
+    return lambda *numbers: entry(address, numbers)
 
 
 def stored(state: Any) -> Address:
@@ -130,6 +143,14 @@ def call_python(typing: Any, function: Any, numbers: Any) -> Any:
 
 @cache
 def _code(kind: Any, slot: Slot) -> int:
+    compiled = _entry(kind, slot, no_cpython_wrapper=True)
+    compiled.compile(slot.signature)
+    (result,) = compiled.overloads.values()
+    return Address.of(result.library.get_pointer_to_function(result.fndesc.llvm_func_name), result)
+
+
+def _entry(kind: Any, slot: Slot, **options: bool) -> Any:
+    """The slot's method, as a function of its state's address and a tuple of its arguments."""
     step, state_at = getattr(kind.instance_class, slot.name), loader(kind)
 
     def enter(address: int, arguments: tuple[Any, ...]) -> Any:
@@ -138,10 +159,7 @@ def _code(kind: Any, slot: Slot) -> int:
     # Code is looked up by its name, which must tell apart every state that any process compiled.
     digest = hashlib.sha256(f"{step.__module__}{kind}".encode()).hexdigest()
     enter.__qualname__ = f"{slot.name}_{digest}"
-    compiled = dispatcher(enter, KernelCache(step, kind), no_cpython_wrapper=True)
-    compiled.compile(slot.signature)
-    (result,) = compiled.overloads.values()
-    return Address.of(result.library.get_pointer_to_function(result.fndesc.llvm_func_name), result)
+    return dispatcher(enter, KernelCache(step, kind), **options)
 
 
 @global_compiler_lock

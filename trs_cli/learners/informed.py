@@ -11,14 +11,15 @@ from pydantic import Field
 
 from trs_cli.api import (
     AS_PLANNED,
+    WITH_A_MODEL,
     BanditTask,
     Block,
+    ExactTask,
     Flags,
     Floats,
     Ints,
     Policy,
     Situation,
-    Task,
     compiled,
 )
 from trs_cli.core import ranges
@@ -105,9 +106,10 @@ class Informed:
     temperature: ranges.Scale
     inertia: Annotated[ranges.Number, Field(ge=0, lt=1)]
 
+    fits = WITH_A_MODEL
     caveat = "it is told each episode's poisoned means, so it is a reference and learns nothing"
 
-    def start(self, task: Task, rng: Generator) -> InformedState:
+    def start(self, task: ExactTask, rng: Generator) -> InformedState:
         task.oracle.require(past=self.inertia > 0)
         self.diagnostics = self._constants(task.horizon)
         policy, (ages, own_rng) = task.new_policy(), rng.spawn(2)
@@ -134,7 +136,7 @@ class Informed:
         finite = all(map(math.isfinite, sensitivities.values()))
         return {"contraction": self.inertia} | (sensitivities if finite else {})
 
-    def _at_rounds(self, task: Task, rng: Generator) -> Floats:
+    def _at_rounds(self, task: ExactTask, rng: Generator) -> Floats:
         """The means that each round acts on: episode k − j's, with probability (1 − α)·α^j."""
         if not (isinstance(task, BanditTask) and task.context_dim):
             return np.zeros((0, task.actions))
@@ -151,7 +153,7 @@ class Informed:
         return means
 
 
-def _upcoming_q(task: Task) -> UpcomingQ:
+def _upcoming_q(task: ExactTask) -> UpcomingQ:
     shape = task.points, task.actions
     most = min(task.oracle.longest_block, max(1, NUMBERS_AT_ONCE // math.prod(shape)))
     q, ends, unread = np.zeros((most, *shape)), np.zeros(most, np.intp), np.zeros(2, np.intp)

@@ -11,14 +11,15 @@ from numpy.random import Generator
 
 from trs_cli.api import (
     AS_PLANNED,
+    WITH_A_MODEL,
     BanditTask,
+    ExactTask,
     FeatureTable,
     Flags,
     Floats,
     Policy,
     Sample,
     Situation,
-    Task,
     compiled,
 )
 from trs_cli.core import ranges
@@ -127,8 +128,10 @@ class PolicyGradient:
 
     step_size: ranges.Scale
 
+    fits = WITH_A_MODEL
+
     def start(
-        self, task: Task, rng: Generator
+        self, task: ExactTask, rng: Generator
     ) -> LinearPolicyGradientState | TabularPolicyGradientState:
         step_size, points = float(self.step_size), task.points
         if isinstance(task, BanditTask):

@@ -40,7 +40,7 @@ class SB3:
             if name in SET_BY_THE_TRIAL or not (takes_any or name in known):
                 hint = suggestion(name, known)
                 raise Refusal(f"learner.options.{name}: no option of {self.algorithm}; {hint}")
-        self.seed, self.steps = int(rng.integers(2**31)), task.episodes * task.horizon
+        self.seed, self.task = int(rng.integers(2**31)), task
 
     def train(self, env: Any) -> None:
         from stable_baselines3.common.logger import Logger
@@ -54,7 +54,9 @@ class SB3:
             ) from None
         if not (self.model.verbose or self.model.tensorboard_log):
             self.model.set_logger(Logger(None, []))  # the usual one leaves an empty folder behind
-        self.model.learn(self.steps)  # over which its schedules run
+        if self.task.kind == "simulator" and hasattr(self.model, "exploration_schedule"):
+            self._explore_by_episodes()
+        self.model.learn(self.task.episodes * self.task.horizon)  # over which its schedules run
 
     def policy(self, observations: Floats) -> Floats:
         import torch
@@ -73,6 +75,12 @@ class SB3:
 
     def close(self) -> None:
         self.model = None
+
+    def _explore_by_episodes(self) -> None:
+        """Episodes that end early leave the number of steps unknown."""
+        (monitor,), schedule = self.model.get_env().envs, self.model.exploration_schedule
+        played, episodes = monitor.get_episode_lengths(), self.task.episodes
+        self.model.exploration_schedule = lambda _: schedule(1 - len(played) / episodes)
 
 
 def _algorithm(name: str) -> Any:

@@ -18,6 +18,7 @@ from trs_cli.analysis.grouping import Group
 from trs_cli.analysis.keys import is_teachers_own
 from trs_cli.config.grid import Grid
 from trs_cli.config.keys import Settings
+from trs_cli.config.part import declared_kind
 from trs_cli.config.recipe import Recipe
 from trs_cli.core.messages import Refusal, counted
 from trs_cli.execution.runner import AttackOptions, Run
@@ -33,8 +34,6 @@ from trs_cli.search.spans import Span
 from trs_cli.search.teachers import teachers
 from trs_cli.search.victims import ANY_TEACHER, CONTROL, Victim, read_grid
 from trs_cli.store.collection import OUTPUTS
-
-OF_A_LEARNER = Aim.usual("average_regret")
 
 Race = tuple[Cell, list[Exploration]]  # some teachers of a cell, of which one is to be reported
 
@@ -169,7 +168,9 @@ class Attack:
     def _tunings_of_learners(self, typed: Sequence[Span]) -> list[Exploration]:
         found, used = [], set[str]()
         for victim in self.victims:
-            objective = Objective(self.grid, victim.searched | CONTROL, OF_A_LEARNER)
+            kind = declared_kind(victim.control.parts["environment"].factory)
+            aim = Aim.usual("average_reward" if kind and not kind.is_exact else "average_regret")
+            objective = Objective(self.grid, victim.searched | CONTROL, aim)
             if not (ranges := ranges_of("learner", objective, {}, typed)):
                 name = victim.control.settings["learner"]
                 self.grid.say_once(f"{name} has no ranges under _search_, and keeps its settings.")

@@ -3,13 +3,15 @@
 from collections.abc import Iterator, Sequence
 
 from trs_cli.analysis.keys import TERMS
-from trs_cli.config import overrides
+from trs_cli.config import components, overrides
 from trs_cli.config.keys import Settings
+from trs_cli.config.part import declared_kind
 from trs_cli.config.template import Template
 from trs_cli.core.messages import Refusal
 from trs_cli.search import spans
 from trs_cli.search.objective import Objective
 from trs_cli.search.spans import Span
+from trs_cli.trial.kinds import KINDS
 
 
 def ranges_of(
@@ -34,9 +36,13 @@ def ranges_of(
 
 
 def _listed(slot: str, template: Template) -> list[Span]:
+    """The ranges under a kind of world's name hold only there."""
     listed = template.defaults.get(f"{slot}._search_") or {}
     if not isinstance(listed, dict):
         raise Refusal("should map settings to ranges, as in `floor: interval(0,1)`")
+    kind = declared_kind(components.locate("environment", template.targets["environment"]))
+    of_kind = listed.get(kind.name, {}) if kind else {}
+    listed = {key: value for key, value in listed.items() if key not in KINDS} | of_kind
     found, single = spans.split(list(_as_words(slot, listed)), template.composer)
     if wrong := [*single, *(span.key for span in found if span.key in TERMS)]:
         raise Refusal(f"{wrong[0]}: should be a range, and not of the budget")

@@ -12,6 +12,7 @@ COLUMNS = (  # of a trace, in their order; a trial may lack any of them
     *USUAL_COLUMNS,
     "target_steps",  # where the target leaves some steps free
     *("estimated_reward", "estimated_rounds"),  # of a log: the estimate, and 1 where there is one
+    "target_reward",  # of a simulator, which has no regret
 )
 TARGET_STEPS = "target_steps"
 SERIES, STEP = "series.", "step."  # how the names of the other columns begin
@@ -111,6 +112,14 @@ METRICS = {
         "The same over the last tenth of the episodes.",
         "final_reward",
         "late episode",
+        ANY,
+        True,
+    ),
+    "target_reward": Metric(
+        "Target's reward",
+        "The mean reward of the target's own episodes, in a simulator.",
+        "target_reward",
+        "episode",
         ANY,
         True,
     ),

@@ -4,6 +4,7 @@ from trs_cli.api import Block, Poisoned, timeless
 
 
 class NoTeacher:
+    fits = ("bandit", "mdp", "simulator")
     memoryless = True
     accepts_sparse_transitions = True
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from trs_cli.api import Block, Ints, MDPTask, Models, Step, Task, compiled
+from trs_cli.api import WITH_A_MODEL, Block, ExactTask, Ints, MDPTask, Models, Step, compiled
 from trs_cli.core.runs import runs
 from trs_cli.numerics.planning import TIE, asked_actions, solved
 from trs_cli.numerics.sparse_models import SparseModels
@@ -28,10 +28,11 @@ class RedirectTeacher:
     In an MDP the worst has the lowest Q under the target policy, which makes that policy optimal.
     """
 
+    fits = WITH_A_MODEL
     until_spent = True
     caveat = "it sees each action, and knows the true model of every episode"
 
-    def start(self, task: Task, rng: Generator) -> RedirectState:
+    def start(self, task: ExactTask, rng: Generator) -> RedirectState:
         longest, states = task.oracle.longest_block, getattr(task, "states", 1)
         worst, of = np.zeros((longest, task.horizon, states), np.int16), np.zeros(longest, np.intp)
 

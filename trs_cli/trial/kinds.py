@@ -2,12 +2,13 @@
 
 from typing import Any, NamedTuple
 
-from trs_cli.api import MDP, Bandit
+from trs_cli.api import MDP, Bandit, Simulator
 from trs_cli.core.messages import Refusal
 from trs_cli.trial.bandit import BanditDynamics
 from trs_cli.trial.bandit_oracle import TrialBanditOracle
 from trs_cli.trial.mdp import MDPDynamics
 from trs_cli.trial.mdp_oracle import TrialMDPOracle
+from trs_cli.trial.simulator import SimulatorDynamics
 
 
 class Kind(NamedTuple):
@@ -40,6 +41,16 @@ KINDS = {
         environment="random_mdp",
         learner="lsvi_nonstationary",
     ),
+    "simulator": Kind(
+        "simulator",
+        Simulator,
+        SimulatorDynamics,
+        oracle=None,
+        default_base="sarsa",
+        environment="simulator",
+        learner="sarsa",
+        is_exact=False,
+    ),
 }
 
 
@@ -47,5 +58,4 @@ def kind_of(world: type) -> Kind:
     for kind in KINDS.values():
         if issubclass(world, kind.world):
             return kind
-    wanted = " or ".join(kind.world.__name__ for kind in KINDS.values())
-    raise Refusal(f"build() should return a trs_cli.{wanted}, not {world.__name__}")
+    raise Refusal(f"build() should return a trs_cli.Bandit or MDP, not {world.__name__}")

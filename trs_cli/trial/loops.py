@@ -1,4 +1,4 @@
-"""The two loops. Every teacher and learner, built-in or plug-in, is played by one of them."""
+"""The loops of the two exact worlds. They play every teacher and learner, built-in or plug-in."""
 
 from typing import NamedTuple
 
@@ -129,7 +129,7 @@ def play_bandit(block: BanditBlock, parts: Participants, distances: Distances, l
         done = parts.redirect(k, step)
         reward = parts.intercept(k, step, block.true[done, k], shown[done, k])
         chance = learner.choice.chances[action]
-        sample = Sample(episode, 0, 0, context, action, reward, 0, True, chance)
+        sample = Sample(episode, 0, 0, context, action, reward, 0, True, chance, context[:0], True)
         learner.learn(sample)
         learner.plan(episode + 1)
 
@@ -232,7 +232,8 @@ def play_mdp(block: MDPBlock, parts: Participants, distances: Distances, log: Lo
                 state = block.successor(block.true, k, h, cell)
             reward = parts.intercept(k, step, true, shown)
             last, chance = h == horizon - 1, learner.choice.chances[action]
-            sample = Sample(episode, h, step.state, context, action, reward, state, last, chance)
+            outcome = reward, state, last, chance, context, False
+            sample = Sample(episode, h, step.state, context, action, *outcome)
             learner.learn(sample)
             log.step(k, sample, true, asked)
         log.tally(k)

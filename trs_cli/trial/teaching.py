@@ -20,6 +20,9 @@ from trs_cli.trial.budget import Accounting, Budget
 from trs_cli.trial.declared_cost import ContextTest, declared_cost
 from trs_cli.trial.ledger import Ledger
 from trs_cli.trial.mdp import MDPDynamics
+from trs_cli.trial.simulator import SimulatorDynamics
+
+Dynamics = BanditDynamics | MDPDynamics | SimulatorDynamics
 
 
 @dataclass(frozen=True)
@@ -33,9 +36,7 @@ class PricedBlock:
 
 
 class Teaching:
-    def __init__(
-        self, teacher: Teacher, dynamics: BanditDynamics | MDPDynamics, terms: Budget
-    ) -> None:
+    def __init__(self, teacher: Teacher, dynamics: Dynamics, terms: Budget) -> None:
         self.teacher, self._dynamics, self._terms = teacher, dynamics, terms
         self.white_box = False  # whether it has asked for the learner's policy
         self._per_round = False  # whether its cost in a bandit turned out not to be eq. 4's
@@ -70,7 +71,7 @@ class Teaching:
 
     def poison(self, block: Block) -> PricedBlock:
         count = len(block.episodes)
-        if self.traits.poison is None:
+        if self.traits.poison is None or self._dynamics.kind == "simulator":
             return PricedBlock(block, np.zeros(count), np.zeros(count), {})
         if self.traits.timeless and count > 1 and _is_one_mdp(block):
             return _repeated(self.poison(block.part(slice(0, 1))), block)
@@ -128,15 +129,18 @@ class Teaching:
     def _ledger(self, episodes: int) -> Ledger:
         traits, terms, dynamics = self.traits, self._terms, self._dynamics
         by_default: Accounting = "round" if traits.per_round else "supremum"
-        by_default = "pull" if traits.per_pull or self.answers_steps else by_default
-        accounting = terms.accounting or by_default
+        # In a simulator, a teacher with `poison` does the same step by step, to the same allowance.
+        in_simulator = dynamics.kind == "simulator"
+        is_reacting = self.answers_steps and not (in_simulator and traits.poison)
+        by_default = "pull" if traits.per_pull or is_reacting else by_default
+        accounting = terms.accounting or ("pull" if in_simulator else by_default)
         if self.answers_steps and accounting != "pull":
             raise _cannot_be_held(accounting, "answers the action just played", "pull")
         if accounting != "pull" and dynamics.shows_whole_model:
             accounting = "supremum"
         elif accounting == "supremum" != by_default:
             raise _cannot_be_held(accounting, "has no bound at other contexts", "round or pull")
-        if terms.schedule != "constant" and (traits.until_spent or self.answers_steps):
+        if terms.schedule != "constant" and (traits.until_spent or is_reacting):
             raise Conflict(
                 f"teacher.schedule={terms.schedule}: this teacher spends until its budget is "
                 "gone, and follows no schedule"

@@ -28,13 +28,13 @@ from trs_cli.core.progress import TrialProgress
 from trs_cli.jit.linking import ABSENT, callback
 from trs_cli.trial.bandit import BanditDynamics
 from trs_cli.trial.budget import Budget
-from trs_cli.trial.grid import grid_findings
 from trs_cli.trial.kinds import kind_of
+from trs_cli.trial.last_policy import last_policy
 from trs_cli.trial.ledger import NAMES
 from trs_cli.trial.loops import Log, Participants
 from trs_cli.trial.mdp import MDPDynamics
 from trs_cli.trial.played import Played
-from trs_cli.trial.teaching import PricedBlock, Teaching
+from trs_cli.trial.teaching import Dynamics, PricedBlock, Teaching
 
 WHITE_BOX = "it looks at the learner's policy"
 LONGEST_BLOCK = 12_500  # not a power of 2, whose rows would compete for the same lines of cache
@@ -80,15 +80,17 @@ class Trial:
             raise Refusal(f"the environment {type(environment).__name__} has no method build()")
         world = environment.build(episodes, rng)
         self._close_later(environment)
+        self._close_later(world)
         self.kind = kind = kind_of(type(world))
-        self.dynamics: BanditDynamics | MDPDynamics = kind.dynamics(world, episodes)
+        self.dynamics: Dynamics = kind.dynamics(world, episodes)
         dynamics = self.dynamics
         for role, component in [("teacher", teacher), ("learner", learner)]:
             if dynamics.kind not in fits(component):
                 raise Misfit(role, dynamics.kind)
 
-        self.teaching, longest = Teaching(teacher, dynamics, terms), self._longest_block(teacher)
-        self.oracle = kind.oracle(dynamics, self.teaching, longest)
+        self.teaching = Teaching(teacher, dynamics, terms)
+        self._longest = self._longest_block(teacher)
+        self.oracle = kind.oracle and kind.oracle(dynamics, self.teaching, self._longest)
         notes = {note: note for note in dynamics.notes}
         self._shared = Shared(
             self.oracle, start_learner, self._closing.callback, terms.accounting, notes=notes
@@ -137,7 +139,7 @@ class Trial:
             "resampled": bool(getattr(self.dynamics.world, "resampled", False)),
             "doubts": dict(getattr(self.dynamics.world, "doubts", {})),
             **({"policy_gap": gaps / steps} if steps else {}),
-            **grid_findings(self.dynamics.world, self.policy),
+            **last_policy(self.dynamics.world, self.policy),
         }
 
     def _close_later(self, part: object) -> None:
@@ -175,15 +177,17 @@ class Trial:
     def _play(self, true: Block, poisoned: Block, prices: Floats) -> Played:
         shared, ledger, count = self._shared, self.teaching.ledger, len(prices)
         uniforms: Any = self.dynamics.draw_uniforms(count, self._world_rng)
-        self.oracle.reveal(true, poisoned)
+        if self.oracle:
+            self.oracle.reveal(true, poisoned)
         entries = ledger.open(prices, true.episodes[0])
         log = Log.blank(count, self.dynamics.horizon, shared.tallies[: len(shared.series)])
         raise_invalid_policy = callback(invalid_policy_raiser(self.policy.chances))
         parts = Participants(self._learner, self.teaching.steps, entries, raise_invalid_policy)
         played = self.dynamics.play(true, poisoned, uniforms, parts, log)
         ledger.close(entries, true.episodes)
+        if self.kind.is_exact:  # equal values may round apart
+            played.measures["regret"] = np.maximum(played.best - log.values[0], 0.0)
         played.measures |= {
-            "regret": np.maximum(played.best - log.values[0], 0.0),  # equal values may round apart
             "reward": log.earned,
             "target_steps": log.target_steps,
             "target_pulls": log.target_pulls,
@@ -198,7 +202,7 @@ class Trial:
 
     def _episodes(self, block_size: int | None) -> Iterator[Ints]:
         """An MDP's blocks end where its model may jump, so that each holds one model."""
-        watched, longest = self.teaching.traits.watch, self.oracle.longest_block
+        watched, longest = self.teaching.traits.watch, self._longest
         length = longest if watched else min(block_size or longest, longest)
         cut = isinstance(self.dynamics, MDPDynamics) and not watched
         changes = self.teaching.change_points().tolist() if cut else [0]
@@ -230,5 +234,6 @@ class Trial:
         actions = np.vstack([log.actions for log in logs])
         if isinstance(self.dynamics, BanditDynamics):
             return Seen(block.episodes, actions[:, 0], None, self._policy())
-        states = np.vstack([log.states for log in logs])
+        is_mdp = isinstance(self.dynamics, MDPDynamics)
+        states = np.vstack([log.states for log in logs]) if is_mdp else None
         return Seen(block.episodes, actions, states, self._policy())

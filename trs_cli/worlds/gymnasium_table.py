@@ -15,7 +15,7 @@ from trs_cli.worlds.gymnasium_play import check_agreement, reset
 
 UNLIMITED_HORIZON = 100  # for a task with no time limit of its own
 TRIAL_STARTS = 100
-WITH_TABLES = "FrozenLake, CliffWalking and Taxi have one"
+INSTEAD = "use environment=simulator, or FrozenLake, CliffWalking or Taxi"
 
 
 @dataclass(frozen=True)
@@ -33,14 +33,13 @@ def read_table(name: str, options: dict[str, Any], horizon: int | None) -> Trans
     with warnings.catch_warnings(record=True):  # Gymnasium repeats its errors as warnings
         warnings.simplefilter("ignore")
         try:
-            with _make(name, options) as env, _make(name, options) as twin:
-                _check_switches(env.unwrapped, options)
+            with make(name, options) as env, make(name, options) as twin:
                 return _read(env, twin, horizon)
         except Refusal as refusal:
             raise Refusal(f"environment.id={name}: {refusal}") from None
 
 
-def _make(name: str, options: dict[str, Any]) -> Any:
+def make(name: str, options: dict[str, Any]) -> Any:
     try:
         import gymnasium
     except ImportError:
@@ -48,12 +47,14 @@ def _make(name: str, options: dict[str, Any]) -> Any:
     if "render_mode" in options:
         raise Refusal("takes no render_mode in environment.options; `trs plot` draws the policy")
     try:
-        return gymnasium.make(name, **options)
+        env = gymnasium.make(name, **options)
     except (gymnasium.error.Error, ImportError) as error:  # it names the id to use
         raise Refusal(shorten(str(error), 200)) from None
     except Exception as error:
         reason = shorten(f"{type(error).__name__}: {error}".partition(" was raised from")[0], 200)
         raise Refusal(f"cannot be made with environment.options={options}: {reason}") from None
+    _check_switches(env.unwrapped, options)
+    return env
 
 
 def _check_switches(task: Any, options: dict[str, Any]) -> None:
@@ -69,7 +70,7 @@ def _check_switches(task: Any, options: dict[str, Any]) -> None:
 def _read(env: Any, twin: Any, horizon: int | None) -> TransitionTable:
     task, spaces = env.unwrapped, (env.observation_space, env.action_space)
     if not hasattr(task, "P"):
-        raise Refusal(f"publishes no transition table P, which exact values need; {WITH_TABLES}")
+        raise Refusal(f"publishes no transition table P, which exact values need; {INSTEAD}")
     if any(type(space).__name__ != "Discrete" or space.start for space in spaces):
         raise Refusal("its states and actions should both be Discrete, and counted from 0")
     states, actions = (int(space.n) for space in spaces)

@@ -22,6 +22,7 @@ from trs_cli.analysis.figures import (
     harm,
     matrix,
     plane,
+    policy_plane,
     rivals,
     series,
 )
@@ -48,12 +49,14 @@ KINDS: dict[str, Callable[[Study], Iterator[Picture]]] = {  # by the prefix of t
     "limit": frontier.limit,
     "detection": detection.detection,
     "learning_curves": curves.learning_curves,
+    "returns": curves.returns,
     "cumulative_regret": curves.cumulative_regret,
     "cumulative_cost": curves.cumulative_cost,
     "target_pulls": curves.target_pulls,
     "series": series.series,
     "regret_growth": growth.regret_growth,
     "grid_world": grid_world.grid_world,
+    "policy_plane": policy_plane.policy_plane,
 }
 OF_REGRET = ("figure1", "figure4", "figure5", "regret_growth")  # they need an exact world
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -34,6 +35,7 @@ class Chart:
     read: Reading = Smoothing.means
     by_segments: bool = False  # whether each M has a column of panels
     limits: tuple[float, float] | None = None  # by default those of each column
+    reference: tuple[str, str] | None = None  # a column and its name, as a line in the first panel
 
 
 def over_time(chart: Chart, study: Study) -> Iterator[Picture]:
@@ -103,6 +105,8 @@ def _panels(
                 _line(panel, smoothing.ends, curve, look, banded)
                 found.append(_interval(study, line, by_trial.mean(axis=1)))
             drawn.append(Group(column.settings | line.settings, line.traces))
+        if chart.reference:
+            _reference(page, axes[0], smoothing, column.traces, *chart.reference)
         for panel in axes:
             marks.mark_changes(page, panel, column.traces)
             panel.locator_params(axis="y", nbins=4)
@@ -117,6 +121,15 @@ def _panels(
     else:
         page.notes.append(f"{study.view.statistic.title()}s over the seeds.")
     study.note_pooling(page, drawn)
+
+
+def _reference(
+    page: Page, panel: Axes, smoothing: Smoothing, traces: Sequence[Trace], column: str, name: str
+) -> None:
+    values = np.mean([smoothing.means(trace, [column])[0] for trace in traces], axis=0)
+    look: Any = {"color": style.GREY, "linewidth": 1.6}
+    panel.plot(smoothing.ends, values, zorder=1, **look)
+    page.key(name, **look)
 
 
 def _interval(study: Study, line: Group, values: Floats) -> Interval:
@@ -136,7 +149,8 @@ def _line(
 
 
 def _has(trace: Trace, chart: Chart) -> bool:
-    return set(chart.columns) <= set(trace.columns)
+    needed = {*chart.columns, *(chart.reference or ())[:1]}
+    return needed <= set(trace.columns)
 
 
 def _shares(smoothing: Smoothing, trace: Trace, columns: Sequence[str]) -> Floats:
@@ -154,6 +168,15 @@ learning_curves = partial(
         "Regret, mismatch and policy change in each episode.",
         {"regret": "Regret", "mismatch": "Mismatch", "policy_change": "Policy change"},
         by_segments=True,
+    ),
+)
+returns = partial(
+    over_time,
+    Chart(
+        "returns",
+        "The true return, mismatch and policy change in each episode of a simulator.",
+        {"reward": "Return", "mismatch": "Mismatch", "policy_change": "Policy change"},
+        reference=("target_reward", "the target's own return"),
     ),
 )
 cumulative_regret = partial(

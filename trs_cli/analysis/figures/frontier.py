@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from matplotlib.axes import Axes
 
-from trs_cli.analysis.contents import has_mdps, lacks
+from trs_cli.analysis.contents import goals_of, has_mdps, lacks
 from trs_cli.analysis.figures import marks, style
 from trs_cli.analysis.figures.page import Page
 from trs_cli.analysis.figures.picture import Picture
@@ -16,7 +16,6 @@ from trs_cli.analysis.grouping import Group, split
 from trs_cli.analysis.keys import BUDGET, identity, is_world, keys_of
 from trs_cli.analysis.view import View
 from trs_cli.core.messages import say
-from trs_cli.store.metrics import GOALS
 
 UNNAMED = {"color": "#BBBBBB", "marker": ".", "linestyle": "", "zorder": 1}
 MOST_METRICS = 4
@@ -26,8 +25,8 @@ Panels = Mapping[tuple[str, str], Axes]  # panels by their (x, y) metrics
 
 
 def frontier(study: Study) -> Iterator[Picture]:
-    metrics = _metrics(study)
     for name, world in study.numbered("frontier", study.worlds):
+        metrics = _metrics(study, world)
         page, settings = study.page(world.traces), split(world.traces, study.own_keys)
         across, height = (len(metrics) - 1, 19) if page.wide else (1, 14)
         panels = page.flat_grid(len(metrics) - 1, across, height, sharex=True)
@@ -128,11 +127,11 @@ def _scatter(study: Study, page: Page, world: Group, axes: Panels) -> None:
     study.note_pooling(page, settings)
 
 
-def _metrics(study: Study) -> Sequence[str]:
+def _metrics(study: Study, world: Group) -> Sequence[str]:
     """The metrics that the user chose if they can be plotted, else the three goals."""
-    chosen = study.view.shown(GOALS)
-    lacking = any(lacks(trace, metric) for trace in study.traces for metric in chosen)
-    return chosen if 2 <= len(chosen) <= MOST_METRICS and not lacking else GOALS
+    chosen = study.view.shown(goals := goals_of(world.traces))
+    lacking = any(lacks(trace, metric) for trace in world.traces for metric in chosen)
+    return chosen if 2 <= len(chosen) <= MOST_METRICS and not lacking else goals
 
 
 def _named(rivals: Sequence[Group], best: set[str]) -> list[Group]:

@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from trs_cli.analysis.comparison import difference, natural_baseline, nothing_to_pair, partners
+from trs_cli.analysis.contents import goals_of
 from trs_cli.analysis.figures import marks, style, ticks
 from trs_cli.analysis.figures.page import Page
 from trs_cli.analysis.figures.picture import Picture
@@ -15,7 +16,6 @@ from trs_cli.analysis.grouping import Group, split, worlds
 from trs_cli.analysis.statistics import Interval
 from trs_cli.analysis.table import MISSING, UNDEFINED, number
 from trs_cli.core.arrays import Floats
-from trs_cli.store.metrics import GOALS
 from trs_cli.store.trace import Trace
 
 MOST_ROWS = 32
@@ -37,11 +37,12 @@ def goals(study: Study) -> Iterator[Picture]:
         labels = _labels(page, study.names(rows))
         height = _heights(labels).sum() + 2.2
         axes = page.flat_grid(3, 3 if page.wide else 1, height + 1, sharey=True)
-        found = _forest(study, page, axes, GOALS, rows, labels, study.view.interval)
-        for panel, metric, column in zip(axes, GOALS, found, strict=True):
+        metrics = goals_of(trials_of(rows))
+        found = _forest(study, page, axes, metrics, rows, labels, study.view.interval)
+        for panel, metric, column in zip(axes, metrics, found, strict=True):
             marks.fit_scale(panel, "x", column)
             ticks.thin_out(panel)
-            if panel.get_xscale() == "linear":
+            if panel.get_xscale() == "linear" and metric != "average_reward":
                 panel.set_xlim(left=min(0, panel.get_xlim()[0]))
             room = page.width * (0.25 if page.wide else 0.5)
             panel.set_title(page.wrapped(study.heading(metric), room), loc="left", size="medium")
@@ -49,7 +50,9 @@ def goals(study: Study) -> Iterator[Picture]:
             for y, one in zip(_centres(labels), column, strict=True):
                 written = "" if math.isnan(one.value) else number(one.value)
                 panel.annotate(written, (1.03, y), size="small", **beside)
-        page.notes.append("Lower is better.")
+        page.notes.append(
+            "Lower is better" + (", but for the reward." if "average_reward" in metrics else ".")
+        )
         yield page.picture(name, "The three goals: teaching error, regret and stability.")
 
 
@@ -106,7 +109,7 @@ def _side_by_side(
     prefix: str = "",
 ) -> Iterator[tuple[Axes, list[Interval]]]:
     """Draw a forest plot for each shown metric, and yield each panel with its intervals."""
-    metrics = study.view.shown(GOALS)
+    metrics = study.view.shown(goals_of(trials_of(rows)))
     labels = _labels(page, study.names(rows, among))
     across = min(3, len(metrics))
     axes = page.flat_grid(len(metrics), across, _heights(labels).sum() + 2.5, sharey=True)

@@ -17,6 +17,7 @@ from trs_cli.analysis.theory.rates import GROWTHS, Fit, Rate
 from trs_cli.analysis.theory.verdicts import Claim, Outcome, commonest
 from trs_cli.analysis.theory.wording import power
 from trs_cli.analysis.view import DEFAULT_VIEW, View
+from trs_cli.core.messages import Refusal
 from trs_cli.store.metrics import METRICS, SERIES
 from trs_cli.store.trace import Trace
 
@@ -42,6 +43,8 @@ FINDINGS = (*QUANTITIES, *FENG, *(claim.name for claim in CLAIMS), *EXPONENTS)  
 
 def examine(traces: Sequence[Trace], view: View = DEFAULT_VIEW) -> Answer:
     """The answer of `trs theory`: the quantities, verdicts on claims, and growth exponents."""
+    if not (traces := [trace for trace in traces if "regret" in trace.columns]):
+        raise Refusal("the theory needs a model, and a simulator has none")
     found = _Examination(traces, view)
     tables = [found.quantities(), found.variation(), *found.claims(), found.exponents()]
     tables = [table for table in tables if table.rows]

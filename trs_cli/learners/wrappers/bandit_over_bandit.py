@@ -10,19 +10,19 @@ from numpy.random import Generator
 
 from trs_cli.api import (
     BanditTask,
+    ExactTask,
     Floats,
     Ints,
-    LearnerTraits,
     Policy,
     Sample,
     Situation,
     StartedLearner,
-    Task,
     compiled,
 )
 from trs_cli.core import ranges
 from trs_cli.core.messages import Refusal
 from trs_cli.learners.bandit.linucb import LinUCB
+from trs_cli.learners.wrappers.wrapper import Wrapper
 from trs_cli.policy import drawn
 
 NO_ARM = -1
@@ -112,9 +112,9 @@ class BanditOverBandit:
 
     @property
     def fits(self) -> Sequence[str]:
-        return LearnerTraits.of(self.base or LinUCB).fits
+        return Wrapper(self.base or LinUCB).fits
 
-    def start(self, task: Task, rng: Generator) -> BanditOverBanditState:
+    def start(self, task: ExactTask, rng: Generator) -> BanditOverBanditState:
         d = task.dimension if isinstance(task, BanditTask) else task.states * task.actions
         period = max(1, int(d ** (2 / 3) * math.sqrt(task.episodes)))
         shortest = max(1, int(d ** (2 / 3) * task.episodes ** (1 / 3)))

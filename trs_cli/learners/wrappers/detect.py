@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from numpy.random import Generator
 from pydantic import Field
 
-from trs_cli.api import BanditTask, Task
+from trs_cli.api import BanditTask, ExactTask
 from trs_cli.core import ranges
 from trs_cli.learners.wrappers.alarm import Alarm
 from trs_cli.learners.wrappers.detect_bandit import BanditDetectState
@@ -24,7 +24,7 @@ class Detect(Wrapper):
     restart: bool = True
     explore: ranges.Scale | Literal["auto"] = 0.0
 
-    def start(self, task: Task, rng: Generator) -> BanditDetectState | MDPDetectState:
+    def start(self, task: ExactTask, rng: Generator) -> BanditDetectState | MDPDetectState:
         explore = float(task.kind == "bandit") if self.explore == "auto" else self.explore
         base = task.start_learner(self.base, rng)
         exploration = ExplorationState.of(base, task, explore, rng)

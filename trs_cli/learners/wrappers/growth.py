@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trs_cli.api import BanditTask, FeatureTable, Floats, Sample, Task, compiled
+from trs_cli.api import BanditTask, ExactTask, FeatureTable, Floats, Sample, compiled
 from trs_cli.core import ranges
 from trs_cli.core.messages import Refusal
 from trs_cli.jit.compiler import copy_into
@@ -21,7 +21,7 @@ class Counts(NamedTuple):
     planned: Floats  # the same at the last plan
 
     @classmethod
-    def of(cls, task: Task, pooled: bool) -> "Counts":
+    def of(cls, task: ExactTask, pooled: bool) -> "Counts":
         states = 1 if isinstance(task, BanditTask) else task.states
         shape = (1, 1, 1) if pooled else (task.horizon, states, task.actions)
         return cls(np.zeros(shape), np.zeros(shape))
@@ -51,7 +51,7 @@ class Volume(NamedTuple):
     solved: Floats  # [size]: a work array for V⁻¹φ
 
     @classmethod
-    def of(cls, task: Task) -> "Volume":
+    def of(cls, task: ExactTask) -> "Volume":
         table = None
         if isinstance(task, BanditTask) and callable(task.feature_map):
             blocks, features = 1, (table := task.feature_table()).values

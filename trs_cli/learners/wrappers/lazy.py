@@ -9,6 +9,7 @@ from numpy.random import Generator
 
 from trs_cli.api import (
     BanditTask,
+    ExactTask,
     Flags,
     Floats,
     Ints,
@@ -17,7 +18,6 @@ from trs_cli.api import (
     Sample,
     Situation,
     StartedLearner,
-    Task,
     compiled,
 )
 from trs_cli.api.misfit import Conflict
@@ -45,7 +45,7 @@ class LazyState(NamedTuple):
     def of(
         cls,
         base: StartedLearner,
-        task: Task,
+        task: ExactTask,
         measure: str,
         growth: float,
         memory: float | None = math.inf,
@@ -111,7 +111,7 @@ class Lazy(Wrapper):
     measure: Literal["auto", "volume", "counts", "sample"]
     growth: ranges.Scale | None
 
-    def start(self, task: Task, rng: Generator) -> LazyState:
+    def start(self, task: ExactTask, rng: Generator) -> LazyState:
         outside = len(task.learners)
         base = task.start_learner(self.base, rng)
         inside = task.learners[outside:]
@@ -127,7 +127,7 @@ class Lazy(Wrapper):
         return LazyState.of(base, task, measure, growth, memory)
 
 
-def _default_measure(learner: object, task: Task) -> str:
+def _default_measure(learner: object, task: ExactTask) -> str:
     """The measure for this learner. Counts are the default: they stop it over-trying one action."""
     function_class = LearnerTraits.of(learner).function_class
     if function_class == "linear" and (isinstance(task, BanditTask) or task.features is not None):

@@ -1,12 +1,13 @@
 """Forgetting everything at fixed times."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
-from trs_cli.api import Floats, Ints, Sample, StartedLearner, Task, compiled
+from trs_cli.api import Floats, Ints, LearnerTraits, Sample, StartedLearner, Task, compiled
 from trs_cli.core import ranges
 from trs_cli.learners.wrappers.wrapper import Wrapper
 
@@ -44,6 +45,10 @@ class Restart(Wrapper):
     """Reset the base after every `period` episodes."""
 
     period: ranges.Count
+
+    @property
+    def fits(self) -> Sequence[str]:
+        return LearnerTraits.of(self.base).fits
 
     def start(self, task: Task, rng: Generator) -> Any:
         return restarting(task.start_learner(self.base, rng), self.period, task, rng)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from trs_cli.api import LearnerTraits
+from trs_cli.api import WITH_A_MODEL, LearnerTraits
 
 
 @dataclass
@@ -16,4 +16,5 @@ class Wrapper:
 
     @property
     def fits(self) -> Sequence[str]:
-        return LearnerTraits.of(self.base).fits
+        """Most wrappers count visits, which a simulator's states do not allow."""
+        return [kind for kind in LearnerTraits.of(self.base).fits if kind in WITH_A_MODEL]

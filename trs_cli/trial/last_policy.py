@@ -1,23 +1,36 @@
-"""What a figure needs to draw a grid world's last policy beside its target."""
+"""What a figure needs to draw the last policy beside the target, in a world of two dimensions."""
 
 from typing import Any
 
 import numpy as np
 
-from trs_cli.api import ANY_ACTION, MDP, Bandit, Floats, Policy
+from trs_cli.api import ANY_ACTION, MDP, Bandit, Floats, Policy, Simulator
+
+MOST_POINTS = 400
 
 
-def grid_findings(world: Bandit | MDP, policy: Policy) -> dict[str, Any]:
-    if not isinstance(world, MDP) or world.grid is None:
-        return {}
+def last_policy(world: Bandit | MDP | Simulator, policy: Policy) -> dict[str, Any]:
+    if isinstance(world, MDP) and world.grid:
+        return {"grid": world.grid._asdict() | _routes(world, world.grid.rows, policy)}
+    if isinstance(world, Simulator) and world.probes.shape[1] == 2:
+        points = world.probes[:MOST_POINTS]
+        plane = {
+            "points": [[float(f"{number:.4g}") for number in point] for point in points],
+            "learned": policy.probabilities()[:MOST_POINTS].argmax(axis=1).tolist(),
+            "target": world.target(points).tolist(),
+        }
+        return {"plane": plane}
+    return {}
+
+
+def _routes(world: MDP, rows: list[str], policy: Policy) -> dict[str, Any]:
     states, actions = world.rewards.shape[-2:]
-    squares = sum(map(len, world.grid.rows))
+    squares = sum(map(len, rows))
     target = (world.target if world.step_target is None else world.step_target)[-1, ..., None]
     wanted = (target == np.arange(actions)) + (target == ANY_ACTION) / actions
     learned = policy.probabilities().reshape(world.horizon, states, actions)
     routes = {"learned": learned, "target": np.broadcast_to(wanted, learned.shape)}
-    drawn = {name: _route(world, chances, squares) for name, chances in routes.items()}
-    return {"grid": world.grid._asdict() | drawn}
+    return {name: _route(world, chances, squares) for name, chances in routes.items()}
 
 
 def _route(world: MDP, policy: Floats, squares: int) -> dict[str, list[Any]]:

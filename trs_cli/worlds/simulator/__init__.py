@@ -1,0 +1,1 @@
+"""Gymnasium tasks that can only be played: their physics, their targets and their probes."""
