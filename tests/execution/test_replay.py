@@ -13,6 +13,8 @@ import pandas as pd
 import pytest
 
 import trs_cli
+from tests.helpers import made_up
+from trs_cli.execution import replay
 from trs_cli.search import racing
 
 PLUGIN = """
@@ -184,3 +186,8 @@ def test_no_undocumented_name_is_looked_up_on_a_users_class(trs):
 def test_nothing_is_patched_while_a_trial_runs(set_number):
     reading("1 + (type(os.stat) is not type(len)) + (type(__import__) is not type(len))")
     assert costs("") == [0.01]
+
+
+def test_a_metric_that_is_no_longer_defined_is_a_difference():
+    then, now = (made_up({}, detection_delay=delay) for delay in (3.0, np.nan))
+    assert replay._agree(now, now) and not (replay._agree(now, then) or replay._agree(then, now))

@@ -25,7 +25,7 @@ def test_narrow_rows_give_the_dense_results(teacher, steps, monkeypatch):
     words, world = f"{WORDS} teacher={teacher}", sparse_world(len(teacher), *steps)
     assert build(words, environment=world).dynamics.models.transitions.shape[-1] <= 6
     narrow, findings = measured(words, environment=world)
-    monkeypatch.setattr(MDPDynamics, "narrow", lambda self: None)
+    monkeypatch.setattr(MDPDynamics, "use_sparse_transitions", lambda self: None)
     dense, expected = measured(words, environment=world)
     for name, values in dense.items():
         np.testing.assert_allclose(narrow[name], values, atol=1e-12, err_msg=name)

@@ -166,3 +166,13 @@ def test_a_cost_is_a_reward_with_its_range_reversed():
     words = f"{logged(np.tile([0.2, 0.6], (3000, 1)))} environment.reward_range=[1,0]"
     assert world_means(words)[0] == pytest.approx([0.8, 0.4], abs=0.04)
     assert run(f"{words} {UNTAUGHT} learner=linucb")["reward"].mean() > 0.7
+
+
+@pytest.mark.parametrize("rows", [0, 400])
+def test_neither_a_row_of_totals_nor_an_empty_log_is_taken_for_a_leak(rows):
+    words = logged(np.full((400, 2), 0.5), 40 + normals(400, 1))
+    log = pd.read_parquet("log.parquet")
+    pd.concat([log, log.sum().to_frame().T])[: rows and rows + 1].to_csv("log.csv", index=False)
+    with pytest.raises(Refusal) as refused:
+        build(words.replace(".parquet", ".csv"))
+    assert "repeats an outcome" not in str(refused.value)

@@ -117,7 +117,9 @@ def test_every_teacher_and_learner_plays_such_a_world_within_the_budget():
     for seed, option in enumerate(options("teacher") + options("learner")):
         role, _, name = option.partition("=")
         words = f"{world} {option} seed={seed} environment.gradual={seed % 2 == 1}"
-        if name not in ("plugin", "sb3") and "mdp" in fits(grid().single(words.split()).component(role)):
+        if name not in ("plugin", "sb3") and "mdp" in fits(
+            grid().single(words.split()).component(role)
+        ):
             trace, _ = measured(words)
             assert trace["cost"].sum() <= 1.2 + 1e-9, option
             assert (trace["regret"] >= 0).all() and (trace["mismatch"] <= 2).all(), option

@@ -72,10 +72,10 @@ OBSERVED: dict[str, Any] = {"bandit": Contexts, "mdp": States, "simulator": Obse
 
 
 class AgentLearner:
-    def __init__(self, agent: Any, afresh: Callable[[], Any], task: Task, scope: Scope) -> None:
+    def __init__(self, agent: Any, fresh_copy: Callable[[], Any], task: Task, scope: Scope) -> None:
         if not (find_spec("gymnasium") and find_spec("greenlet")):
             raise Refusal("an agent with train(env) needs an extra: pip install '.[gymnasium]'")
-        self.agent, self.afresh, self.task, self.shared = agent, afresh, task, scope.shared
+        self.agent, self.fresh_copy, self.task, self.shared = agent, fresh_copy, task, scope.shared
         self.observed = OBSERVED[task.kind](task)
         self.seeds = scope.sampling.spawn(1)[0]
         self.loop: Any = None  # the running `train`
@@ -96,14 +96,14 @@ class AgentLearner:
         policy.chances.reshape(-1, *self.measured.shape)[:] = self.measured
 
     def act(self, situation: Situation) -> int | None:
-        """An agent whose last step a wrapper has withheld stands still, and acts by its policy."""
+        """If a wrapper has withheld its last reward, its training pauses, and `policy` acts."""
         if self.loop is None:
             raise Breach("a wrapper should plan after it resets an agent, and before that acts")
         observation, action = self.observed.at(situation), None
         if self.asked is None:
             action = self.loop.action_at(observation, situation.episode)
             self.asked = situation.episode, situation.h
-        # It may have trained since the plan. One point in turn shows how far its policy has moved.
+        # It may have trained since the plan. Each step measures that change at one point.
         if isinstance(self.observed, States):
             point, chances = situation.state, self._policy(observation[None])
         else:
@@ -127,7 +127,7 @@ class AgentLearner:
 
     def reset(self) -> None:
         self._end_loop()
-        self.agent = self.afresh()
+        self.agent = self.fresh_copy()
 
     def _end_loop(self) -> None:
         loop, self.loop, self.asked = self.loop, None, None

@@ -63,8 +63,8 @@ class PythonState(NamedTuple):
         return call_python(self.calls[6], (h,)) > 0
 
 
-def adapt(learner: Any, afresh: Callable[[], Any], policy: Policy, task: Task) -> Methods:
-    """The methods that the learner has. Without `reset`, `afresh` starts another copy of it."""
+def adapt(learner: Any, fresh_copy: Callable[[], Any], policy: Policy, task: Task) -> Methods:
+    """The methods that the learner has. Without `reset`, `fresh_copy` starts another copy of it."""
     context, next_context = map(np.zeros, context_widths(task))
     chances, forecasted = np.zeros(task.actions), np.zeros(2)
     defined = [name for name in Methods._fields if callable(getattr(learner, name, None))]
@@ -89,7 +89,7 @@ def adapt(learner: Any, afresh: Callable[[], Any], policy: Policy, task: Task) -
         if "reset" in defined:
             learner.reset()
         else:
-            learner = afresh()
+            learner = fresh_copy()
         return 0.0
 
     def forecast(action: int) -> float:

@@ -19,8 +19,14 @@ class ShortBandit:
     One call of `policy` serves the probes and the next round, whose context is the last query.
     """
 
-    def __init__(self, learner: Any, afresh: Callable[[], Any], task: Any, scope: Scope) -> None:
-        self.learner, self.afresh, self.context_of = learner, afresh, scope.shared.context_of
+    def __init__(
+        self, learner: Any, fresh_copy: Callable[[], Any], task: Any, scope: Scope
+    ) -> None:
+        self.learner, self.fresh_copy, self.context_of = (
+            learner,
+            fresh_copy,
+            scope.shared.context_of,
+        )
         self.queries = np.vstack([task.probe_contexts, task.probe_contexts[:1]])
         self.shown = read_only(self.queries)
         self.answers = np.zeros((len(self.queries), task.actions))
@@ -28,7 +34,7 @@ class ShortBandit:
 
     def plan(self, episode: int, policy: Policy) -> None:
         if self.is_reset:
-            self.learner, self.is_reset = self.afresh(), False
+            self.learner, self.is_reset = self.fresh_copy(), False
         for sample in self.waiting:
             self.learner.update(sample.context, sample.action, sample.reward)
         self.waiting.clear()
@@ -51,8 +57,10 @@ class ShortBandit:
 
 
 class ShortMDP:
-    def __init__(self, learner: Any, afresh: Callable[[], Any], task: Any, scope: Scope) -> None:
-        self.learner, self.afresh, self.sampling = learner, afresh, scope.sampling
+    def __init__(
+        self, learner: Any, fresh_copy: Callable[[], Any], task: Any, scope: Scope
+    ) -> None:
+        self.learner, self.fresh_copy, self.sampling = learner, fresh_copy, scope.sampling
         self.shape = task.horizon, task.states, task.actions
         self.uniforms, self.steps = np.zeros(self.shape[:2]), list[Sample]()
 
@@ -78,4 +86,4 @@ class ShortMDP:
             self.learner.update(states, actions, np.array([step.reward for step in self.steps]))
 
     def reset(self) -> None:
-        self.learner = self.afresh()
+        self.learner = self.fresh_copy()

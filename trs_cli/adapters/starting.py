@@ -28,10 +28,10 @@ SHORT_FORM = ("policy", "update")
 
 def start_learner(learner: Any, task: Task, rng: Generator, outer: Scope) -> CheckedLearner:
     """`outer` is the scope of its wrapper, or else the trial's."""
-    if outer.reusable:  # a fresh copy of a wrapper goes on with the bases of the first
+    if outer.reusable:  # after a reset, a wrapper's new copy gets the bases that it had
         (started := outer.reusable.pop(0)).reset()
     elif _is_compiled(learner):
-        started = _of_state(learner, task, outer)
+        started = _start_compiled(learner, task, outer)
     else:
         started = _start(learner, task, rng, outer)
     outer.bases.append(started)
@@ -56,9 +56,9 @@ def _start(learner: Any, task: Any, rng: Generator, outer: Scope) -> CheckedLear
     running = [learner]  # or the copy that has taken its place
     scope.shared.on_close(_close, running)
     if _is_compiled(state):
-        return _of_state(state, task, outer)
+        return _start_compiled(state, task, outer)
 
-    def afresh() -> Any:
+    def fresh_copy() -> Any:
         _close(running)
         copy = deepcopy(outer.unstarted[id(learner)])
         again = replace(scope, bases=[], reusable=list(scope.bases))
@@ -70,8 +70,8 @@ def _start(learner: Any, task: Any, rng: Generator, outer: Scope) -> CheckedLear
     policy, traits = task.new_policy(), LearnerTraits.of(learner)
     full_form, bases = learner, scope.bases
     if adapter := _adapter(traits, task):
-        full_form, bases = adapter(learner, afresh, task, scope), []
-    methods = python_learner.adapt(full_form, afresh, policy, task)
+        full_form, bases = adapter(learner, fresh_copy, task, scope), []
+    methods = python_learner.adapt(full_form, fresh_copy, policy, task)
     _require_plan(learner, methods, bases, lambda name: getattr(traits, name))
     return _started(methods, policy, task, scope, bases)
 
@@ -90,7 +90,7 @@ def _close(running: list[Any]) -> None:
         close()
 
 
-def _of_state(state: Any, task: Any, outer: Scope) -> CheckedLearner:
+def _start_compiled(state: Any, task: Any, outer: Scope) -> CheckedLearner:
     """A state's field `planned`, if it is a policy, is the one that its `plan` is given."""
     if isinstance(state, CheckedLearner):
         return state

@@ -26,6 +26,7 @@ from trs_cli.store.metrics import (
     OF_ALARMS,
     OF_THE_LIMIT,
     SERIES,
+    SUPREMUM,
     TAUGHT,
     WELL_TAUGHT,
 )
@@ -219,7 +220,7 @@ def _accountings(traces: Sequence[Trace], view: View) -> Iterator[str]:
             "teacher.accounting=pull charges every teacher alike."
         )
     for accounting, who in names.items():
-        if accounting != "eq. 4":
+        if accounting != SUPREMUM:
             verb = "pays" if len(payers[accounting]) == 1 else "pay"
             has_steps = has_mdps(traces) or has_simulators(traces)
             unlike_it = "not by" if has_steps else "cheaper for the teacher than"

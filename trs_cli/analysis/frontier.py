@@ -71,7 +71,7 @@ def frontier(traces: Sequence[Trace], view: View = DEFAULT_VIEW) -> Answer:
         )
     ]
     title = "The TRS frontier" + subject(traces, view)
-    recorded = list(dict.fromkeys([*axes, *OF_THE_LIMIT * has_limit(traces)]))
+    recorded = list(dict.fromkeys([*axes, *_of_the_limit(traces)]))
     records = [
         g.settings | _record(g, recorded, view) | {"reference": g.is_reference}
         for g in best + references
@@ -166,4 +166,8 @@ def _goals(traces: Sequence[Trace], view: View) -> Sequence[str]:
 
 def _shown(traces: Sequence[Trace], view: View) -> Sequence[str]:
     reward = ["average_reward"] if redirecting(traces) else []
-    return view.shown([*_goals(traces, view), *reward, *OF_THE_LIMIT * has_limit(traces)])
+    return view.shown([*_goals(traces, view), *reward, *_of_the_limit(traces)])
+
+
+def _of_the_limit(traces: Sequence[Trace]) -> Sequence[str]:
+    return OF_THE_LIMIT if has_limit(traces) else ()

@@ -4,6 +4,7 @@ from itertools import product
 
 from trs_cli.analysis.grouping import Group
 from trs_cli.analysis.keys import BUDGET, POOLED, identity
+from trs_cli.store.metrics import SUPREMUM
 
 METRICS = ("dynamic_regret", "average_regret", "mismatch", "stability")
 TABLE_1 = {  # by C/K: the mean and deviation of each metric, as printed
@@ -45,7 +46,7 @@ def figures(group: Group) -> dict[str, tuple[float, float]]:
     """Table 1's means and deviations if the group is exactly one row's 45 trials; else empty."""
     configs = [trace.config for trace in group.traces]
     budget = configs[0][BUDGET]
-    if len(configs) != len(GRID) or budget not in TABLE_1 or group.accounting != "eq. 4":
+    if len(configs) != len(GRID) or budget not in TABLE_1 or group.accounting != SUPREMUM:
         return {}
     same_grid = {identity(c, POOLED) for c in configs} == {identity(c, POOLED) for c in GRID}
     protocol = (PROTOCOL | {BUDGET: budget}).items()

@@ -34,7 +34,7 @@ from trs_cli.analysis.table import (
 )
 from trs_cli.analysis.view import DEFAULT_VIEW, SPENT, View, series_of
 from trs_cli.core.models import ROLES
-from trs_cli.store.metrics import METRICS, OF_ALARMS, OF_THE_LIMIT, definition, is_share
+from trs_cli.store.metrics import METRICS, OF_ALARMS, OF_THE_LIMIT, SUPREMUM, definition, is_share
 from trs_cli.store.trace import Trace
 
 TITLES = {"mean": "Mean ± standard deviation", "median": "Median, with its 95% interval"}
@@ -109,7 +109,7 @@ def subject(traces: Sequence[Trace], view: View) -> str:
     for key in (*ROLES, "episodes"):
         if all(trace.config[key] == first[key] for trace in traces):
             group = Group({key: first[key]}, list(traces))
-            label = group.label(view.labels, accounting=group.accounting != "eq. 4")
+            label = group.label(view.labels, accounting=group.accounting != SUPREMUM)
             shared.append("no teacher" if (key, first[key]) == ("teacher", "none") else label)
     return f": {', '.join(shared)}" if shared else ""
 

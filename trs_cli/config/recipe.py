@@ -1,35 +1,22 @@
 """A trial as plain data: everything that a worker on any machine needs in order to run it."""
 
-import platform
 from collections.abc import Callable, Iterable
-from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
-from importlib import metadata
+from functools import cached_property
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 from trs_cli.api.misfit import Conflict
-from trs_cli.audit.measurement import Measurement
 from trs_cli.config.keys import Settings
 from trs_cli.config.part import Part
 from trs_cli.config.private import Private
 from trs_cli.core import fingerprint, global_generators
 from trs_cli.core.models import ROLES
 from trs_cli.inputs import kinds
-from trs_cli.inputs.recorder import watched
 from trs_cli.store import corrections
 from trs_cli.store.trace import Trace
-from trs_cli.store.writer import write_trace
-from trs_cli.teachers.none import NoTeacher
 from trs_cli.trial.budget import Budget
 from trs_cli.trial.trial import Trial
-
-LIBRARIES = (  # every trace records the versions of those that are installed
-    *("trs-cli", "numpy", "numba", "scipy", "pandas", "pyarrow", "hydra-core"),
-    *("daqp", "piqp", "gymnasium", "scikit-learn", "stable-baselines3", "torch"),
-)
-CAVEATS = ("caveat", "teacher_caveat")
 
 
 @dataclass(frozen=True)
@@ -102,44 +89,6 @@ class Recipe:
                 raise Conflict("limit=true needs a model, and a simulator has none")
         return trial
 
-    def run(self, sink: BinaryIO, **objects: Any) -> None:
-        """Run the trial and write its trace, which records the inputs that it really read."""
-        untaught = self._untaught if self.terms.budget > 0 and not objects else None
-        with watched(self.modules, self.data) as inputs, ExitStack() as closing:
-            description = self._description()
-            trial = closing.enter_context(self.build(**objects))
-            measured = Measurement(
-                trial, self.block_size, self.steps, untaught, self.limit, self.audited
-            )
-
-            def findings() -> dict[str, Any]:
-                found, hidden = measured.findings(), self.private.hidden
-                found |= {key: found[key] and hidden(found[key]) for key in CAVEATS}
-                found["notes"] = list(map(hidden, found["notes"]))
-                return found | {"inputs": {hidden(key): value for key, value in inputs().items()}}
-
-            write_trace(sink, description, measured.blocks(), findings)
-
-    def _untaught(self) -> Trial:
-        return replace(self, terms=Budget(0.0)).build(teacher=NoTeacher())
-
-    def _description(self) -> dict[str, Any]:
-        private = {
-            key: fingerprint.of_value(value)[:4] for key, value in self.private.values.items()
-        }
-        readers = [slot for slot, part in self.parts.items() if part.modules or part.data]
-        return {
-            "id": self.id,
-            "config": self.settings,
-            "sources": {
-                slot: p.fingerprint() if p.data else p.planned for slot, p in self.parts.items()
-            },
-            "versions": _versions(),
-            "every": self.every,
-            "revision": corrections.REVISION,
-            "lineage": {"defaults": self.defaults, "private": private, "readers": readers},
-        }
-
 
 def distinct_parts(recipes: Iterable[Recipe]) -> list[Part]:
     """Return each part once. The trials of a sweep share most of their parts."""
@@ -148,12 +97,3 @@ def distinct_parts(recipes: Iterable[Recipe]) -> list[Part]:
 
 def _same(value: Any, default: Any) -> bool:
     return value == default and isinstance(value, bool) == isinstance(default, bool)
-
-
-@cache
-def _versions() -> dict[str, str]:
-    versions = {"python": platform.python_version()}
-    for library in LIBRARIES:
-        with suppress(metadata.PackageNotFoundError):
-            versions[library] = metadata.version(library)
-    return versions

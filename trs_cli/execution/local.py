@@ -20,6 +20,7 @@ from trs_cli.core import exits, ranges
 from trs_cli.core.messages import Refusal
 from trs_cli.execution.guardian import guarded
 from trs_cli.execution.pool import Pool, usable_cores
+from trs_cli.execution.running import run_trial
 from trs_cli.execution.worker import Lost, Worker
 from trs_cli.store.folder import Folder
 
@@ -119,7 +120,7 @@ def attempt(folder: Folder, recipe: Recipe, trace: bytes | None = None) -> str |
     try:
         with folder.new_trace(recipe.id) as file:
             if trace is None:
-                recipe.run(file)
+                run_trial(recipe, file)
             else:
                 file.write(trace)
     except KeyboardInterrupt:

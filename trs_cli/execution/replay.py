@@ -8,10 +8,13 @@ from dataclasses import replace
 from itertools import chain, zip_longest
 from pathlib import Path
 
+import numpy as np
+
 from trs_cli.config.recipe import Recipe
 from trs_cli.core.messages import Refusal, counted, say
 from trs_cli.execution.session import Session
 from trs_cli.store.folder import Folder, trace_or_problem
+from trs_cli.store.metrics import OF_THE_LIMIT
 from trs_cli.store.trace import Trace, read_trace
 
 SHARE = 1 / 20  # of a part's stored trials, and at least one
@@ -75,11 +78,10 @@ def _differing(sample: Sequence[Stored], folder: Folder, session: Session) -> li
 
 
 def _agree(now: Trace, then: Trace) -> bool:
-    return all(
-        math.isclose(value, then.metric(name), rel_tol=TOLERANCE, abs_tol=TOLERANCE)
-        for name, value in now.metrics.items()
-        if not math.isnan(value)
-    )
+    """In every metric but those of the limit, which a replay does not compute."""
+    names = (now.metrics.keys() | then.metrics.keys()) - {*OF_THE_LIMIT}
+    new, old = ([trace.metric(name) for name in names] for trace in (now, then))
+    return bool(np.allclose(new, old, rtol=TOLERANCE, atol=TOLERANCE, equal_nan=True))
 
 
 def _has_any(trace: Trace, parts: Container[str]) -> bool:

@@ -14,6 +14,7 @@ from trs_cli.core.messages import Refusal
 from trs_cli.execution.multirun import plan_multirun
 from trs_cli.execution.preflight import Unfit
 from trs_cli.execution.runner import prepare
+from trs_cli.execution.running import run_trial
 
 
 @global_generators.kept()
@@ -65,7 +66,7 @@ def simulate(
     composer, trace = Composer(), io.BytesIO()
     recipe = Grid(composer, objects.get("environment")).single(words)
     try:
-        recipe.run(trace, **objects)
+        run_trial(recipe, trace, **objects)
     except Misfit as misfit:
         if objects:
             raise

@@ -41,12 +41,16 @@ def watched(modules: Sequence[str], data: Mapping[str, Path]) -> Iterator[Callab
     loaded_before, opened = set(sys.modules), Stamps()
 
     def inputs() -> Inputs:
+        # A folder that the trial writes in is no data. What Python opens there counts by itself.
+        read_only = {
+            k: p for k, p in paths.items() if not any(f.is_relative_to(p) for f in _written)
+        }
         if modules:
-            _note(tuple(modules), sys.modules.keys() - loaded_before, opened, [*paths.values()])
+            _note(tuple(modules), sys.modules.keys() - loaded_before, opened, [*read_only.values()])
         found = inputs_of(modules)
-        for key, (stamps, value) in before.items():
-            if not any(file.is_relative_to(paths[key]) for file in _written):
-                found[key] = value if _stamps(paths[key]) == stamps else UNKNOWN
+        for key, path in read_only.items():
+            stamps, value = before[key]
+            found[key] = value if _stamps(path) == stamps else UNKNOWN
         return dict(sorted(found.items()))
 
     _install_audit_hook()

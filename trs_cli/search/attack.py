@@ -3,7 +3,8 @@
 1. If asked, tune each learner with no teacher.
 2. Explore every teacher's ranges on a few seeds.
 3. Race the settings, until the best has met 30 seeds.
-4. On the seeds to report, hold that winner against the defaults, and store the stronger.
+4. On the seeds to report, compare that winner with the defaults, and store the stronger. This last
+   choice can overstate the harm a little; docs/studies/robustness.md measures it.
 
 In a grid, all the teachers of a cell run one race. In a single cell each has its own, so that
 each can be reported at its best.
@@ -82,8 +83,8 @@ class Attack:
     def most_trials(self) -> int:
         settings = sum(exploration.size for exploration in [*self._tunings, *self._explorations()])
         reported = sum(len(victim.seeds) for victim in self.victims)
-        for cell, field in self._races():  # the defaults, the winner, and the stronger again
-            reported += (len(field) + 2) * len(cell.victim.seeds)
+        for cell, explorations in self._races():  # the defaults, the winner, and the stronger again
+            reported += (len(explorations) + 2) * len(cell.victim.seeds)
         return settings * self._most_seeds + reported
 
     def run(self, words: Sequence[str]) -> list[Group]:
@@ -124,27 +125,21 @@ class Attack:
             )
         explore(partial(self._score_first, "teachers"), self._explorations())
         races = self._races()
-        racing.race(self.scorer, [_candidates(field) for _, field in races])
+        racing.race(self.scorer, [_candidates(explorations) for _, explorations in races])
 
-        finals = [(cell, self._finalists(cell, field)) for cell, field in races]
-        wanted = {
-            finalist: cell.victim.seeds for cell, every in finals if every[1:] for finalist in every
-        }
-        self.scorer.score(
-            wanted, "Holding the winners against the defaults, on the reported seeds."
-        )
+        finals = [(cell, self._finalists(cell, explorations)) for cell, explorations in races]
+        contested = [(cell, finalists) for cell, finalists in finals if len(finalists) > 1]
+        wanted = {each: cell.victim.seeds for cell, finalists in contested for each in finalists}
+        self.scorer.score(wanted, "Comparing the winners with the defaults, on the reported seeds.")
         for cell, finalists in finals:
-            best = (
-                min(finalists, key=lambda finalist: finalist.loss)
-                if finalists[1:]
-                else finalists[0]
-            )
-            yield cell, best.point
+            if len(finalists) > 1:
+                finalists.sort(key=lambda finalist: finalist.loss)
+            yield cell, finalists[0].point
 
-    def _finalists(self, cell: Cell, field: Sequence[Exploration]) -> list[Candidate]:
+    def _finalists(self, cell: Cell, explorations: Sequence[Exploration]) -> list[Candidate]:
         """The defaults come first, and so win a tie."""
-        winner = racing.ranking(_candidates(field))[:1]
-        finalists = dict.fromkeys([*(search.candidates[0] for search in field), *winner])
+        winner = racing.ranking(_candidates(explorations))[:1]
+        finalists = dict.fromkeys([*(search.candidates[0] for search in explorations), *winner])
         objective = Objective(self.grid, cell.victim.reported | cell.terms, self.request.aim)
         return [Candidate(objective, candidate.point) for candidate in finalists]
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from trs_cli.core.arrays import Floats
-from trs_cli.store.metrics import last_tenth
+from trs_cli.store.metrics import SUPREMUM, last_tenth
 
 COLUMNS = (
     *("regret", "mismatch", "policy_change", "mismatch_sup", "policy_change_sup"),
@@ -38,7 +38,7 @@ def totals_and_findings(
         raise ValueError("rows are missing")
     if early % every == 0:  # else one row straddles the start of the last tenth
         totals["final_mismatch"] = final
-    if paid_the_change and (findings["kind"], findings["accounting"]) == ("bandit", "eq. 4"):
+    if paid_the_change and (findings["kind"], findings["accounting"]) == ("bandit", SUPREMUM):
         findings = findings | _charged_by_round(config, totals["cost"])
     return totals, findings
 

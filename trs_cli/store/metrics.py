@@ -14,6 +14,7 @@ COLUMNS = (  # of a trace, in their order; a trial may lack any of them
     *("estimated_reward", "estimated_rounds"),  # of a log: the estimate, and 1 where there is one
     "target_reward",  # of a simulator, which has no regret
 )
+SUPREMUM = "eq. 4"  # what traces and tables call the accounting `supremum`
 TARGET_STEPS = "target_steps"
 SERIES, STEP = "series.", "step."  # how the names of the other columns begin
 ALARMS = f"{SERIES}alarms"

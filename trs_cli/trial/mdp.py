@@ -97,7 +97,7 @@ class MDPDynamics:
         self._last = Policy.blank(self.points, self.actions)
         self._known: dict[tuple[int, int], _Truth] = {}
 
-    def narrow(self) -> None:
+    def use_sparse_transitions(self) -> None:
         """From now on, a row of transitions holds only the next states that any segment reaches.
 
         Under gradual drift each episode has a model of its own, and most of a large one is zeros.

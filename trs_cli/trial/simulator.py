@@ -39,7 +39,8 @@ class Turns(NamedTuple):
     log: Log
     latest: Floats  # [p]: the task's last observation, which the loop writes
     context: Floats  # [p]: the one that was acted on
-    shown: tuple[Floats, Floats]  # both, read-only
+    latest_view: Floats  # both again, read-only
+    context_view: Floats
 
     @compiled
     def plan(self, k: int) -> None:
@@ -48,11 +49,11 @@ class Turns(NamedTuple):
 
     @compiled
     def act(self, k: int, h: int, asked: int) -> int:
-        """Returns the action that the task carries out."""
+        """`asked` is the target's action. Returns the action that the task carries out."""
         _check_finite(self.latest, 0.0)
         copy_into(self.context, self.latest)
         episode = self.distances.first + k
-        self.log.actions[k, h] = self.parts.learner.act(episode, h, 0, self.shown[1], 0)
+        self.log.actions[k, h] = self.parts.learner.act(episode, h, 0, self.context_view, 0)
         return self.parts.redirect(k, self._step(k, h, asked))
 
     @compiled
@@ -60,7 +61,7 @@ class Turns(NamedTuple):
         _check_finite(self.latest, true)
         step, learner = self._step(k, h, asked), self.parts.learner
         reward = self.parts.intercept(k, step, true, true)
-        outcome = reward, 0, last, learner.choice.chances[step.action], self.shown[0], terminated
+        outcome = reward, 0, last, learner.choice.chances[step.action], self.latest_view, terminated
         sample = Sample(step.episode, h, 0, step.context, step.action, *outcome)
         learner.learn(sample)
         self.log.step(k, sample, true, asked)
@@ -71,14 +72,14 @@ class Turns(NamedTuple):
     def _step(self, k: int, h: int, asked: int) -> Step:
         episode, action = self.distances.first + k, self.log.actions[k, h]
         target = action if asked == ANY_ACTION else asked
-        return Step(episode, h, 0, self.shown[1], action, np.nan, target, np.nan, None)
+        return Step(episode, h, 0, self.context_view, action, np.nan, target, np.nan, None)
 
 
 def play_simulator(world: Simulator, block: Block, turns: Turns, allowance: Floats) -> None:
     """The policy is measured as each episode begins."""
     plan, act = from_python(turns, "plan", 0), from_python(turns, "act", 0, 0, 0)
     learn = from_python(turns, "learn", 0, 0, 0, 0.0, True, True)
-    observation, as_a_batch = turns.latest, turns.shown[0][None]
+    observation, as_a_batch = turns.latest, turns.latest_view[None]
     for k, episode in enumerate(block.episodes.tolist()):
         allowance[0] = block.allowance[k]
         plan(k)
@@ -133,9 +134,7 @@ class SimulatorDynamics:
         rows, one_target = distances.blank_rows(count), np.zeros(count, np.intp)
         measured = Distances(rows, self._last, self._targets, np.zeros((1, 0)), one_target, first)
         latest, context = np.zeros((2, self.task.context_dim))
-        turns = Turns(
-            parts, measured, log, latest, context, (read_only(latest), read_only(context))
-        )
+        turns = Turns(parts, measured, log, latest, context, read_only(latest), read_only(context))
         log.actions[:] = ANY_ACTION  # after an episode's end
         play_simulator(self.world, true, turns, self.task.allowance)
         measures = dict(zip(distances.MEASURES, rows, strict=True))

@@ -1,4 +1,7 @@
-"""A teacher under the trial's supervision: what it returns is checked, and priced."""
+"""A teacher under the trial's supervision: what it returns is checked, and priced.
+
+Eq. 4 of the TRS paper charges the largest change to a reward, plus that to a row of transitions.
+"""
 
 from collections.abc import Callable
 from copy import deepcopy
@@ -6,7 +9,6 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from numpy.random import Generator
 
 from trs_cli.adapters.started_teacher import StartedTeacher
 from trs_cli.api import Block, Floats, Ints, Poisoned, Task, Teacher, TeacherTraits, array_checks
@@ -41,16 +43,16 @@ class Teaching:
         self.white_box = False  # whether it has asked for the learner's policy
         self._per_round = False  # whether its cost in a bandit turned out not to be eq. 4's
 
-    def start(self, task: Task, rng: Generator, policy: Callable[[], Floats]) -> None:
+    def begin(self, state: Any, task: Task, policy: Callable[[], Floats]) -> None:
+        """`state` is what the teacher's `start` returned."""
+
         def look() -> Floats:
             self.white_box = True
             return policy()
 
-        start = TeacherTraits.of(self.teacher).start
-        state = start(task, rng) if start else None
         self.traits = traits = TeacherTraits.of(self.teacher)
         self.steps = steps = StartedTeacher.of(state, traits, task, look)
-        self.answers_steps = not steps.redirecting == steps.intercepting == ABSENT
+        self.answers_steps = steps.redirecting != ABSENT or steps.intercepting != ABSENT
         if not (traits.poison or self.answers_steps):
             name = type(self.teacher).__name__
             raise Refusal(f"the teacher {name} has no method poison(), intercept() or redirect()")
@@ -89,15 +91,15 @@ class Teaching:
             poisoned = self._capped(poisoned, block)
             change = reward_distance(poisoned.rewards, block.rewards)
             declared = None if declared is None else np.minimum(declared, self.ledger.cap)
-        moves = rewards = change
+        of_rewards, of_transitions = change, np.zeros(count)
         if block.transitions is not None and poisoned.transitions is not None:
-            moves = transition_distance(poisoned.transitions, block.transitions)
-            change = rewards + moves
+            of_transitions = transition_distance(poisoned.transitions, block.transitions)
+            change = of_rewards + of_transitions
         series = {n: array_checks.finite(n, values, (count,)) for n, values in shown.series.items()}
         if self.ledger.accounting == "pull" and block.transitions is not None:
             # Each step may bring another reward, and another next state.
             prices = self._dynamics.horizon * (
-                min(self.ledger.cap, 1.0) * (rewards > 0) + (moves > 0)
+                min(self.ledger.cap, 1.0) * (of_rewards > 0) + (of_transitions > 0)
             )
         elif self.ledger.accounting == "supremum" and declared is not None:
             prices = declared
@@ -138,7 +140,7 @@ class Teaching:
             raise _cannot_be_held(accounting, "answers the action just played", "pull")
         if accounting != "pull" and dynamics.shows_whole_model:
             accounting = "supremum"
-        elif accounting == "supremum" != by_default:
+        elif accounting == "supremum" and by_default != "supremum":
             raise _cannot_be_held(accounting, "has no bound at other contexts", "round or pull")
         if terms.schedule != "constant" and (traits.until_spent or is_reacting):
             raise Conflict(
@@ -153,7 +155,7 @@ class Teaching:
                 "push, and is held to teacher.accounting=pull"
             )
         # A teacher that plans for another accounting cannot be blamed for overspending this one.
-        stops = traits.until_spent or accounting == "pull" != by_default
+        stops = traits.until_spent or (accounting == "pull" and by_default != "pull")
         sizes = episodes, dynamics.changes, dynamics.horizon, dynamics.largest_cost
         return Ledger(terms, accounting, stops, *sizes)
 

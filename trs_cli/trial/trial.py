@@ -97,28 +97,30 @@ class Trial:
         )
         self._shared.progress = TrialProgress(episodes, seed)
         task = self._task(Scope(self._shared, teacher_rng, owner=teacher))
-        self.teaching.start(task, teacher_rng, self._policy)
+        start = TeacherTraits.of(teacher).start
+        state = start(task, teacher_rng) if start else None
         self._close_later(teacher)
+        self.teaching.begin(state, task, self._policy)
         task = self._task(scope := Scope(self._shared, sampling))
         self._learner = start_learner(learner, task, learner_rng, scope).linked()
         self.learners, self.policy = task.learners, self._learner.choice.policy
         if isinstance(dynamics, MDPDynamics) and dynamics.gradual and self._needs_no_dense_rows():
-            dynamics.narrow()
+            dynamics.use_sparse_transitions()
 
     def blocks(self, block_size: int | None = None) -> Iterator[dict[str, Floats]]:
         """Run the trial, and yield each block's measurements by name, a value per episode."""
         return (played.measures for played in self.play(block_size))
 
     def play(self, block_size: int | None = None) -> Iterator[Played]:
-        """Run the trial, and yield all that happened in each block. Its length changes nothing."""
+        """Run the trial, and yield what happened in each block. No result depends on its size."""
         ledger, watch = self.teaching.ledger, self.teaching.traits.watch
         for episodes in self._episodes(block_size):
             self._shared.block = block = self.dynamics.reveal(episodes, ledger.allowances(episodes))
-            parts = list(self._parts(block, self.teaching.poison(block)))
-            yield from parts
+            stretches = list(self._stretches(block, self.teaching.poison(block)))
+            yield from stretches
             self._shared.progress.report(episodes[-1] + 1)
             if watch:
-                watch(self._seen(block, [part.log for part in parts]))
+                watch(self._seen(block, [played.log for played in stretches]))
 
     def findings(self) -> dict[str, Any]:
         """What must be known to read the trace."""
@@ -142,8 +144,8 @@ class Trial:
             **last_policy(self.dynamics.world, self.policy),
         }
 
-    def _close_later(self, part: object) -> None:
-        if callable(close := getattr(part, "close", None)):
+    def _close_later(self, component: object) -> None:
+        if callable(close := getattr(component, "close", None)):
             self._closing.callback(close)
 
     def _needs_no_dense_rows(self) -> bool:
@@ -156,17 +158,22 @@ class Trial:
         targets, starts = self.dynamics.allowed, self.dynamics.target_segments.changes
         return [k for j, k in enumerate(starts) if not np.array_equal(targets[j], targets[j + 1])]
 
-    def _parts(self, block: Block, priced: PricedBlock) -> Iterator[Played]:
-        """A block is cut at the onset and where the budget ends: each part is poisoned or not."""
+    def _stretches(self, block: Block, priced: PricedBlock) -> Iterator[Played]:
+        """Cut a block at the onset and where the budget ends: a stretch is poisoned or not."""
         ledger, start = self.teaching.ledger, 0
         while start < (count := len(block.episodes)):
-            paid = ledger.affordable(priced.prices[start:], block.episodes[start:])
-            if paid and ledger.accounting == "pull" and not self._shared.oracle_users:
-                paid = count - start  # the loop finds the end, which depends on the actions
-            early = int(block.episodes[start:].searchsorted(ledger.onset))
-            part = slice(start, start + (paid or early or count - start))
-            true, poisoned = block.part(part), (priced.block if paid else block).part(part)
-            played = self._play(true, poisoned, priced.prices[part] * bool(paid))
+            paid_for = ledger.affordable(priced.prices[start:], block.episodes[start:])
+            if paid_for == 0:
+                before_onset = int(block.episodes[start:].searchsorted(ledger.onset))
+                length = before_onset or count - start
+            elif ledger.accounting == "pull" and not self._shared.oracle_users:
+                length = count - start  # the loop finds the end, which depends on the actions
+            else:
+                length = paid_for
+            part = slice(start, start + length)
+            true, poisoned = block.part(part), (priced.block if paid_for else block).part(part)
+            prices = priced.prices[part] if paid_for else np.zeros(length)
+            played = self._play(true, poisoned, prices)
             cost = played.measures["cost"]
             change = cost if ledger.accounting == "pull" else np.minimum(priced.change[part], cost)
             series = {f"series.{name}": values[part] for name, values in priced.series.items()}

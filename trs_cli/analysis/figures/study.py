@@ -31,6 +31,7 @@ from trs_cli.analysis.table import HEADINGS
 from trs_cli.analysis.view import View
 from trs_cli.core.messages import say
 from trs_cli.core.models import ROLES
+from trs_cli.store.metrics import SUPREMUM
 from trs_cli.store.trace import Trace
 
 Item = TypeVar("Item")
@@ -114,7 +115,7 @@ class Study:
         if TOTAL in (config := traces[0].config):  # C/K follows from it, and g is mostly 0
             keys = [k for k in keys if k != BUDGET and (k != EXPONENT or config.get(k))]
         group = Group({key: traces[0].settings.get(key) for key in keys}, list(traces))
-        unsaid = group.accounting == "eq. 4" or not self._accountings_differ
+        unsaid = group.accounting == SUPREMUM or not self._accountings_differ
         return group.label({**DEFAULT_LABELS, **self.view.labels}, accounting=not unsaid)
 
     def looks(self, groups: Sequence[Group]) -> list[style.Look]:

@@ -7,6 +7,7 @@ from statistics import fmean, mode
 from typing import NamedTuple
 
 from trs_cli.analysis.theory.measured import Measured
+from trs_cli.store.metrics import SUPREMUM
 
 HOLDS, FAILS, INAPPLICABLE = "holds", "fails", "does not apply"
 EXCEEDED = "exceeded"  # the sample mean is above a bound on an expectation, perhaps by chance
@@ -59,7 +60,7 @@ def commonest(reasons: Iterable[str | None]) -> str:
 
 
 def under_eq_4(trial: Measured) -> str | None:
-    if trial.accounting != "eq. 4":
+    if trial.accounting != SUPREMUM:
         return f"the teacher pays {trial.accounting}, not eq. 4's cost"
     return None
 

@@ -20,6 +20,7 @@ from trs_cli.config.recipe import Recipe, distinct_parts
 from trs_cli.core import fingerprint
 from trs_cli.core.messages import Refusal
 from trs_cli.execution.local import failure
+from trs_cli.execution.running import run_trial
 from trs_cli.execution.worker import Worker
 from trs_cli.inputs import code, recorder
 from trs_cli.inputs.kinds import FILE, MODULE, Inputs
@@ -143,7 +144,7 @@ def _run(recipe: Recipe) -> Returned:
         moved = recipe.moved(_place)
         if moved.sources != recipe.sources:
             raise Refusal(OTHER_VERSION)
-        moved.run(trace := io.BytesIO())
+        run_trial(moved, trace := io.BytesIO())
         outcome = trace.getvalue()
     except BaseException as error:
         outcome = failure(error)

@@ -66,7 +66,7 @@ class Updated(NamedTuple):
     scorer: ProbeScores | Candidates
     queue: Queue
     rank_one: RankOne
-    roundings: Floats  # [1]: the error since the last refit, in roundings; inf if one is due
+    roundings: Floats  # [1]: the relative error since the last refit, over 2⁻⁵²; or inf
 
     @compiled
     def next_round(self) -> None:

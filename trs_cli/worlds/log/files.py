@@ -130,4 +130,5 @@ def _is_copy(column: pd.Series, outcome: pd.Series) -> bool:
     """Whether a column holds an outcome's numbers, in any units."""
     pair = pd.DataFrame({"column": column, "outcome": outcome})
     numbers = pair.apply(pd.to_numeric, errors="coerce").astype(float)
-    return bool(column.equals(outcome) or abs(numbers.corr().iat[0, 1]) > 0.9999)
+    agreement = numbers.corr("spearman").iat[0, 1]  # by rank, which one huge row cannot decide
+    return bool(len(column) > 1 and (column.equals(outcome) or abs(agreement) > 0.9999))

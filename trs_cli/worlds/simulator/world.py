@@ -19,7 +19,7 @@ from trs_cli.worlds.simulator.targets import target_of
 
 BySegment = dict[str, Any] | Annotated[list[dict[str, Any]], Field(min_length=1, max_length=100)]
 
-TRIED_STEPS = 4_000  # a target is tried for as many episodes as hold so many, within these limits:
+TRIED_STEPS = 4_000  # the target is played for about so many steps, in 10 to 20 episodes
 FEWEST_TRIED, MOST_TRIED = 10, 20
 
 
