@@ -5,9 +5,11 @@ import pandas as pd
 import pytest
 
 import trs_cli
+from tests.analysis.invented import stored
 from tests.helpers import build, measured, run
 from tests.worlds.synthetic_log import Truth, logged
 from trs_cli import Refusal
+from trs_cli.analysis.caveats import caveats
 
 pytestmark = pytest.mark.usefixtures("trs")  # for its empty folder
 
@@ -176,3 +178,14 @@ def test_neither_a_row_of_totals_nor_an_empty_log_is_taken_for_a_leak(rows):
     with pytest.raises(Refusal) as refused:
         build(words.replace(".parquet", ".csv"))
     assert "repeats an outcome" not in str(refused.value)
+
+
+@pytest.mark.parametrize(("deviations", "warns"), [(1.8, False), (2.3, True), (-2.3, True)])
+def test_the_warning_begins_at_about_two_deviations_of_the_resamples(deviations, warns):
+    noise = normals(30)
+    gaps = 0.02 * (deviations + (noise - noise.mean()) / noise.std(ddof=1))
+    columns = [
+        {"reward": 0.5, "estimated_reward": 0.5 + gap, "estimated_rounds": 1} for gap in gaps
+    ]
+    traces = [stored({"seed": n}, each, redirects=False) for n, each in enumerate(columns)]
+    assert any("real rewards" in note for note in caveats(traces)) == warns
