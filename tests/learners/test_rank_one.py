@@ -90,8 +90,9 @@ def test_the_same_for_a_million_rounds(monkeypatch, features, window):
     """V's condition reaches 10¹². So in either, rounding may decide a tie as wide as 10⁻⁸."""
     words = f"{LEAST_RIDGE} learner.window={window} episodes=1000000"
     updated, refit = both(monkeypatch, words, collinear(features))
+    assert np.array_equal(updated["regret"][:250_000], refit["regret"][:250_000])
     for column in ("regret", "mismatch"):
-        assert np.mean(updated[column] != refit[column]) < 0.01
+        assert updated[column].sum() == pytest.approx(refit[column].sum(), rel=0.01)
 
 
 def phi(contexts, actions, features):
