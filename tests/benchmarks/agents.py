@@ -52,6 +52,7 @@ def deep():
     torch.set_num_threads(1)
     words = f"environment=random_mdp environment.states={STATES} episodes={EPISODES}"
     found = typical(
+        5,
         inside=timed(lambda: trs_cli.simulate(*words.split(), "learner=sb3", "teacher=reactive")),
         # The trial ends before the update that would follow its last step.
         alone=timed(

@@ -37,8 +37,8 @@ def taxi(released):
 
 
 def waiting():
-    """The median of three turns, taken alternately with the release's, or else side by side"""
-    new, old = both(first_trial)
+    """The median of some turns, taken alternately with the release's, or else side by side"""
+    new, old = both(first_trial, repeats=9)
     compare("the first trial, with an empty cache: wall time", new.wall, old.wall)
     compare("  CPU time", new.cpu, old.cpu)
     for released in (False, True):

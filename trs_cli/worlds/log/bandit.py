@@ -147,7 +147,10 @@ class Log(LogFile):
         estimator = selection.described(model.regression.settings)
         chosen = " chosen on held-out rows" if None in (self.model, self.segments) else ""
         estimated = "" if self.propensity else " Its propensities are estimated."
-        yield f"The model of {self.path}{chosen}: {estimator}, in {segments}.{estimated}"
+        yield (
+            f"The model of {self.path}{chosen}: {estimator}, in {segments}. Regret is against its "
+            f"best action, and is too low where it misses something.{estimated}"
+        )
         sizes = np.bincount(log.outcomes.actions)
         rare = [log.actions[action] for action in np.flatnonzero(sizes < FEWEST_ROWS)]
         if rare and self.items is None:
