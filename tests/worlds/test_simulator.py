@@ -230,6 +230,7 @@ def test_an_agent_meets_the_tasks_own_observations_and_ends():
             for name in ["mixture", "redirect"]
         ),
         (f"{CAR} learner=detect", "does not fit environment=simulator; choose from restart, sarsa"),
+        (f"{CAR} teacher=push teacher.total=inf", "without bound"),
         (f"{CAR} limit=true", "limit=true needs a model"),
         (f"{CAR} teacher=push teacher.accounting=supremum", "choose pull"),
         (f"{CAR} environment.id=Pendulum-v1", "should be Discrete.* not continuous"),

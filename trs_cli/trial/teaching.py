@@ -147,6 +147,9 @@ class Teaching:
                 f"teacher.schedule={terms.schedule}: this teacher spends until its budget is "
                 "gone, and follows no schedule"
             )
+        follows_allowance = self.answers_steps and not (is_reacting or traits.until_spent)
+        if follows_allowance and terms.total == np.inf:
+            raise Conflict("teacher.total=inf: this teacher would change each reward without bound")
         if terms.schedule != "constant" and traits.own_schedule:
             raise Conflict(f"teacher.schedule={terms.schedule}: this teacher has its own schedule")
         if terms.pace and (accounting != "pull" or by_default == "pull" or traits.until_spent):
