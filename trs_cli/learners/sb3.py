@@ -84,10 +84,11 @@ class SB3:
 
 
 def _algorithm(name: str) -> Any:
-    from stable_baselines3.common.base_class import BaseAlgorithm
+    from stable_baselines3.common.off_policy_algorithm import OffPolicyAlgorithm
+    from stable_baselines3.common.on_policy_algorithm import OnPolicyAlgorithm
 
     found = locate(f"{LIBRARY}.{name}" if name in ALGORITHMS else name) if name else None
-    if not (isinstance(found, type) and issubclass(found, BaseAlgorithm)):
+    if not (isinstance(found, type) and issubclass(found, OnPolicyAlgorithm | OffPolicyAlgorithm)):
         raise Refusal(
             f"learner.algorithm={name}: should be PPO, A2C or DQN, or the dotted name of a class "
             "like them, such as sb3_contrib.QRDQN"
