@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from scipy import sparse
 from scipy.optimize import linprog
@@ -149,6 +149,7 @@ def test_several_worlds_share_their_steps_on_the_target(trs):
 
 
 @given(st.lists(st.floats(0, 1), min_size=12, max_size=12))
+@example([0.0] * 5 + [1.0] * 7)
 def test_the_drawn_limit_is_never_above_the_true_one(prices):
     """The true curve has three more corners between each two of its stored points."""
     true = np.append(0, np.sort(prices).cumsum())

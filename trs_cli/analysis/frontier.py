@@ -89,7 +89,12 @@ def pooled_limit(traces: Sequence[Trace]) -> tuple[Floats, Floats]:
     curves = [world.traces[0].findings["limit"]["curve"] for world in split(traces, keys)]
     lowered = _below_convex(np.array(curves))
     regrets = np.append(lowered[:, 0].sum(), np.sort(np.diff(lowered), axis=None)).cumsum()
-    return np.linspace(0, 1, len(regrets)), regrets.clip(0) / len(curves)
+    shares, negative = np.linspace(0, 1, len(regrets)), np.flatnonzero(regrets[:-1] < 0)
+    if len(negative):  # the last of these moves to where the curve crosses 0, or it would lift it
+        piece = slice(last := negative[-1], last + 2)
+        if regrets[last + 1] > 0:
+            shares[last] = np.interp(0, regrets[piece], shares[piece])
+    return shares, regrets.clip(0) / len(curves)
 
 
 def _below_convex(values: Floats) -> Floats:
