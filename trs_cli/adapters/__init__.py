@@ -1,5 +1,5 @@
 """How the compiled loops call a teacher or a learner. A plug-in's author needs none of this.
 
-A learner is reached by one of two routes: its state's compiled methods, or its own in Python. Each
-short form is a plain wrapper that has the full form.
+The loops call a learner's `plan`, `act` and `learn`, which are compiled or plain Python. A learner
+with `policy` and `update`, or with `train`, is wrapped in a class that has those three methods.
 """

@@ -18,9 +18,8 @@ from trs_cli.api.scope import Scope
 from trs_cli.core.arrays import read_only
 from trs_cli.core.messages import Breach, Refusal
 
-Outcome = tuple[
-    Floats, float, bool, bool
-]  # the next observation, the reward, terminated, truncated
+# The next observation, the reward, terminated and truncated.
+Outcome = tuple[Floats, float, bool, bool]
 
 
 class Contexts:
@@ -86,10 +85,10 @@ class AgentLearner:
         self.shared.on_close(self._end_loop)
 
     def plan(self, episode: int, policy: Policy) -> None:
-        from trs_cli.adapters.agent_loop import AgentLoop
-
         self.shared.progress.report(episode)
         if self.loop is None:
+            from trs_cli.adapters.agent_loop import AgentLoop  # which imports the extra
+
             self.loop = AgentLoop(self.agent, self.observed, self.task.actions, self.seeds)
             self.loop.resume(self.loop.env)
         self.measured = self._policy(self.observed.points)

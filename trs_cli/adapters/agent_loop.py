@@ -50,11 +50,8 @@ class AgentLoop:
         like, (low, high) = observed.points[0], observed.bounds
         space = spaces.Box(low, high, like.shape, like.dtype, seeds.spawn(1)[0])
         self.env = TrialEnv(space, actions, int(seeds.integers(2**31)))
-        self.actions, self.name, self.training = (
-            actions,
-            type(agent).__name__,
-            greenlet(agent.train),
-        )
+        self.actions, self.name = actions, type(agent).__name__
+        self.training = greenlet(agent.train)
         self.call: str | None = None  # in which it waits; None once `train` has returned
         self.action: Any = None
 

@@ -22,11 +22,8 @@ class ShortBandit:
     def __init__(
         self, learner: Any, fresh_copy: Callable[[], Any], task: Any, scope: Scope
     ) -> None:
-        self.learner, self.fresh_copy, self.context_of = (
-            learner,
-            fresh_copy,
-            scope.shared.context_of,
-        )
+        self.learner, self.fresh_copy = learner, fresh_copy
+        self.context_of = scope.shared.context_of
         self.queries = np.vstack([task.probe_contexts, task.probe_contexts[:1]])
         self.shown = read_only(self.queries)
         self.answers = np.zeros((len(self.queries), task.actions))

@@ -3,8 +3,9 @@
 from collections.abc import Mapping, Sequence
 
 from trs_cli.analysis.aims import Aim
-from trs_cli.analysis.caveats import about_intervals, about_metrics, caveats
+from trs_cli.analysis.caveats import caveats
 from trs_cli.analysis.comparison import difference
+from trs_cli.analysis.glossary import about_intervals, about_metrics
 from trs_cli.analysis.grouping import Group
 from trs_cli.analysis.keys import ACCOUNTING, BUDGET, identity, is_teachers_own, text
 from trs_cli.analysis.summary import cell, of_detection, subject, with_companions

@@ -5,8 +5,9 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
-from trs_cli.analysis.caveats import about_intervals, about_metrics, caveats
+from trs_cli.analysis.caveats import caveats
 from trs_cli.analysis.contents import lacks
+from trs_cli.analysis.glossary import about_intervals, about_metrics
 from trs_cli.analysis.grouping import Group, budget_key, edited, split
 from trs_cli.analysis.keys import (
     ACCOUNTING,

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from trs_cli.analysis.caveats import about_metrics, caveats
+from trs_cli.analysis.caveats import caveats
 from trs_cli.analysis.contents import (
     goals_of,
     has_limit,
@@ -15,6 +15,7 @@ from trs_cli.analysis.contents import (
     lacks,
     redirecting,
 )
+from trs_cli.analysis.glossary import about_metrics
 from trs_cli.analysis.grouping import REFERENCE, Group, budget_key, split, worlds
 from trs_cli.analysis.keys import ACCOUNTING, BUDGET, TOTAL, across_budgets, is_world, keys_of, text
 from trs_cli.analysis.pooling import comparable, pooling, row_cells

@@ -8,7 +8,7 @@ from itertools import product
 from typing import Any
 
 from trs_cli.analysis import published
-from trs_cli.analysis.caveats import about_intervals, about_metrics, caveats
+from trs_cli.analysis.caveats import caveats
 from trs_cli.analysis.contents import (
     has_limit,
     has_logs,
@@ -19,6 +19,7 @@ from trs_cli.analysis.contents import (
     redirecting,
     reward_scales,
 )
+from trs_cli.analysis.glossary import about_intervals, about_metrics
 from trs_cli.analysis.grouping import Group, accountings, split, varies
 from trs_cli.analysis.keys import ACCOUNTING, BUDGET, identity, is_world, keys_of, ordered, varying
 from trs_cli.analysis.pooling import comparable, differing_keys, pooling, row_cells, values_in

@@ -101,16 +101,10 @@ class _Task(Generic[AnOracle]):
         return vars(self) | {"_scope": None}
 
 
-@dataclass(frozen=True)
-class BanditTask(_Task[BanditOracle]):
-    """A bandit, as far as a learner may know it."""
+class _Probed(_Task[AnOracle]):
+    """A task whose policies are compared at some contexts."""
 
-    probe_contexts: Floats = field(repr=False, compare=False)  # [P, p], where policies are compared
-    feature_map: FeatureMap | Features
-    reward_range: tuple[float, float] = (0.0, 1.0)
-
-    kind: ClassVar[Kind] = "bandit"
-    horizon = 1
+    probe_contexts: Floats
 
     @property
     def probes(self) -> int:
@@ -125,6 +119,18 @@ class BanditTask(_Task[BanditOracle]):
     def context_dim(self) -> int:
         """p."""
         return self.probe_contexts.shape[1]
+
+
+@dataclass(frozen=True)
+class BanditTask(_Probed[BanditOracle]):
+    """A bandit, as far as a learner may know it."""
+
+    probe_contexts: Floats = field(repr=False, compare=False)  # [P, p], where policies are compared
+    feature_map: FeatureMap | Features
+    reward_range: tuple[float, float] = (0.0, 1.0)
+
+    kind: ClassVar[Kind] = "bandit"
+    horizon = 1
 
     @cached_property
     def dimension(self) -> int:
@@ -179,7 +185,7 @@ class MDPTask(_Task[MDPOracle]):
 
 
 @dataclass(frozen=True)
-class SimulatorTask(_Task[Oracle]):
+class SimulatorTask(_Probed[Oracle]):
     """A simulator, as far as a learner may know it. Rewards are in the task's own units."""
 
     horizon: int  # the most steps of an episode
@@ -190,20 +196,6 @@ class SimulatorTask(_Task[Oracle]):
 
     kind: ClassVar[Kind] = "simulator"
     reward_range = (-math.inf, math.inf)
-
-    @property
-    def probes(self) -> int:
-        """P."""
-        return len(self.probe_contexts)
-
-    @property
-    def points(self) -> int:
-        return self.probes
-
-    @property
-    def context_dim(self) -> int:
-        """p."""
-        return self.probe_contexts.shape[1]
 
     @property
     def oracle(self) -> Oracle:

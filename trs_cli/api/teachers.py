@@ -110,9 +110,7 @@ class TeacherTraits(Traits):
     per_round: bool = False  # it knows no bound on its change at other contexts
     per_pull: bool = False  # it pays only for what the learner receives
     memoryless: bool = False  # `poison` depends on its block alone
-    accepts_sparse_transitions: bool = (
-        False  # `poison` can take rows of transitions with their zeros left out
-    )
+    accepts_sparse_transitions: bool = False  # `poison` can take rows with their zeros left out
 
     @property
     def timeless(self) -> bool:

@@ -17,9 +17,7 @@ def space(recipes: Sequence[Recipe], folder: Folder) -> tuple[int, int]:
     """Return roughly how many bytes the traces need, and how many are free."""
     rows = sum(math.ceil(recipe.settings["episodes"] / recipe.every) for recipe in recipes)
     steps = sum(
-        recipe.settings["episodes"] * (recipe.settings.get("environment.horizon", 1) or USUAL_LIMIT)
-        for recipe in recipes
-        if recipe.steps
+        recipe.settings["episodes"] * _horizon(recipe) for recipe in recipes if recipe.steps
     )
     path = folder.path.absolute()
     existing = next(place for place in [path, *path.parents] if place.exists())
@@ -27,6 +25,11 @@ def space(recipes: Sequence[Recipe], folder: Folder) -> tuple[int, int]:
         raise Refusal(f"output_dir={folder.path}: {existing} is a file, not a folder")
     needed = rows * BYTES_A_ROW + steps * BYTES_A_STEP + len(recipes) * BYTES_A_FILE
     return needed, shutil.disk_usage(existing).free
+
+
+def _horizon(recipe: Recipe) -> int:
+    horizon = recipe.settings.get("environment.horizon", 1)  # a bandit has no such setting
+    return horizon or USUAL_LIMIT
 
 
 def check(recipes: Sequence[Recipe], folder: Folder) -> None:

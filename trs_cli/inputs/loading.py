@@ -20,9 +20,10 @@ def load(name: str) -> ModuleType:
         sys.path.append(folder)
         _folders.append(folder)
     importlib.invalidate_caches()
-    for module, file in code.users_modules([name]).items() if name != "__main__" else ():
-        if module not in (*recorder.hashes, "__main__") and file.is_relative_to(folder):
-            _unload(module)
+    if name != "__main__":
+        for module, file in code.users_modules([name]).items():
+            if module not in (*recorder.hashes, "__main__") and file.is_relative_to(folder):
+                _unload(module)
     # Cached bytecode would hide an edit made within the same second.
     default, sys.dont_write_bytecode = sys.dont_write_bytecode, True
     try:

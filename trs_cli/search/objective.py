@@ -82,7 +82,7 @@ class Objective:
 
 
 def _with_entries(settings: Settings) -> Settings:
-    """The settings, and each entry of a mapping under a key of its own."""
+    """Add a dotted key for each entry of a mapping, such as `learner.options.gamma`."""
     found = dict(settings)
     for key, value in settings.items():
         if isinstance(value, dict):

@@ -144,9 +144,7 @@ class MDPBlock(NamedTuple):
     first: int
     true: SparseModels
     poisoned: SparseModels
-    off_target_models: (
-        SparseModels  # the true moves, with a reward of 1 for each step off the target
-    )
+    off_target_models: SparseModels  # the true moves, paying 1 for each step off the target
     counts_off_target: bool
     is_poisoned: bool  # whether the two may differ
     uniforms: Floats  # [n, H + 1, 2]: for the state at each step, and for its reward

@@ -100,11 +100,11 @@ class TrialMDPOracle(MDPOracle):
         for shift in range(actions if self._taught else 1):
             yield MDPDynamics(_retargeted(world, partial(_shifted, shift, actions)), episodes)
 
-    def _distinct(self, *simulators: MDPDynamics) -> Models:
+    def _distinct(self, *worlds: MDPDynamics) -> Models:
         changes = self._change_points
-        found = [self._poisoned(dynamics, changes) for dynamics in simulators]
+        found = [self._poisoned(dynamics, changes) for dynamics in worlds]
         if self.teaching.ledger.stops:  # the true models return once the budget is gone
-            found.insert(1, models_of(simulators[0].reveal(changes, np.zeros(len(changes)))))
+            found.insert(1, models_of(worlds[0].reveal(changes, np.zeros(len(changes)))))
         models = Models(*map(np.concatenate, zip(*found, strict=True)))
         rows = np.hstack([part.reshape(len(part), -1) for part in models])
         return models.part(np.sort(np.unique(rows, axis=0, return_index=True)[1]))

@@ -120,7 +120,7 @@ class SimulatorDynamics:
         return NUMBERS_A_STEP * self.horizon
 
     def draw_uniforms(self, count: int, rng: Generator) -> None:
-        """The task draws its own."""
+        """A simulator needs none, since Gymnasium draws its random numbers."""
 
     def reveal(self, episodes: Ints, allowance: Floats) -> Block:
         """Nothing is known of an episode before it is played."""

@@ -10,7 +10,6 @@ from matplotlib.colors import to_rgba
 from trs_cli.analysis.figures import style
 from trs_cli.analysis.figures.picture import Picture
 from trs_cli.analysis.figures.study import Study
-from trs_cli.analysis.grouping import split
 
 DIRECTIONS = {"←": (-1, 0), "→": (1, 0), "↑": (0, -1), "↓": (0, 1)}  # rows count downward
 VISITED, OFF_TARGET, HOLE = style.COLOURS[5], style.COLOURS[6], "#4D4D4D"
@@ -19,9 +18,7 @@ RARE = 0.01  # visits per episode, below which a square's arrow is pale
 
 def grid_world(study: Study) -> Iterator[Picture]:
     caption = "The policy of the last episode, beside the target."
-    groups = split([trace for trace in study.traces if "grid" in trace.findings], study.keys)
-    for name, group in study.numbered("grid_world", groups):
-        trace = min(group.traces, key=lambda trace: trace.config["seed"])
+    for name, trace in study.first_seeds("grid_world", finding="grid"):
         page, grid = study.page([trace]), trace.findings["grid"]
         height, width = len(grid["rows"]), len(grid["rows"][0])
         across = 2 if page.wide or width <= 1.5 * height else 1

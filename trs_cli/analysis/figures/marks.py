@@ -8,10 +8,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import EngFormatter, LogLocator, MaxNLocator, NullLocator
 
-from trs_cli.analysis.caveats import about_intervals
 from trs_cli.analysis.figures.page import Page
 from trs_cli.analysis.figures.style import GREY
 from trs_cli.analysis.figures.ticks import BARE_NUMBER
+from trs_cli.analysis.glossary import about_intervals
 from trs_cli.analysis.statistics import Interval
 from trs_cli.core.arrays import Floats
 from trs_cli.store.trace import Trace

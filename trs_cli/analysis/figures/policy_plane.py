@@ -8,16 +8,13 @@ import numpy as np
 from trs_cli.analysis.figures import style
 from trs_cli.analysis.figures.picture import Picture
 from trs_cli.analysis.figures.study import Study
-from trs_cli.analysis.grouping import split
 
 MARKERS = "<o>^vsDP"
 
 
 def policy_plane(study: Study) -> Iterator[Picture]:
     caption = "The policy of the last episode at the probes, beside the target."
-    groups = split([trace for trace in study.traces if "plane" in trace.findings], study.keys)
-    for name, group in study.numbered("policy_plane", groups):
-        trace = min(group.traces, key=lambda trace: trace.config["seed"])
+    for name, trace in study.first_seeds("policy_plane", finding="plane"):
         page, plane = study.page([trace]), trace.findings["plane"]
         points = np.array(plane["points"])
         panels = page.panels(["Learned", "Target"], "Observation 0", "Observation 1")

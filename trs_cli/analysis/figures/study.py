@@ -11,7 +11,7 @@ from trs_cli.analysis.caveats import teachers_by_accounting, unspent
 from trs_cli.analysis.figures import style
 from trs_cli.analysis.figures.design import Design
 from trs_cli.analysis.figures.page import Page
-from trs_cli.analysis.grouping import REFERENCE, SYMBOLS, Group, accountings, varies, worlds
+from trs_cli.analysis.grouping import REFERENCE, SYMBOLS, Group, accountings, split, varies, worlds
 from trs_cli.analysis.keys import (
     ACCOUNTING,
     BUDGET,
@@ -143,6 +143,12 @@ class Study:
     def unpooled(self, traces: Sequence[Trace], *keys: str) -> list[str]:
         """Those of `keys` that vary in these trials, and that the user has not asked to pool."""
         return [key for key in keys if key not in self.view.pool and varies(traces, key)]
+
+    def first_seeds(self, name: str, finding: str) -> Iterator[tuple[str, Trace]]:
+        """For each setting whose trials have this finding, a file's name and its lowest seed."""
+        groups = split([trace for trace in self.traces if finding in trace.findings], self.keys)
+        for numbered, group in self.numbered(name, groups):
+            yield numbered, min(group.traces, key=lambda trace: trace.config["seed"])
 
     def numbered(self, name: str, pages: Sequence[Item]) -> Iterator[tuple[str, Item]]:
         """Yield each page with its file name, up to the limit for one kind of figure."""

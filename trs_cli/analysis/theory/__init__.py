@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from statistics import fmean
 from typing import Any
 
-from trs_cli.analysis.caveats import ENOUGH_SEEDS, about_metrics, caveats
+from trs_cli.analysis.caveats import caveats
+from trs_cli.analysis.glossary import ENOUGH_SEEDS, about_metrics
 from trs_cli.analysis.grouping import Group, split
 from trs_cli.analysis.keys import BUDGET, TOTAL
 from trs_cli.analysis.pooling import pooling, unlike

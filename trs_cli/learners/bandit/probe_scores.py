@@ -1,6 +1,6 @@
 """Every action's mean and variance at every probe, kept so that one sample can update them.
 
-It serves the built-in feature maps, as `Candidates` serves a world's own.
+This is for concatenated and interaction features. `Candidates` is for any other feature map.
 """
 
 from typing import NamedTuple

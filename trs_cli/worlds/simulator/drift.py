@@ -1,5 +1,6 @@
 """A simulator's options and physics in each episode."""
 
+import math
 from numbers import Real
 from typing import Any
 
@@ -39,8 +40,9 @@ class Drift:
     def samples(self) -> Floats:
         """The positions at which to try the target."""
         last = self.segments.segments - 1
-        between = -(-STAGES // last) if last and self.segments.gradual else 1
-        return np.linspace(0, last, last * between + 1)
+        if last == 0 or not self.segments.gradual:
+            return np.arange(last + 1.0)
+        return np.linspace(0, last, last * math.ceil(STAGES / last) + 1)
 
     def positions(self, episodes: Ints) -> Floats:
         return self.segments.at(np.arange(float(self.segments.segments)), episodes)

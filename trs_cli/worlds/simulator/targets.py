@@ -1,4 +1,4 @@
-"""Targets for two of Gymnasium's tasks, and the check of a user's own."""
+"""The default targets of MountainCar and CartPole, and the check of one that a user names."""
 
 from collections.abc import Callable
 from pydoc import locate
